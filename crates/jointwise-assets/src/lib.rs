@@ -1,0 +1,1 @@
+//! Files to rigs, clips and meshes, and back.
