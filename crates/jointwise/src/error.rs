@@ -1,0 +1,135 @@
+//! The error that the core's fallible calls return.
+
+use std::fmt;
+
+/// Why a call was refused. A refused call changes nothing.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Error {
+    /// The node would become its own ancestor.
+    #[non_exhaustive]
+    Cycle {
+        /// The node that was to get a parent.
+        child: String,
+        /// That parent, which is `child` or lies under it.
+        parent: String,
+    },
+    /// The call has to undo a matrix that flattens space, as a scale of zero does.
+    #[non_exhaustive]
+    SingularParent {
+        /// The node that was to be placed.
+        child: String,
+        /// The node whose world matrix has no inverse, or `None` for the instance's root matrix.
+        parent: Option<String>,
+    },
+    /// An id names something that was removed, or that never was here.
+    #[non_exhaustive]
+    StaleId {
+        /// What kind of thing it names, such as `node`.
+        kind: &'static str,
+    },
+    /// An instance index is past the end of the crowd.
+    #[non_exhaustive]
+    NoSuchInstance {
+        /// The index that was given.
+        index: usize,
+        /// How many instances there are.
+        count: usize,
+    },
+    /// A value is NaN or infinite, or a result would be.
+    #[non_exhaustive]
+    NotFinite {
+        /// The value, with the node that it belongs to.
+        what: String,
+    },
+    /// A slice has the wrong length.
+    #[non_exhaustive]
+    Length {
+        /// What the slice holds.
+        what: &'static str,
+        /// The length that the call needs.
+        expected: usize,
+        /// The length that it has.
+        found: usize,
+    },
+    /// A key's time is not later than the one before it.
+    #[non_exhaustive]
+    KeyOrder {
+        /// The key's place in its track, from 0.
+        index: usize,
+        /// Its time, in seconds.
+        time: f32,
+    },
+    /// A stated limit would be passed.
+    #[non_exhaustive]
+    TooMany {
+        /// What is counted.
+        what: &'static str,
+        /// The most that there may be.
+        limit: usize,
+    },
+    /// A value is outside what the call accepts.
+    #[non_exhaustive]
+    Invalid {
+        /// The value, with the node that it belongs to.
+        what: String,
+        /// What is wrong with it, as the rest of a sentence: `must be above 0`.
+        why: String,
+    },
+}
+
+impl Error {
+    pub(crate) fn not_finite(what: impl Into<String>) -> Self {
+        Self::NotFinite { what: what.into() }
+    }
+
+    pub(crate) fn invalid(what: impl Into<String>, why: impl Into<String>) -> Self {
+        Self::Invalid { what: what.into(), why: why.into() }
+    }
+
+    pub(crate) fn check_length(
+        what: &'static str,
+        expected: usize,
+        found: usize,
+    ) -> Result<(), Self> {
+        if expected == found { Ok(()) } else { Err(Self::Length { what, expected, found }) }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Cycle { child, parent } if child == parent => {
+                write!(out, "`{child}` cannot be its own parent")
+            }
+            Self::Cycle { child, parent } => {
+                write!(out, "`{parent}` is a descendant of `{child}`, so it cannot be its parent")
+            }
+            Self::SingularParent { child, parent: Some(parent) } => write!(
+                out,
+                "`{child}` cannot be placed under `{parent}`, whose matrix is singular: \
+                 it or an ancestor is scaled to zero"
+            ),
+            Self::SingularParent { child, parent: None } => {
+                write!(out, "`{child}` cannot be placed: the matrix above it is singular")
+            }
+            Self::StaleId { kind } => {
+                write!(out, "the {kind} id is stale: its {kind} was removed, or belongs elsewhere")
+            }
+            Self::NoSuchInstance { index, count } => {
+                write!(out, "there is no instance {index} in a crowd of {count}")
+            }
+            Self::NotFinite { what } => write!(out, "{what} is not finite"),
+            Self::Length { what, expected, found } => {
+                write!(out, "expected {expected} {what}, but found {found}")
+            }
+            Self::KeyOrder { index, time } => {
+                write!(out, "key {index} at {time} s is not later than the key before it")
+            }
+            Self::TooMany { what, limit } => write!(out, "more than the limit of {limit} {what}"),
+            Self::Invalid { what, why } => write!(out, "{what} {why}"),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

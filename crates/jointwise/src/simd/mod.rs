@@ -1,0 +1,33 @@
+//! The SIMD layer: lane types, their geometry, and run-time dispatch. All `unsafe` lives here.
+//!
+//! A kernel is written once, generic over [`Lanes`], and started through [`Isa::run`]. It gets the
+//! level's instructions only where it is inlined into that call, so:
+//!
+//! - every function that takes lanes is `#[inline(always)]`, and so is every closure that does;
+//! - `array::map`, `array::from_fn` and iterator adaptors may stay out of line: use `for` loops;
+//! - a large routine with many callers is `#[inline(never)]`, with its body in [`Lanes::enter`].
+
+#![allow(unsafe_code)]
+
+mod affines;
+mod buffer;
+mod dispatch;
+mod lanes;
+mod level;
+mod quats;
+mod records;
+mod single;
+mod transpose;
+mod trig;
+mod vec3s;
+mod wide;
+
+pub(crate) use affines::{Affines, Mat3s, Transforms};
+pub(crate) use buffer::{Buffer, floats, floats_mut};
+pub(crate) use dispatch::{Isa, Kernel};
+pub(crate) use lanes::{Lanes, MAX_WIDTH, Mask};
+pub use level::SimdLevel;
+pub(crate) use quats::Quats;
+pub(crate) use records::{Rows, load_strided, store_strided};
+pub(crate) use trig::{atan2, sin_cos};
+pub(crate) use vec3s::Vec3s;

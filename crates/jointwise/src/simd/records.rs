@@ -1,0 +1,81 @@
+//! Reads and writes each lane's own record in memory, with one bounds check for all lanes.
+
+use std::marker::PhantomData;
+
+use super::lanes::{Lanes, MAX_WIDTH};
+
+/// A row of quads for each lane, all of one length and anywhere in memory.
+pub(crate) struct Rows<'a, F> {
+    starts: [*const [f32; 4]; MAX_WIDTH],
+    len: usize,
+    borrow: PhantomData<(&'a [f32], F)>,
+}
+
+impl<'a, F: Lanes> Rows<'a, F> {
+    /// # Panics
+    /// If a row is shorter than `len`.
+    #[inline(always)]
+    pub(crate) fn new(len: usize, row_of_lane: impl Fn(usize) -> &'a [[f32; 4]]) -> Self {
+        let mut starts = [std::ptr::null(); MAX_WIDTH];
+        for (lane, start) in starts[..F::WIDTH].iter_mut().enumerate() {
+            *start = row_of_lane(lane)[..len].as_ptr();
+        }
+        Self { starts, len, borrow: PhantomData }
+    }
+
+    /// Quad `index` of every row, not yet transposed.
+    #[inline(always)]
+    pub(crate) fn load(&self, index: usize) -> [F; 4] {
+        assert!(index < self.len);
+        F::load_quads(
+            #[inline(always)]
+            // SAFETY: `new` saw that the row of every lane below `WIDTH` holds `len` quads.
+            |lane| unsafe { self.starts[lane].add(index).read() },
+        )
+    }
+}
+
+/// Four components, from the floats at `lane * stride`.
+#[inline(always)]
+pub(crate) fn load_strided<F: Lanes>(floats: &[f32], stride: usize) -> [F; 4] {
+    let start = floats[..strided_len::<F>(stride)].as_ptr();
+    F::gather(
+        #[inline(always)]
+        // SAFETY: the slice above reaches to the end of the last lane's quad.
+        |lane| unsafe { start.add(lane * stride).cast::<[f32; 4]>().read() },
+    )
+}
+
+/// Writes the four components of each of the first `lanes` lanes to the floats at `lane * stride`.
+#[inline(always)]
+pub(crate) fn store_strided<F: Lanes>(
+    components: [F; 4],
+    floats: &mut [f32],
+    stride: usize,
+    lanes: usize,
+) {
+    if lanes == F::WIDTH {
+        let start = floats[..strided_len::<F>(stride)].as_mut_ptr();
+        F::scatter(
+            components,
+            #[inline(always)]
+            // SAFETY: the slice above reaches to the end of the last lane's quad.
+            |lane, quad| unsafe { start.add(lane * stride).cast::<[f32; 4]>().write(quad) },
+        );
+    } else {
+        F::scatter(
+            components,
+            #[inline(always)]
+            |lane, quad| {
+                if lane < lanes {
+                    floats[lane * stride..][..4].copy_from_slice(&quad);
+                }
+            },
+        );
+    }
+}
+
+#[inline(always)]
+fn strided_len<F: Lanes>(stride: usize) -> usize {
+    stride.saturating_mul(F::WIDTH - 1).saturating_add(4)
+}
