@@ -3,8 +3,10 @@
 #![allow(dead_code, unused_imports)]
 
 mod error;
+pub mod math;
 mod simd;
 
 pub use error::Error;
 pub use glam;
+pub use math::{Rotation, Transform};
 pub use simd::SimdLevel;
