@@ -68,6 +68,18 @@ pub enum Error {
         /// The most that there may be.
         limit: usize,
     },
+    /// A mesh does not enclose a solid, so it has no mass. Its convex hull has one.
+    #[non_exhaustive]
+    OpenMesh {
+        /// How many edges lack a matching neighbour.
+        edges: usize,
+        /// One end of such an edge.
+        from: glam::Vec3,
+        /// Its other end.
+        to: glam::Vec3,
+        /// Whether a triangle there is wound against its neighbour, rather than missing.
+        flipped: bool,
+    },
     /// A value is outside what the call accepts.
     #[non_exhaustive]
     Invalid {
@@ -127,6 +139,12 @@ impl fmt::Display for Error {
                 write!(out, "key {index} at {time} s is not later than the key before it")
             }
             Self::TooMany { what, limit } => write!(out, "more than the limit of {limit} {what}"),
+            Self::OpenMesh { edges, from, to, flipped } => write!(
+                out,
+                "the mesh is open, not closed: it has a {} at the edge from {from} to {to} \
+                 ({edges} unmatched edges in all); close it, or use its convex hull",
+                if *flipped { "flipped triangle" } else { "hole" }
+            ),
             Self::Invalid { what, why } => write!(out, "{what} {why}"),
         }
     }

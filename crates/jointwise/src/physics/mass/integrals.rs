@@ -1,0 +1,136 @@
+//! Volume integrals over closed triangle meshes, in f64.
+
+use std::f64::consts::TAU;
+
+use glam::{DMat3, DVec3};
+
+use super::outer;
+use crate::Error;
+use crate::physics::shape::surface::{self, Surface};
+
+/// ∫1, ∫r and ∫r rᵀ over a solid, with r measured from some origin.
+#[derive(Clone, Copy)]
+struct Integrals {
+    volume: f64,
+    first: DVec3,
+    second: DMat3,
+}
+
+/// One connected piece of a mesh.
+struct Shell {
+    triangles: Vec<[u32; 3]>,
+    low: DVec3,
+    high: DVec3,
+    integrals: Integrals,
+}
+
+/// A solid under this share of its bounding cube is what rounding leaves of a two-sided sheet.
+const FLAT: f64 = 1e-13;
+
+/// The most tests, of boxes and of triangles, spent on telling cavities from inside-out pieces.
+const NESTING_TESTS: usize = 200_000_000;
+
+/// The volume of a closed surface, its centre, and ∫r rᵀ about that centre.
+pub(super) fn solid(surface: &Surface) -> Result<(f64, DVec3, DMat3), Error> {
+    let (low, high) = surface::bounds(surface.points.iter().copied());
+    // Measured from nearby, a mesh far from the origin loses nothing to cancellation.
+    let origin = (low + high) / 2.0;
+    let shells = shells(surface, origin);
+    let mut total = Integrals::ZERO;
+    for (shell, sign) in shells.iter().zip(signs(surface, &shells)?) {
+        total.add(shell.integrals, sign);
+    }
+    if total.volume <= FLAT * (high - low).length().powi(3) {
+        return Err(Error::invalid("the mesh", "encloses no volume"));
+    }
+    let center = total.first / total.volume;
+    Ok((total.volume, origin + center, total.second - outer(center) * total.volume))
+}
+
+impl Integrals {
+    const ZERO: Self = Self { volume: 0.0, first: DVec3::ZERO, second: DMat3::ZERO };
+
+    /// Over the signed tetrahedron from the origin to a triangle.
+    fn tetrahedron([a, b, c]: [DVec3; 3]) -> Self {
+        let (volume, sum) = (a.dot((b - a).cross(c - a)) / 6.0, a + b + c);
+        let second = (outer(a) + outer(b) + outer(c) + outer(sum)) * (volume / 20.0);
+        Self { volume, first: sum * (volume / 4.0), second }
+    }
+
+    fn add(&mut self, other: Self, sign: f64) {
+        self.volume += other.volume * sign;
+        self.first += other.first * sign;
+        self.second += other.second * sign;
+    }
+}
+
+/// The connected pieces, largest first.
+fn shells(surface: &Surface, origin: DVec3) -> Vec<Shell> {
+    let mut leaders: Vec<u32> = (0..surface.points.len() as u32).collect();
+    for &[a, b, c] in &surface.triangles {
+        for other in [b, c] {
+            let (first, second) = (leader(&mut leaders, a), leader(&mut leaders, other));
+            leaders[first.max(second) as usize] = first.min(second);
+        }
+    }
+    let mut sorted: Vec<_> =
+        surface.triangles.iter().map(|&face| (leader(&mut leaders, face[0]), face)).collect();
+    sorted.sort_unstable();
+    let shell = |piece: &[(u32, [u32; 3])]| {
+        let triangles: Vec<_> = piece.iter().map(|entry| entry.1).collect();
+        let (low, high) = surface::bounds(triangles.iter().flat_map(|&face| surface.corners(face)));
+        let mut integrals = Integrals::ZERO;
+        for &face in &triangles {
+            integrals.add(Integrals::tetrahedron(surface.corners(face).map(|p| p - origin)), 1.0);
+        }
+        Shell { triangles, low, high, integrals }
+    };
+    let mut shells: Vec<_> = sorted.chunk_by(|a, b| a.0 == b.0).map(shell).collect();
+    shells.sort_by(|a, b| b.integrals.volume.abs().total_cmp(&a.integrals.volume.abs()));
+    shells
+}
+
+fn leader(leaders: &mut [u32], mut vertex: u32) -> u32 {
+    while leaders[vertex as usize] != vertex {
+        leaders[vertex as usize] = leaders[leaders[vertex as usize] as usize];
+        vertex = leaders[vertex as usize];
+    }
+    vertex
+}
+
+/// The factor, 1 or -1, that turns each shell the right way out.
+///
+/// A shell that stands alone is solid however it is wound. One inside another is turned with the
+/// outermost, so that it is a cavity exactly when it is wound against it.
+fn signs(surface: &Surface, shells: &[Shell]) -> Result<Vec<f64>, Error> {
+    let own: Vec<f64> = shells.iter().map(|shell| shell.integrals.volume.signum()).collect();
+    let mut signs = own.clone();
+    if own.iter().all(|&sign| sign == own[0]) {
+        return Ok(signs);
+    }
+    let mut tests = 0;
+    for (index, shell) in shells.iter().enumerate() {
+        let probe = surface.corners(shell.triangles[0]).iter().sum::<DVec3>() / 3.0;
+        let outermost = shells[..index].iter().position(|other| {
+            let boxed = other.low.cmple(shell.low).all() && other.high.cmpge(shell.high).all();
+            tests += if boxed { 10 * other.triangles.len() } else { 1 };
+            boxed && encloses(surface, other, probe)
+        });
+        signs[index] = own[outermost.unwrap_or(index)];
+        if tests > NESTING_TESTS {
+            let why = "has too many pieces wound both ways to tell its cavities: \
+                       weigh them apart, or take the convex hull";
+            return Err(Error::invalid("the mesh", why));
+        }
+    }
+    Ok(signs)
+}
+
+/// By the winding number: the solid angles of the triangles sum to a sphere or to nothing.
+fn encloses(surface: &Surface, shell: &Shell, point: DVec3) -> bool {
+    let half_angles = shell.triangles.iter().map(|&face| {
+        let [a, b, c] = surface.corners(face).map(|corner| (corner - point).normalize_or_zero());
+        a.dot(b.cross(c)).atan2(1.0 + a.dot(b) + b.dot(c) + c.dot(a))
+    });
+    half_angles.sum::<f64>().abs() > TAU / 2.0
+}

@@ -1,0 +1,30 @@
+//! Rigid bodies: shapes, mass properties, and the world that moves them.
+//!
+//! ```
+//! use jointwise::glam::Vec3;
+//! use jointwise::physics::{MassProperties, Shape};
+//!
+//! let plank = Shape::cuboid(Vec3::new(2.0, 0.05, 0.2))?;
+//! let oak = MassProperties::from_shape(&plank, 750.0)?;
+//! assert!((oak.mass() - 15.0).abs() < 1e-5);
+//! # Ok::<(), jointwise::Error>(())
+//! ```
+
+mod mass;
+mod shape;
+
+pub use mass::MassProperties;
+pub use shape::{Geometry, Shape};
+
+use crate::Error;
+
+/// Refuses a size, mass or density that is not a finite number above zero.
+fn check_positive(what: &str, value: f32) -> Result<(), Error> {
+    if !value.is_finite() {
+        Err(Error::not_finite(what))
+    } else if value <= 0.0 {
+        Err(Error::invalid(what, format!("must be above 0, but is {value}")))
+    } else {
+        Ok(())
+    }
+}

@@ -1,0 +1,135 @@
+//! Triangle meshes in f64: checking, welding, and finding where one is open.
+
+use std::collections::HashMap;
+
+use glam::{DVec3, I64Vec3, Vec3};
+
+use crate::Error;
+
+/// Triangles over points, every one of which is used.
+pub(crate) struct Surface {
+    pub points: Vec<DVec3>,
+    pub triangles: Vec<[u32; 3]>,
+}
+
+/// The sides of a seam are one where they lie within this share of the mesh's size: a few
+/// roundings of an f32, which is what sin(2π) or a node's matrix leaves between them.
+const SEAM: f64 = 2e-6;
+
+/// An edge along which more triangles run one way than the other.
+struct Unmatched {
+    ends: [u32; 2],
+    /// How many triangles use it: one at a hole, two where a neighbour is flipped.
+    uses: usize,
+}
+
+pub(crate) fn check_points<P: Copy + Into<DVec3>>(points: &[P]) -> Result<(), Error> {
+    if points.len() > u32::MAX as usize {
+        return Err(Error::TooMany { what: "vertices", limit: u32::MAX as usize });
+    }
+    match points.iter().position(|&point| !point.into().as_vec3().is_finite()) {
+        Some(index) => Err(Error::not_finite(format!("vertex {index}"))),
+        None => Ok(()),
+    }
+}
+
+pub(crate) fn check<P: Copy + Into<DVec3>>(
+    points: &[P],
+    triangles: &[[u32; 3]],
+) -> Result<(), Error> {
+    check_points(points)?;
+    for (index, triangle) in triangles.iter().enumerate() {
+        if let Some(vertex) = triangle.iter().find(|&&vertex| vertex as usize >= points.len()) {
+            let why = format!("uses vertex {vertex}, but there are only {}", points.len());
+            return Err(Error::invalid(format!("triangle {index}"), why));
+        }
+    }
+    if triangles.is_empty() {
+        return Err(Error::invalid("the mesh", "has no triangle with three distinct corners"));
+    }
+    Ok(())
+}
+
+pub(crate) fn bounds(points: impl IntoIterator<Item = DVec3>) -> (DVec3, DVec3) {
+    let empty = (DVec3::INFINITY, DVec3::NEG_INFINITY);
+    points.into_iter().fold(empty, |(low, high), point| (low.min(point), high.max(point)))
+}
+
+impl Surface {
+    /// Joins vertices that are in exactly one place, and drops triangles that collapse.
+    pub fn welded<P: Copy + Into<DVec3>>(
+        points: &[P],
+        triangles: &[[u32; 3]],
+    ) -> Result<Self, Error> {
+        check(points, triangles)?;
+        let mut surface = Self { points: Vec::new(), triangles: Vec::new() };
+        let mut seen = HashMap::new();
+        for triangle in triangles {
+            // Adding zero turns -0 into 0.
+            let [a, b, c] = triangle.map(|vertex| points[vertex as usize].into() + 0.0);
+            if a == b || b == c || c == a {
+                continue;
+            }
+            let corners = [a, b, c].map(|point| {
+                *seen.entry(point.to_array().map(f64::to_bits)).or_insert_with(|| {
+                    surface.points.push(point);
+                    surface.points.len() as u32 - 1
+                })
+            });
+            surface.triangles.push(corners);
+        }
+        check(&surface.points, &surface.triangles)?;
+        Ok(surface)
+    }
+
+    /// Closes seams that only rounding holds open, and refuses the mesh if any edge stays open.
+    pub fn closed(mut self) -> Result<Self, Error> {
+        let mut open = self.unmatched_edges();
+        if !open.is_empty() {
+            self.snap_seams(&open);
+            self = Self::welded(&self.points, &self.triangles)?;
+            open = self.unmatched_edges();
+        }
+        let Some(first) = open.iter().min_by_key(|edge| edge.uses) else {
+            return Ok(self);
+        };
+        let [from, to] = first.ends.map(|vertex| self.points[vertex as usize].as_vec3());
+        Err(Error::OpenMesh { edges: open.len(), from, to, flipped: first.uses % 2 == 0 })
+    }
+
+    fn unmatched_edges(&self) -> Vec<Unmatched> {
+        let sides = self.triangles.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]);
+        let mut edges: Vec<_> = sides.map(|(a, b)| ([a.min(b), a.max(b)], a < b)).collect();
+        edges.sort_unstable();
+        edges
+            .chunk_by(|a, b| a.0 == b.0)
+            .filter(|uses| 2 * uses.iter().filter(|edge| edge.1).count() != uses.len())
+            .map(|uses| Unmatched { ends: uses[0].0, uses: uses.len() })
+            .collect()
+    }
+
+    /// Moves each vertex of an open edge onto an earlier one within a cell of [`SEAM`], if any.
+    fn snap_seams(&mut self, open: &[Unmatched]) {
+        let (low, high) = bounds(self.points.iter().copied());
+        let cell = SEAM * (high - low).length();
+        let mut taken: HashMap<I64Vec3, DVec3> = HashMap::new();
+        for vertex in open.iter().flat_map(|edge| edge.ends) {
+            let point = &mut self.points[vertex as usize];
+            let home = ((*point - low) / cell).as_i64vec3();
+            let around = (0..27).map(|i| home + I64Vec3::new(i % 3, i / 3 % 3, i / 9) - 1);
+            let mut near = around.filter_map(|place| taken.get(&place).copied());
+            match near.find(|other| (*other - *point).abs().max_element() <= cell) {
+                Some(other) => *point = other,
+                None => _ = taken.insert(home, *point),
+            }
+        }
+    }
+
+    pub fn corners(&self, triangle: [u32; 3]) -> [DVec3; 3] {
+        triangle.map(|vertex| self.points[vertex as usize])
+    }
+
+    pub fn into_f32(self) -> (Vec<Vec3>, Vec<[u32; 3]>) {
+        (self.points.iter().map(|point| point.as_vec3()).collect(), self.triangles)
+    }
+}
