@@ -1,6 +1,6 @@
 //! From an affine matrix back to location, rotation and scale.
 
-use glam::{Affine3A, DMat3, DQuat, DVec3, Vec3};
+use glam::{Affine3A, DMat3, DQuat, DVec3};
 
 use super::spectral::{columns_of, matrix_of};
 use super::{Rotation, Transform, svd};
@@ -44,18 +44,12 @@ pub fn decompose_near(affine: Affine3A, previous: Transform) -> Decomposed {
     }
     let columns = columns_of(affine.as_daffine3().matrix3);
     let old_rotation = Rotation::Quaternion(previous.rotation).to_quat().as_dquat();
-    let old_axes = columns_of(DMat3::from_quat(old_rotation));
-    let directions = columns.map(DVec3::normalize_or_zero);
-    let signs = scale_signs(directions, old_axes, previous.scale);
-    // So faint a pull decides only what the other axes leave open.
-    let axes = nearest_rotation(matrix_of([0, 1, 2].map(|axis| match directions[axis] {
-        DVec3::ZERO => old_axes[axis] * 1e-9,
-        direction => direction * signs[axis],
-    })));
+    let old_scale = previous.scale.as_dvec3();
+    let (axes, scale) = turn_and_scale(columns, DMat3::from_quat(old_rotation), old_scale);
     let rotation = DQuat::from_mat3(&axes).normalize();
     let rotation = if rotation.dot(old_rotation) < 0.0 { -rotation } else { rotation };
-    let lengths = DVec3::from_array(columns.map(DVec3::length));
-    let scale = lengths.min(DVec3::splat(f32::MAX.into())) * signs;
+    let (lengths, largest) = (scale.abs(), DVec3::splat(f32::MAX.into()));
+    let scale = scale.clamp(-largest, largest);
     let shear = (0..3)
         .filter(|&axis| lengths[axis] > 0.0)
         .map(|axis| (axes.col(axis) * scale[axis]).distance(columns[axis]) / lengths[axis])
@@ -65,9 +59,26 @@ pub fn decompose_near(affine: Affine3A, previous: Transform) -> Decomposed {
     Decomposed { transform: Transform { location, rotation, scale }, shear: shear as f32 }
 }
 
+/// The rotation nearest to `columns`, and their signed lengths.
+pub(super) fn turn_and_scale(
+    columns: [DVec3; 3],
+    old_turn: DMat3,
+    old_scale: DVec3,
+) -> (DMat3, DVec3) {
+    let old_axes = columns_of(old_turn);
+    let directions = columns.map(DVec3::normalize_or_zero);
+    let signs = scale_signs(directions, old_axes, old_scale);
+    // So faint a pull decides only what the other axes leave open.
+    let turn = nearest_rotation(matrix_of([0, 1, 2].map(|axis| match directions[axis] {
+        DVec3::ZERO => old_axes[axis] * 1e-9,
+        direction => direction * signs[axis],
+    })));
+    (turn, DVec3::from_array(columns.map(DVec3::length)) * signs)
+}
+
 /// The old scale's signs if they have the right handedness, or else those that turn the axes least.
-fn scale_signs(directions: [DVec3; 3], old_axes: [DVec3; 3], old_scale: Vec3) -> DVec3 {
-    let old_signs = DVec3::select(old_scale.cmplt(Vec3::ZERO), DVec3::NEG_ONE, DVec3::ONE);
+fn scale_signs(directions: [DVec3; 3], old_axes: [DVec3; 3], old_scale: DVec3) -> DVec3 {
+    let old_signs = DVec3::select(old_scale.cmplt(DVec3::ZERO), DVec3::NEG_ONE, DVec3::ONE);
     if matrix_of(directions).determinant() * old_signs.element_product() >= 0.0 {
         return old_signs;
     }

@@ -2,6 +2,8 @@
 
 use glam::{DMat3, DVec3};
 
+use super::decompose::turn_and_scale;
+
 /// The planes of one sweep of rotations.
 const PLANES: [(usize, usize); 3] = [(0, 1), (0, 2), (1, 2)];
 /// Convergence is quadratic, and takes about five sweeps.
@@ -23,10 +25,16 @@ pub struct Eigen {
 pub struct Svd {
     /// The rotation that acts last.
     pub left: DMat3,
-    /// The singular values, largest first. The last is negative if the matrix mirrors.
+    /// The singular values, with signs. Their product is negative if the matrix mirrors.
     pub scale: DVec3,
     /// The rotation that acts first. It is the transpose of the usual V.
     pub right: DMat3,
+}
+
+impl Svd {
+    /// That of the identity matrix: a start for [`svd_near`].
+    pub const IDENTITY: Self =
+        Self { left: DMat3::IDENTITY, scale: DVec3::ONE, right: DMat3::IDENTITY };
 }
 
 /// The eigenvalues and eigenvectors of the symmetric part of `matrix`, such as an inertia tensor.
@@ -41,7 +49,7 @@ pub fn symmetric_eigen(matrix: DMat3) -> Eigen {
     let mut axes = DVec3::AXES;
     sweep(|p, q| {
         let (pp, qq, pq) = (columns[p][p], columns[q][q], columns[p][q]);
-        let Some(turn) = PlaneTurn::clearing(pp, qq, pq) else { return false };
+        let Some(turn) = PlaneTurn::clearing(pp, qq, pq, f64::EPSILON) else { return false };
         turn.apply(&mut axes, p, q);
         turn.apply(&mut columns, p, q);
         columns = columns_of(matrix_of(columns).transpose());
@@ -62,21 +70,13 @@ pub fn symmetric_eigen(matrix: DMat3) -> Eigen {
 /// The singular value decomposition of `matrix`, with two proper rotations and a signed scale.
 ///
 /// Any finite matrix has one, sheared, mirrored or flat, so two nested nodes can hold exactly what
-/// one [`Transform`](super::Transform) cannot. A matrix that is not finite gives a scale of NaN.
+/// one [`Transform`](super::Transform) cannot. The largest value comes first, and only the last
+/// can be negative. A matrix that is not finite gives a scale of NaN.
 pub fn svd(matrix: DMat3) -> Svd {
     let Some((matrix, size)) = unit_sized(matrix) else {
-        return Svd { left: DMat3::IDENTITY, scale: DVec3::NAN, right: DMat3::IDENTITY };
+        return Svd { scale: DVec3::NAN, ..Svd::IDENTITY };
     };
-    // Turning the columns until they are perpendicular keeps small values accurate, which the
-    // eigenvalues of the matrix's square would not.
-    let (mut columns, mut axes) = (columns_of(matrix), DVec3::AXES);
-    sweep(|p, q| {
-        let (a, b) = (columns[p], columns[q]);
-        let Some(turn) = PlaneTurn::clearing(a.dot(a), b.dot(b), a.dot(b)) else { return false };
-        turn.apply(&mut axes, p, q);
-        turn.apply(&mut columns, p, q);
-        true
-    });
+    let (mut columns, mut axes) = perpendicular_images(matrix, DMat3::IDENTITY, f64::EPSILON);
     for (p, q) in PLANES {
         if columns[q].length_squared() > columns[p].length_squared() {
             PlaneTurn::QUARTER.apply(&mut axes, p, q);
@@ -86,6 +86,44 @@ pub fn svd(matrix: DMat3) -> Svd {
     let left = rotation_along(columns[0], columns[1]);
     let scale = DVec3::from_array([0, 1, 2].map(|axis| left.col(axis).dot(columns[axis])));
     Svd { left, scale: scale * size, right: matrix_of(axes).transpose() }
+}
+
+/// As [`svd`], but carrying on from `previous`, so that the parts of a moving matrix do not jump.
+///
+/// The values keep their places and signs instead of being sorted. Where they are equal or zero,
+/// the axes stay where they were. Rounding in `f32` is taken for no change, so the parts rebuild
+/// the matrix to within 1e-6 of its size.
+pub fn svd_near(matrix: DMat3, previous: &Svd) -> Svd {
+    const NOISE: f64 = 4e-7;
+    let Some((matrix, size)) = unit_sized(matrix) else {
+        return Svd { scale: DVec3::NAN, ..*previous };
+    };
+    let start = rotation_along(previous.right.row(0), previous.right.row(1));
+    let (columns, axes) = perpendicular_images(matrix, start, NOISE);
+    let (left, scale) = turn_and_scale(columns, previous.left, previous.scale);
+    Svd { left, scale: scale * size, right: matrix_of(axes).transpose() }
+}
+
+/// Turns the axes of `start` until their images are perpendicular, and returns images and axes.
+/// This keeps small values accurate, which the eigenvalues of the matrix's square would not.
+fn perpendicular_images(matrix: DMat3, start: DMat3, tolerance: f64) -> ([DVec3; 3], [DVec3; 3]) {
+    let lengths = DVec3::from_array(columns_of(matrix).map(DVec3::length));
+    let (mut images, mut axes) = (columns_of(matrix * start), columns_of(start));
+    sweep(|p, q| {
+        for axis in [p, q] {
+            // What is left when the columns cancel has no direction worth following.
+            if images[axis].length() <= tolerance * lengths.dot(axes[axis].abs()) {
+                images[axis] = DVec3::ZERO;
+            }
+        }
+        let (a, b) = (images[p], images[q]);
+        let turn = PlaneTurn::clearing(a.dot(a), b.dot(b), a.dot(b), tolerance);
+        let Some(turn) = turn else { return false };
+        turn.apply(&mut axes, p, q);
+        turn.apply(&mut images, p, q);
+        true
+    });
+    (images, axes)
 }
 
 /// The rotation whose x is along `first`, and whose y is along `second` if that says anything new.
@@ -124,8 +162,8 @@ impl PlaneTurn {
     const QUARTER: Self = Self { sin: 1.0, cos: 0.0 };
 
     /// The smaller turn that makes a symmetric 2×2 matrix diagonal, unless it already is.
-    fn clearing(pp: f64, qq: f64, pq: f64) -> Option<Self> {
-        if pq.abs() <= f64::EPSILON * pp.abs().sqrt() * qq.abs().sqrt() {
+    fn clearing(pp: f64, qq: f64, pq: f64, tolerance: f64) -> Option<Self> {
+        if pq.abs() <= tolerance * pp.abs().sqrt() * qq.abs().sqrt() {
             return None;
         }
         let cot_twice = (qq - pp) / (2.0 * pq);

@@ -3,6 +3,8 @@
 use std::fmt::Debug;
 use std::ops::{Add, AddAssign, BitAnd, BitOr, Div, Mul, MulAssign, Neg, Not, Sub, SubAssign};
 
+use super::doubles::Doubles;
+
 /// The most lanes that any level has.
 pub(crate) const MAX_WIDTH: usize = 16;
 
@@ -54,6 +56,7 @@ pub(crate) unsafe trait Lanes:
     type Mask: Mask;
     /// One lane that rounds as these do.
     type Single: Lanes;
+    type Doubles: Doubles;
 
     /// Runs `body`, an `#[inline(always)]` closure, with this type's instructions enabled.
     fn enter<R>(body: impl FnOnce() -> R) -> R;
@@ -77,6 +80,11 @@ pub(crate) unsafe trait Lanes:
     fn le(self, other: Self) -> Self::Mask;
     fn eq(self, other: Self) -> Self::Mask;
     fn select(mask: Self::Mask, if_true: Self, if_false: Self) -> Self;
+
+    /// The low and the high half of the lanes, as `f64`. A single lane is in both.
+    fn widen(self) -> [Self::Doubles; 2];
+    /// The reverse of [`Self::widen`]. What is too large for `f32` becomes infinite.
+    fn narrow(halves: [Self::Doubles; 2]) -> Self;
 
     /// Loads four floats for each lane, in an order that only [`Self::transpose`] makes sense of.
     /// Work that treats all four alike can be done before transposing.

@@ -12,6 +12,7 @@
 mod affines;
 mod buffer;
 mod dispatch;
+mod doubles;
 mod lanes;
 mod level;
 mod quats;
@@ -25,6 +26,7 @@ mod wide;
 pub(crate) use affines::{Affines, Mat3s, Transforms};
 pub(crate) use buffer::{Buffer, floats, floats_mut};
 pub(crate) use dispatch::{Isa, Kernel};
+pub(crate) use doubles::Doubles;
 pub(crate) use lanes::{Lanes, MAX_WIDTH, Mask};
 pub use level::SimdLevel;
 pub(crate) use quats::Quats;

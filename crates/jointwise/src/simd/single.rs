@@ -31,6 +31,7 @@ unsafe impl<const FUSED: bool> Lanes for Single<FUSED> {
     const WIDTH: usize = 1;
     type Mask = bool;
     type Single = Self;
+    type Doubles = f64;
 
     #[inline(always)]
     fn enter<R>(body: impl FnOnce() -> R) -> R {
@@ -104,6 +105,16 @@ unsafe impl<const FUSED: bool> Lanes for Single<FUSED> {
     #[inline(always)]
     fn select(mask: bool, if_true: Self, if_false: Self) -> Self {
         if mask { if_true } else { if_false }
+    }
+
+    #[inline(always)]
+    fn widen(self) -> [f64; 2] {
+        [self.0.into(); 2]
+    }
+
+    #[inline(always)]
+    fn narrow([value, _]: [f64; 2]) -> Self {
+        Self(value as f32)
     }
 
     #[inline(always)]

@@ -40,6 +40,7 @@ macro_rules! wide_lanes {
             const WIDTH: usize = size_of::<Self>() / size_of::<f32>();
             type Mask = $Mask;
             type Single = Single<$fused>;
+            type Doubles = <fearless_simd::$vector<$Token> as SimdWiden<$Token>>::Widened;
 
             #[inline(always)]
             fn enter<R>(body: impl FnOnce() -> R) -> R {
@@ -121,6 +122,17 @@ macro_rules! wide_lanes {
             #[inline(always)]
             fn select(mask: $Mask, if_true: Self, if_false: Self) -> Self {
                 Self(mask.0.select(if_true.0, if_false.0))
+            }
+
+            #[inline(always)]
+            fn widen(self) -> [Self::Doubles; 2] {
+                let (low, high) = self.0.widen();
+                [low, high]
+            }
+
+            #[inline(always)]
+            fn narrow([low, high]: [Self::Doubles; 2]) -> Self {
+                Self(low.narrow(high))
             }
 
             #[inline(always)]
