@@ -10,11 +10,23 @@
 //! # Ok::<(), jointwise::Error>(())
 //! ```
 
+mod body;
+mod checks;
+mod flight;
 mod mass;
+mod motion;
+mod pose;
 mod shape;
+mod slots;
+mod threads;
+mod tumble;
+mod world;
 
+pub use body::{Body, BodyId, BodyKind, BodyState};
 pub use mass::MassProperties;
+pub use pose::Pose;
 pub use shape::{Geometry, Shape};
+pub use world::{Snapshot, World};
 
 use crate::Error;
 

@@ -1,0 +1,131 @@
+//! The part of a body that a step reads and writes.
+//!
+//! It is held in the principal frame: at the centre of mass, with the principal axes as x, y and z
+//! in order of their moments I₁ ≤ I₂ ≤ I₃. Angular momentum is held divided by I₂, as `spin`, which
+//! is in rad/s and so as large for a screw as for a ship.
+
+use glam::{Quat, Vec3};
+
+use super::{MassProperties, Pose};
+
+/// Laid out in quads, which kernels load whole.
+#[derive(Debug, Clone, Copy, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[repr(C)]
+pub(super) struct Motion {
+    pub rotation: Quat,
+    pub previous_rotation: Quat,
+    pub center: Vec3,
+    /// 0 unless the body is dynamic.
+    pub inverse_mass: f32,
+    pub previous_center: Vec3,
+    /// 1 / I₂, or 0 unless the body is dynamic.
+    pub inverse_moment: f32,
+    pub velocity: Vec3,
+    pub linear_damping: f32,
+    /// In the world's axes. Free flight never changes it.
+    pub spin: Vec3,
+    pub angular_damping: f32,
+    /// `spin` in the principal axes. Carried beside it, because a thin rod's roll would magnify
+    /// the rounding of `rotation` a thousand times.
+    pub own_spin: Vec3,
+    /// I₂ / I₁ - 1. Both skews are 0 unless the body is dynamic, so that it turns like a ball.
+    pub minor_skew: f32,
+    /// I₂ / I₃ - 1.
+    pub major_skew: f32,
+}
+
+/// What the last step did with a body.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) enum Activity {
+    /// Nothing: it is fixed, or the slot is vacant.
+    Idle,
+    /// It flew, or is kinematic.
+    Free,
+    /// A contact or a joint acted on it.
+    Held,
+    Asleep,
+}
+
+impl Motion {
+    #[inline]
+    pub(super) fn pose(&self) -> Pose {
+        Pose::new(self.center, self.rotation)
+    }
+
+    /// Moves it without a journey.
+    pub(super) fn place(&mut self, pose: Pose) {
+        (self.center, self.rotation) = (pose.position, pose.rotation.normalize());
+        (self.previous_center, self.previous_rotation) = (self.center, self.rotation);
+    }
+
+    /// Where it was `fraction` of the way through the last step.
+    pub(super) fn pose_within_step(&self, fraction: f32) -> Pose {
+        // A step keeps the quaternion's sign, so a turn of over half a circle is not cut short.
+        let turn = self.previous_rotation * self.rotation.conjugate();
+        let angle = 2.0 * turn.xyz().length().atan2(turn.w) * (1.0 - fraction);
+        let back = Quat::from_scaled_axis(turn.xyz().normalize_or_zero() * angle);
+        let center = self.center + (self.previous_center - self.center) * (1.0 - fraction);
+        Pose::new(center, back * self.rotation)
+    }
+
+    #[inline]
+    pub(super) fn is_dynamic(&self) -> bool {
+        self.inverse_mass > 0.0
+    }
+
+    #[inline]
+    pub(super) fn is_moving(&self) -> bool {
+        self.velocity != Vec3::ZERO || self.spin != Vec3::ZERO
+    }
+
+    /// What each principal component of spin is multiplied by to give angular velocity.
+    #[inline]
+    pub(super) fn agility(&self) -> Vec3 {
+        Vec3::new(1.0 + self.minor_skew, 1.0, 1.0 + self.major_skew)
+    }
+
+    #[inline]
+    pub(super) fn angular_velocity(&self) -> Vec3 {
+        let skews = Vec3::new(self.minor_skew, 0.0, self.major_skew);
+        self.spin + self.rotation * (self.own_spin * skews)
+    }
+
+    pub(super) fn set_angular_velocity(&mut self, angular_velocity: Vec3) {
+        let rotation = self.rotation.as_dquat().normalize();
+        let skews = Vec3::new(self.minor_skew, 0.0, self.major_skew).as_dvec3();
+        let own_spin = rotation.conjugate() * angular_velocity.as_dvec3() / (skews + 1.0);
+        (self.own_spin, self.spin) = (own_spin.as_vec3(), (rotation * own_spin).as_vec3());
+    }
+
+    /// Adds an impulse through the centre of mass, and an angular one.
+    pub(super) fn kick(&mut self, impulse: Vec3, angular_impulse: Vec3) {
+        self.velocity += impulse * self.inverse_mass;
+        if angular_impulse != Vec3::ZERO {
+            self.spin += angular_impulse * self.inverse_moment;
+            self.own_spin = self.rotation.conjugate() * self.spin;
+        }
+    }
+
+    pub(super) fn halt(&mut self) {
+        (self.velocity, self.spin, self.own_spin) = (Vec3::ZERO, Vec3::ZERO, Vec3::ZERO);
+    }
+
+    /// Makes it dynamic with this mass and damping, or else unmovable. It keeps its velocities.
+    pub(super) fn weigh(&mut self, mass: Option<&MassProperties>, damping: [f32; 2]) {
+        let angular_velocity = self.angular_velocity();
+        let mut weighed = Self::default();
+        if let Some(mass) = mass {
+            let moments = mass.principal_f64().0;
+            weighed.inverse_mass = mass.mass().recip();
+            weighed.inverse_moment = moments.y.recip() as f32;
+            weighed.minor_skew = (moments.y / moments.x - 1.0) as f32;
+            weighed.major_skew = ((moments.y / moments.z - 1.0) as f32).max(f32::EPSILON - 1.0);
+            [weighed.linear_damping, weighed.angular_damping] = damping;
+        }
+        let Self { rotation, previous_rotation, center, previous_center, velocity, .. } = *self;
+        *self = Self { rotation, previous_rotation, center, previous_center, velocity, ..weighed };
+        self.set_angular_velocity(angular_velocity);
+    }
+}

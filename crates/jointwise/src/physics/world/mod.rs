@@ -1,0 +1,198 @@
+//! The world: its settings, its clock, and the order of a step.
+
+mod bodies;
+mod forces;
+mod state;
+
+use glam::Vec3;
+
+use super::checks::check_vector;
+use super::flight::fly;
+use crate::Error;
+use crate::simd::Isa;
+pub(super) use state::{Record, State};
+
+/// Rigid bodies, and the joints and contacts among them, stepped at a fixed rate.
+///
+/// Call [`step`](Self::step) from a fixed-rate loop, or [`advance`](Self::advance) once a frame
+/// and draw [`drawn_pose`](Self::drawn_pose). The same calls give the same bits on any number of
+/// threads, and after [`restore`](Self::restore). A world keeps the
+/// [`SimdLevel`](crate::SimdLevel) that it was made on.
+///
+/// Positions, speeds and accelerations are refused beyond 1e9 in their units.
+///
+/// ```
+/// use jointwise::glam::Vec3;
+/// use jointwise::physics::{Body, MassProperties, Shape, World};
+///
+/// let brick = MassProperties::from_shape(&Shape::cuboid(Vec3::new(0.2, 0.06, 0.1))?, 1800.0)?;
+/// let mut world = World::new();
+/// let thrown = world.add(Body::dynamic(brick).with_angular_velocity(Vec3::new(0.1, 0.0, 9.0)))?;
+/// world.advance(1.0)?;
+/// assert!((world.drawn_pose(thrown)?.position.y + 4.905).abs() < 1e-4);
+/// # Ok::<(), jointwise::Error>(())
+/// ```
+pub struct World {
+    state: State,
+    isa: Isa,
+}
+
+/// All that a [`World`] was at one moment, for rollback.
+#[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize), serde(transparent))]
+pub struct Snapshot(State);
+
+/// The most steps that one call to `advance` takes.
+const MOST_STEPS: usize = 10_000_000;
+
+impl World {
+    /// An empty world, with gravity of 9.81 m/s² along -y, 60 steps a second, and sleeping on.
+    pub fn new() -> Self {
+        Self::from_state(State::default(), Isa::active())
+    }
+
+    fn from_state(state: State, isa: Isa) -> Self {
+        Self { state, isa }
+    }
+
+    /// In m/s².
+    pub fn gravity(&self) -> Vec3 {
+        self.state.gravity
+    }
+
+    /// Sets gravity, in m/s². A change wakes every body.
+    ///
+    /// # Errors
+    /// If it is not finite.
+    pub fn set_gravity(&mut self, gravity: Vec3) -> Result<(), Error> {
+        check_vector("gravity", gravity)?;
+        if gravity != self.state.gravity {
+            self.state.gravity = gravity;
+            self.state.wake_all();
+        }
+        Ok(())
+    }
+
+    /// The length of a step, in seconds.
+    pub fn timestep(&self) -> f64 {
+        self.state.timestep
+    }
+
+    /// Sets the length of the steps to come.
+    ///
+    /// # Errors
+    /// Unless it is from a microsecond to a second.
+    pub fn set_timestep(&mut self, seconds: f64) -> Result<(), Error> {
+        state::check_timestep(seconds)?;
+        let state = &mut self.state;
+        if seconds != state.timestep {
+            (state.epoch, state.steps, state.timestep) = (state.time(), 0, seconds);
+        }
+        Ok(())
+    }
+
+    /// How many parts a step is cut into for contacts and joints.
+    pub fn substeps(&self) -> usize {
+        self.state.substeps
+    }
+
+    /// Sets that number. More make joints and stacks stiffer, and cost time in proportion.
+    ///
+    /// # Errors
+    /// Unless it is from 1 to 256.
+    pub fn set_substeps(&mut self, substeps: usize) -> Result<(), Error> {
+        state::check_substeps(substeps)?;
+        self.state.substeps = substeps;
+        Ok(())
+    }
+
+    /// Whether bodies that have come to rest are passed over. Turning it off wakes them.
+    pub fn set_sleeping(&mut self, allowed: bool) {
+        self.state.sleeping = allowed;
+        if !allowed {
+            self.state.wake_all();
+        }
+    }
+
+    /// The seconds simulated so far.
+    pub fn time(&self) -> f64 {
+        self.state.time()
+    }
+
+    /// Takes one step, and sets the drawing clock to its end.
+    pub fn step(&mut self) {
+        self.take_steps(1);
+        self.state.clock = self.time();
+    }
+
+    /// Moves the drawing clock on by `seconds`, and steps until [`time`](Self::time) has reached it.
+    /// Returns how many steps that took, which may be none.
+    ///
+    /// The motion is the same however the time is cut into calls. Every step is taken, so a game
+    /// should bound `seconds` after a stall.
+    ///
+    /// # Errors
+    /// If `seconds` is negative or not finite, or needs over ten million steps.
+    pub fn advance(&mut self, seconds: f64) -> Result<usize, Error> {
+        if !seconds.is_finite() {
+            return Err(Error::not_finite("the time to advance by"));
+        }
+        if seconds < 0.0 {
+            return Err(Error::invalid("the time to advance by", "must not be negative"));
+        }
+        let clock = self.state.clock + seconds;
+        // A clock that rounding has put just past a step does not start another.
+        let steps = ((clock - self.time()) / self.timestep() - 1e-6).ceil() as usize;
+        if steps > MOST_STEPS {
+            return Err(Error::TooMany { what: "steps in one call", limit: MOST_STEPS });
+        }
+        self.take_steps(steps);
+        self.state.clock = clock;
+        Ok(steps)
+    }
+
+    fn take_steps(&mut self, count: usize) {
+        let Self { state, isa } = self;
+        let seconds = state.timestep as f32;
+        for left in (1..=count).rev() {
+            state.steer(seconds * left as f32);
+            state.push_free_bodies(seconds / 2.0);
+            fly(*isa, &mut state.motions, &state.activity, state.gravity, seconds);
+            state.push_free_bodies(seconds / 2.0);
+            state.steps += 1;
+        }
+        if count > 0 {
+            state.arrive();
+        }
+    }
+
+    /// A copy of everything in the world. Shapes are shared, not copied.
+    pub fn save(&self) -> Snapshot {
+        Snapshot(self.state.clone())
+    }
+
+    /// Goes back to `snapshot`. Ids that were good then are good again, and the same calls give
+    /// the same bits and the same new ids as they did the first time.
+    pub fn restore(&mut self, snapshot: &Snapshot) {
+        self.state.clone_from(&snapshot.0);
+    }
+}
+
+impl Default for World {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Clone for World {
+    fn clone(&self) -> Self {
+        Self::from_state(self.state.clone(), self.isa)
+    }
+}
+
+impl std::fmt::Debug for World {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut world = out.debug_struct("World");
+        world.field("bodies", &self.len()).field("time", &self.time()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,115 @@
+//! Everything that a world's future depends on.
+
+use glam::Vec3;
+
+use super::forces::{Load, Steering};
+use crate::Error;
+use crate::physics::body::Material;
+use crate::physics::motion::{Activity, Motion};
+use crate::physics::slots::Slots;
+use crate::physics::{BodyId, BodyKind, MassProperties, Pose, Shape};
+
+#[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(in crate::physics) struct State {
+    pub gravity: Vec3,
+    pub timestep: f64,
+    pub substeps: usize,
+    pub sleeping: bool,
+    /// When the timestep last changed. Counting steps from then keeps rounding out of the time.
+    pub epoch: f64,
+    pub steps: u64,
+    /// The moment to draw, which lies within the last step.
+    pub clock: f64,
+    pub bodies: Slots<Record>,
+    /// These two have an entry for each slot of `bodies`, and are padded to whole batches.
+    pub motions: Vec<Motion>,
+    pub activity: Vec<Activity>,
+    /// The bodies that have a load.
+    pub loaded: Vec<u32>,
+    /// The bodies that have steering.
+    pub steered: Vec<u32>,
+}
+
+/// The part of a body that most steps do not need.
+#[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(in crate::physics) struct Record {
+    pub kind: BodyKind,
+    pub mass: Option<MassProperties>,
+    /// The body's origin and axes, in its principal frame.
+    pub origin: Pose,
+    pub damping: [f32; 2],
+    /// With its pose in the principal frame.
+    pub shape: Option<(Shape, Pose)>,
+    pub material: Material,
+    pub load: Option<Load>,
+    pub steering: Option<Steering>,
+}
+
+impl Default for State {
+    fn default() -> Self {
+        Self {
+            gravity: Vec3::new(0.0, -9.81, 0.0),
+            timestep: 1.0 / 60.0,
+            substeps: 4,
+            sleeping: true,
+            epoch: 0.0,
+            steps: 0,
+            clock: 0.0,
+            bodies: Slots::default(),
+            motions: Vec::new(),
+            activity: Vec::new(),
+            loaded: Vec::new(),
+            steered: Vec::new(),
+        }
+    }
+}
+
+impl State {
+    pub(in crate::physics) fn time(&self) -> f64 {
+        self.epoch + self.steps as f64 * self.timestep
+    }
+
+    pub(in crate::physics) fn find(&self, body: BodyId) -> Result<usize, Error> {
+        self.bodies.find(body.0).ok_or(Error::StaleId { kind: "body" })
+    }
+
+    pub(in crate::physics) fn id(&self, body: usize) -> BodyId {
+        BodyId(self.bodies.key(body))
+    }
+
+    /// The pose of the body's origin.
+    pub(in crate::physics) fn pose(&self, body: usize) -> Pose {
+        self.motions[body].pose() * self.bodies[body].origin
+    }
+
+    /// The next step wakes whatever leans on the body.
+    pub(in crate::physics) fn wake(&mut self, body: usize) {
+        if self.activity[body] == Activity::Asleep {
+            self.activity[body] = Activity::Held;
+        }
+    }
+
+    pub(super) fn wake_all(&mut self) {
+        for body in 0..self.bodies.span() {
+            if self.activity[body] == Activity::Asleep {
+                self.wake(body);
+            }
+        }
+    }
+}
+
+pub(super) fn check_timestep(seconds: f64) -> Result<(), Error> {
+    if (1e-6..=1.0).contains(&seconds) {
+        return Ok(());
+    }
+    Err(Error::invalid("the timestep", format!("must be from 1e-6 to 1 s, but is {seconds}")))
+}
+
+pub(super) fn check_substeps(substeps: usize) -> Result<(), Error> {
+    if (1..=256).contains(&substeps) {
+        return Ok(());
+    }
+    Err(Error::invalid("the substep count", format!("must be from 1 to 256, but is {substeps}")))
+}
