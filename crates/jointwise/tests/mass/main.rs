@@ -1,0 +1,7 @@
+//! Shapes and mass properties, against closed forms worked in f64.
+
+mod hulls;
+mod meshes;
+mod operations;
+mod primitives;
+mod solids;
