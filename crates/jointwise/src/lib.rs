@@ -5,9 +5,11 @@
 mod error;
 pub mod math;
 pub mod physics;
+pub mod rig;
 mod simd;
 
 pub use error::Error;
 pub use glam;
 pub use math::{Rotation, Transform};
+pub use rig::{NodeId, Parenting, Poses, Rig, Skin, Stage, Unparenting};
 pub use simd::SimdLevel;

@@ -1,0 +1,98 @@
+//! What a stage sees of the poses: one block of instances, one to a lane.
+
+use super::block::{BASIS, Block};
+use super::nodes::Rig;
+use super::propagate::Propagate;
+use super::tree::NodeId;
+use crate::simd::{Affines, Buffer, Isa, Lanes, Transforms};
+
+/// Lanes past `len` hold a valid pose that nobody reads. Node ids were checked by the stage.
+pub struct Batch<'a> {
+    pub(crate) rig: &'a Rig,
+    /// Runs kernels at this batch's width.
+    pub(crate) isa: Isa,
+    /// How many lanes hold an instance.
+    pub(crate) len: usize,
+    pub(super) block: &'a mut Block,
+}
+
+impl Batch<'_> {
+    /// By [`NodeId::slot`]. Whoever writes here must [`touch`](Self::touch) the node.
+    #[inline(always)]
+    pub(crate) fn bases_mut<F: Lanes>(&mut self) -> &mut [[F; BASIS]] {
+        self.block.bases.records_mut()
+    }
+
+    #[inline(always)]
+    pub(crate) fn basis<F: Lanes>(&self, node: NodeId) -> Transforms<F> {
+        Transforms::load(&self.block.bases.records()[node.slot()])
+    }
+
+    /// Says that the basis of `node` changed.
+    #[inline]
+    pub(crate) fn touch(&mut self, node: NodeId) {
+        if !self.block.stale.flags[node.slot()] {
+            self.block.stale.mark_subtree(&self.rig.tree, node.slot());
+        }
+    }
+
+    /// Says that the bases of `nodes` changed.
+    pub(crate) fn touch_each(&mut self, nodes: &[NodeId]) {
+        if self.block.stale.total {
+            return;
+        }
+        if nodes.len() * 8 >= self.rig.len() {
+            return self.block.stale.mark_all();
+        }
+        nodes.iter().for_each(|&node| self.touch(node));
+    }
+
+    #[inline(always)]
+    pub(crate) fn world<F: Lanes>(&mut self, node: NodeId) -> Affines<F> {
+        self.world_at(node.slot())
+    }
+
+    /// `None` stands for the identity.
+    #[inline(always)]
+    pub(crate) fn parent_inverse<F: Lanes>(&self, node: NodeId) -> Option<Affines<F>> {
+        match (self.block.own_inverse(node.slot()), &self.rig.inverses[node.slot()]) {
+            (Some(own), _) => Some(Affines::load(&Buffer::records(own)[0])),
+            (None, Some(shared)) => Some(Affines::splat(shared)),
+            (None, None) => None,
+        }
+    }
+
+    /// The space that the basis of `node` is in: its parent's world times its parent inverse.
+    #[inline(always)]
+    pub(crate) fn basis_frame<F: Lanes>(&mut self, node: NodeId) -> Affines<F> {
+        let parent = self.world_at(self.rig.tree.parent(node.slot()));
+        match self.parent_inverse(node) {
+            Some(inverse) => parent * inverse,
+            None => parent,
+        }
+    }
+
+    #[inline(always)]
+    fn world_at<F: Lanes>(&mut self, slot: usize) -> Affines<F> {
+        self.settle(slot);
+        Affines::load(&self.block.worlds.records()[slot])
+    }
+
+    #[inline]
+    pub(super) fn settle(&mut self, slot: usize) {
+        if self.block.stale.flags[slot] {
+            self.propagate(Some(slot));
+        }
+    }
+
+    pub(super) fn settle_all(&mut self) {
+        if self.block.stale.any() {
+            self.propagate(None);
+        }
+    }
+
+    #[inline(never)]
+    fn propagate(&mut self, only: Option<usize>) {
+        self.isa.run(Propagate { rig: self.rig, block: self.block, only });
+    }
+}
