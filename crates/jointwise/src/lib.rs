@@ -3,6 +3,7 @@
 #![allow(dead_code, unused_imports)]
 
 mod error;
+pub mod ik;
 pub mod math;
 pub mod physics;
 pub mod rig;
@@ -10,6 +11,7 @@ mod simd;
 
 pub use error::Error;
 pub use glam;
+pub use ik::Limit;
 pub use math::{Rotation, Transform};
 pub use rig::{NodeId, Parenting, Poses, Rig, Skin, Stage, Unparenting};
 pub use simd::SimdLevel;

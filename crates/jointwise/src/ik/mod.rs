@@ -1,0 +1,5 @@
+//! Inverse kinematics.
+
+mod limit;
+
+pub use limit::Limit;
