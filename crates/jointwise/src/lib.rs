@@ -2,6 +2,7 @@
 
 #![allow(dead_code, unused_imports)]
 
+pub mod clip;
 mod error;
 pub mod ik;
 pub mod math;
@@ -9,6 +10,7 @@ pub mod physics;
 pub mod rig;
 mod simd;
 
+pub use clip::{Clip, ClipSet, Layer, Track};
 pub use error::Error;
 pub use glam;
 pub use ik::Limit;

@@ -1,6 +1,6 @@
 //! What a stage sees of the poses: one block of instances, one to a lane.
 
-use super::block::{BASIS, Block};
+use super::block::{BASIS, Block, components};
 use super::nodes::Rig;
 use super::propagate::Propagate;
 use super::tree::NodeId;
@@ -26,6 +26,12 @@ impl Batch<'_> {
     #[inline(always)]
     pub(crate) fn basis<F: Lanes>(&self, node: NodeId) -> Transforms<F> {
         Transforms::load(&self.block.bases.records()[node.slot()])
+    }
+
+    /// Puts one of the components of all bases at rest.
+    pub(crate) fn rest_component(&mut self, offset: usize) {
+        let (rest, width) = (components(&self.rig.rests[offset / BASIS]), self.block.width);
+        self.block.bases[offset * width..][..width].fill(rest[offset % BASIS]);
     }
 
     /// Says that the basis of `node` changed.

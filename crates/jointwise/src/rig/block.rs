@@ -12,7 +12,7 @@ use crate::simd::Buffer;
 pub(crate) const LOCATION: usize = 0;
 pub(crate) const ROTATION: usize = 3;
 pub(crate) const SCALE: usize = 7;
-pub(super) const BASIS: usize = 10;
+pub(crate) const BASIS: usize = 10;
 /// The components of an affine matrix, by column.
 pub(super) const AFFINE: usize = 12;
 
@@ -129,7 +129,7 @@ impl Block {
 }
 
 #[inline]
-fn components(basis: &Transform) -> [f32; BASIS] {
+pub(super) fn components(basis: &Transform) -> [f32; BASIS] {
     let mut parts = [0.0; BASIS];
     basis.location.write_to_slice(&mut parts[LOCATION..]);
     basis.rotation.write_to_slice(&mut parts[ROTATION..]);

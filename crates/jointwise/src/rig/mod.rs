@@ -38,7 +38,7 @@ mod tree;
 
 pub use attachment::Attachment;
 pub(crate) use batch::Batch;
-pub(crate) use block::{LOCATION, ROTATION, SCALE};
+pub(crate) use block::{BASIS, LOCATION, ROTATION, SCALE};
 pub use nodes::Rig;
 pub use parenting::{Parenting, Unparenting};
 pub use poses::Poses;

@@ -1,0 +1,54 @@
+//! What one character plays.
+
+/// One character's place in one clip of a [`ClipSet`](super::ClipSet), and how much it counts.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Layer {
+    /// The clip's index in its set.
+    pub clip: usize,
+    /// Seconds since the clip's start.
+    pub time: f32,
+    /// From 0, which leaves the pose under it as it is, to 1.
+    pub weight: f32,
+    /// Whether times outside the clip wrap around. Otherwise the clip holds at its ends.
+    pub looping: bool,
+}
+
+impl Layer {
+    /// Clip number `clip` at `time` (seconds), at full weight and holding at its ends.
+    pub const fn new(clip: usize, time: f32) -> Self {
+        Self { clip, time, weight: 1.0, looping: false }
+    }
+
+    /// The same, wrapping around at the clip's ends.
+    #[must_use]
+    pub const fn looping(self) -> Self {
+        Self { looping: true, ..self }
+    }
+
+    /// The same, at `weight`.
+    #[must_use]
+    pub const fn with_weight(self, weight: f32) -> Self {
+        Self { weight, ..self }
+    }
+
+    /// The time within a clip that lasts `duration`.
+    #[inline]
+    pub(super) fn time_within(&self, duration: f32) -> f32 {
+        if self.looping && !(0.0..duration).contains(&self.time) {
+            return split_loops(self.time.into(), duration).1;
+        }
+        self.time.clamp(0.0, duration)
+    }
+}
+
+/// The whole loops that `time` has passed, and the seconds into the next.
+#[inline]
+pub(super) fn split_loops(time: f64, duration: f32) -> (f64, f32) {
+    if duration == 0.0 {
+        return (0.0, 0.0);
+    }
+    let loops = (time / f64::from(duration)).floor();
+    (loops, ((time - loops * f64::from(duration)) as f32).clamp(0.0, duration))
+}

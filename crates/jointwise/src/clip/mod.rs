@@ -1,0 +1,41 @@
+//! Clips: exact curves, and playing them on a crowd in which each character has its own clip and
+//! time.
+//!
+//! A [`Clip`] is a set of [`Track`]s, interpolated as glTF defines. A [`ClipSet`] packs clips for
+//! one rig, and makes the stages that play them; a [`Layer`] says what one character plays.
+//!
+//! ```
+//! use jointwise::clip::Interpolation;
+//! use jointwise::glam::Vec3;
+//! use jointwise::{Clip, ClipSet, Layer, Poses, Rig, Track, Transform};
+//!
+//! let mut rig = Rig::new();
+//! let lift = rig.add("lift", None, Transform::IDENTITY)?;
+//! let rise = Track::location(lift, Interpolation::Linear, &[0.0, 2.0], &[Vec3::ZERO, Vec3::Y])?;
+//! let clips = ClipSet::new(&rig, &[Clip::new("Rise", vec![rise])?])?;
+//!
+//! let mut crowd = Poses::new(&rig, 2);
+//! crowd.run(clips.play(&[Layer::new(0, 1.0), Layer::new(0, 2.5).looping()]))?;
+//! assert_eq!(crowd.world(0, lift)?.translation.y, 0.5);
+//! assert_eq!(crowd.world(1, lift)?.translation.y, 0.25);
+//! # Ok::<(), jointwise::Error>(())
+//! ```
+
+mod columns;
+mod curves;
+mod layer;
+mod mask;
+mod playback;
+mod root_motion;
+mod sample;
+mod set;
+mod table;
+mod track;
+
+pub use curves::Clip;
+pub use layer::Layer;
+pub use mask::Mask;
+pub use playback::Playback;
+pub use root_motion::RootMotion;
+pub use set::{ClipSet, Overlay};
+pub use track::{Channel, Interpolation, Track};

@@ -1,0 +1,240 @@
+//! A clip's travel, taken apart from its pose.
+
+use glam::{Affine3A, DQuat, DVec3, Quat, Vec3};
+
+use super::curves::Clip;
+use super::layer::split_loops;
+use super::track::{Channel, Interpolation, Track};
+use crate::Error;
+use crate::math::{self, Transform};
+use crate::rig::{NodeId, Rig};
+
+/// Where the path is not straight between keys, it is sampled this many times a second.
+const SAMPLE_RATE: f32 = 120.0;
+const MOST_SAMPLES: f32 = 100_000.0;
+
+/// How far a clip carries its character, adding up from loop to loop.
+///
+/// The path follows one node over the ground, and spreads that node's net climb and net turn evenly
+/// over the loop, so the bob and sway of a stride stay in the pose. All matrices are rigid, in the
+/// rig's space: multiply an instance's root matrix by them, on the right. There are two ways to go:
+///
+/// - play the clip as it is, under [`whole_loops`](Self::whole_loops);
+/// - play [`in_place`](Self::in_place), and move the character by each frame's
+///   [`delta`](Self::delta), which a game may blend, steer or stop at a wall.
+#[derive(Debug, Clone)]
+pub struct RootMotion {
+    in_place: Clip,
+    up: DVec3,
+    /// Radians about `up` in one loop.
+    turn: f64,
+    /// Where the node starts, which the turn is about.
+    pivot: DVec3,
+    times: Vec<f32>,
+    /// How far the pivot has moved at each of `times`.
+    path: Vec<DVec3>,
+}
+
+impl RootMotion {
+    /// The travel of `node` in `clip`, over ground whose normal is `up` in the rig's space.
+    /// [`travelling_node`](Self::travelling_node) finds the node.
+    ///
+    /// # Errors
+    /// If `node` is not in `rig`, `up` has no direction, or an ancestor is scaled to zero.
+    pub fn new(rig: &Rig, clip: &Clip, node: NodeId, up: Vec3) -> Result<Self, Error> {
+        let up = up.as_dvec3().try_normalize().ok_or(Error::invalid("`up`", "has no direction"))?;
+        let lineage = Lineage::new(rig, clip, node)?;
+        let (start, end) = (lineage.world(0.0)?, lineage.world(clip.duration())?);
+        let change = math::decompose(end).transform.rotation
+            * math::decompose(start).transform.rotation.conjugate();
+        let change = if change.w < 0.0 { -change.as_dquat() } else { change.as_dquat() };
+        let turn = 2.0 * change.xyz().dot(up).atan2(change.w);
+
+        let pivot = start.translation.as_dvec3();
+        let climb = (end.translation.as_dvec3() - pivot).dot(up);
+        let times = lineage.sample_times(turn.abs() > 1e-6);
+        let mut path = Vec::with_capacity(times.len());
+        for &time in &times {
+            let moved = lineage.world(time)?.translation.as_dvec3() - pivot;
+            path.push(moved.reject_from_normalized(up) + up * climb * share(time, clip.duration()));
+        }
+        let mut motion = Self { in_place: clip.clone(), up, turn, pivot, times, path };
+        motion.in_place = motion.without_travel(&lineage)?;
+        Ok(motion)
+    }
+
+    /// The node nearest to a root whose location ends elsewhere than it starts, or failing that,
+    /// the first whose location `clip` has a track for.
+    pub fn travelling_node(rig: &Rig, clip: &Clip) -> Option<NodeId> {
+        let tracks = || rig.nodes().filter_map(|node| clip.track(node, Channel::Location));
+        let travels = |track: &&Track| {
+            let (start, end) = (track.value_at(0.0), track.value_at(clip.duration()));
+            start.distance(end) > 1e-5 * start.length()
+        };
+        tracks().find(travels).or_else(|| tracks().next()).map(Track::node)
+    }
+
+    /// The clip with the travel taken out of the node. Under [`at`](Self::at), the node and all
+    /// under it move as in the original.
+    pub fn in_place(&self) -> &Clip {
+        &self.in_place
+    }
+
+    /// The travel from time 0 to `time` (seconds), through any number of loops, forward or back.
+    pub fn at(&self, time: f32) -> Affine3A {
+        let (loops, within) = split_loops(time.into(), self.in_place.duration());
+        self.after_loops(loops).then(self.within_loop(within)).to_affine()
+    }
+
+    /// The travel from `from` to `to` (seconds), as the character sees it at `from`.
+    pub fn delta(&self, from: f32, to: f32) -> Affine3A {
+        let (loops_before, from) = split_loops(from.into(), self.in_place.duration());
+        let (loops, to) = split_loops(to.into(), self.in_place.duration());
+        let back = self.within_loop(from).reversed();
+        back.then(self.after_loops(loops - loops_before)).then(self.within_loop(to)).to_affine()
+    }
+
+    /// The travel of the loops that are complete at `time` (seconds).
+    pub fn whole_loops(&self, time: f32) -> Affine3A {
+        self.after_loops(split_loops(time.into(), self.in_place.duration()).0).to_affine()
+    }
+
+    fn within_loop(&self, time: f32) -> Travel {
+        let next = self.times.partition_point(|&at| at <= time).min(self.times.len() - 1);
+        let previous = next.saturating_sub(1);
+        let start = self.times[previous];
+        let moved = self.path[previous]
+            .lerp(self.path[next], share(time - start, self.times[next] - start));
+        self.about_pivot(self.turn * share(time, self.in_place.duration()), moved)
+    }
+
+    /// The steps are the sides of a regular polygon; their sum is its chord.
+    fn after_loops(&self, loops: f64) -> Travel {
+        let (step, half) = (self.path[self.path.len() - 1], self.turn / 2.0);
+        let sides = if half.abs() < 1e-12 { loops } else { (loops * half).sin() / half.sin() };
+        let ground = step.reject_from_normalized(self.up);
+        let chord = DQuat::from_axis_angle(self.up, (loops - 1.0) * half) * ground * sides;
+        self.about_pivot(loops * self.turn, chord + (step - ground) * loops)
+    }
+
+    fn about_pivot(&self, angle: f64, moved: DVec3) -> Travel {
+        let turn = DQuat::from_axis_angle(self.up, angle);
+        Travel { turn, shift: self.pivot + moved - turn * self.pivot }
+    }
+
+    fn without_travel(&self, lineage: &Lineage<'_>) -> Result<Clip, Error> {
+        let (clip, node) = (lineage.clip, lineage.node());
+        let (mut locations, mut rotations) = (Vec::new(), Vec::<Quat>::new());
+        for &time in &self.times {
+            let (frame, basis) = (lineage.frame(time)?, lineage.basis(node, time)?);
+            let undo_frame = math::invert_affine(frame).map_err(|_| {
+                Error::invalid(
+                    format!("the root motion of `{}`", clip.name()),
+                    "has a singular parent",
+                )
+            })?;
+            let undo_travel = undo_frame * self.within_loop(time).reversed().to_affine() * frame;
+            locations.push(undo_travel.transform_point3(basis.location));
+            rotations.push(math::decompose(undo_travel).transform.rotation * basis.rotation);
+        }
+        let mut new = vec![Track::location(node, Interpolation::Linear, &self.times, &locations)?];
+        if self.turn.abs() > 1e-6 {
+            new.push(Track::rotation(node, Interpolation::Linear, &self.times, &rotations)?);
+        }
+        let is_kept =
+            |old: &&Track| old.node() != node || new.iter().all(|it| it.channel() != old.channel());
+        let kept: Vec<Track> = clip.tracks().iter().filter(is_kept).cloned().collect();
+        Clip::new(clip.name(), [kept, new].concat())?.with_duration(clip.duration())
+    }
+}
+
+fn share(part: f32, whole: f32) -> f64 {
+    if whole > 0.0 { f64::from(part) / f64::from(whole) } else { 0.0 }
+}
+
+/// A turn, then a shift.
+#[derive(Clone, Copy)]
+struct Travel {
+    turn: DQuat,
+    shift: DVec3,
+}
+
+impl Travel {
+    /// `self`, and from there `next`.
+    fn then(self, next: Self) -> Self {
+        Self { turn: self.turn * next.turn, shift: self.shift + self.turn * next.shift }
+    }
+
+    fn reversed(self) -> Self {
+        Self { turn: self.turn.conjugate(), shift: self.turn.conjugate() * -self.shift }
+    }
+
+    fn to_affine(self) -> Affine3A {
+        Affine3A::from_rotation_translation(self.turn.as_quat(), self.shift.as_vec3())
+    }
+}
+
+/// A node and its ancestors, as a clip moves them.
+struct Lineage<'a> {
+    rig: &'a Rig,
+    clip: &'a Clip,
+    /// From the node up.
+    nodes: Vec<NodeId>,
+}
+
+impl<'a> Lineage<'a> {
+    fn new(rig: &'a Rig, clip: &'a Clip, node: NodeId) -> Result<Self, Error> {
+        let mut nodes = vec![node];
+        while let Some(parent) = rig.parent(nodes[nodes.len() - 1])? {
+            nodes.push(parent);
+        }
+        Ok(Self { rig, clip, nodes })
+    }
+
+    fn node(&self) -> NodeId {
+        self.nodes[0]
+    }
+
+    fn tracks(&self, node: NodeId) -> impl Iterator<Item = &Track> {
+        let channels = [Channel::Location, Channel::Rotation, Channel::Scale];
+        channels.into_iter().filter_map(move |channel| self.clip.track(node, channel))
+    }
+
+    fn basis(&self, node: NodeId, time: f32) -> Result<Transform, Error> {
+        let mut basis = self.rig.rest(node)?;
+        self.tracks(node).for_each(|track| track.apply(time, &mut basis));
+        Ok(basis)
+    }
+
+    /// The space that the node's basis is in.
+    fn frame(&self, time: f32) -> Result<Affine3A, Error> {
+        let mut frame = self.rig.parent_inverse(self.node())?;
+        for &above in &self.nodes[1..] {
+            frame = self.rig.parent_inverse(above)? * self.basis(above, time)?.to_affine() * frame;
+        }
+        Ok(frame)
+    }
+
+    fn world(&self, time: f32) -> Result<Affine3A, Error> {
+        Ok(self.frame(time)? * self.basis(self.node(), time)?.to_affine())
+    }
+
+    /// Times between which the node's path may be taken as straight.
+    fn sample_times(&self, turns: bool) -> Vec<f32> {
+        let (duration, mut curved) = (self.clip.duration(), turns);
+        let mut times = vec![0.0, duration];
+        for track in self.nodes.iter().flat_map(|&node| self.tracks(node)) {
+            times.extend(track.times());
+            if track.interpolation() == Interpolation::Step {
+                times.extend(track.times().iter().map(|time| time.next_down()));
+            }
+            curved |= track.interpolation() == Interpolation::Cubic || track.node() != self.node();
+        }
+        let samples = if curved { (duration * SAMPLE_RATE).ceil().min(MOST_SAMPLES) } else { 0.0 };
+        times.extend((1..samples as usize).map(|sample| duration * sample as f32 / samples));
+        times.retain(|time| (0.0..=duration).contains(time));
+        times.sort_by(f32::total_cmp);
+        times.dedup();
+        times
+    }
+}

@@ -1,0 +1,224 @@
+//! The kernel that reads two rows for each lane, interpolates, and mixes the result into the bases.
+
+use super::columns::Columns;
+use super::mask::Mask;
+use crate::rig::{BASIS, Batch, SCALE};
+use crate::simd::{Kernel, Lanes, MAX_WIDTH, Quats, Rows};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Mix {
+    Replace,
+    Blend,
+    Add,
+}
+
+/// One lane's place in its clip.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Cursor<'a> {
+    /// Starts with the two rows to interpolate.
+    pub rows: &'a [[f32; 4]],
+    /// Starts with the row at time 0, where the mix needs it.
+    pub first: &'a [[f32; 4]],
+    pub t: f32,
+    pub weight: f32,
+}
+
+pub(super) struct Sample<'a, 'b> {
+    pub columns: &'a Columns,
+    pub cursors: &'a [Cursor<'a>; MAX_WIDTH],
+    pub mask: Option<&'a Mask>,
+    pub mix: Mix,
+    pub batch: &'a mut Batch<'b>,
+}
+
+impl Kernel for Sample<'_, '_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<F: Lanes>(self) {
+        let Self { columns, cursors, mask, mix, batch } = self;
+        let bases = batch.bases_mut::<F>().as_flattened_mut();
+        let reader = Reader::new(columns, cursors);
+        let weights = Weights { layers: F::from_fn(|lane| cursors[lane].weight), mask };
+        match mix {
+            Mix::Replace => reader.replace(bases),
+            Mix::Blend => reader.blend(weights, bases),
+            Mix::Add => {
+                let first = Rows::new(columns.row_len(), |lane| cursors[lane].first);
+                reader.add(&first, weights, bases);
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Weights<'a, F> {
+    layers: F,
+    mask: Option<&'a Mask>,
+}
+
+impl<F: Lanes> Weights<'_, F> {
+    #[inline(always)]
+    fn at(self, target: u32) -> F {
+        match self.mask {
+            Some(mask) => self.layers * mask.weight_at(target as usize / BASIS),
+            None => self.layers,
+        }
+    }
+}
+
+/// `sin(t φ) / sin φ`, the weight of one end of an arc, as a series in `x = 1 − cos φ`:
+/// `t (1 + x (1 − t²)/3 (1 + x (4 − t²)/10 (1 + …)))`. Rows are close enough for two terms, so a
+/// rotation comes out on the arc and of unit length with no root, division or sine.
+#[derive(Clone, Copy)]
+struct ArcWeight<F>([F; 3]);
+
+impl<F: Lanes> ArcWeight<F> {
+    #[inline(always)]
+    fn new(t: F) -> Self {
+        let first = t * t.neg_mul_add(t, F::one()) * (1.0 / 3.0);
+        Self([t, first, first * t.neg_mul_add(t, F::splat(4.0)) * 0.1])
+    }
+
+    #[inline(always)]
+    fn at(self, x: F) -> F {
+        self.0[2].mul_add(x, self.0[1]).mul_add(x, self.0[0])
+    }
+}
+
+struct Reader<'a, F> {
+    columns: &'a Columns,
+    rows: Rows<'a, F>,
+    row_len: usize,
+    from: ArcWeight<F>,
+    to: ArcWeight<F>,
+    /// `t` in the order of loaded quads.
+    quad_t: [F; 4],
+}
+
+impl<'a, F: Lanes> Reader<'a, F> {
+    #[inline(always)]
+    fn new(columns: &'a Columns, cursors: &[Cursor<'a>; MAX_WIDTH]) -> Self {
+        let (t, row_len) = (F::from_fn(|lane| cursors[lane].t), columns.row_len());
+        Self {
+            columns,
+            rows: Rows::new(2 * row_len, |lane| cursors[lane].rows),
+            row_len,
+            from: ArcWeight::new(F::one() - t),
+            to: ArcWeight::new(t),
+            quad_t: F::transpose([t; 4]),
+        }
+    }
+
+    #[inline(always)]
+    fn rotation(&self, quad: usize) -> Quats<F> {
+        let from = Quats::load(&F::transpose(self.rows.load(quad)));
+        let to = Quats::load(&F::transpose(self.rows.load(self.row_len + quad)));
+        let x = F::one() - from.dot(to);
+        to.mul_add(self.to.at(x), from.scale(self.from.at(x)))
+    }
+
+    /// Interpolating before transposing halves the shuffles.
+    #[inline(always)]
+    fn scalars(&self, quad: usize) -> [F; 4] {
+        let (from, to) = (self.rows.load(quad), self.rows.load(self.row_len + quad));
+        let t = &self.quad_t;
+        F::transpose([
+            from[0].lerp(to[0], t[0]),
+            from[1].lerp(to[1], t[1]),
+            from[2].lerp(to[2], t[2]),
+            from[3].lerp(to[3], t[3]),
+        ])
+    }
+
+    /// Hands every value that the set moves to `rotation` or `scalar`, with its target.
+    #[inline(always)]
+    fn for_each(
+        &self,
+        bases: &mut [F],
+        rotation: impl Fn(u32, Quats<F>, &mut [F]),
+        scalar: impl Fn(u32, F, &mut F),
+    ) {
+        let columns = self.columns;
+        for (quad, &target) in columns.rotations.iter().enumerate() {
+            rotation(target, self.rotation(quad), &mut bases[target as usize..][..4]);
+        }
+        let (whole, left_over) = columns.scalars.as_chunks::<4>();
+        for (quad, targets) in (columns.rotations.len()..).zip(whole) {
+            let values = self.scalars(quad);
+            for at in 0..4 {
+                scalar(targets[at], values[at], &mut bases[targets[at] as usize]);
+            }
+        }
+        if !left_over.is_empty() {
+            let values = self.scalars(self.row_len - 1);
+            for (at, &target) in left_over.iter().enumerate() {
+                scalar(target, values[at], &mut bases[target as usize]);
+            }
+        }
+        for &(target, value) in &columns.still_rotations {
+            rotation(target, Quats::splat(value), &mut bases[target as usize..][..4]);
+        }
+        for &(target, value) in &columns.still_scalars {
+            scalar(target, F::splat(value), &mut bases[target as usize]);
+        }
+    }
+
+    #[inline(always)]
+    fn replace(&self, bases: &mut [F]) {
+        self.for_each(
+            bases,
+            #[inline(always)]
+            |_, new, old| new.store(old),
+            #[inline(always)]
+            |_, new, old| *old = new,
+        );
+    }
+
+    /// Exact at weights 0 and 1, so that it does not matter what the other lanes play.
+    #[inline(always)]
+    fn blend(&self, weights: Weights<'_, F>, bases: &mut [F]) {
+        self.for_each(
+            bases,
+            #[inline(always)]
+            |target, new, basis| {
+                let (old, weight) = (Quats::load(basis), weights.at(target));
+                let mixed = Quats::select(weight.eq(F::one()), new, old.nlerp(new, weight));
+                Quats::select(weight.eq(F::zero()), old, mixed).store(basis);
+            },
+            #[inline(always)]
+            |target, new, old| {
+                let weight = weights.at(target);
+                let mixed = F::select(weight.eq(F::one()), new, old.lerp(new, weight));
+                *old = F::select(weight.eq(F::zero()), *old, mixed);
+            },
+        );
+    }
+
+    /// What stands still in the set differs from the first row by nothing, and is skipped.
+    #[inline(always)]
+    fn add(&self, first: &Rows<'_, F>, weights: Weights<'_, F>, bases: &mut [F]) {
+        let columns = self.columns;
+        for (quad, &target) in columns.rotations.iter().enumerate() {
+            let (basis, weight) = (&mut bases[target as usize..][..4], weights.at(target));
+            let reference = Quats::load(&F::transpose(first.load(quad)));
+            let change =
+                Quats::identity().nlerp(reference.conjugate() * self.rotation(quad), weight);
+            let old = Quats::load(basis);
+            Quats::select(weight.eq(F::zero()), old, (old * change).normalize()).store(basis);
+        }
+        for (quad, targets) in (columns.rotations.len()..).zip(columns.scalars.chunks(4)) {
+            let (values, references) = (self.scalars(quad), F::transpose(first.load(quad)));
+            for (at, &target) in targets.iter().enumerate() {
+                let (old, weight) = (bases[target as usize], weights.at(target));
+                let mut change = values[at] - references[at];
+                if target as usize % BASIS >= SCALE {
+                    let relative = change / references[at];
+                    change = F::select(relative.is_finite(), relative * old, F::zero());
+                }
+                let sum = change.mul_add(weight, old);
+                bases[target as usize] = F::select(weight.eq(F::zero()), old, sum);
+            }
+        }
+    }
+}
