@@ -1,1 +1,43 @@
 //! Files to rigs, clips and meshes, and back.
+//!
+//! [`Model`] opens glTF, FBX, BVH, OBJ and STL. [`GltfBuilder`] puts models, generated meshes and
+//! sampled animation together into one `.glb`.
+//!
+//! ```
+//! use jointwise::clip::Interpolation;
+//! use jointwise::{Transform, glam::Vec3};
+//! use jointwise_assets::{GltfBuilder, Keys, Model};
+//!
+//! let mut builder = GltfBuilder::new();
+//! let lift = builder.add_node("lift", None, Transform::IDENTITY);
+//! let (rise, times) = (builder.add_animation("Rise"), builder.add_times(vec![0.0, 2.0])?);
+//! let keys = Keys::Location(vec![Vec3::ZERO, Vec3::Y]);
+//! builder.add_channel(rise, lift, times, Interpolation::Linear, keys)?;
+//!
+//! let model = Model::from_bytes("lift.glb", builder.to_bytes()?)?;
+//! assert!(model.rig().find("lift").is_some());
+//! assert_eq!(model.clips()[0].duration(), 2.0);
+//! # Ok::<(), jointwise_assets::Error>(())
+//! ```
+
+mod builder;
+mod error;
+mod format;
+mod gltf;
+mod input;
+pub mod limits;
+mod mesh;
+mod model;
+mod output;
+mod rest;
+mod text;
+
+pub use builder::{AnimationRef, GltfBuilder, Keys, MeshRef, NodeRef, Placement, TimesRef};
+pub use error::{Error, ErrorKind};
+pub use input::OpenOptions;
+pub use mesh::{Alpha, Image, Material, Mesh, MeshInstance, MorphTarget};
+pub use model::{Model, ModelSkin, Playing};
+pub use output::{clean_up_on_interrupt, write_whole};
+pub use text::{decode_text, read_text};
+
+type Result<T, E = Error> = std::result::Result<T, E>;

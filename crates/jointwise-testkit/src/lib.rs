@@ -1,9 +1,11 @@
 //! What the tests share. Nothing here uses the product, so it can serve as independent truth.
 
+mod gltf;
 #[cfg(doctest)]
 mod manual;
 mod random;
 mod shared;
 
+pub use gltf::Gltf;
 pub use random::Random;
 pub use shared::{conformance, shared};

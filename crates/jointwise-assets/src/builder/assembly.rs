@@ -1,0 +1,177 @@
+//! The layout of a `.glb`: its JSON as text, and its binary chunk as borrowed pieces.
+
+use std::fmt::{Display, Write as _};
+use std::io::{self, Write};
+
+use jointwise::glam::{Quat, Vec3};
+use serde_json::{Map, Value, json};
+
+use super::tree::Tree;
+use super::{GltfBuilder, channels, generated, merge};
+use crate::gltf::{BINARY_CHUNK, JSON_CHUNK, List};
+use crate::{Result, limits};
+
+/// Bytes of the binary chunk, in the form in which the builder holds them.
+pub(super) enum Piece<'a> {
+    Bytes(&'a [u8]),
+    Owned(Vec<u8>),
+    Floats(&'a [f32]),
+    Vectors(&'a [Vec3]),
+    Rotations(&'a [Quat]),
+}
+
+impl Piece<'_> {
+    pub fn len(&self) -> u64 {
+        (match self {
+            Self::Bytes(bytes) => bytes.len(),
+            Self::Owned(bytes) => bytes.len(),
+            Self::Floats(floats) => 4 * floats.len(),
+            Self::Vectors(vectors) => 12 * vectors.len(),
+            Self::Rotations(rotations) => 16 * rotations.len(),
+        }) as u64
+    }
+
+    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        match self {
+            Self::Bytes(bytes) => out.write_all(bytes),
+            Self::Owned(bytes) => out.write_all(bytes),
+            Self::Floats(floats) => write_floats(out, floats, |&float| [float]),
+            Self::Vectors(vectors) => write_floats(out, vectors, Vec3::to_array),
+            Self::Rotations(rotations) => write_floats(out, rotations, |q| q.to_array()),
+        }?;
+        out.write_all(&[0; 3][..(self.len().next_multiple_of(4) - self.len()) as usize])
+    }
+}
+
+fn write_floats<T, const N: usize>(
+    out: &mut dyn Write,
+    items: &[T],
+    floats: impl Fn(&T) -> [f32; N],
+) -> io::Result<()> {
+    let mut block = [[[0; 4]; N]; 64];
+    items.chunks(block.len()).try_for_each(|items| {
+        for (bytes, item) in block.iter_mut().zip(items) {
+            *bytes = floats(item).map(f32::to_le_bytes);
+        }
+        out.write_all(block[..items.len()].as_flattened().as_flattened())
+    })
+}
+
+/// The elements of a JSON list, as text: parsed values would take twenty times the memory.
+#[derive(Default)]
+pub(super) struct Elements {
+    pub text: String,
+    pub count: usize,
+}
+
+impl Elements {
+    pub fn push(&mut self, element: impl Display) -> usize {
+        let comma = if self.count == 0 { "" } else { "," };
+        write!(self.text, "{comma}{element}").expect("a string takes any text");
+        self.count += 1;
+        self.count - 1
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Assembly<'a> {
+    lists: [Elements; List::ALL.len()],
+    /// The root without its lists.
+    pub root: Map<String, Value>,
+    pieces: Vec<Piece<'a>>,
+    binary_length: u64,
+    json: Vec<String>,
+}
+
+impl<'a> Assembly<'a> {
+    pub fn lay_out(builder: &'a GltfBuilder) -> Result<Self> {
+        let mut file = Self::default();
+        let mut tree = Tree::new(builder)?;
+        let offsets = merge::add_models(&mut file, builder, &tree)?;
+        let first_mesh = generated::add_meshes(&mut file, &builder.meshes);
+        tree.add_to(&mut file, &offsets, first_mesh)?;
+        channels::add_animations(&mut file, builder, &tree, &offsets)?;
+        file.finish()?;
+        limits::check_bytes("the output would hold", file.len())?;
+        Ok(file)
+    }
+
+    pub fn count(&self, list: List) -> usize {
+        self.lists[list as usize].count
+    }
+
+    pub fn push(&mut self, list: List, element: impl Display) -> usize {
+        self.lists[list as usize].push(element)
+    }
+
+    /// Where the next piece will begin.
+    pub fn binary_length(&self) -> u64 {
+        self.binary_length
+    }
+
+    /// Appends to the binary chunk, and gives the piece's offset.
+    pub fn append(&mut self, piece: Piece<'a>) -> u64 {
+        let offset = self.binary_length;
+        self.binary_length += piece.len().next_multiple_of(4);
+        self.pieces.push(piece);
+        offset
+    }
+
+    /// Adds `piece` as a buffer view, with the other members of `view`.
+    pub fn add_view(&mut self, mut view: Value, piece: Piece<'a>) -> usize {
+        view["buffer"] = 0.into();
+        view["byteLength"] = piece.len().into();
+        view["byteOffset"] = self.append(piece).into();
+        self.push(List::Views, view)
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        let mut root = Value::Object(std::mem::take(&mut self.root));
+        let mut buffer = root.as_object_mut().and_then(|root| root.shift_remove("buffers"));
+        if self.binary_length > 0 {
+            let buffer = buffer.get_or_insert_with(|| json!({}));
+            buffer["byteLength"] = self.binary_length.into();
+            self.push(List::Buffers, buffer);
+        }
+        let mut plain = Vec::new();
+        for (list, elements) in List::ALL.into_iter().zip(std::mem::take(&mut self.lists)) {
+            match root.pointer_mut(&format!("/{}", list.path())) {
+                _ if elements.count == 0 => {}
+                Some(place) => {
+                    let parsed = serde_json::from_str(&format!("[{}]", elements.text));
+                    *place = parsed.map_err(|cause| crate::Error::invalid(cause.to_string()))?;
+                }
+                None => {
+                    plain.extend([format!(",\"{}\":[", list.path()), elements.text, "]".into()])
+                }
+            }
+        }
+        let mut opening = root.to_string();
+        opening.pop();
+        self.json = [opening].into_iter().chain(plain).collect();
+        let length = self.json_length() + 1;
+        self.json.push("}   "[..=(length.next_multiple_of(4) - length) as usize].to_owned());
+        Ok(())
+    }
+
+    fn json_length(&self) -> u64 {
+        self.json.iter().map(|part| part.len() as u64).sum()
+    }
+
+    /// The size of the whole file.
+    pub fn len(&self) -> u64 {
+        20 + self.json_length() + if self.binary_length > 0 { 8 + self.binary_length } else { 0 }
+    }
+
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        out.write_all(b"glTF")?;
+        let header = [2, self.len() as u32, self.json_length() as u32, JSON_CHUNK];
+        out.write_all(header.map(u32::to_le_bytes).as_flattened())?;
+        self.json.iter().try_for_each(|part| out.write_all(part.as_bytes()))?;
+        if self.binary_length > 0 {
+            let header = [self.binary_length as u32, BINARY_CHUNK];
+            out.write_all(header.map(u32::to_le_bytes).as_flattened())?;
+        }
+        self.pieces.iter().try_for_each(|piece| piece.write(out))
+    }
+}

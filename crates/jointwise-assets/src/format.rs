@@ -1,0 +1,100 @@
+//! Telling formats apart, by a file's name and by its first bytes.
+
+use std::path::Path;
+
+use crate::{Error, Result, input, text};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Format {
+    Glb,
+    Gltf,
+    Fbx,
+    Bvh,
+    Obj,
+    Stl,
+}
+
+/// Files that are often given by mistake.
+const FOREIGN: [(&[u8], &str); 9] = [
+    (b"PK\x03\x04", "a ZIP archive: unpack it first"),
+    (b"\x1f\x8b", "compressed with gzip: unpack it first"),
+    (
+        b"\x28\xb5\x2f\xfd",
+        "compressed with Zstandard, as a Blender file is: export a model from it",
+    ),
+    (b"7z\xbc\xaf", "a 7-Zip archive: unpack it first"),
+    (b"Rar!\x1a", "a RAR archive: unpack it first"),
+    (b"BLENDER-", "a Blender file: export a model from it"),
+    (b"PXR-USDC", "a USD file: export a model from it"),
+    (b"\x89PNG", "a PNG image"),
+    (b"\xff\xd8\xff", "a JPEG image"),
+];
+
+impl Format {
+    const ALL: [Self; 6] = [Self::Glb, Self::Gltf, Self::Fbx, Self::Bvh, Self::Obj, Self::Stl];
+
+    /// The format to read `bytes` as. The content decides where the name says nothing.
+    pub fn of(name: &Path, bytes: &[u8], warnings: &mut Vec<Error>) -> Result<Self> {
+        input::refuse_lfs_pointer(bytes)?;
+        if bytes.is_empty() {
+            return Err(Error::invalid("the file is empty"));
+        }
+        let extension = name.extension().unwrap_or_default();
+        let named = Self::ALL.into_iter().find(|f| extension.eq_ignore_ascii_case(f.extension()));
+        match (named, Self::of_content(bytes)?) {
+            (Some(named), Some(found)) if named != found => {
+                let (found_as, named_as) = (found.extension(), named.extension());
+                let message = format!(
+                    "the extension `.{named_as}` does not match the content, which is {}",
+                    found.name()
+                );
+                let error =
+                    Error::invalid(message).with_help(format!("rename it to `.{found_as}`"));
+                if ![named, found].iter().all(|format| matches!(format, Self::Glb | Self::Gltf)) {
+                    return Err(error);
+                }
+                warnings.push(error.in_file(name));
+                Ok(found)
+            }
+            (Some(format), _) | (None, Some(format)) => Ok(format),
+            (None, None) => Err(Error::invalid("this is not a model in a known format")
+                .with_help("a model is a .glb, .gltf, .fbx, .bvh, .obj or .stl file")),
+        }
+    }
+
+    fn of_content(bytes: &[u8]) -> Result<Option<Self>> {
+        // The header of a binary STL is free text, which can look like anything else.
+        let count = bytes.get(80..84).and_then(|count| count.try_into().ok());
+        if count.is_some_and(|n| 84 + 50 * u64::from(u32::from_le_bytes(n)) == bytes.len() as u64) {
+            return Ok(Some(Self::Stl));
+        }
+        if let Some((_, what)) = FOREIGN.iter().find(|(magic, _)| bytes.starts_with(magic)) {
+            return Err(Error::invalid(format!("this is not a model, but {what}")));
+        }
+        let opening = text::opening(bytes).to_ascii_lowercase();
+        let starts = |word: &str| opening.starts_with(word);
+        if starts("<!doctype html") || starts("<html") {
+            return Err(Error::invalid("this is a web page (HTML), not a model")
+                .with_help("download the raw file, not the page that shows it"));
+        }
+        let has_line = |start: &str| opening.lines().any(|line| line.starts_with(start));
+        Ok(match () {
+            () if bytes.starts_with(b"glTF") => Some(Self::Glb),
+            () if starts("{") => Some(Self::Gltf),
+            () if starts("kaydara fbx") || starts("; fbx") => Some(Self::Fbx),
+            () if starts("hierarchy") => Some(Self::Bvh),
+            () if starts("solid") => Some(Self::Stl),
+            () if has_line("fbxheaderextension:") => Some(Self::Fbx),
+            () if has_line("v ") && !opening.contains('\0') => Some(Self::Obj),
+            () => None,
+        })
+    }
+
+    fn extension(self) -> &'static str {
+        ["glb", "gltf", "fbx", "bvh", "obj", "stl"][self as usize]
+    }
+
+    pub fn name(self) -> &'static str {
+        ["binary glTF", "glTF as JSON", "FBX", "BVH", "OBJ", "STL"][self as usize]
+    }
+}

@@ -1,0 +1,214 @@
+//! Loading buffers and images, from the binary chunk, data URIs and files.
+
+use std::collections::HashMap;
+use std::ops::{Deref, Range};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use base64::Engine;
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use serde_json::json;
+
+use super::json::{self, At};
+use super::{Document, List};
+use crate::input::{self, Folder};
+use crate::{Error, ErrorKind, Image, Result, limits};
+
+const BASE64: GeneralPurpose = GeneralPurpose::new(
+    &base64::alphabet::STANDARD,
+    GeneralPurposeConfig::new()
+        .with_decode_padding_mode(DecodePaddingMode::Indifferent)
+        .with_decode_allow_trailing_bits(true),
+);
+
+/// A shared slice of bytes.
+#[derive(Clone, Default)]
+pub(crate) struct Bytes {
+    whole: Arc<Vec<u8>>,
+    range: Range<usize>,
+}
+
+impl Bytes {
+    pub fn slice(&self, start: usize, length: usize) -> Option<Self> {
+        let end = start.checked_add(length).filter(|&end| end <= self.len())?;
+        let range = self.range.start + start..self.range.start + end;
+        Some(Self { whole: Arc::clone(&self.whole), range })
+    }
+}
+
+impl From<Vec<u8>> for Bytes {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self { range: 0..bytes.len(), whole: Arc::new(bytes) }
+    }
+}
+
+impl Deref for Bytes {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.whole[self.range.clone()]
+    }
+}
+
+pub(crate) struct View {
+    pub bytes: Bytes,
+    pub stride: Option<usize>,
+}
+
+/// Fills the document's views, and gives each image that has a URI a view in its place.
+pub(super) fn load(
+    document: &mut Document,
+    binary: Option<Bytes>,
+    folder: &mut Folder,
+) -> Result<()> {
+    let mut loader = Loader { folder, files: HashMap::new(), total: 0 };
+    let mut buffers = Vec::new();
+    for (index, buffer) in document.items(List::Buffers).enumerate() {
+        buffers.push(loader.buffer(buffer?.at(), binary.as_ref().filter(|_| index == 0))?);
+    }
+    let views = document.items(List::Views).map(|view| read_view(view?.at(), &buffers));
+    document.views = views.collect::<Result<_>>()?;
+    (0..document.count(List::Images)).try_for_each(|index| loader.embed_image(document, index))
+}
+
+fn read_view(view: At<'_>, buffers: &[Bytes]) -> Result<View> {
+    let stride = view.optional("byteStride", |at| match at.whole()? {
+        stride @ 4..=252 if stride % 4 == 0 => Ok(stride),
+        _ => Err(at.error("must be a multiple of 4, from 4 to 252")),
+    })?;
+    Ok(View { bytes: stretch(view, buffers)?, stride })
+}
+
+/// The bytes that `buffer`, `byteOffset` and `byteLength` of `range` name.
+pub(super) fn stretch(range: At<'_>, buffers: &[Bytes]) -> Result<Bytes> {
+    let buffer = &buffers[range.require("buffer")?.index("buffers", buffers.len())?];
+    let start = range.optional("byteOffset", At::whole)?.unwrap_or(0);
+    let length = range.require("byteLength")?.whole()?;
+    buffer.slice(start, length).filter(|bytes| !bytes.is_empty()).ok_or_else(|| {
+        let held = buffer.len();
+        range.error(format!("claims {length} bytes from byte {start}, but its buffer holds {held}"))
+    })
+}
+
+struct Loader<'a> {
+    folder: &'a mut Folder,
+    /// A file is read once, however often it is named.
+    files: HashMap<PathBuf, Bytes>,
+    total: u64,
+}
+
+impl Loader<'_> {
+    fn buffer(&mut self, buffer: At<'_>, binary: Option<&Bytes>) -> Result<Bytes> {
+        let length = buffer.require("byteLength")?;
+        let claimed = length.value.as_f64().unwrap_or(0.0) as u64;
+        limits::check_bytes("the buffer claims", claimed).map_err(|error| length.place(error))?;
+        let (bytes, name) = match (buffer.get("uri"), binary) {
+            (Some(uri), _) => {
+                let text = uri.text()?;
+                let name = if is_data(text) { "its data URI".into() } else { format!("`{text}`") };
+                (self.fetch(text).map_err(|error| uri.place(error))?, name)
+            }
+            (None, Some(binary)) => (binary.clone(), "the binary chunk".into()),
+            (None, None) => return Err(buffer.error("has no `uri`, and no binary chunk fills it")),
+        };
+        bytes.slice(0, length.whole()?).ok_or_else(|| {
+            let held = bytes.len();
+            length
+                .place(Error::cut(format!("{claimed} bytes are claimed, but {name} holds {held}")))
+        })
+    }
+
+    fn embed_image(&mut self, document: &mut Document, index: usize) -> Result<()> {
+        let item = document.item(List::Images, index)?;
+        let Some(uri) = item.at().get("uri") else {
+            return item.at().require("bufferView").map(drop);
+        };
+        let text = uri.text()?;
+        let loaded = self.fetch(text).and_then(|bytes| match Image::mime_type_of(&bytes) {
+            Some(mime_type) => Ok((bytes, mime_type)),
+            None => Err(Error::invalid("this is not an image in a format that glTF allows")),
+        });
+        match loaded {
+            Ok((bytes, mime_type)) => {
+                let mut image = item.value;
+                json::remove(&mut image, &["uri"]);
+                image["mimeType"] = mime_type.into();
+                image["bufferView"] = document.push(List::Views, json!({})).into();
+                document.views.push(View { bytes, stride: None });
+                document.replace(List::Images, index, image);
+            }
+            Err(error) if matches!(error.kind(), ErrorKind::Forbidden | ErrorKind::Limit) => {
+                return Err(uri.place(error));
+            }
+            // Finding a place reads the whole text, so only the first loss gets one.
+            Err(_) if document.lost_image.is_some() => {}
+            Err(error) => {
+                let error = uri.place(error);
+                self.folder.warnings.push(error.clone());
+                document.lost_image = Some(error);
+            }
+        }
+        Ok(())
+    }
+
+    fn fetch(&mut self, uri: &str) -> Result<Bytes> {
+        if is_data(uri) {
+            return decode_data(uri).map(Bytes::from);
+        }
+        let name = local_name(uri)?;
+        // Some exporters write a `%` in a file's name as it is.
+        let decoded = String::from_utf8_lossy(&percent_decode(name)).into_owned();
+        let path = self.folder.find(&decoded).or_else(|error| match error.kind() {
+            ErrorKind::Io => self.folder.find(name).map_err(|_| error),
+            _ => Err(error),
+        })?;
+        if let Some(bytes) = self.files.get(&path) {
+            return Ok(bytes.clone());
+        }
+        self.total += path.metadata().map_or(0, |metadata| metadata.len());
+        limits::check_bytes("the model's files hold", self.total)?;
+        let bytes = Bytes::from(self.folder.read(path.clone())?);
+        self.files.insert(path, bytes.clone());
+        Ok(bytes)
+    }
+}
+
+fn is_data(uri: &str) -> bool {
+    uri.get(..5).is_some_and(|scheme| scheme.eq_ignore_ascii_case("data:"))
+}
+
+/// The path in `uri`. A scheme of one letter is a Windows drive.
+fn local_name(uri: &str) -> Result<&str> {
+    let is_scheme = |word: &str| {
+        word.len() > 1 && word.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
+    };
+    match uri.split_once(':').filter(|(scheme, _)| is_scheme(scheme)) {
+        None => Ok(uri),
+        Some((scheme, rest)) if scheme.eq_ignore_ascii_case("file") && rest.starts_with("///") => {
+            Ok(&rest[2..])
+        }
+        Some(_) => Err(input::on_the_network(uri)),
+    }
+}
+
+fn decode_data(uri: &str) -> Result<Vec<u8>> {
+    let (header, data) = uri.split_once(',').ok_or_else(|| Error::invalid("has no `,`"))?;
+    let mut bytes = percent_decode(data);
+    if !header.to_ascii_lowercase().ends_with(";base64") {
+        return Ok(bytes);
+    }
+    bytes.retain(|byte| !byte.is_ascii_whitespace());
+    BASE64.decode(bytes).map_err(|cause| Error::invalid(format!("the base64 is damaged: {cause}")))
+}
+
+fn percent_decode(text: &str) -> Vec<u8> {
+    let mut parts = text.split('%');
+    let mut bytes = parts.next().unwrap_or_default().as_bytes().to_vec();
+    for part in parts {
+        let digits = part.get(..2).filter(|digits| digits.bytes().all(|b| b.is_ascii_hexdigit()));
+        let byte = digits.and_then(|digits| u8::from_str_radix(digits, 16).ok());
+        bytes.push(byte.unwrap_or(b'%'));
+        bytes.extend_from_slice(&part.as_bytes()[if byte.is_some() { 2 } else { 0 }..]);
+    }
+    bytes
+}

@@ -1,0 +1,33 @@
+//! Reading glTF 2.0.
+//!
+//! The document stays JSON, so that a bake can pass on what it does not understand. It is read
+//! through [`json::At`], whose errors point at the offending text.
+
+mod accessor;
+mod animation;
+mod buffers;
+mod container;
+mod curve;
+mod document;
+mod extensions;
+mod hierarchy;
+pub(crate) mod json;
+mod list;
+mod material;
+mod meshes;
+pub(crate) mod references;
+mod skins;
+mod target;
+
+pub(crate) use accessor::{Component, Shape};
+pub(crate) use animation::{Animation, lay_over, read_animations};
+pub(crate) use buffers::Bytes;
+pub(crate) use container::{BINARY_CHUNK, Container, JSON_CHUNK};
+pub(crate) use curve::Curve;
+pub(crate) use document::Document;
+pub(crate) use extensions::{ANIMATION_POINTER, COMPRESSIONS};
+pub(crate) use hierarchy::{Hierarchy, Node, unit};
+pub(crate) use list::List;
+pub(crate) use meshes::read_meshes;
+pub(crate) use skins::read_skins;
+pub(crate) use target::{Property, Target};

@@ -1,0 +1,184 @@
+//! An opened model.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use jointwise::glam::Affine3A;
+use jointwise::{Clip, NodeId, Rig};
+
+use crate::format::Format;
+use crate::gltf::{self, Animation, Document, Hierarchy, Target};
+use crate::input::{self, Folder};
+use crate::{Error, ErrorKind, MeshInstance, OpenOptions, Result, limits, rest};
+
+/// The nodes, clips, skins and meshes of one file. Clones share them.
+///
+/// Every format is held as glTF, so a model of any format can go into a
+/// [`GltfBuilder`](crate::GltfBuilder). An unnamed node is called `node<index>`, an unnamed clip
+/// `clip<index>`, and a repeated name takes `#2`, `#3`.
+#[derive(Clone)]
+pub struct Model(pub(crate) Arc<Contents>);
+
+pub(crate) struct Contents {
+    pub document: Document,
+    pub hierarchy: Hierarchy,
+    pub clips: Vec<Clip>,
+    /// What each clip holds besides its tracks.
+    pub animations: Vec<Animation>,
+    skins: Vec<ModelSkin>,
+    sources: Vec<PathBuf>,
+    warnings: Vec<Error>,
+}
+
+/// The joints that deform a mesh: what [`jointwise::Skin::new`] takes.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct ModelSkin {
+    /// The name, which may be empty.
+    pub name: String,
+    /// In the order in which a mesh's vertices count them.
+    pub joints: Vec<NodeId>,
+    /// For each joint, from the frame of the mesh's positions to that joint's.
+    pub inverse_binds: Vec<Affine3A>,
+}
+
+/// A clip at one moment. In a list, each is laid over those before it, and the first over rest.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Playing {
+    /// The place of the clip in [`Model::clips`].
+    pub clip: usize,
+    /// Seconds into the clip, which holds at its ends.
+    pub time: f32,
+    /// From 0, which has no effect, to 1, which hides what lies beneath.
+    pub weight: f32,
+}
+
+impl Playing {
+    /// `clip` at `time` seconds, with a weight of 1.
+    pub fn new(clip: usize, time: f32) -> Self {
+        Self { clip, time, weight: 1.0 }
+    }
+
+    /// The same with another weight.
+    pub fn with_weight(self, weight: f32) -> Self {
+        Self { weight, ..self }
+    }
+}
+
+impl Model {
+    /// Opens a `.glb`, `.gltf`, `.fbx`, `.bvh`, `.obj` or `.stl` file.
+    ///
+    /// # Errors
+    /// If it, or a buffer that it needs, is missing, damaged or past one of the
+    /// [`limits`](crate::limits), or if a glTF names a file outside its own folder.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open_with(path, &OpenOptions::new())
+    }
+
+    /// As [`open`](Self::open), with options.
+    ///
+    /// # Errors
+    /// As for [`open`](Self::open).
+    pub fn open_with(path: impl AsRef<Path>, options: &OpenOptions) -> Result<Self> {
+        let path = path.as_ref();
+        let model = input::read(path).and_then(|b| Self::read(path, b, Folder::of(path, options)));
+        model.map_err(|error| error.in_file(path))
+    }
+
+    /// Reads a model from memory, touching no file. `name` is the file name that errors show; its
+    /// extension, or else the content, gives the format.
+    ///
+    /// # Errors
+    /// As for [`open`](Self::open). Every file that the model names counts as missing.
+    pub fn from_bytes(name: impl AsRef<Path>, bytes: impl Into<Vec<u8>>) -> Result<Self> {
+        let name = name.as_ref();
+        Self::read(name, bytes.into(), Folder::none()).map_err(|error| error.in_file(name))
+    }
+
+    fn read(name: &Path, bytes: Vec<u8>, mut folder: Folder) -> Result<Self> {
+        limits::check_bytes("the file holds", bytes.len() as u64)?;
+        let container = match Format::of(name, &bytes, &mut folder.warnings)? {
+            Format::Glb => gltf::Container::binary(bytes)?,
+            Format::Gltf => gltf::Container::text(bytes)?,
+            other => {
+                let message = format!("this build cannot read {}", other.name());
+                return Err(Error::new(ErrorKind::Unsupported, message));
+            }
+        };
+        let document = Document::read(name, container, &mut folder)?;
+        let hierarchy = Hierarchy::read(&document)?;
+        let skins = gltf::read_skins(&document, &hierarchy)?;
+        let (clips, animations) = gltf::read_animations(&document, &hierarchy)?;
+        let Folder { sources, warnings, .. } = folder;
+        let warnings = warnings.into_iter().map(|warning| warning.in_file(name)).collect();
+        let contents =
+            Contents { document, hierarchy, clips, animations, skins, sources, warnings };
+        Ok(Self(Arc::new(contents)))
+    }
+
+    /// Every node of the file, at rest. Where a glTF `matrix` has shear, the node's parent inverse
+    /// holds it.
+    pub fn rig(&self) -> &Rig {
+        &self.0.hierarchy.rig
+    }
+
+    /// The animations, in file order.
+    pub fn clips(&self) -> &[Clip] {
+        &self.0.clips
+    }
+
+    /// The skins, in file order.
+    pub fn skins(&self) -> &[ModelSkin] {
+        &self.0.skins
+    }
+
+    /// The files that were read, the model's own first. Empty for a model from memory.
+    pub fn sources(&self) -> &[PathBuf] {
+        &self.0.sources
+    }
+
+    /// What was wrong or left out, yet did not stop the model from opening.
+    pub fn warnings(&self) -> &[Error] {
+        &self.0.warnings
+    }
+
+    /// Decodes the triangles that the default scene shows: one entry for each material of each
+    /// node. Points and lines are left out. Each call decodes anew.
+    ///
+    /// # Errors
+    /// If the vertex data is damaged, or would unpack to more than the limit of a file.
+    pub fn meshes(&self) -> Result<Vec<MeshInstance>> {
+        gltf::read_meshes(&self.0.document, &self.0.hierarchy, self.skins())
+            .map_err(|error| error.in_file(self.0.document.file()))
+    }
+
+    /// The [`meshes`](Self::meshes) as they stand at rest, in the model's frame: morphed, skinned
+    /// and placed, and rewound where a node mirrors them. They have no skin or morph target left.
+    ///
+    /// # Errors
+    /// As for [`meshes`](Self::meshes), or if a position overflows.
+    pub fn meshes_at_rest(&self) -> Result<Vec<MeshInstance>> {
+        rest::place(self, self.meshes()?).map_err(|error| error.in_file(self.0.document.file()))
+    }
+
+    /// The weight of each morph target of `node` while `playing` plays; at rest if that is empty.
+    /// A node without morph targets has none, and a clip that the model lacks has no effect.
+    pub fn morph_weights(&self, node: NodeId, playing: &[Playing]) -> Vec<f32> {
+        let Some(index) = self.0.hierarchy.index_of(node) else { return Vec::new() };
+        let mut weights = self.0.hierarchy.rest_weights(index).to_vec();
+        gltf::lay_over(&self.0.animations, &Target::Weights(index), playing, &mut weights);
+        weights
+    }
+}
+
+impl fmt::Debug for Model {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Model")
+            .field("file", &self.0.document.file())
+            .field("nodes", &self.rig().len())
+            .field("clips", &self.clips().len())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,67 @@
+//! Meshes as they stand at rest.
+
+use std::sync::Arc;
+
+use jointwise::glam::{DMat4, Mat4, Vec3};
+
+use crate::{Error, Mesh, MeshInstance, Model, Result, limits};
+
+/// Moves each of `instances` into the model's frame. Products are taken in `f64`, so that a mesh
+/// far from the origin is rounded once only.
+pub(crate) fn place(model: &Model, instances: Vec<MeshInstance>) -> Result<Vec<MeshInstance>> {
+    let size = |mesh: &Mesh| 48 * mesh.positions.len() as u64 + 12 * mesh.triangles.len() as u64;
+    limits::check_bytes("the placed meshes take", instances.iter().map(|i| size(&i.mesh)).sum())?;
+    let rig = model.rig();
+    let mut worlds = vec![DMat4::IDENTITY; rig.len()];
+    for (&node, file_node) in model.0.hierarchy.parents_first() {
+        let above = file_node.parent.map(|parent| worlds[model.0.hierarchy.ids[parent].index()]);
+        worlds[node.index()] = above.unwrap_or(DMat4::IDENTITY) * file_node.local();
+    }
+    let skins: Vec<Vec<DMat4>> = (model.skins().iter())
+        .map(|skin| skin.joints.iter().zip(&skin.inverse_binds))
+        .map(|pairs| {
+            pairs.map(|(j, bind)| worlds[j.index()] * Mat4::from(*bind).as_dmat4()).collect()
+        })
+        .collect();
+    let place_one = |MeshInstance { node, skin, mesh }| {
+        let mut mesh: Mesh = Arc::unwrap_or_clone(mesh);
+        morph(&mut mesh, &model.morph_weights(node, &[]));
+        transform(&mut mesh, worlds[node.index()], skin.map(|skin: usize| skins[skin].as_slice()));
+        if !mesh.positions.iter().all(|position| position.is_finite()) {
+            return Err(Error::invalid(format!("the mesh `{}` is too large at rest", mesh.name)));
+        }
+        Ok(MeshInstance { node, skin: None, mesh: Arc::new(mesh) })
+    };
+    instances.into_iter().map(place_one).collect()
+}
+
+fn morph(mesh: &mut Mesh, weights: &[f32]) {
+    for (target, &weight) in std::mem::take(&mut mesh.morph_targets).iter().zip(weights) {
+        let add = |(value, offset): (&mut Vec3, &Vec3)| *value += *offset * weight;
+        mesh.positions.iter_mut().zip(&target.positions).for_each(add);
+        mesh.normals.iter_mut().zip(&target.normals).for_each(add);
+    }
+}
+
+fn transform(mesh: &mut Mesh, world: DMat4, skin: Option<&[DMat4]>) {
+    let (joints, weights) = (std::mem::take(&mut mesh.joints), std::mem::take(&mut mesh.weights));
+    let mut mirrored = 0;
+    for (vertex, position) in mesh.positions.iter_mut().enumerate() {
+        let matrix = skin.map_or(world, |skin| {
+            let influences = joints[vertex].iter().zip(weights[vertex]);
+            influences.map(|(&joint, weight)| skin[usize::from(joint)] * f64::from(weight)).sum()
+        });
+        *position = (matrix * position.as_dvec3().extend(1.0)).truncate().as_vec3();
+        let [x, y, z] = [0, 1, 2].map(|axis| matrix.col(axis).truncate());
+        let handedness = x.cross(y).dot(z).signum();
+        mirrored += usize::from(handedness < 0.0);
+        if let Some(normal) = mesh.normals.get_mut(vertex) {
+            let n = normal.as_dvec3() * handedness;
+            let turned = y.cross(z) * n.x + z.cross(x) * n.y + x.cross(y) * n.z;
+            *normal = turned.try_normalize().map_or(Vec3::Y, |unit| unit.as_vec3());
+        }
+    }
+    if 2 * mirrored > mesh.positions.len() {
+        mesh.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+    }
+}
