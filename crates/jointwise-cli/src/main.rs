@@ -1,3 +1,5 @@
-//! The command line.
+//! The `jointwise` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    jointwise_cli::run()
+}

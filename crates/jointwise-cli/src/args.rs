@@ -1,0 +1,79 @@
+//! The command line. Doc comments here are the help text.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueHint};
+
+/// Bakes, inspects and views scenes of clips, inverse kinematics and rigid bodies.
+#[derive(Debug, Parser)]
+#[command(name = "jointwise", version, max_term_width = 100, after_help = EXIT_STATUS)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+const EXIT_STATUS: &str = "Exit status: 0 done, 1 bad input or a failed write, 2 a wrong call.";
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Play a scene, and write it as one self-contained glTF
+    Bake(Bake),
+    /// Show the tree at one time, after events, IK and physics
+    Inspect(Inspect),
+    /// Print the JSON Schema of the scene file, for editors
+    Schema,
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+}
+
+/// What every command that reads a file takes.
+#[derive(Debug, Clone, Args)]
+pub struct Input {
+    /// A scene (.toml) or a model (.glb, .gltf, .fbx, .bvh)
+    #[arg(value_hint = ValueHint::FilePath)]
+    pub file: PathBuf,
+    /// Let a model use buffers and textures outside its own folder
+    #[arg(long)]
+    pub allow_outside_files: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Bake {
+    #[command(flatten)]
+    pub input: Input,
+    /// The file to write
+    #[arg(short, long, value_name = "OUT.glb", value_hint = ValueHint::FilePath)]
+    pub output: PathBuf,
+    /// For a model: the clip to put first [default: its first]
+    #[arg(long, value_name = "NAME")]
+    pub clip: Option<String>,
+    /// Print the report as JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Inspect {
+    #[command(flatten)]
+    pub input: Input,
+    /// The time to show
+    #[arg(long, value_name = "SECONDS", default_value = "0")]
+    #[arg(value_parser = finite, allow_negative_numbers = true)]
+    pub at: f64,
+    /// For a model: the clip to play, held at its ends [default: none, at rest]
+    #[arg(long, value_name = "NAME")]
+    pub clip: Option<String>,
+    /// Print JSON, with all four matrices of each node
+    #[arg(long)]
+    pub json: bool,
+}
+
+/// A number that is finite also in 32 bits.
+pub fn finite(text: &str) -> Result<f64, &'static str> {
+    let number = text.parse::<f64>().ok().filter(|&number| (number as f32).is_finite());
+    number.ok_or("expected a finite number")
+}

@@ -1,0 +1,73 @@
+//! `jointwise bake`.
+
+use std::io::{self, Write};
+use std::time::Instant;
+
+use jointwise::SimdLevel;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::open::show_warnings;
+use super::{Progress, print, print_json, tell};
+use crate::args::Bake;
+use crate::player::Solo;
+use crate::problem::{Problem, Result, Source};
+
+#[derive(Serialize)]
+struct Report {
+    /// Counting frame 0.
+    frames: usize,
+    /// Spent, from opening the input to the end of the write.
+    seconds: f64,
+    simd: &'static str,
+    nodes: usize,
+    /// Those that carry shear or a parent inverse.
+    extra_nodes: usize,
+    ik: Vec<Value>,
+    bodies: Vec<Value>,
+}
+
+pub fn run(args: &Bake, source: &mut Source) -> Result<()> {
+    let started = Instant::now();
+    let mut files = args.input.files();
+    let solo = args.clip.as_deref().map_or(Solo::First, Solo::Named);
+    let mut player = args.input.open(solo, &mut files, source)?;
+    let frames = player.frames()?;
+    let mut progress = Progress::new(frames);
+    let mut baked = crate::bake::bake(&mut player, |frame| progress.reach(frame))?;
+    drop(progress);
+    show_warnings(&mut player, source);
+    files.inputs.iter().for_each(|input| baked.gltf.protect(input));
+    baked.gltf.save(&args.output)?;
+    if args.output.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("glb")) {
+        let warning = format!("`{}` holds binary glTF, whatever its name", args.output.display());
+        tell(&source.warning(&Problem::new(warning).help("call it `.glb`"), true));
+    }
+    let report = Report {
+        frames,
+        seconds: started.elapsed().as_secs_f64(),
+        simd: SimdLevel::active().name(),
+        nodes: player.scene.node_count(),
+        extra_nodes: baked.extra_nodes,
+        ik: Vec::new(),
+        bodies: Vec::new(),
+    };
+    if args.json { print_json(&report) } else { print(|out| report.write(args, out)) }
+}
+
+impl Report {
+    fn write(&self, args: &Bake, out: &mut dyn Write) -> io::Result<()> {
+        let Self { frames, seconds, simd, nodes, extra_nodes, .. } = self;
+        let (frames, nodes) = (counted(*frames, "frame"), counted(*nodes, "node"));
+        let output = args.output.display();
+        writeln!(out, "Baked {frames} of {nodes} to {output} in {seconds:.2} s (SIMD: {simd})")?;
+        if *extra_nodes > 0 {
+            writeln!(out, "  {} for what glTF cannot say", counted(*extra_nodes, "extra node"))?;
+        }
+        Ok(())
+    }
+}
+
+fn counted(count: usize, thing: &str) -> String {
+    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,47 @@
+//! The scene file as it is written: a module for each table. The doc comments on fields are the
+//! descriptions in the JSON Schema.
+
+pub mod event;
+pub mod key;
+pub mod model;
+pub mod node;
+mod parse;
+pub mod play;
+pub mod transform;
+pub mod values;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub use values::{At, Name, Numbers, Vector, Whole};
+
+/// A Jointwise scene. Metres, kilograms, seconds and degrees; right-handed, y up, +z front.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a scene")]
+#[schemars(title = "Jointwise scene")]
+pub struct SceneFile {
+    /// The version of this format: 1.
+    pub version: Option<At<Whole>>,
+    /// Seconds to bake. Default: the end of the last clip, key or event, and at least 5 where
+    /// anything is dynamic.
+    pub duration: Option<At<f64>>,
+    /// Frames a second. Default 60.
+    pub fps: Option<At<f64>>,
+    /// In m/s². Default [0, -9.81, 0].
+    pub gravity: Option<At<Vector>>,
+    /// Characters and props from model files.
+    #[serde(default)]
+    pub model: Vec<At<model::ModelTable>>,
+    /// Changes of clip, and clips laid over others.
+    #[serde(default)]
+    pub play: Vec<At<play::PlayTable>>,
+    /// Plain nodes.
+    #[serde(default)]
+    pub node: Vec<At<node::NodeTable>>,
+    /// Keys on the location, rotation and scale of nodes.
+    #[serde(default)]
+    pub key: Vec<At<key::KeyTable>>,
+    /// Things that happen at one moment.
+    #[serde(default)]
+    pub event: Vec<At<event::EventTable>>,
+}

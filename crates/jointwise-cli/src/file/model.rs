@@ -1,0 +1,39 @@
+//! `[[model]]`.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::transform::{Scale, Turn};
+use super::{At, Name, Vector, Whole};
+
+/// A node called `name`, with a model file's nodes under it.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Model")]
+pub struct ModelTable {
+    /// Default: the file's name, without its extension.
+    pub name: Option<Name>,
+    /// A .glb, .gltf, .fbx or .bvh file, relative to the scene file.
+    pub file: At<String>,
+    /// The clip to loop. Without it the model stands at rest.
+    pub clip: Option<Name>,
+    /// How fast the clip plays; backwards if negative. Default 1.
+    pub speed: Option<f64>,
+    /// Seconds into the clip at time 0. Default 0.
+    pub offset: Option<f64>,
+    /// The node that the model follows.
+    pub parent: Option<Name>,
+    /// Metres, in the parent's frame.
+    pub location: Option<Vector>,
+    pub rotation: Option<Turn>,
+    /// Three factors, or one. Default 1.
+    pub scale: Option<Scale>,
+    /// Copies, called `name.0`, `name.1` and so on. Default 1.
+    pub count: Option<At<Whole>>,
+    /// Metres between copies on their grid. Default: one and a half times the model's size.
+    pub spacing: Option<At<f32>>,
+    /// Seconds by which each copy is further into the clip than the one before. Default 0.
+    pub stagger: Option<f64>,
+    /// Whether the clip's travel adds up from loop to loop. Default false.
+    pub root_motion: Option<At<bool>>,
+}

@@ -1,0 +1,41 @@
+//! `[[node]]`.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::transform::{Scale, Turn};
+use super::{At, Name, Numbers, Vector};
+
+/// A plain node.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Node")]
+pub struct NodeTable {
+    pub name: Name,
+    /// A plain parent, with no parent inverse. Under a crowd, each copy gets such a node.
+    pub parent: Option<Name>,
+    /// Metres, in the parent's frame.
+    pub location: Option<Vector>,
+    pub rotation: Option<Turn>,
+    /// Three factors, or one. Default 1.
+    pub scale: Option<Scale>,
+    pub shape: Option<At<ShapeTable>>,
+}
+
+/// One shape, centred on its node. It becomes a mesh in a bake, and a body's collider.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a shape such as `{ box = [1, 1, 1] }`")]
+#[schemars(rename = "Shape", extend("minProperties" = 1, "maxProperties" = 1))]
+pub struct ShapeTable {
+    /// Full sizes along x, y and z.
+    #[serde(rename = "box")]
+    pub cuboid: Option<Vector>,
+    /// The radius.
+    pub sphere: Option<f32>,
+    /// The radius, and the length along y without the caps.
+    pub capsule: Option<Numbers<2>>,
+    /// The radius, and the length along y.
+    pub cylinder: Option<Numbers<2>>,
+    /// A model, .obj or .stl file, relative to the scene file.
+    pub mesh: Option<At<String>>,
+}

@@ -1,0 +1,124 @@
+//! From text to a [`SceneFile`], with errors in the file's terms rather than the parser's.
+
+use serde::Deserialize;
+use toml::de::{DeTable, DeValue, Deserializer};
+
+use super::SceneFile;
+use super::values::HELP;
+use crate::limits;
+use crate::problem::{Problem, Result, Span};
+
+impl SceneFile {
+    pub fn parse(text: &str) -> Result<Self> {
+        // Counted in the text, because parsing so many tables would take seconds and gigabytes.
+        limits::check_nodes(text.lines().filter(|line| line.trim() == "[[node]]").count())?;
+        let table = DeTable::parse(text).map_err(|error| syntax_problem(&error, text))?;
+        check_version(table.get_ref())?;
+        check_numbers(table.get_ref())?;
+        Self::deserialize(Deserializer::from(table)).map_err(|error| type_problem(&error, text))
+    }
+}
+
+/// Comes first: a later version's new keys would otherwise be called mistakes.
+fn check_version(scene: &DeTable<'_>) -> Result<()> {
+    let Some(version) = scene.get("version") else { return Ok(()) };
+    match number(version.get_ref()) {
+        Some(number) if number != 1.0 => Err(Span::from(version.span())
+            .problem(format!("the scene has version {number}, but this program reads version 1"))),
+        _ => Ok(()),
+    }
+}
+
+fn number(value: &DeValue<'_>) -> Option<f64> {
+    match value {
+        DeValue::Integer(whole) => {
+            let whole = i64::from_str_radix(whole.as_str(), whole.radix());
+            Some(whole.map_or(f64::INFINITY, |whole| whole as f64))
+        }
+        DeValue::Float(float) => Some(float.as_str().parse().unwrap_or(f64::NAN)),
+        _ => None,
+    }
+}
+
+/// Refuses NaN, infinity and whatever would round to it, wherever it stands.
+fn check_numbers(scene: &DeTable<'_>) -> Result<()> {
+    let mut pending: Vec<_> = scene.iter().collect();
+    while let Some((key, value)) = pending.pop() {
+        match value.get_ref() {
+            DeValue::Table(table) => pending.extend(table.iter()),
+            DeValue::Array(list) => pending.extend(list.iter().map(|item| (key, item))),
+            other if number(other).is_some_and(|number| !(number as f32).is_finite()) => {
+                return Err(Span::from(value.span()).problem(format!(
+                    "`{}` holds a number that is not finite, or is too large",
+                    key.get_ref()
+                )));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn span_of(error: &toml::de::Error) -> Span {
+    // An empty span at the very start would mean "nowhere".
+    error.span().map_or_else(Span::default, |span| (span.start..span.end.max(1)).into())
+}
+
+/// The line on which `error` starts.
+fn line_of<'a>(error: &toml::de::Error, text: &'a str) -> &'a str {
+    let at = text.floor_char_boundary(error.span().map_or(0, |span| span.start));
+    let start = text[..at].rfind('\n').map_or(0, |newline| newline + 1);
+    text[start..].lines().next().unwrap_or_default().trim()
+}
+
+fn syntax_problem(error: &toml::de::Error, text: &str) -> Problem {
+    let problem = span_of(error).problem(error.message());
+    let line = line_of(error, text);
+    if line.contains(['“', '”', '‘', '’']) {
+        problem.help("write straight quotes, not curly ones")
+    } else if line.contains('\\') {
+        problem.help("a backslash starts an escape: write `/`, or put the path in single quotes")
+    } else if error.message().contains("duplicate key") && line.starts_with('[') {
+        problem.help("a table that repeats takes double brackets, as in `[[node]]`")
+    } else {
+        problem
+    }
+}
+
+fn type_problem(error: &toml::de::Error, text: &str) -> Problem {
+    let (span, message) = (span_of(error), error.message());
+    if let Some((message, help)) = message.rsplit_once(HELP) {
+        return span.problem(message).help(help);
+    }
+    if let Some(rest) = message.strip_prefix("unknown field `")
+        && let Some((key, known)) = rest.rsplit_once("`, expected ")
+    {
+        let known = known.split('`').skip(1).step_by(2);
+        return span.problem(format!("unknown key `{key}`")).suggest(key, known);
+    }
+    if let Some(key) = message.strip_prefix("missing field ") {
+        return span.problem(format!("this table needs the key {key}"));
+    }
+    let line = line_of(error, text);
+    if message.ends_with("map, expected a sequence") && line.starts_with('[') {
+        return span.problem("this table takes double brackets").help(format!("write `[{line}]`"));
+    }
+    span.problem(in_plain_words(message))
+}
+
+/// Turns `invalid type: string "a", expected f32` into `expected a number, found string "a"`.
+fn in_plain_words(message: &str) -> String {
+    let mismatch = (message.strip_prefix("invalid type: "))
+        .or_else(|| message.strip_prefix("invalid value: "))
+        .and_then(|rest| rest.rsplit_once(", expected "));
+    let Some((found, expected)) = mismatch else { return message.into() };
+    let plain = |term| match term {
+        "f32" | "f64" => "a number",
+        "a boolean" => "`true` or `false`",
+        "map" => "a table",
+        "sequence" | "a sequence" => "a list",
+        term if term.starts_with("struct ") => "a table",
+        term => term,
+    };
+    format!("expected {}, found {}", plain(expected), plain(found))
+}

@@ -1,0 +1,137 @@
+//! The clips that models play: a `[[model]]`'s own, with each `[[play]]` laid over it in the order
+//! in which they start.
+
+mod read;
+mod strand;
+mod travel;
+
+use jointwise::clip::{Channel, Track};
+use jointwise::{ClipSet, Layer};
+use jointwise_assets::Playing;
+
+pub use read::Solo;
+
+use super::edits::Edits;
+use crate::file::transform::Parts;
+use crate::problem::Result;
+use crate::scene::{Node, Scene};
+use strand::Strand;
+use travel::Travel;
+
+pub struct Clips {
+    /// By crowd.
+    decks: Vec<Option<Deck>>,
+    solo: Option<usize>,
+    /// Kept for its memory.
+    layers: Vec<Layer>,
+}
+
+/// What one crowd plays.
+struct Deck {
+    set: ClipSet,
+    /// By start.
+    strands: Vec<Strand>,
+    count: usize,
+    travel: Option<Travel>,
+}
+
+impl Clips {
+    /// When the last clip has played once.
+    pub fn end(&self) -> f64 {
+        let strands = self.decks.iter().flatten().flat_map(|deck| &deck.strands);
+        strands.map(Strand::end).fold(0.0, f64::max)
+    }
+
+    /// The clip that a model alone plays, by its place in the model.
+    pub fn solo_clip(&self) -> Option<usize> {
+        self.solo
+    }
+
+    /// What a copy plays of its model's own clips, for what is not a node: morph weights, say.
+    pub fn playing(&self, crowd: usize, copy: usize, time: f64) -> Vec<Playing> {
+        let strands =
+            self.deck(crowd).map_or(&[][..], |deck| visible(&deck.strands, deck.count, time));
+        let whole = strands.iter().filter(|strand| !strand.additive && strand.mask.is_none());
+        let playing = whole.filter_map(|strand| {
+            let playing = Playing::new(strand.own_clip?, strand.clip_time(copy, time));
+            Some(playing.with_weight(strand.weight_at(copy, time)))
+        });
+        playing.collect()
+    }
+
+    /// Poses every model. What events wrote stands wherever no clip moves the part.
+    pub(super) fn apply(&mut self, scene: &mut Scene, edits: &Edits, time: f64) -> Result<()> {
+        for (crowd, deck) in self.decks.iter().enumerate() {
+            if let Some(deck) = deck {
+                deck.play(scene, crowd, time, &mut self.layers)?;
+            }
+        }
+        edits.apply(scene, |node, parts| match self.deck(node.crowd) {
+            Some(deck) => deck.unanimated(node, parts, time),
+            None => parts,
+        })?;
+        for (crowd, deck) in self.decks.iter_mut().enumerate() {
+            if let Some(Deck { travel: Some(travel), strands, .. }) = deck {
+                travel.apply(scene, crowd, strands, time)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn deck(&self, crowd: usize) -> Option<&Deck> {
+        self.decks.get(crowd)?.as_ref()
+    }
+}
+
+impl Deck {
+    fn play(
+        &self,
+        scene: &mut Scene,
+        crowd: usize,
+        time: f64,
+        layers: &mut Vec<Layer>,
+    ) -> Result<()> {
+        let (poses, strands) = (scene.animated(crowd), visible(&self.strands, self.count, time));
+        if !strands.first().is_some_and(|strand| strand.covers(self.count, time)) {
+            layers.clear();
+            layers.resize(self.count, Layer::new(0, 0.0).with_weight(0.0));
+            poses.run(self.set.play(layers))?;
+        }
+        for strand in strands {
+            layers.clear();
+            layers.extend((0..self.count).map(|copy| {
+                let layer = Layer::new(strand.clip, strand.clip_time(copy, time));
+                layer.with_weight(strand.weight_at(copy, time))
+            }));
+            let overlay =
+                if strand.additive { self.set.additive(layers) } else { self.set.blend(layers) };
+            match &strand.mask {
+                Some(mask) => poses.run(overlay.masked(mask)),
+                None if strand.covers(self.count, time) => poses.run(self.set.play(layers)),
+                None => poses.run(overlay),
+            }?;
+        }
+        Ok(())
+    }
+
+    fn unanimated(&self, node: Node, mut parts: Parts, time: f64) -> Parts {
+        for strand in visible(&self.strands, self.count, time) {
+            if strand.weight_at(node.copy, time) > 0.0 && strand.reaches(node.id) {
+                let tracks = self.set.clips()[strand.clip].tracks();
+                let target = |track: &Track| (track.node(), track.channel());
+                let moves =
+                    |channel| tracks.binary_search_by_key(&(node.id, channel), target).is_ok();
+                parts.location.take_if(|_| moves(Channel::Location));
+                parts.rotation.take_if(|_| moves(Channel::Rotation));
+                parts.scale.take_if(|_| moves(Channel::Scale));
+            }
+        }
+        parts
+    }
+}
+
+/// The strands that have started, from the last that hides all before it.
+fn visible(strands: &[Strand], count: usize, time: f64) -> &[Strand] {
+    let started = &strands[..strands.partition_point(|strand| strand.has_started(time))];
+    &started[started.iter().rposition(|strand| strand.covers(count, time)).unwrap_or(0)..]
+}

@@ -1,0 +1,185 @@
+//! Moves a scene through time. A frame is [`Player::solve`], then the events of its time.
+
+pub mod clips;
+mod edits;
+pub mod events;
+mod keys;
+
+use jointwise_assets::Model;
+
+pub use clips::Solo;
+
+use crate::file::SceneFile;
+use crate::limits;
+use crate::problem::{Locate, Result, Span};
+use crate::scene::{Files, Scene};
+use clips::Clips;
+use edits::Edits;
+use events::{Action, Event};
+use keys::Keys;
+
+/// Why the scene is being shown to a visitor of [`Player::play`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Moment {
+    /// Solved at the time of some events, which have yet to run.
+    BeforeEvents,
+    /// The same time, once they have run.
+    AfterEvents,
+    /// The frame of this number, after any events of its time.
+    Frame(usize),
+}
+
+pub struct Player {
+    pub scene: Scene,
+    pub clips: Clips,
+    keys: Keys,
+    edits: Edits,
+    events: Vec<Event>,
+    /// How many events have run.
+    past_events: usize,
+    fps: f64,
+    duration: f64,
+    /// What to blame if the run is too long.
+    length_span: Span,
+    time: f64,
+}
+
+impl Player {
+    pub fn new(file: &SceneFile, files: &mut Files) -> Result<Self> {
+        let fps = file.fps.map_or(Ok(60.0), |fps| fps.positive("fps"))?;
+        let duration =
+            file.duration.map(|duration| duration.not_negative("duration")).transpose()?;
+        let mut scene = Scene::new(file, files)?;
+        let clips = Clips::new(file, &mut scene, files)?;
+        let keys = Keys::new(&file.key, &scene)?;
+        let events = events::schedule(&file.event, &scene)?;
+        let end = clips.end().max(keys.end()).max(events.last().map_or(0.0, |event| event.time));
+        Ok(Self {
+            scene,
+            clips,
+            keys,
+            edits: Edits::default(),
+            events,
+            past_events: 0,
+            fps,
+            duration: duration.unwrap_or(end),
+            length_span: file.duration.or(file.fps).map_or_else(Span::default, |key| key.span),
+            time: 0.0,
+        })
+    }
+
+    /// A model alone, which plays one clip and holds at its ends.
+    pub fn of_model(model: Model, solo: Solo<'_>, files: &mut Files) -> Result<Self> {
+        let scene = Scene::of_model(model.clone(), files)?;
+        let clips = Clips::solo(&model, solo, &scene)?;
+        let empty = Self::new(&SceneFile::default(), files)?;
+        Ok(Self { scene, duration: clips.end(), clips, ..empty })
+    }
+
+    /// Poses the scene at `time`, which never runs backwards. It is called at frames, at events and
+    /// at the time that is inspected, so its steps are uneven.
+    fn solve(&mut self, time: f64) -> Result<()> {
+        self.time = time;
+        self.animate(time)
+    }
+
+    /// The pose before physics, at any time between the last event and the next.
+    fn animate(&mut self, time: f64) -> Result<()> {
+        self.scene.undo_solvers()?;
+        self.clips.apply(&mut self.scene, &self.edits, time)?;
+        self.keys.apply(&mut self.scene, time)?;
+        Ok(())
+    }
+
+    /// Whether a pose depends on the frames before it, so that none may be skipped.
+    fn has_memory(&self) -> bool {
+        false
+    }
+
+    fn run_event(&mut self, index: usize) -> Result<()> {
+        let Self { scene, keys, edits, .. } = self;
+        let Event { nodes, action, span, .. } = &self.events[index];
+        match action {
+            Action::Set(parts) => edits.set(scene, keys, nodes, *parts),
+            Action::Move(how) => edits.make(scene, keys, nodes, how),
+            Action::Impulse { .. } => {
+                let node = scene.label(nodes.first());
+                Err(span.problem(format!("an impulse strikes a body, but `{node}` is not one")))
+            }
+        }
+        .at(*span)
+    }
+
+    /// Plays from the start to the last frame, and shows each moment to `visit`.
+    pub fn play(&mut self, mut visit: impl FnMut(&mut Self, Moment) -> Result<()>) -> Result<()> {
+        for frame in 0..self.frames()? {
+            self.advance(frame as f64 / self.fps, &mut visit)?;
+            visit(self, Moment::Frame(frame))?;
+        }
+        Ok(())
+    }
+
+    /// Plays from the start to `time`, which may pass the duration.
+    pub fn seek(&mut self, mut time: f64) -> Result<()> {
+        if self.has_memory() {
+            time = time.max(0.0);
+            let frames = (time * self.fps).ceil();
+            limits::check_frames(frames, self.scene.node_count())?;
+            let fps = self.fps;
+            let earlier = (0..frames as usize).map(|frame| frame as f64 / fps);
+            earlier
+                .filter(|&at| at < time)
+                .try_for_each(|at| self.advance(at, &mut |_, _| Ok(())))?;
+        }
+        self.advance(time, &mut |_, _| Ok(()))
+    }
+
+    /// Goes on to `time`, stopping on the way wherever there are events.
+    fn advance(
+        &mut self,
+        time: f64,
+        visit: &mut impl FnMut(&mut Self, Moment) -> Result<()>,
+    ) -> Result<()> {
+        while let Some(moment) = self.next_event_time().filter(|&moment| moment <= time) {
+            self.solve(moment)?;
+            visit(self, Moment::BeforeEvents)?;
+            while self.next_event_time() == Some(moment) {
+                self.run_event(self.past_events)?;
+                self.past_events += 1;
+            }
+            visit(self, Moment::AfterEvents)?;
+            if moment == time {
+                return Ok(());
+            }
+        }
+        self.solve(time)
+    }
+
+    fn next_event_time(&self) -> Option<f64> {
+        self.events.get(self.past_events).map(|event| event.time)
+    }
+
+    /// How many frames [`Self::play`] shows, frame 0 included, if that is within the limits.
+    pub fn frames(&self) -> Result<usize> {
+        // 1.1 s at 60 fps ends on frame 66, though in binary the product is a little more; and a
+        // clip's duration was rounded to 32 bits.
+        let exact = self.duration * self.fps;
+        let frames = (exact - (exact * 2e-7).min(1e-3)).ceil() + 1.0;
+        limits::check_frames(frames, self.scene.node_count()).at(self.length_span)?;
+        Ok(frames as usize)
+    }
+
+    /// The time at which the scene stands.
+    pub fn time(&self) -> f64 {
+        self.time
+    }
+
+    pub fn fps(&self) -> f64 {
+        self.fps
+    }
+
+    /// By time.
+    pub fn events(&self) -> &[Event] {
+        &self.events
+    }
+}

@@ -1,0 +1,94 @@
+//! Real models, from the reference data.
+
+use std::path::{Path, PathBuf};
+
+use jointwise_testkit::{Gltf, shared};
+
+use crate::support::{Folder, Tree, difference};
+
+fn models_in(folder: &Path) -> Vec<PathBuf> {
+    let entries = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let paths = entries.flat_map(|path| if path.is_dir() { models_in(&path) } else { vec![path] });
+    paths
+        .filter(|path| {
+            ["glb", "gltf", "fbx", "bvh"].iter().any(|kind| path.extension().unwrap() == *kind)
+        })
+        .collect()
+}
+
+#[test]
+fn every_model_inspects_and_bakes_to_the_same_poses() {
+    let Some(root) = shared("models") else { return };
+    let (folder, models) = (Folder::new(), models_in(&root));
+    assert!(models.len() >= 25);
+    for path in models {
+        let name =
+            path.strip_prefix(&root).unwrap().to_str().unwrap().replace(['/', '\\', '.'], "-");
+        let path = path.to_str().unwrap();
+        let clips = folder.json(&["inspect", path])["clips"].take();
+        let (gltf, report) = folder.bake_file(&name, &[path]);
+        assert_eq!(gltf.list("animations").len(), clips.as_array().unwrap().len().max(1), "{name}");
+        let time = (report["frames"].as_u64().unwrap() / 2) as f64 / 60.0;
+        let (at, mut args) = (time.to_string(), vec!["inspect", path, "--at"]);
+        args.push(&at);
+        args.extend(clips[0]["name"].as_str().into_iter().flat_map(|clip| ["--clip", clip]));
+        Tree(folder.json(&args)).assert_baked(&gltf, time, 1e-4);
+    }
+}
+
+#[test]
+fn a_scaled_crowd_shares_its_data_and_is_skinned_as_the_original() {
+    let Some(fox) = shared("models/Fox.glb") else { return };
+    let scene = format!(
+        "[[model]]\nname = 'fox'\nfile = {fox:?}\nclip = 'Walk'\nscale = 0.01\ncount = 3\nspacing = 0"
+    );
+    let (gltf, original) = (Folder::new().bake("foxes", &scene).0, Gltf::open(&fox));
+    for list in ["meshes", "images", "materials"] {
+        assert_eq!(gltf.list(list).len(), original.list(list).len());
+    }
+    let (found, expected) = (gltf.vertices(Some(0), 0.25), original.vertices(Some(1), 0.25));
+    assert_eq!(found.len(), 3 * expected.len());
+    assert!(
+        found
+            .iter()
+            .zip(expected.iter().cycle())
+            .all(|(found, expected)| found.distance(expected * 0.01) < 1e-5)
+    );
+}
+
+#[test]
+fn a_joint_that_leaves_its_skeleton_still_bends_the_skin() {
+    let Some(fox) = shared("models/Fox.glb") else { return };
+    let scene = format!(
+        "model = [{{ name = 'fox', file = {fox:?}, clip = 'Walk' }}]
+        node = [{{ name = 'post', scale = [1, 2, 3], rotation = {{ euler = [10, 20, 30] }} }}]
+        event = [{{ time = 0.3, op = 'parent', node = 'b_Tail01_012', parent = 'post' }}]"
+    );
+    let (folder, original) = (Folder::new(), Gltf::open(&fox));
+    let (gltf, _) = folder.bake("tail", &scene);
+    let vertices = gltf.vertices(Some(0), 0.25).into_iter().zip(original.vertices(Some(1), 0.25));
+    assert!(vertices.into_iter().all(|(found, expected)| found.distance(expected) < 1e-3));
+    folder.inspect(&scene, 0.5).assert_baked(&gltf, 0.5, 1e-4);
+    let head = |gltf: &Gltf, clip| gltf.worlds(Some(clip), 0.5)[gltf.node("b_Head_05")];
+    assert!(difference(head(&gltf, 0), head(&original, 1)) < 1e-4);
+}
+
+#[test]
+fn morph_weights_follow_the_scenes_clock() {
+    let Some(cube) = shared("models/AnimatedMorphCube.glb") else { return };
+    let original = Gltf::open(&cube);
+    let (clip, length) = (&original.list("animations")[0]["name"], original.duration(0));
+    let scene = format!(
+        "duration = 4\nmodel = [{{ file = {cube:?}, name = 'm', clip = {clip}, speed = 2 }}]"
+    );
+    let (gltf, _) = Folder::new().bake("morph", &scene);
+    for time in [0.5, 1.5, 3.0] {
+        let found = gltf.animated(0, "/nodes/0/weights", time).unwrap();
+        let expected = original.animated(0, "/nodes/0/weights", 2.0 * time % length).unwrap();
+        assert!(expected.iter().any(|&weight| weight > 0.01));
+        assert!(
+            found.iter().zip(&expected).all(|(a, b)| (a - b).abs() < 1e-4),
+            "{found:?} {expected:?}"
+        );
+    }
+}
