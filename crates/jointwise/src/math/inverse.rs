@@ -1,32 +1,124 @@
-//! The 3×3 inverse, by adjugate and determinant.
+//! One 3×3 or affine matrix: its inverse, determinant, adjugate and normal matrix.
 
-use glam::{Affine3A, DMat3, Mat3, Mat3A};
+use glam::{Affine3A, DMat3, Mat3, Mat3A, Vec3};
 
 use super::Singular;
+use super::lane_inverse::{MAX_CONDITION, cofactors, invert_in_f64, solve_carefully, solve_in_f32};
+use crate::simd::{Lanes, Mat3s, Scalar, Vec3s};
 
-/// The inverse of `matrix`, whatever its size.
+/// The inverse of `matrix`, whatever the size of its rows and columns.
+///
+/// No entry is off by more than 2e-5 of the largest, and for a matrix with little shear by no more
+/// than a few roundings.
 ///
 /// # Errors
-/// If it is singular, not finite or mere rounding noise, or if its inverse overflows.
+/// If `matrix` is singular or not finite, if its inverse overflows, or if that would be rounding
+/// noise: the sum of `|matrix[i][j] · inverse[j][i]|`, which is 3 for a rotation, reaches 1e7.
+#[inline]
 pub fn invert(matrix: Mat3) -> Result<Mat3, Singular> {
-    let DMat3 { x_axis: x, y_axis: y, z_axis: z } = matrix.as_dmat3();
-    let rows = [y.cross(z), z.cross(x), x.cross(y)];
-    let determinant = x.dot(rows[0]);
-    let sensitivity =
-        x.abs().dot(rows[0].abs()) + y.abs().dot(rows[1].abs()) + z.abs().dot(rows[2].abs());
-    let adjugate = DMat3::from_cols(rows[0], rows[1], rows[2]).transpose();
-    let inverse = (adjugate * determinant.recip()).as_mat3();
-    (1e7 * determinant.abs() > sensitivity && inverse.is_finite())
-        .then_some(inverse)
-        .ok_or(Singular)
+    match Mat3s::<Scalar>::splat(matrix).invert_in_f32() {
+        (Mat3s { x, y, z }, true) => Ok(Mat3::from_cols(x.lane(0), y.lane(0), z.lane(0))),
+        (_, false) => invert_doubtful(&matrix),
+    }
+}
+
+#[cold]
+fn invert_doubtful(matrix: &Mat3) -> Result<Mat3, Singular> {
+    let inverse = invert_in_f64(matrix.as_dmat3().to_cols_array());
+    let inverse = DMat3::from_cols_array(&inverse).as_mat3();
+    inverse.is_finite().then_some(inverse).ok_or(Singular)
 }
 
 /// The inverse of an affine matrix, which may hold scale, mirroring and shear.
 ///
 /// # Errors
 /// If [`invert`] refuses the linear part, or a translation is not finite.
+#[inline]
 pub fn invert_affine(affine: Affine3A) -> Result<Affine3A, Singular> {
     let matrix3 = Mat3A::from(invert(affine.matrix3.into())?);
     let translation = -(matrix3 * affine.translation);
     translation.is_finite().then_some(Affine3A { matrix3, translation }).ok_or(Singular)
+}
+
+/// The inverse of a matrix that only turns, mirrors and moves, by transposing. If it may hold a
+/// scale, call [`invert_affine`].
+///
+/// # Panics
+/// In a debug build, if the axes are not perpendicular unit vectors, to within 1e-3.
+#[inline]
+pub fn invert_rigid(rigid: Affine3A) -> Affine3A {
+    let matrix3 = rigid.matrix3.transpose();
+    debug_assert!(
+        (matrix3 * rigid.matrix3).abs_diff_eq(Mat3A::IDENTITY, 1e-3),
+        "{rigid} is not rigid: call `invert_affine`"
+    );
+    Affine3A { matrix3, translation: -(matrix3 * rigid.translation) }
+}
+
+/// The `x` for which `matrix * x = rhs`.
+///
+/// # Errors
+/// If `matrix` is singular or rounding noise, as for [`invert`], if an input is not finite, or if
+/// `x` overflows.
+#[inline]
+pub fn solve(matrix: Mat3, rhs: Vec3) -> Result<Vec3, Singular> {
+    let (matrix, rhs) = (Mat3s::<Scalar>::splat(matrix), Vec3s::splat(rhs));
+    let (solution, solved) = match solve_in_f32(matrix, rhs) {
+        (_, false) => solve_doubtful(matrix, rhs),
+        trusted => trusted,
+    };
+    solved.then(|| Vec3s::load(&solution).lane(0)).ok_or(Singular)
+}
+
+#[cold]
+fn solve_doubtful(matrix: Mat3s<Scalar>, rhs: Vec3s<Scalar>) -> ([Scalar; 3], bool) {
+    solve_carefully(matrix, rhs)
+}
+
+/// The factor by which `matrix` changes volumes: negative if it mirrors.
+///
+/// It is an `f64` because in `f32` that of a healthy matrix can overflow, vanish or change sign. Its
+/// size says nothing of whether there is an inverse: ask [`invert`].
+pub fn determinant(matrix: Mat3) -> f64 {
+    matrix.as_dmat3().determinant()
+}
+
+/// The transposed cofactors: the inverse times the determinant, though a singular matrix has one
+/// too. In `f64`, each entry is rounded once and none overflows.
+pub fn adjugate(matrix: Mat3) -> DMat3 {
+    DMat3::from_cols_array(&cofactors(matrix.as_dmat3().to_cols_array())).transpose()
+}
+
+/// The matrix that carries a surface's normals, where `matrix` carries its tangents and other
+/// directions. Normalise what it gives.
+///
+/// It is the inverse transpose, scaled so that its longest column has length 1. Outward normals
+/// stay outward under a mirror, and a matrix that flattens space to a plane gives that plane's
+/// normal.
+///
+/// ```
+/// use jointwise::glam::{Mat3, Vec3};
+///
+/// let mirror = Mat3::from_diagonal(Vec3::new(-1.0, 2.0, 1.0));
+/// let normal = jointwise::math::normal_matrix(mirror)? * Vec3::new(1.0, 1.0, 0.0);
+/// assert_eq!(normal, Vec3::new(-1.0, 0.5, 0.0));
+/// # Ok::<(), jointwise::math::Singular>(())
+/// ```
+///
+/// # Errors
+/// If `matrix` is not finite, or flattens space to a line or a point, where no surface is left.
+pub fn normal_matrix(matrix: Mat3) -> Result<Mat3, Singular> {
+    let (wide, cofactors) = (matrix.as_dmat3(), adjugate(matrix).transpose());
+    let has_area = |axis: usize| {
+        let sides = wide.col((axis + 1) % 3).length() * wide.col((axis + 2) % 3).length();
+        cofactors.col(axis).length() * MAX_CONDITION > 4.0 * sides
+    };
+    // A matrix with an inverse has area, however unlike the sizes of its rows are.
+    let is_flat = invert_in_f64(wide.to_cols_array())[0].is_nan();
+    if !matrix.is_finite() || (is_flat && !(0..3).any(has_area)) {
+        return Err(Singular);
+    }
+    let longest = (0..3).map(|axis| cofactors.col(axis).length()).fold(0.0, f64::max);
+    let mirrors = !is_flat && determinant(matrix) < 0.0;
+    Ok((cofactors / if mirrors { -longest } else { longest }).as_mat3())
 }

@@ -11,22 +11,19 @@ use crate::simd::{Doubles, Lanes, Mask, Mat3s, Vec3s};
 pub(super) const MAX_CONDITION: f64 = 1e7;
 /// `f32` is trusted while the product of the columns' lengths is under this many determinants,
 /// which bounds its error by 1.6e-5 of the largest entry.
-pub(super) const MAX_FLATNESS: f32 = 50.0;
+const MAX_FLATNESS: f32 = 50.0;
 /// Added to each squared length, so that a column too short to square in `f32` counts as flat.
-pub(super) const LENGTH_SQUARED_FLOOR: f32 = 1e-18;
+const LENGTH_SQUARED_FLOOR: f32 = 1e-18;
 /// Likewise for the product of the three.
-pub(super) const VOLUME_SQUARED_FLOOR: f32 = 1e-36;
+const VOLUME_SQUARED_FLOOR: f32 = 1e-36;
 
 impl<F: Lanes> Mat3s<F> {
     /// The inverse, and the lanes that have one, as [`invert`](super::invert) decides. The others
     /// hold zero.
     #[inline(always)]
     pub(crate) fn invert(self) -> (Self, F::Mask) {
-        let (mut inverse, mut valid) = self.invert_in_f32();
-        if !valid.all() {
-            mend(&self, &mut inverse, &mut valid);
-        }
-        (inverse, valid)
+        let (inverse, trusted) = self.invert_in_f32();
+        if trusted.all() { (inverse, trusted) } else { mend(self) }
     }
 
     /// The inverse, and the lanes in which it can be trusted.
@@ -65,25 +62,54 @@ fn floored_square<F: Lanes>(Vec3s { x, y, z }: Vec3s<F>) -> F {
     z.mul_add(z, y.mul_add(y, x.mul_add(x, F::splat(LENGTH_SQUARED_FLOOR))))
 }
 
-/// Does the lanes that are not `valid` again in `f64`.
+/// [`invert_carefully`], kept out of the caller's loop.
 #[cold]
 #[inline(never)]
-fn mend<F: Lanes>(matrix: &Mat3s<F>, inverse: &mut Mat3s<F>, valid: &mut F::Mask) {
+fn mend<F: Lanes>(matrix: Mat3s<F>) -> (Mat3s<F>, F::Mask) {
     F::enter(
         #[inline(always)]
-        || {
-            let [low, high] = widen(matrix.to_array());
-            let careful = narrow::<F, 9>([invert_in_f64(low), invert_in_f64(high)]);
-            let (merged, finite) = merge(*valid, inverse.to_array(), careful);
-            (*inverse, *valid) = (Mat3s::load(&merged), finite);
-        },
-    );
+        || invert_carefully(matrix),
+    )
+}
+
+/// Both passes. A lane that `f32` can do keeps that result, so that it never depends on the others.
+#[inline(always)]
+pub(super) fn invert_carefully<F: Lanes>(matrix: Mat3s<F>) -> (Mat3s<F>, F::Mask) {
+    let (quick, trusted) = matrix.invert_in_f32();
+    let [low, high] = widen(matrix.to_array());
+    let careful = narrow([invert_in_f64(low), invert_in_f64(high)]);
+    let (inverse, valid) = merge(trusted, quick.to_array(), careful);
+    (Mat3s::load(&inverse), valid)
+}
+
+/// The solution, and the lanes in which it can be trusted.
+#[inline(always)]
+pub(super) fn solve_in_f32<F: Lanes>(matrix: Mat3s<F>, rhs: Vec3s<F>) -> ([F; 3], F::Mask) {
+    let (inverse, trusted) = matrix.invert_in_f32();
+    let Vec3s { x, y, z } = inverse * rhs;
+    // Whether a solution overflows is for the second pass to say.
+    ([x, y, z], trusted & (x.abs() + y.abs() + z.abs()).lt(F::splat(1e37)))
+}
+
+/// Both passes: the solution or zero, and the lanes that have one.
+#[inline(always)]
+pub(super) fn solve_carefully<F: Lanes>(matrix: Mat3s<F>, rhs: Vec3s<F>) -> ([F; 3], F::Mask) {
+    let (quick, trusted) = solve_in_f32(matrix, rhs);
+    let (matrix, rhs) = (widen(matrix.to_array()), widen([rhs.x, rhs.y, rhs.z]));
+    let careful = narrow([solve_in_f64(matrix[0], rhs[0]), solve_in_f64(matrix[1], rhs[1])]);
+    merge(trusted, quick, careful)
+}
+
+#[inline(always)]
+fn solve_in_f64<D: Doubles>(matrix: [D; 9], [x, y, z]: [D; 3]) -> [D; 3] {
+    let [a, b, c, d, e, f, g, h, i] = invert_in_f64(matrix);
+    [a * x + d * y + g * z, b * x + e * y + h * z, c * x + f * y + i * z]
 }
 
 /// `quick` where it is `trusted`, `careful` where all of that is finite, and else zero; and the
 /// lanes that have a result.
 #[inline(always)]
-pub(super) fn merge<F: Lanes, const N: usize>(
+fn merge<F: Lanes, const N: usize>(
     trusted: F::Mask,
     quick: [F; N],
     careful: [F; N],
@@ -101,7 +127,7 @@ pub(super) fn merge<F: Lanes, const N: usize>(
 }
 
 #[inline(always)]
-pub(super) fn widen<F: Lanes, const N: usize>(values: [F; N]) -> [[F::Doubles; N]; 2] {
+fn widen<F: Lanes, const N: usize>(values: [F; N]) -> [[F::Doubles; N]; 2] {
     let mut halves = [[values[0].widen()[0]; N]; 2];
     for (index, value) in values.iter().enumerate() {
         [halves[0][index], halves[1][index]] = value.widen();
@@ -110,7 +136,7 @@ pub(super) fn widen<F: Lanes, const N: usize>(values: [F; N]) -> [[F::Doubles; N
 }
 
 #[inline(always)]
-pub(super) fn narrow<F: Lanes, const N: usize>([low, high]: [[F::Doubles; N]; 2]) -> [F; N] {
+fn narrow<F: Lanes, const N: usize>([low, high]: [[F::Doubles; N]; 2]) -> [F; N] {
     let mut values = [F::zero(); N];
     for index in 0..N {
         values[index] = F::narrow([low[index], high[index]]);

@@ -1,5 +1,6 @@
 //! Making rotations and taking them apart, a quaternion to a lane. None of it branches.
 
+use super::turns::LOST_TWIST;
 use crate::simd::{Lanes, Mat3s, Quats, Vec3s, atan2, sin_cos};
 
 /// Keeps a divisor off zero, far below where it could change a result.
@@ -41,7 +42,11 @@ impl<F: Lanes> Quats<F> {
         let length_squared = along.mul_add(along, self.w * self.w);
         let factor = length_squared.sqrt().recip().flip_sign(self.w);
         let twist = Self::from_parts(axis * (along * factor), self.w * factor);
-        let twist = Self::select(length_squared.gt(F::splat(1e-13)), twist, Self::identity());
+        let twist = Self::select(
+            length_squared.gt(F::splat(LOST_TWIST * LOST_TWIST)),
+            twist,
+            Self::identity(),
+        );
         (self * twist.conjugate(), twist)
     }
 

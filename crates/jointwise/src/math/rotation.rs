@@ -105,7 +105,7 @@ impl Rotation {
     }
 
     /// In `f64`, no square of an `f32` overflows or vanishes.
-    fn to_dquat(self) -> DQuat {
+    pub(super) fn to_dquat(self) -> DQuat {
         let quat = match self {
             _ if !self.is_finite() => None,
             Self::Euler { angles, order } => Some(order.compose(angles.as_dvec3())),

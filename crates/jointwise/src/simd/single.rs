@@ -5,7 +5,10 @@ use super::lanes::{Lanes, Mask, forward_operators};
 /// An `f32`. With `FUSED`, it rounds `mul_add` once, as the levels with that instruction do.
 #[derive(Clone, Copy, Debug)]
 #[repr(transparent)]
-pub(super) struct Single<const FUSED: bool>(f32);
+pub(crate) struct Single<const FUSED: bool>(f32);
+
+/// The lane that every processor has, and that needs no dispatch.
+pub(crate) type Scalar = Single<false>;
 
 forward_operators!([const FUSED: bool] Single<FUSED>);
 
@@ -131,5 +134,35 @@ unsafe impl<const FUSED: bool> Lanes for Single<FUSED> {
     #[inline(always)]
     fn transpose(quads: [Self; 4]) -> [Self; 4] {
         quads
+    }
+
+    #[inline(always)]
+    fn load_records<const N: usize>(floats: &[f32]) -> [Self; N] {
+        let mut components = [Self(0.0); N];
+        for (component, &float) in components.iter_mut().zip(&floats[..N]) {
+            component.0 = float;
+        }
+        components
+    }
+
+    #[inline(always)]
+    fn write_records<const N: usize>(
+        components: [Self; N],
+        floats: &mut [f32],
+        _: impl Fn(&mut [f32; 4], [f32; 4]),
+    ) {
+        for (float, component) in floats[..N].iter_mut().zip(&components) {
+            *float = component.0;
+        }
+    }
+
+    #[inline(always)]
+    fn sum_quads([x, y, z, w]: [Self; 4]) -> Self {
+        (x + y) + (z + w)
+    }
+
+    #[inline(always)]
+    fn spread(self) -> [Self; 4] {
+        [self; 4]
     }
 }

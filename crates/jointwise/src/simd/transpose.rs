@@ -15,6 +15,8 @@ pub(super) trait Quads<S>: Copy {
     fn load(token: S, first_lane: usize, quad_of_lane: &impl Fn(usize) -> [f32; 4]) -> Self;
     fn store(self, first_lane: usize, store: &mut impl FnMut(usize, [f32; 4]));
     fn transpose(vectors: [Self; 4]) -> [Self; 4];
+    /// In each quad, two places of `self` and two of `other`. `PICKS` has two bits for each.
+    fn shuffle<const PICKS: i32>(self, other: Self) -> Self;
 }
 
 impl<S: Simd> Quads<S> for f32x4<S> {
@@ -38,6 +40,13 @@ impl<S: Simd> Quads<S> for f32x4<S> {
             ac_high.zip_low(bd_high),
             ac_high.zip_high(bd_high),
         ]
+    }
+
+    #[inline(always)]
+    fn shuffle<const PICKS: i32>(self, other: Self) -> Self {
+        let picks = PICKS as usize;
+        [self[picks & 3], self[picks >> 2 & 3], other[picks >> 4 & 3], other[picks >> 6]]
+            .simd_into(self.simd)
     }
 }
 
@@ -84,6 +93,12 @@ mod x86 {
         fn transpose(vectors: [Self; 4]) -> [Self; 4] {
             x86_transpose!(vectors, _mm256_unpacklo_ps, _mm256_unpackhi_ps, _mm256_shuffle_ps)
         }
+
+        #[inline(always)]
+        fn shuffle<const PICKS: i32>(self, other: Self) -> Self {
+            // SAFETY: the vectors' token proves that the processor has this shuffle.
+            unsafe { _mm256_shuffle_ps::<PICKS>(self.into(), other.into()).simd_into(self.simd) }
+        }
     }
 
     impl Quads<Avx512> for f32x16<Avx512> {
@@ -107,6 +122,12 @@ mod x86 {
         #[inline(always)]
         fn transpose(vectors: [Self; 4]) -> [Self; 4] {
             x86_transpose!(vectors, _mm512_unpacklo_ps, _mm512_unpackhi_ps, _mm512_shuffle_ps)
+        }
+
+        #[inline(always)]
+        fn shuffle<const PICKS: i32>(self, other: Self) -> Self {
+            // SAFETY: the vectors' token proves that the processor has this shuffle.
+            unsafe { _mm512_shuffle_ps::<PICKS>(self.into(), other.into()).simd_into(self.simd) }
         }
     }
 }

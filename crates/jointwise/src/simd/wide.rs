@@ -11,6 +11,7 @@ use std::ops::{BitAnd, BitOr, Not};
 use fearless_simd::prelude::*;
 
 use super::lanes::{Lanes, Mask, forward_operators};
+use super::packed;
 use super::single::Single;
 use super::transpose::Quads;
 
@@ -158,6 +159,40 @@ macro_rules! wide_lanes {
             fn transpose([a, b, c, d]: [Self; 4]) -> [Self; 4] {
                 let [x, y, z, w] = Quads::transpose([a.0, b.0, c.0, d.0]);
                 [Self(x), Self(y), Self(z), Self(w)]
+            }
+
+            #[inline(always)]
+            fn load_records<const N: usize>(floats: &[f32]) -> [Self; N] {
+                let vectors = packed::load::<_, _, N>(Self::token(), floats);
+                let mut components = [Self::zero(); N];
+                for index in 0..N {
+                    components[index].0 = vectors[index];
+                }
+                components
+            }
+
+            #[inline(always)]
+            fn write_records<const N: usize>(
+                components: [Self; N],
+                floats: &mut [f32],
+                write: impl Fn(&mut [f32; 4], [f32; 4]),
+            ) {
+                let mut vectors = [components[0].0; N];
+                for index in 1..N {
+                    vectors[index] = components[index].0;
+                }
+                packed::store(vectors, floats, write);
+            }
+
+            #[inline(always)]
+            fn sum_quads([a, b, c, d]: [Self; 4]) -> Self {
+                Self(packed::sum_quads([a.0, b.0, c.0, d.0]))
+            }
+
+            #[inline(always)]
+            fn spread(self) -> [Self; 4] {
+                let [a, b, c, d] = packed::spread(self.0);
+                [Self(a), Self(b), Self(c), Self(d)]
             }
         }
     };

@@ -1,0 +1,62 @@
+//! Reading and writing arrays that are larger than the caches.
+
+#[cfg(target_arch = "x86_64")]
+use std::arch::x86_64::{_MM_HINT_T0, _mm_loadu_ps, _mm_prefetch, _mm_sfence, _mm_stream_ps};
+
+use super::lanes::Lanes;
+
+/// Fills a slice from front to back. On x86-64 it writes past the caches, which saves reading each
+/// line before it is overwritten.
+pub(crate) struct Stream<'a> {
+    rest: &'a mut [f32],
+}
+
+impl Stream<'_> {
+    /// Runs `fill` on a stream into `floats`, which should start on a cache line.
+    #[inline(always)]
+    pub(crate) fn scope<R>(floats: &mut [f32], fill: impl FnOnce(&mut Stream<'_>) -> R) -> R {
+        fill(&mut Stream { rest: floats })
+    }
+
+    /// Writes the next `WIDTH` records.
+    #[inline(always)]
+    pub(crate) fn push<F: Lanes, const N: usize>(&mut self, components: [F; N]) {
+        let (floats, rest) = std::mem::take(&mut self.rest).split_at_mut(N * F::WIDTH);
+        self.rest = rest;
+        #[cfg(target_arch = "x86_64")]
+        if floats.as_ptr().addr().is_multiple_of(16) {
+            return F::write_records(
+                components,
+                floats,
+                #[inline(always)]
+                // SAFETY: x86-64 has SSE, and `place` is a whole number of quads past an aligned
+                // start. Nothing can reach it again until `scope` ends, with the fence in `drop`.
+                |place, quad| unsafe {
+                    _mm_stream_ps(place.as_mut_ptr(), _mm_loadu_ps(quad.as_ptr()));
+                },
+            );
+        }
+        super::store_records(components, floats);
+    }
+}
+
+impl Drop for Stream<'_> {
+    fn drop(&mut self) {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: x86-64 has SSE.
+        unsafe {
+            _mm_sfence();
+        }
+    }
+}
+
+/// Asks for the cache line of `floats[index]`, which need not exist.
+#[inline(always)]
+pub(crate) fn prefetch(floats: &[f32], index: usize) {
+    let _address = floats.as_ptr().wrapping_add(index);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: x86-64 has SSE, and a prefetch of any address is harmless.
+    unsafe {
+        _mm_prefetch::<_MM_HINT_T0>(_address.cast());
+    }
+}
