@@ -49,7 +49,7 @@ pub fn decompose_near(affine: Affine3A, previous: Transform) -> Decomposed {
     let rotation = DQuat::from_mat3(&axes).normalize();
     let rotation = if rotation.dot(old_rotation) < 0.0 { -rotation } else { rotation };
     let (lengths, largest) = (scale.abs(), DVec3::splat(f32::MAX.into()));
-    let scale = scale.clamp(-largest, largest);
+    let scale = scale.clamp(-largest, largest).as_vec3().as_dvec3();
     let shear = (0..3)
         .filter(|&axis| lengths[axis] > 0.0)
         .map(|axis| (axes.col(axis) * scale[axis]).distance(columns[axis]) / lengths[axis])

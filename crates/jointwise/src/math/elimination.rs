@@ -1,4 +1,8 @@
 //! Gauss-Jordan elimination with pivoting, in `f64`, for matrices past 3×3.
+//!
+//! Taking the largest entry of a column as its pivot would let the rows' units decide. So the rows
+//! are first ordered and weighed to put the largest product on the diagonal (Olschowka and
+//! Neumaier, 1996), which no scaling of rows or columns changes.
 
 use std::array::from_fn;
 
@@ -6,6 +10,7 @@ use glam::Mat4;
 
 use super::Singular;
 use super::lane_inverse::MAX_CONDITION;
+use super::matching::Matching;
 
 /// The inverse of any 4×4 matrix, such as a projection. For a world matrix,
 /// [`invert_affine`](super::invert_affine) is quicker.
@@ -41,16 +46,22 @@ pub fn solve_system<const N: usize>(
     x.iter().all(|value| value.is_finite()).then_some(x).ok_or(Singular)
 }
 
+/// The matched pivot gives way only to one that is this many powers of two larger.
+const PIVOT_LOYALTY: i32 = 3;
+
 fn gauss_jordan<const N: usize>(matrix: &[[f64; N]; N]) -> Result<[[f64; N]; N], Singular> {
-    let (mut left, mut weights) = (*matrix, row_weights(matrix));
-    let mut right: [[f64; N]; N] = from_fn(|row| from_fn(|column| f64::from(row == column)));
+    let matching = Matching::heaviest(&matrix.map(|row| row.map(exponent)));
+    let mut left = matching.rows.map(|row| matrix[row]);
+    let mut right = matching.rows.map(|row| from_fn(|column| f64::from(row == column)));
+    let mut shifts = matching.rows.map(|row| matching.row_shifts[row]);
     for step in 0..N {
-        let size = |row: usize| left[row][step].abs() * weights[row];
-        let best =
-            (step + 1..N).fold(step, |best, row| if size(row) > size(best) { row } else { best });
+        let size = |&row: &usize| {
+            exponent(left[row][step]) + shifts[row] + if row == step { PIVOT_LOYALTY } else { 0 }
+        };
+        let best = (step..N).max_by_key(size).unwrap_or(step);
         left.swap(step, best);
         right.swap(step, best);
-        weights.swap(step, best);
+        shifts.swap(step, best);
         let reciprocal = left[step][step].recip();
         let pivot_left = left[step].map(|entry| entry * reciprocal);
         let pivot_right = right[step].map(|entry| entry * reciprocal);
@@ -64,11 +75,9 @@ fn gauss_jordan<const N: usize>(matrix: &[[f64; N]; N]) -> Result<[[f64; N]; N],
     is_sound(matrix, &right).then_some(right).ok_or(Singular)
 }
 
-/// What brings each row to size 1 once the columns are, so that units do not choose the pivots.
-fn row_weights<const N: usize>(matrix: &[[f64; N]; N]) -> [f64; N] {
-    let columns: [f64; N] =
-        from_fn(|column| matrix.iter().map(|row| row[column].abs()).sum::<f64>().recip());
-    matrix.map(|row| (0..N).map(|column| row[column].abs() * columns[column]).sum::<f64>().recip())
+/// The power of two, plus a constant. That of zero is below any product of the others.
+fn exponent(value: f64) -> i32 {
+    if value == 0.0 { -(1 << 20) } else { (value.to_bits() >> 52 & 0x7ff) as i32 }
 }
 
 /// The terms of the diagonal of `matrix · inverse` do not depend on the scale of rows or columns.

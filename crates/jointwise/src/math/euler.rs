@@ -27,8 +27,8 @@ pub enum EulerOrder {
     ZYX,
 }
 
-/// So near to gimbal lock, rounding in an `f32` quaternion decides how the outer angles share.
-const LOCKED: f64 = 3e-7;
+/// How far a few roundings to `f32` move a unit quaternion.
+const ROUNDING: f64 = 3e-7;
 
 impl EulerOrder {
     /// All six orders.
@@ -64,50 +64,44 @@ impl EulerOrder {
 
     /// The angles of a unit quaternion: the middle one within ±π/2, the others within ±π.
     pub(super) fn angles(self, quat: DQuat) -> DVec3 {
-        let Halves { sum, difference, middle } = self.halves(quat);
+        let (sum, difference, middle) = self.split(quat);
         // At gimbal lock, the first angle is zero.
-        let (sum, difference) = (sum.or(difference), difference.or(sum));
-        let angles = self.join(sum.unwrap_or(0.0), difference.unwrap_or(0.0), middle);
-        unwind(angles, DVec3::ZERO)
+        let [sum, difference] = match (sum.is_free(), difference.is_free()) {
+            (true, _) => [difference.angle; 2],
+            (_, true) => [sum.angle; 2],
+            _ => [sum.angle, difference.angle],
+        };
+        unwind(self.join(sum, difference, middle), DVec3::ZERO)
     }
 
     /// Of all the angles that make a unit quaternion, those nearest to `previous`.
     pub(super) fn angles_near(self, quat: DQuat, previous: DVec3) -> DVec3 {
         let [first, second, third] = self.axes();
-        let Halves { sum, difference, middle } = self.halves(quat);
+        let (sum, difference, middle) = self.split(quat);
         let (old_first, old_third) = (previous[first], previous[third] * self.parity());
-        let (old_sum, old_difference) = (old_third + old_first, old_third - old_first);
-        let keep =
-            |half: Option<f64>, old: f64| half.map_or(old, |half| near(2.0 * half, old)) / 2.0;
-        if sum.is_none() || difference.is_none() {
-            let middle = near(middle, previous[second]);
-            return self.join(keep(sum, old_sum), keep(difference, old_difference), middle);
-        }
-        let direct = self.join(sum.unwrap_or(0.0), difference.unwrap_or(0.0), middle);
+        let sum = sum.settle_on(old_third + old_first);
+        let direct = self.join(sum, difference.settle_on(old_third - old_first), middle);
         let mut over_the_pole = direct + PI;
         over_the_pole[second] = PI - middle;
         let [direct, other] = [direct, over_the_pole].map(|angles| unwind(angles, previous));
         if other.distance(previous) < direct.distance(previous) { other } else { direct }
     }
 
-    /// Sums and differences of the components are the sines and cosines of half the sum and half
-    /// the difference of the outer angles (Bernardes and Viollet, 2022). No arcsine is needed, so
-    /// nothing is lost near gimbal lock.
-    fn halves(self, quat: DQuat) -> Halves {
+    /// Half the sum and half the difference of the outer angles, and the middle angle.
+    ///
+    /// Sums and differences of the components are the sines and cosines of those halves (Bernardes
+    /// and Viollet, 2022). No arcsine is needed, so nothing is lost near gimbal lock.
+    fn split(self, quat: DQuat) -> (Half, Half, f64) {
         let [first, second, third] = self.axes().map(|axis| quat.xyz()[axis]);
         let third = third * self.parity();
-        let polar = |sin: f64, cos: f64| {
-            let length = (sin * sin + cos * cos).sqrt();
-            (length, (length > LOCKED).then(|| sin.atan2(cos)))
+        let sum = Half::new(third + first, quat.w - second);
+        let difference = Half::new(third - first, quat.w + second);
+        let middle = match (sum.is_free(), difference.is_free()) {
+            (true, _) => FRAC_PI_2,
+            (_, true) => -FRAC_PI_2,
+            _ => 2.0 * difference.weight.atan2(sum.weight) - FRAC_PI_2,
         };
-        let (sum_length, sum) = polar(third + first, quat.w - second);
-        let (difference_length, difference) = polar(third - first, quat.w + second);
-        let middle = match (sum, difference) {
-            (None, _) => FRAC_PI_2,
-            (_, None) => -FRAC_PI_2,
-            _ => 2.0 * difference_length.atan2(sum_length) - FRAC_PI_2,
-        };
-        Halves { sum, difference, middle }
+        (sum, difference, middle)
     }
 
     fn join(self, half_sum: f64, half_difference: f64, middle: f64) -> DVec3 {
@@ -120,11 +114,29 @@ impl EulerOrder {
     }
 }
 
-/// Half the sum and half the difference of the outer angles. Gimbal lock leaves one of them free.
-struct Halves {
-    sum: Option<f64>,
-    difference: Option<f64>,
-    middle: f64,
+/// Half the sum or half the difference of the outer angles.
+#[derive(Clone, Copy)]
+struct Half {
+    angle: f64,
+    /// How far the quaternion moves with the angle. At gimbal lock, one half's is zero.
+    weight: f64,
+}
+
+impl Half {
+    fn new(sin: f64, cos: f64) -> Self {
+        Self { angle: sin.atan2(cos), weight: (sin * sin + cos * cos).sqrt() }
+    }
+
+    fn is_free(self) -> bool {
+        self.weight <= ROUNDING
+    }
+
+    /// The angle, or the one that gives the `old_whole` if rounding cannot tell the two apart.
+    fn settle_on(self, old_whole: f64) -> f64 {
+        let old = near(old_whole, 2.0 * self.angle) / 2.0;
+        let same = self.is_free() || (old - self.angle).abs() * self.weight <= ROUNDING / 2.0;
+        if same { old } else { self.angle }
+    }
 }
 
 /// `angle`, give or take whole turns, within half a turn of `previous`.

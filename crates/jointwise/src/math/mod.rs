@@ -35,6 +35,7 @@ mod frame;
 mod inverse;
 mod lane_inverse;
 mod lane_turns;
+mod matching;
 mod matrices;
 mod quaternions;
 mod rotation;
