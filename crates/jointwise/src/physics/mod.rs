@@ -15,6 +15,7 @@ mod checks;
 mod flight;
 mod mass;
 mod motion;
+mod nodes;
 mod pose;
 mod shape;
 mod slots;
@@ -24,6 +25,8 @@ mod world;
 
 pub use body::{Body, BodyId, BodyKind, BodyState};
 pub use mass::MassProperties;
+pub use nodes::NodeBody;
+pub use nodes::trail::Trail;
 pub use pose::Pose;
 pub use shape::{Geometry, Shape};
 pub use world::{Snapshot, World};
