@@ -20,6 +20,8 @@ pub enum Command {
     Bake(Bake),
     /// Show the tree at one time, after events, IK and physics
     Inspect(Inspect),
+    /// Weigh the meshes of a model, an .obj or an .stl: mass, centre and inertia
+    Mass(Mass),
     /// Print the JSON Schema of the scene file, for editors
     Schema,
     /// Print a completion script for a shell
@@ -70,6 +72,31 @@ pub struct Inspect {
     /// Print JSON, with all four matrices of each node
     #[arg(long)]
     pub json: bool,
+}
+
+#[derive(Debug, Args)]
+#[command(mut_arg("file", |file| file.help("A model (.glb, .gltf, .fbx), an .obj or an .stl")))]
+pub struct Mass {
+    #[command(flatten)]
+    pub input: Input,
+    /// In kg/m³
+    #[arg(long, value_name = "D", default_value = "1000")]
+    #[arg(value_parser = positive, allow_negative_numbers = true)]
+    pub density: f64,
+    /// Multiply every length by this first: 0.001 for a file in millimetres
+    #[arg(long, value_name = "S", default_value = "1")]
+    #[arg(value_parser = positive, allow_negative_numbers = true)]
+    pub scale: f64,
+    /// Weigh the convex hull, which needs no closed mesh
+    #[arg(long)]
+    pub hull: bool,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+fn positive(text: &str) -> Result<f64, &'static str> {
+    Some(finite(text)?).filter(|&number| number as f32 > 0.0).ok_or("expected a number above 0")
 }
 
 /// A number that is finite also in 32 bits.

@@ -2,6 +2,7 @@
 
 mod bake;
 mod inspect;
+mod mass;
 pub mod open;
 mod progress;
 
@@ -25,6 +26,7 @@ pub fn run() -> ExitCode {
     let outcome = match command {
         Command::Bake(args) => bake::run(&args, &mut source),
         Command::Inspect(args) => inspect::run(&args, &mut source),
+        Command::Mass(args) => mass::run(&args, &mut source),
         Command::Schema => print(|out| writeln!(out, "{}", schema())),
         Command::Completions { shell } => {
             let mut script = Vec::new();
