@@ -4,9 +4,12 @@ use std::ops::Range;
 
 use crate::simd::{Isa, Kernel, Lanes, Mask};
 
+/// In a shorter run, a few more single items cost more than aligned stores save.
+const WORTH_ALIGNING: usize = 512;
+
 /// An operation on the items of some slices.
 pub(super) trait Bulk {
-    /// Does the items in `range`, which is a whole number of batches. Must be `#[inline(always)]`.
+    /// Does the items in `range`, which is one or more whole batches. Must be `#[inline(always)]`.
     fn run<F: Lanes>(&mut self, range: Range<usize>, tally: &mut Tally);
 }
 
@@ -29,15 +32,37 @@ impl Tally {
     }
 }
 
-/// Does `len` items. The first `head` and the remainder go singly, which gives the same bits.
-pub(super) fn run(operation: impl Bulk, len: usize, head: usize) -> Tally {
-    Isa::active().run(Batches { operation, len, head: head.min(len) })
+/// Where an operation's results lie.
+#[derive(Clone, Copy)]
+pub(super) struct Split {
+    len: usize,
+    address: usize,
+    item_bytes: usize,
+}
+
+impl Split {
+    pub(super) fn of<T>(results: &[T]) -> Self {
+        Self { len: results.len(), address: results.as_ptr().addr(), item_bytes: size_of::<T>() }
+    }
+
+    /// The items that go in whole batches. In a long run, these start where stores are aligned.
+    fn batched<F: Lanes>(self) -> Range<usize> {
+        let is_aligned =
+            |index: &usize| (self.address + index * self.item_bytes).is_multiple_of(size_of::<F>());
+        let reach = if self.len >= WORTH_ALIGNING { F::WIDTH } else { 0 };
+        let head = (0..reach).find(is_aligned).unwrap_or(0);
+        head..self.len - (self.len - head) % F::WIDTH
+    }
+}
+
+/// Does all the items. Those at either end go singly, which gives the same bits.
+pub(super) fn run(operation: impl Bulk, split: Split) -> Tally {
+    Isa::active().run(Batches { operation, split })
 }
 
 struct Batches<B> {
     operation: B,
-    len: usize,
-    head: usize,
+    split: Split,
 }
 
 impl<B: Bulk> Kernel for Batches<B> {
@@ -45,12 +70,11 @@ impl<B: Bulk> Kernel for Batches<B> {
 
     #[inline(always)]
     fn run<F: Lanes>(self) -> Tally {
-        let Self { mut operation, len, head } = self;
-        let tail = len - (len - head) % F::WIDTH;
-        let mut tally = Tally::default();
-        run_range::<F::Single>(&mut operation, 0..head, &mut tally);
-        run_range::<F>(&mut operation, head..tail, &mut tally);
-        run_range::<F::Single>(&mut operation, tail..len, &mut tally);
+        let Self { mut operation, split } = self;
+        let (batched, mut tally) = (split.batched::<F>(), Tally::default());
+        run_range::<F::Single>(&mut operation, 0..batched.start, &mut tally);
+        run_range::<F>(&mut operation, batched.clone(), &mut tally);
+        run_range::<F::Single>(&mut operation, batched.end..split.len, &mut tally);
         tally
     }
 }

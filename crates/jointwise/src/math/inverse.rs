@@ -1,9 +1,12 @@
 //! One 3×3 or affine matrix: its inverse, determinant, adjugate and normal matrix.
 
-use glam::{Affine3A, DMat3, Mat3, Mat3A, Vec3};
+use glam::{Affine3A, DMat3, Mat3, Mat3A, Vec3, Vec3A, Vec3Swizzles};
 
 use super::Singular;
-use super::lane_inverse::{MAX_CONDITION, cofactors, invert_in_f64, solve_carefully, solve_in_f32};
+use super::lane_inverse::{
+    LENGTH_SQUARED_FLOOR, MAX_CONDITION, MAX_FLATNESS, VOLUME_SQUARED_FLOOR, cofactors,
+    invert_in_f64, solve_carefully, solve_in_f32,
+};
 use crate::simd::{Lanes, Mat3s, Scalar, Vec3s};
 
 /// The inverse of `matrix`, whatever the size of its rows and columns.
@@ -14,28 +17,44 @@ use crate::simd::{Lanes, Mat3s, Scalar, Vec3s};
 /// # Errors
 /// If `matrix` is singular or not finite, if its inverse overflows, or if that would be rounding
 /// noise: the sum of `|matrix[i][j] · inverse[j][i]|`, which is 3 for a rotation, reaches 1e7.
-#[inline]
+#[inline(always)]
 pub fn invert(matrix: Mat3) -> Result<Mat3, Singular> {
-    match Mat3s::<Scalar>::splat(matrix).invert_in_f32() {
-        (Mat3s { x, y, z }, true) => Ok(Mat3::from_cols(x.lane(0), y.lane(0), z.lane(0))),
-        (_, false) => invert_doubtful(&matrix),
-    }
+    invert_padded(matrix.into()).map(Mat3::from)
 }
 
+/// The first pass of the lanes, with a column to a lane. On the rows, no sum runs across lanes.
+#[inline(always)]
+fn invert_padded(matrix: Mat3A) -> Result<Mat3A, Singular> {
+    let Mat3A { x_axis: x, y_axis: y, z_axis: z } = matrix.transpose();
+    let [a, b, c] = [y.cross(z), z.cross(x), x.cross(y)];
+    let determinant = x * a + y * b + z * c;
+    let squares = (x * x + y * y) + (z * z + LENGTH_SQUARED_FLOOR);
+    let volume_squared = squares * squares.yzx() * squares.zxy() + VOLUME_SQUARED_FLOOR;
+    let margin = determinant * MAX_FLATNESS;
+    if (margin * margin).cmpgt(volume_squared).all() {
+        let factor = determinant.recip();
+        return Ok(Mat3A::from_cols(a * factor, b * factor, c * factor));
+    }
+    let inverse = invert_doubtful(x, y, z);
+    if inverse.x_axis.x.is_nan() { Err(Singular) } else { Ok(inverse) }
+}
+
+/// The inverse of the matrix with these rows, or NaN. With a `Result`, the quick path would go
+/// through memory too.
 #[cold]
-fn invert_doubtful(matrix: &Mat3) -> Result<Mat3, Singular> {
-    let inverse = invert_in_f64(matrix.as_dmat3().to_cols_array());
+fn invert_doubtful(x: Vec3A, y: Vec3A, z: Vec3A) -> Mat3A {
+    let inverse = invert_in_f64(Mat3A::from_cols(x, y, z).as_dmat3().transpose().to_cols_array());
     let inverse = DMat3::from_cols_array(&inverse).as_mat3();
-    inverse.is_finite().then_some(inverse).ok_or(Singular)
+    if inverse.is_finite() { inverse.into() } else { Mat3A::NAN }
 }
 
 /// The inverse of an affine matrix, which may hold scale, mirroring and shear.
 ///
 /// # Errors
 /// If [`invert`] refuses the linear part, or a translation is not finite.
-#[inline]
+#[inline(always)]
 pub fn invert_affine(affine: Affine3A) -> Result<Affine3A, Singular> {
-    let matrix3 = Mat3A::from(invert(affine.matrix3.into())?);
+    let matrix3 = invert_padded(affine.matrix3)?;
     let translation = -(matrix3 * affine.translation);
     translation.is_finite().then_some(Affine3A { matrix3, translation }).ok_or(Singular)
 }

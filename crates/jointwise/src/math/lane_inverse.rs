@@ -11,11 +11,11 @@ use crate::simd::{Doubles, Lanes, Mask, Mat3s, Vec3s};
 pub(super) const MAX_CONDITION: f64 = 1e7;
 /// `f32` is trusted while the product of the columns' lengths is under this many determinants,
 /// which bounds its error by 1.6e-5 of the largest entry.
-const MAX_FLATNESS: f32 = 50.0;
+pub(super) const MAX_FLATNESS: f32 = 50.0;
 /// Added to each squared length, so that a column too short to square in `f32` counts as flat.
-const LENGTH_SQUARED_FLOOR: f32 = 1e-18;
+pub(super) const LENGTH_SQUARED_FLOOR: f32 = 1e-18;
 /// Likewise for the product of the three.
-const VOLUME_SQUARED_FLOOR: f32 = 1e-36;
+pub(super) const VOLUME_SQUARED_FLOOR: f32 = 1e-36;
 
 impl<F: Lanes> Mat3s<F> {
     /// The inverse, and the lanes that have one, as [`invert`](super::invert) decides. The others

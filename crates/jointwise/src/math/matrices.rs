@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use glam::{Mat3, Vec3};
 
-use super::bulk::{self, Bulk, Tally};
+use super::bulk::{self, Bulk, Split, Tally};
 use super::lane_inverse::{invert_carefully, solve_carefully, solve_in_f32};
 use super::singular::{Refused, Results};
 use crate::Error;
@@ -24,22 +24,19 @@ const PREFETCH_FLOATS: usize = 512;
 /// If the slices differ in length. Nothing is written then.
 pub fn invert_many<'a>(matrices: &[Mat3], inverses: &'a mut [Mat3]) -> Result<Refused<'a>, Error> {
     Error::check_length("inverses", matrices.len(), inverses.len())?;
-    let (len, from) = (matrices.len(), floats(matrices));
-    let tally = if size_of_val(inverses) >= STREAM_BYTES {
-        let on_a_line =
-            |matrix: &Mat3| std::ptr::from_ref(matrix).addr().is_multiple_of(CACHE_LINE_BYTES);
-        let head = inverses.iter().position(on_a_line).unwrap_or(0);
-        bulk::run(InvertStreaming { from, to: floats_mut(inverses) }, len, head)
+    let (split, from, to) = (Split::of(inverses), floats(matrices), floats_mut(inverses));
+    let tally = if size_of_val(to) >= STREAM_BYTES {
+        bulk::run(InvertStreaming { from, to }, split)
     } else {
-        bulk::run(Invert { from: Some(from), to: floats_mut(inverses) }, len, 0)
+        bulk::run(Invert { from: Some(from), to }, split)
     };
     Ok(Refused::new(Results::Matrices(inverses), tally))
 }
 
 /// Replaces each of `matrices` with its inverse, as [`invert_many`] would write it.
 pub fn invert_in_place(matrices: &mut [Mat3]) -> Refused<'_> {
-    let len = matrices.len();
-    let tally = bulk::run(Invert { from: None, to: floats_mut(matrices) }, len, 0);
+    let split = Split::of(matrices);
+    let tally = bulk::run(Invert { from: None, to: floats_mut(matrices) }, split);
     Refused::new(Results::Matrices(matrices), tally)
 }
 
@@ -56,8 +53,9 @@ pub fn solve_many<'a>(
 ) -> Result<Refused<'a>, Error> {
     Error::check_length("right-hand sides", matrices.len(), rhs.len())?;
     Error::check_length("solutions", matrices.len(), solutions.len())?;
+    let split = Split::of(solutions);
     let solve = Solve { matrices: floats(matrices), rhs: floats(rhs), to: floats_mut(solutions) };
-    let tally = bulk::run(solve, matrices.len(), 0);
+    let tally = bulk::run(solve, split);
     Ok(Refused::new(Results::Solutions { matrices, rhs, solutions }, tally))
 }
 
@@ -87,18 +85,24 @@ struct Invert<'a> {
 }
 
 impl Bulk for Invert<'_> {
+    /// Each batch is loaded while the one before waits for its division.
     #[inline(always)]
     fn run<F: Lanes>(&mut self, range: Range<usize>, tally: &mut Tally) {
-        let (span, step) = (9 * range.start..9 * range.end, 9 * F::WIDTH);
-        let mut sources = self.from.map_or(&[][..], |from| &from[span.clone()]).chunks_exact(step);
-        for (index, to) in self.to[span].chunks_exact_mut(step).enumerate() {
-            let from = sources.next().unwrap_or(to);
-            let (inverse, trusted) = load::<F>(from).invert_in_f32();
+        let (from, to) = (self.from, &mut *self.to);
+        let (mut first, last) = (range.start, range.end - F::WIDTH);
+        let mut matrix = load::<F>(&from.unwrap_or(to)[9 * first..]);
+        while first <= last {
+            let (source, next) = (from.unwrap_or(to), last.min(first + F::WIDTH));
+            let (inverse, trusted) = matrix.invert_in_f32();
             if trusted.all() {
-                store_records(inverse.to_array(), to);
+                matrix = load(&source[9 * next..]);
+                store_records(inverse.to_array(), &mut to[9 * first..]);
             } else {
-                store_records(invert_again::<F>(from, range.start + index * F::WIDTH, tally), to);
+                let inverse = invert_again::<F>(&source[9 * first..], first, tally);
+                matrix = load(&source[9 * next..]);
+                store_records(inverse, &mut to[9 * first..]);
             }
+            first += F::WIDTH;
         }
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use glam::{Quat, Vec3, Vec4};
 
-use super::bulk::{self, Bulk, Tally};
+use super::bulk::{self, Bulk, Split, Tally};
 use super::singular::{Refused, Results, Singular};
 use crate::Error;
 use crate::simd::{
@@ -58,14 +58,15 @@ pub fn invert_unit_quat(quat: Quat) -> Quat {
 /// If the slices differ in length. Nothing is written then.
 pub fn invert_quats<'a>(quats: &[Quat], inverses: &'a mut [Quat]) -> Result<Refused<'a>, Error> {
     Error::check_length("inverses", quats.len(), inverses.len())?;
-    let tally = bulk::run(Invert { from: Some(quats), to: inverses }, quats.len(), 0);
+    let split = Split::of(inverses);
+    let tally = bulk::run(Invert { from: Some(quats), to: inverses }, split);
     Ok(Refused::new(Results::Quats(inverses), tally))
 }
 
 /// Replaces each of `quats` with its inverse, as [`invert_quats`] would write it.
 pub fn invert_quats_in_place(quats: &mut [Quat]) -> Refused<'_> {
-    let len = quats.len();
-    let tally = bulk::run(Invert { from: None, to: quats }, len, 0);
+    let split = Split::of(quats);
+    let tally = bulk::run(Invert { from: None, to: quats }, split);
     Refused::new(Results::Quats(quats), tally)
 }
 
@@ -76,7 +77,8 @@ pub fn invert_quats_in_place(quats: &mut [Quat]) -> Refused<'_> {
 pub fn multiply_quats(left: &[Quat], right: &[Quat], products: &mut [Quat]) -> Result<(), Error> {
     Error::check_length("right-hand factors", left.len(), right.len())?;
     Error::check_length("products", left.len(), products.len())?;
-    bulk::run(Multiply { left, right, to: products }, left.len(), 0);
+    let split = Split::of(products);
+    bulk::run(Multiply { left, right, to: products }, split);
     Ok(())
 }
 
@@ -94,7 +96,8 @@ pub fn rotate_many<'a>(
 ) -> Result<Refused<'a>, Error> {
     Error::check_length("vectors", rotations.len(), vectors.len())?;
     Error::check_length("rotated vectors", rotations.len(), rotated.len())?;
-    let tally = bulk::run(Rotate { rotations, vectors, to: rotated }, rotations.len(), 0);
+    let split = Split::of(rotated);
+    let tally = bulk::run(Rotate { rotations, vectors, to: rotated }, split);
     Ok(Refused::new(Results::Quats(rotations), tally))
 }
 
@@ -122,44 +125,63 @@ struct Invert<'a> {
 impl Bulk for Invert<'_> {
     #[inline(always)]
     fn run<F: Lanes>(&mut self, range: Range<usize>, tally: &mut Tally) {
-        let batches = self.to[range.clone()].chunks_exact_mut(F::WIDTH);
-        let firsts = range.clone().step_by(F::WIDTH);
-        if let Some(from) = self.from {
-            for (index, (to, from)) in
-                batches.zip(from[range.clone()].chunks_exact(F::WIDTH)).enumerate()
-            {
-                if !invert_batch(load::<F>(from), to) {
-                    to.copy_from_slice(from);
-                    invert_singly(to, range.start + index * F::WIDTH, tally);
-                }
-            }
-        } else {
-            for (batch, first) in batches.zip(firsts) {
-                if !invert_batch(load::<F>(batch), batch) {
-                    invert_singly(batch, first, tally);
-                }
-            }
+        let (first, to) = (range.start, &mut self.to[range.clone()]);
+        match self.from {
+            Some(from) => invert_batches::<F>(Some(&from[range]), to, first, tally),
+            None => invert_batches::<F>(None, to, first, tally),
         }
     }
 }
 
-/// Writes nothing, and says so, unless `f32` can do every lane. The quaternions are never
-/// transposed: only their squares are gathered into lanes.
+/// Each turn of the loop sums the squares of one batch, divides for the one before, and scales the
+/// one before that, so that no step waits for another. Only the squares are gathered into lanes.
 #[inline(always)]
-fn invert_batch<F: Lanes>(mut quads: [F; 4], to: &mut [Quat]) -> bool {
-    let [a, b, c, d] = quads;
-    let length_squared = F::sum_quads([a * a, b * b, c * c, d * d]);
-    let factor = length_squared.recip();
-    if !length_squared.min(factor).gt(F::splat(SMALLEST_SQUARE)).all() {
-        return false;
+fn invert_batches<F: Lanes>(
+    from: Option<&[Quat]>,
+    to: &mut [Quat],
+    first: usize,
+    tally: &mut Tally,
+) {
+    let mut square = squares_at::<F>(from.unwrap_or(to), 0);
+    let (mut factor, mut next_square) =
+        (square.recip(), squares_at::<F>(from.unwrap_or(to), F::WIDTH));
+    let mut start = 0;
+    while start + F::WIDTH <= to.len() {
+        let (source, batch) = (from.unwrap_or(to), start..start + F::WIDTH);
+        let ahead = (next_square, next_square.recip(), squares_at(source, start + 2 * F::WIDTH));
+        if square.min(factor).gt(F::splat(SMALLEST_SQUARE)).all() {
+            store(conjugate_times(load(&source[batch.clone()]), factor), &mut to[batch]);
+            (square, factor, next_square) = ahead;
+        } else {
+            if let Some(from) = from {
+                to[batch.clone()].copy_from_slice(&from[batch.clone()]);
+            }
+            invert_singly(&mut to[batch], first + start, tally);
+            // Found again, so that the quick path need not keep them safe from the call.
+            square = squares_at(from.unwrap_or(to), start + F::WIDTH);
+            (factor, next_square) =
+                (square.recip(), squares_at(from.unwrap_or(to), start + 2 * F::WIDTH));
+        }
+        start += F::WIDTH;
     }
+}
+
+/// The squared lengths of the batch at `start`, or ones past the end.
+#[inline(always)]
+fn squares_at<F: Lanes>(quats: &[Quat], start: usize) -> F {
+    let Some(batch) = quats.get(start..start + F::WIDTH) else { return F::one() };
+    let [a, b, c, d] = load::<F>(batch);
+    F::sum_quads([a * a, b * b, c * c, d * d])
+}
+
+#[inline(always)]
+fn conjugate_times<F: Lanes>(mut quads: [F; 4], factor: F) -> [F; 4] {
     let factors = factor.spread();
     for index in 0..4 {
         let signs = F::load(&CONJUGATE.as_flattened()[index * F::WIDTH % 4..]);
         quads[index] = quads[index].flip_sign(signs) * factors[index];
     }
-    store(quads, to);
-    true
+    quads
 }
 
 #[cold]

@@ -96,12 +96,8 @@ pub(crate) unsafe trait Lanes:
 
     /// The components of the first `WIDTH` records of `N` floats, in a lane order of its own.
     fn load_records<const N: usize>(floats: &[f32]) -> [Self; N];
-    /// The reverse of [`Self::load_records`]. Whole quads go through `write`.
-    fn write_records<const N: usize>(
-        components: [Self; N],
-        floats: &mut [f32],
-        write: impl Fn(&mut [f32; 4], [f32; 4]),
-    );
+    /// The reverse of [`Self::load_records`]: the records' floats, in the order of memory.
+    fn interleave<const N: usize>(components: [Self; N]) -> [Self; N];
     /// `(x + y) + (z + w)` of each quad, as if transposed first.
     fn sum_quads(quads: [Self; 4]) -> Self;
     /// Quads that each hold their lane's value four times.

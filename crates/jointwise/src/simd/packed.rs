@@ -6,7 +6,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::lanes::Lanes;
+use super::lanes::{Lanes, MAX_WIDTH};
 use super::transpose::Quads;
 
 /// Shuffle controls: two places of the first source, then two of the second.
@@ -73,23 +73,20 @@ pub(super) fn load<S: Simd, V: Quads<S>, const N: usize>(token: S, floats: &[f32
 }
 
 #[inline(always)]
-pub(super) fn store<S, V: Quads<S>, const N: usize>(
+pub(super) fn interleave<S: Simd, V: Quads<S>, const N: usize>(
+    token: S,
     components: [V; N],
-    floats: &mut [f32],
-    write: impl Fn(&mut [f32; 4], [f32; 4]),
-) {
-    let quads = floats[..N * size_of::<V>() / 4].as_chunks_mut().0;
-    let vectors = rounds::<S, V, N, true>(components);
-    // In the order of memory, so that each cache line is finished before the next is begun.
-    for part in 0..size_of::<V>() / 16 {
-        for (index, vector) in vectors.iter().enumerate() {
-            vector.store(0, &mut |lane, quad| {
-                if lane / 4 == part {
-                    write(&mut quads[part * N + index], quad);
-                }
-            });
-        }
+) -> [V; N] {
+    let mut vectors = rounds::<S, V, N, true>(components);
+    let mut parts = [[[0.0; 4]; N]; MAX_WIDTH / 4];
+    for (index, vector) in vectors.iter().enumerate() {
+        vector.store(0, &mut |lane, quad| parts[lane / 4][index] = quad);
     }
+    let (quads, step) = (parts.as_flattened(), size_of::<V>() / 16);
+    for (index, vector) in vectors.iter_mut().enumerate() {
+        *vector = V::load(token, 0, &|lane| quads[index * step + lane / 4]);
+    }
+    vectors
 }
 
 #[inline(always)]
@@ -116,10 +113,8 @@ pub(super) fn spread<S, V: Quads<S>>(values: V) -> [V; 4] {
 /// Stores records as [`Lanes::load_records`] found them.
 #[inline(always)]
 pub(crate) fn store_records<F: Lanes, const N: usize>(components: [F; N], floats: &mut [f32]) {
-    F::write_records(
-        components,
-        floats,
-        #[inline(always)]
-        |place, quad| *place = quad,
-    );
+    let floats = &mut floats[..N * F::WIDTH];
+    for (index, vector) in F::interleave(components).iter().enumerate() {
+        vector.store(&mut floats[index * F::WIDTH..]);
+    }
 }

@@ -146,14 +146,8 @@ unsafe impl<const FUSED: bool> Lanes for Single<FUSED> {
     }
 
     #[inline(always)]
-    fn write_records<const N: usize>(
-        components: [Self; N],
-        floats: &mut [f32],
-        _: impl Fn(&mut [f32; 4], [f32; 4]),
-    ) {
-        for (float, component) in floats[..N].iter_mut().zip(&components) {
-            *float = component.0;
-        }
+    fn interleave<const N: usize>(components: [Self; N]) -> [Self; N] {
+        components
     }
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! Reading and writing arrays that are larger than the caches.
 
 #[cfg(target_arch = "x86_64")]
-use std::arch::x86_64::{_MM_HINT_T0, _mm_loadu_ps, _mm_prefetch, _mm_sfence, _mm_stream_ps};
+use std::arch::x86_64::*;
 
 use super::lanes::Lanes;
 
@@ -12,7 +12,7 @@ pub(crate) struct Stream<'a> {
 }
 
 impl Stream<'_> {
-    /// Runs `fill` on a stream into `floats`, which should start on a cache line.
+    /// Runs `fill` on a stream into `floats`, which should be aligned as the lanes are.
     #[inline(always)]
     pub(crate) fn scope<R>(floats: &mut [f32], fill: impl FnOnce(&mut Stream<'_>) -> R) -> R {
         fill(&mut Stream { rest: floats })
@@ -24,17 +24,21 @@ impl Stream<'_> {
         let (floats, rest) = std::mem::take(&mut self.rest).split_at_mut(N * F::WIDTH);
         self.rest = rest;
         #[cfg(target_arch = "x86_64")]
-        if floats.as_ptr().addr().is_multiple_of(16) {
-            return F::write_records(
-                components,
-                floats,
-                #[inline(always)]
-                // SAFETY: x86-64 has SSE, and `place` is a whole number of quads past an aligned
-                // start. Nothing can reach it again until `scope` ends, with the fence in `drop`.
-                |place, quad| unsafe {
-                    _mm_stream_ps(place.as_mut_ptr(), _mm_loadu_ps(quad.as_ptr()));
-                },
-            );
+        if F::WIDTH >= 4 && floats.as_ptr().addr().is_multiple_of(size_of::<F>()) {
+            for (index, vector) in F::interleave(components).iter().enumerate() {
+                let (from, to) =
+                    (vector.as_slice().as_ptr(), floats[index * F::WIDTH..].as_mut_ptr());
+                // SAFETY: lanes of each width exist only where their instructions do. `to` is aligned
+                // and has room, and nothing can reach it until `scope` ends, with the fence in `drop`.
+                unsafe {
+                    match F::WIDTH {
+                        4 => _mm_stream_ps(to, _mm_loadu_ps(from)),
+                        8 => _mm256_stream_ps(to, _mm256_loadu_ps(from)),
+                        _ => _mm512_stream_ps(to, _mm512_loadu_ps(from)),
+                    }
+                }
+            }
+            return;
         }
         super::store_records(components, floats);
     }

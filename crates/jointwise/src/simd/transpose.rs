@@ -44,10 +44,30 @@ impl<S: Simd> Quads<S> for f32x4<S> {
 
     #[inline(always)]
     fn shuffle<const PICKS: i32>(self, other: Self) -> Self {
-        let picks = PICKS as usize;
-        [self[picks & 3], self[picks >> 2 & 3], other[picks >> 4 & 3], other[picks >> 6]]
-            .simd_into(self.simd)
+        #[cfg(target_arch = "x86_64")]
+        if cfg!(target_feature = "sse") {
+            // SAFETY: the build has SSE.
+            return unsafe {
+                _mm_shuffle_ps::<PICKS>(self.into(), other.into()).simd_into(self.simd)
+            };
+        }
+        shuffle_by_bytes::<S, PICKS>(self, other)
     }
+}
+
+/// [`Quads::shuffle`] on any instruction set. Picking floats by index would leave the vector unit.
+#[inline(always)]
+pub(super) fn shuffle_by_bytes<S: Simd, const PICKS: i32>(a: f32x4<S>, b: f32x4<S>) -> f32x4<S> {
+    let bytes = const {
+        let (mut bytes, mut index) = ([0; 16], 0);
+        while index < 16 {
+            bytes[index] = (PICKS as u8 >> (index / 4 * 2) & 3) * 4 + index as u8 % 4;
+            index += 1;
+        }
+        bytes
+    };
+    let low_half = fearless_simd::mask32x4::from_bitmask(a.simd, 0b0011);
+    low_half.select(a.swizzle_dyn_within_blocks(bytes), b.swizzle_dyn_within_blocks(bytes))
 }
 
 #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]

@@ -172,16 +172,16 @@ macro_rules! wide_lanes {
             }
 
             #[inline(always)]
-            fn write_records<const N: usize>(
-                components: [Self; N],
-                floats: &mut [f32],
-                write: impl Fn(&mut [f32; 4], [f32; 4]),
-            ) {
+            fn interleave<const N: usize>(mut components: [Self; N]) -> [Self; N] {
                 let mut vectors = [components[0].0; N];
                 for index in 1..N {
                     vectors[index] = components[index].0;
                 }
-                packed::store(vectors, floats, write);
+                vectors = packed::interleave(Self::token(), vectors);
+                for index in 0..N {
+                    components[index].0 = vectors[index];
+                }
+                components
             }
 
             #[inline(always)]
