@@ -85,24 +85,18 @@ struct Invert<'a> {
 }
 
 impl Bulk for Invert<'_> {
-    /// Each batch is loaded while the one before waits for its division.
     #[inline(always)]
     fn run<F: Lanes>(&mut self, range: Range<usize>, tally: &mut Tally) {
-        let (from, to) = (self.from, &mut *self.to);
-        let (mut first, last) = (range.start, range.end - F::WIDTH);
-        let mut matrix = load::<F>(&from.unwrap_or(to)[9 * first..]);
-        while first <= last {
-            let (source, next) = (from.unwrap_or(to), last.min(first + F::WIDTH));
-            let (inverse, trusted) = matrix.invert_in_f32();
+        let (span, step) = (9 * range.start..9 * range.end, 9 * F::WIDTH);
+        let mut sources = self.from.map_or(&[][..], |from| &from[span.clone()]).chunks_exact(step);
+        for (index, to) in self.to[span].chunks_exact_mut(step).enumerate() {
+            let from = sources.next().unwrap_or(to);
+            let (inverse, trusted) = load::<F>(from).invert_in_f32();
             if trusted.all() {
-                matrix = load(&source[9 * next..]);
-                store_records(inverse.to_array(), &mut to[9 * first..]);
+                store_records(inverse.to_array(), to);
             } else {
-                let inverse = invert_again::<F>(&source[9 * first..], first, tally);
-                matrix = load(&source[9 * next..]);
-                store_records(inverse, &mut to[9 * first..]);
+                store_records(invert_again::<F>(from, range.start + index * F::WIDTH, tally), to);
             }
-            first += F::WIDTH;
         }
     }
 }

@@ -34,6 +34,8 @@ mod euler;
 mod frame;
 mod inverse;
 mod lane_inverse;
+#[cfg(test)]
+mod lane_tests;
 mod lane_turns;
 mod matching;
 mod matrices;

@@ -20,6 +20,8 @@ mod quats;
 mod records;
 mod single;
 mod stream;
+#[cfg(test)]
+pub(crate) mod tests;
 mod transpose;
 mod trig;
 mod vec3s;
