@@ -13,7 +13,7 @@ mod simd;
 pub use clip::{Clip, ClipSet, Layer, Track};
 pub use error::Error;
 pub use glam;
-pub use ik::Limit;
+pub use ik::{Goal, Limit};
 pub use math::{Rotation, Transform};
 pub use rig::{NodeId, Parenting, Poses, Rig, Skin, Stage, Unparenting};
 pub use simd::SimdLevel;

@@ -1,0 +1,192 @@
+//! The joints that a solver works on: those from a root down to one tip or several.
+
+use std::collections::HashMap;
+
+use glam::{DAffine3, DVec3, Quat, Vec3};
+
+use super::joint::Joint;
+use super::limit::Limit;
+use crate::Error;
+use crate::rig::{NodeId, Rig};
+
+/// A bend at rest whose sine is below this is rounding, and says nothing of how a joint folds.
+const STRAIGHT: f64 = 1e-3;
+
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Linkage {
+    /// Parents first; the root is 0.
+    pub joints: Vec<Joint>,
+    /// The index of each tip among the joints.
+    pub tips: Vec<usize>,
+    /// Each joint at rest, in the space of the root's basis.
+    rests: Vec<Rest>,
+    /// The turn from that space to the rig's, at rest.
+    standing: Quat,
+    names: Vec<Box<str>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+struct Rest {
+    /// The space of the joint's basis.
+    frame: DAffine3,
+    origin: DVec3,
+}
+
+/// How a joint bends between a joint above it and one below, at rest.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct Fold {
+    /// In the space of the joint's basis. A turn about it bends the joint further.
+    pub axis: Vec3,
+    /// The sine of the bend, or 0 if the joint is straight and the axis is a guess.
+    pub bend: f32,
+    /// From the joint above, and to the one below, in that space; of length 1, or 0.
+    pub bones: [Vec3; 2],
+}
+
+impl Linkage {
+    pub(super) fn new(rig: &Rig, root: NodeId, tips: &[NodeId]) -> Result<Self, Error> {
+        let mut linkage = Self {
+            joints: Vec::new(),
+            tips: Vec::new(),
+            rests: Vec::new(),
+            standing: standing(rig, root)?,
+            names: Vec::new(),
+        };
+        let mut indices = HashMap::from([(root, linkage.push(rig, root, None)?)]);
+        for &tip in tips {
+            let (mut path, mut at) = (Vec::new(), tip);
+            while !indices.contains_key(&at) {
+                path.push(at);
+                let Some(parent) = rig.parent(at)? else {
+                    return Err(not_under(rig.name(tip)?, rig.name(root)?));
+                };
+                at = parent;
+            }
+            let mut index = indices[&at];
+            for node in path.into_iter().rev() {
+                index = linkage.push(rig, node, Some(index))?;
+                indices.insert(node, index);
+            }
+            linkage.tips.push(index);
+        }
+        Ok(linkage)
+    }
+
+    fn push(&mut self, rig: &Rig, node: NodeId, parent: Option<usize>) -> Result<usize, Error> {
+        let rest = rig.rest(node)?;
+        let frame = match parent {
+            Some(parent) => {
+                let above = rig.rest(self.joints[parent].node)?.to_affine().as_daffine3();
+                self.rests[parent].frame * above * rig.parent_inverse(node)?.as_daffine3()
+            }
+            None => DAffine3::IDENTITY,
+        };
+        self.rests.push(Rest { frame, origin: frame.transform_point3(rest.location.as_dvec3()) });
+        self.joints.push(Joint::free(node, parent, rest.rotation));
+        self.names.push(rig.name(node)?.into());
+        Ok(self.joints.len() - 1)
+    }
+
+    /// Refuses a rig that was edited so that the joints no longer hang together.
+    pub(super) fn check(&self, rig: &Rig) -> Result<(), Error> {
+        for (index, joint) in self.joints.iter().enumerate() {
+            let found = rig.parent(joint.node)?;
+            if let Some(parent) = joint.parent
+                && found != Some(self.joints[parent].node)
+            {
+                return Err(Error::invalid(
+                    format!("`{}`", self.names[index]),
+                    format!(
+                        "is no longer a child of `{}`, as its solver needs",
+                        self.names[parent]
+                    ),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Limits on other nodes are passed over.
+    pub(super) fn set_limits(&mut self, limits: &[(NodeId, Limit)]) -> Result<(), Error> {
+        let by_node: HashMap<NodeId, Limit> = limits.iter().copied().collect();
+        for joint in &mut self.joints {
+            if let Some(limit) = by_node.get(&joint.node) {
+                joint.set_limit(limit.checked()?);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn set_stiffness(&mut self, node: NodeId, stiffness: f32) -> Result<(), Error> {
+        let index = self.index_of(node)?;
+        let what = format!("the stiffness of `{}`", self.names[index]);
+        self.joints[index].mobility = 1.0 - share(&what, stiffness)?;
+        Ok(())
+    }
+
+    pub(super) fn index_of(&self, node: NodeId) -> Result<usize, Error> {
+        self.joints.iter().position(|joint| joint.node == node).ok_or_else(|| {
+            Error::invalid("the node", format!("is not in the chain from `{}`", self.names[0]))
+        })
+    }
+
+    pub(super) fn name(&self, index: usize) -> &str {
+        &self.names[index]
+    }
+
+    /// The joint `index` and those above it, upward.
+    pub(super) fn upward(&self, index: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(index), |&at| self.joints[at].parent)
+    }
+
+    /// From joint `from` to joint `to`, at rest.
+    pub(super) fn span(&self, from: usize, to: usize) -> DVec3 {
+        self.rests[to].origin - self.rests[from].origin
+    }
+
+    /// The length at rest of the bone that leads to each joint.
+    pub(super) fn bone(&self, index: usize) -> f64 {
+        self.joints[index].parent.map_or(0.0, |parent| self.span(parent, index).length())
+    }
+
+    /// How `joint` bends between `top` and `end`.
+    ///
+    /// A straight joint is guessed to fold as a knee does if it hangs down, and else about z.
+    pub(super) fn fold(&self, top: usize, joint: usize, end: usize) -> Fold {
+        let frame = self.rests[joint].frame.matrix3.as_mat3();
+        let into_frame = crate::math::invert(frame).unwrap_or(glam::Mat3::IDENTITY).as_dmat3();
+        let spans = [self.span(top, joint), self.span(joint, end)];
+        let [upper, lower] = spans.map(|span| (into_frame * span).normalize_or_zero());
+        let (mut axis, mut bend) = (upper.cross(lower), upper.cross(lower).length());
+        if bend < STRAIGHT {
+            let along = self.standing.as_dquat() * spans[1].normalize_or(DVec3::X);
+            let guess = if along.y < -0.7 || along.z.abs() > 0.7 { DVec3::X } else { DVec3::Z };
+            let side = self.standing.as_dquat().conjugate() * guess.cross(along);
+            (axis, bend) = (lower.cross(into_frame * side), 0.0);
+        }
+        let axis = axis.normalize_or(DVec3::Z).as_vec3();
+        Fold { axis, bend: bend as f32, bones: [upper.as_vec3(), lower.as_vec3()] }
+    }
+}
+
+/// The product of the rest rotations above `root`.
+fn standing(rig: &Rig, root: NodeId) -> Result<Quat, Error> {
+    let (mut turn, mut at) = (Quat::IDENTITY, root);
+    while let Some(parent) = rig.parent(at)? {
+        (turn, at) = ((rig.rest(parent)?.rotation * turn).normalize(), parent);
+    }
+    Ok(turn)
+}
+
+fn not_under(tip: &str, root: &str) -> Error {
+    Error::invalid(format!("the tip `{tip}`"), format!("does not lie under the root `{root}`"))
+}
+
+/// `value`, if it is from 0 to 1.
+pub(super) fn share(what: &str, value: f32) -> Result<f32, Error> {
+    if (0.0..=1.0).contains(&value) {
+        Ok(value)
+    } else {
+        Err(Error::invalid(what, "must be from 0 to 1"))
+    }
+}

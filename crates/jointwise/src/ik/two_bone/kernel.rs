@@ -1,0 +1,199 @@
+//! Solving a batch of limbs: bend the middle joint to the target's distance, then turn the root.
+
+use super::TwoBone;
+use super::bend::{Bend, Bones};
+use crate::ik::goal::Goals;
+use crate::ik::joint::set_rotation;
+use crate::ik::report::{Misses, Report, Verdict};
+use crate::ik::space::{Space, between_frames, long_length, unit};
+use crate::ik::stage::Job;
+use crate::ik::tip;
+use crate::rig::{Batch, Scratch};
+use crate::simd::{Kernel, Lanes, Mask, Quats, Vec3s, sin_cos};
+
+impl Kernel for (&TwoBone, Job<'_, '_>) {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<F: Lanes>(self) {
+        let (limb, Job { batch, scratch, goals, reports }) = self;
+        limb.solve_lanes::<F>(batch, scratch, &Goals::gather(goals, 1), reports, 1);
+    }
+}
+
+/// A solved limb, before limits on its root and before weight.
+#[derive(Clone, Copy)]
+struct Solution<F: Lanes> {
+    root: Quats<F>,
+    bend: Bend<F>,
+    /// Where the tip then is, in the solver's space.
+    tip: Vec3s<F>,
+    /// The lanes in which all of it is finite.
+    valid: F::Mask,
+}
+
+impl TwoBone {
+    /// Writes every `stride`th of `reports`.
+    #[inline(never)]
+    pub(in crate::ik) fn solve_lanes<F: Lanes>(
+        &self,
+        batch: &mut Batch<'_>,
+        scratch: &mut Scratch,
+        goals: &Goals<F>,
+        reports: &mut [Report],
+        stride: usize,
+    ) {
+        F::enter(
+            #[inline(always)]
+            || {
+                let joints = &self.linkage.joints;
+                let (root, middle, tip) = (&joints[0], &joints[self.middle], &joints[self.tip()]);
+                let space = Space::<F>::at(batch, root.node);
+                let bones = Bones::load(self, batch);
+                let solution = self.solution(&space, &bones, goals);
+
+                // With nothing to blend or limit, the solution is the pose and says where the tip is.
+                let unbound = root.is_free() && tip.is_free() && self.bends_in_one_step();
+                let plain = solution.valid & goals.weight.eq(F::one()) & !goals.has_rotation;
+                let plain = plain & F::Mask::splat(unbound);
+                let position = space.to_world.transform_point(solution.tip);
+                let distance = long_length(goals.target - position);
+                let mut misses = Misses { position, distance, angle: F::zero() };
+                if plain.all() {
+                    set_rotation(batch, root.node, solution.root);
+                    set_rotation(batch, middle.node, middle.rotation(solution.bend.turn));
+                } else {
+                    self.finish(batch, scratch, goals, &solution, plain, &mut misses);
+                }
+                let reached = self.tolerance.met(&misses, &space, F::splat(self.reach));
+                misses.report(Verdict::on(goals, solution.valid, reached), reports, stride);
+            },
+        );
+    }
+
+    /// Whether the middle joint's turn needs no limit after it is found.
+    fn bends_in_one_step(&self) -> bool {
+        let middle = &self.linkage.joints[self.middle];
+        middle.is_free() || middle.hinge().is_some()
+    }
+
+    #[inline(always)]
+    fn solution<F: Lanes>(
+        &self,
+        space: &Space<F>,
+        bones: &Bones<F>,
+        goals: &Goals<F>,
+    ) -> Solution<F> {
+        let unit_length = F::splat(self.reach.recip());
+        let target = space.point(goals.target, unit_length);
+        let wanted = target.length_squared();
+        let mut toward = unit(target);
+        let at_root = wanted.lt(F::splat(1e-14));
+        if at_root.any() {
+            let incoming = unit(bones.root_rotation.rotate(bones.knee));
+            toward = Vec3s::select(at_root, incoming, toward);
+        }
+
+        let (mut normal, mut steered) = (Vec3s::zero(), goals.has_pole);
+        if steered.any() {
+            let pole = space.point(Vec3s::select(steered, goals.pole, goals.target), unit_length);
+            normal = pole.cross(toward);
+            steered = steered & normal.length_squared().gt(pole.length_squared() * 1e-10);
+        }
+        let joints = &self.linkage.joints;
+        let mut lean = F::zero();
+        if joints[0].hinge().is_some() {
+            // The root cannot roll, so all that a pole can choose is the side that a hinge bends to.
+            let axis = bones.upper * Vec3s::splat(joints[self.middle].axis());
+            lean = F::select(steered, bones.root_rotation.rotate(axis).dot(normal), lean);
+            steered = F::Mask::splat(false);
+        }
+        let bend = match joints[self.middle].hinge() {
+            Some(range) => self.bend_hinge(range, bones, wanted, lean),
+            None => self.bend_free(bones, wanted),
+        };
+        if !steered.all() {
+            normal = Vec3s::select(steered, normal, carried_normal(bones, &bend.normal, &toward));
+        }
+
+        let length = bend.tip.length();
+        let from = [bend.tip * length.recip(), side_of(bend.tip, bend.normal)];
+        let root = between_frames(from, [toward, twisted(toward, normal, goals.twist)]);
+        let root = root.scale(F::one().flip_sign(root.dot(bones.root_rotation)));
+        let valid = space.valid & (root.w + bend.turn.z).is_finite();
+        Solution { root, bend, tip: toward * (length * self.reach), valid }
+    }
+
+    /// Limits, weight and the tip's orientation, for the lanes that are not `plain`.
+    #[inline(never)]
+    fn finish<F: Lanes>(
+        &self,
+        batch: &mut Batch<'_>,
+        _scratch: &mut Scratch,
+        goals: &Goals<F>,
+        solution: &Solution<F>,
+        plain: F::Mask,
+        misses: &mut Misses<F>,
+    ) {
+        F::enter(
+            #[inline(always)]
+            || {
+                let joints = &self.linkage.joints;
+                let (root, middle, tip) = (&joints[0], &joints[self.middle], &joints[self.tip()]);
+                let incoming = [batch.basis(root.node).rotation, batch.basis(middle.node).rotation];
+                let weight = F::select(solution.valid & !plain, goals.weight, F::zero());
+                let mut turns = [root.read(solution.root), solution.bend.turn];
+                if !self.bends_in_one_step() {
+                    turns[1] = middle.read(turns[1]);
+                }
+                let solved = [solution.root, middle.rotation(turns[1])];
+                for (index, joint) in [root, middle].into_iter().enumerate() {
+                    let incoming = Quats::select(plain, solved[index], incoming[index]);
+                    joint.blend_in(batch, &incoming, &turns[index], weight);
+                }
+                tip::orient(batch, tip, goals, weight);
+                let measured = Misses::measure(batch, tip.node, goals);
+                misses.position = Vec3s::select(plain, misses.position, measured.position);
+                misses.distance = F::select(plain, misses.distance, measured.distance);
+                misses.angle = measured.angle;
+            },
+        );
+    }
+}
+
+/// Where the knee points, in a limb that reaches along `toward` and is bent about `normal`.
+#[inline(always)]
+fn side_of<F: Lanes>(toward: Vec3s<F>, normal: Vec3s<F>) -> Vec3s<F> {
+    let side = toward.cross(normal);
+    let degenerate = side.length_squared().le(F::splat(1e-24));
+    if degenerate.any() {
+        return unit(Vec3s::select(degenerate, unit(toward).perpendicular(), side));
+    }
+    unit(side)
+}
+
+/// As [`side_of`], turned by `twist` about the unit vector `toward`.
+#[inline(always)]
+fn twisted<F: Lanes>(toward: Vec3s<F>, normal: Vec3s<F>, twist: F) -> Vec3s<F> {
+    let (side, untwisted) = (side_of(toward, normal), twist.eq(F::zero()));
+    if untwisted.all() {
+        return side;
+    }
+    let (sin, cos) = sin_cos(twist);
+    Vec3s::select(untwisted, side, toward.cross(side).mul_add(sin, side * cos))
+}
+
+/// The incoming pose's bend normal, carried by the smallest turn that points the limb `toward` its
+/// target. For a target right behind the limb, that is the half turn about the normal itself.
+#[inline(never)]
+fn carried_normal<F: Lanes>(bones: &Bones<F>, normal: &Vec3s<F>, toward: &Vec3s<F>) -> Vec3s<F> {
+    F::enter(
+        #[inline(always)]
+        || {
+            let from = unit(bones.root_rotation.rotate(bones.tip()));
+            let normal = crate::ik::space::across(bones.root_rotation.rotate(*normal), from);
+            let sum = from + *toward;
+            sum.mul_add(normal.dot(sum) * -2.0 / (sum.length_squared() + 1e-8), normal)
+        },
+    )
+}

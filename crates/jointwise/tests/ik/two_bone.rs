@@ -1,0 +1,134 @@
+//! What only the two-bone solver does. `chains` holds what all chain solvers do.
+
+use std::f32::consts::FRAC_PI_2;
+
+use jointwise::glam::{Quat, Vec3};
+use jointwise::ik::{Report, TwoBone};
+use jointwise::{Goal, Poses, Transform};
+use jointwise_testkit::Random;
+
+use crate::common::*;
+
+fn limb(arm: &Arm) -> TwoBone {
+    TwoBone::new(&arm.rig, arm.root(), arm.tip()).unwrap()
+}
+
+fn solve(arm: &Arm, limb: &TwoBone, goals: &[Goal]) -> (Poses, Vec<Report>) {
+    let mut poses = Poses::new(&arm.rig, goals.len());
+    let mut reports = vec![Report::default(); goals.len()];
+    poses.run(limb.solve(goals, &mut reports)).unwrap();
+    (poses, reports)
+}
+
+fn random_goals(seed: u64, near: f32, far: f32) -> Vec<Goal> {
+    let mut random = Random::new(seed);
+    let mut goal = |_| {
+        Goal::at(random.direction() * random.range(near, far)).with_pole(random.direction() * 3.0)
+    };
+    (0..CROWD).map(&mut goal).collect()
+}
+
+#[test]
+fn the_elbow_lies_where_the_cosine_law_puts_it() {
+    on_every_level(|| {
+        let (arm, goals) =
+            (Arm::bent(Transform::IDENTITY, &[1.0, 0.7], 0.4), random_goals(1, 0.35, 1.65));
+        let (poses, reports) = solve(&arm, &limb(&arm), &goals);
+        for (index, goal) in goals.iter().enumerate() {
+            let (toward, distance) = goal.target().normalize_and_length();
+            let along = (1.0 - 0.49 + distance * distance) / (2.0 * distance);
+            let side = goal.pole().unwrap().reject_from(toward).normalize();
+            let elbow = toward * along + side * (1.0 - along * along).sqrt();
+            assert!(position(&poses, index, arm.joints[1]).distance(elbow) < 1e-5);
+            assert!(position(&poses, index, arm.tip()).distance(goal.target()) < 1e-5);
+            assert!(reports[index].reached());
+            let bend = arm.rotations(&poses, index)[1];
+            assert!(bend.x.abs() + bend.y.abs() < 1e-6 && bend.z * bend.w > 0.0, "{bend}");
+        }
+    });
+}
+
+#[test]
+fn a_mirrored_arm_bends_toward_its_pole() {
+    let arm = Arm::bent(scaled(Vec3::new(-1.0, 1.0, 1.0)), &[1.0, 1.0], 0.0);
+    let goal = Goal::at(Vec3::new(-1.5, 0.0, 0.0)).with_pole(Vec3::Y);
+    let (poses, reports) = solve(&arm, &limb(&arm), &[goal]);
+    assert!(reports[0].reached());
+    assert!(position(&poses, 0, arm.joints[1]).distance(Vec3::new(-0.75, 0.661438, 0.0)) < 1e-5);
+}
+
+#[test]
+fn twist_turns_the_elbow_about_the_line_to_the_target() {
+    let arm = Arm::straight(&[1.0, 1.0]);
+    let goal = Goal::at(Vec3::X * 1.2).with_pole(Vec3::Y);
+    let (poses, _) = solve(&arm, &limb(&arm), &[goal.with_twist(FRAC_PI_2), goal]);
+    assert!(position(&poses, 0, arm.joints[1]).distance(Vec3::new(0.6, 0.0, 0.8)) < 1e-5);
+    assert!(position(&poses, 1, arm.joints[1]).distance(Vec3::new(0.6, 0.8, 0.0)) < 1e-5);
+}
+
+#[test]
+fn twist_bones_keep_their_rotations_and_the_knee_is_found() {
+    let twist = |length| at(Vec3::X * length, Quat::from_rotation_x(0.6));
+    let knee = at(Vec3::X * 0.5, Quat::from_rotation_z(0.2));
+    let rests = [Transform::IDENTITY, twist(0.5), knee, twist(0.3), twist(0.6)];
+    let arm = Arm::new(Transform::IDENTITY, &rests);
+    assert_eq!(limb(&arm).joints(), [arm.root(), arm.joints[2], arm.tip()]);
+    on_every_level(|| {
+        let goals = random_goals(2, 0.2, 1.85);
+        let (poses, _) = solve(&arm, &limb(&arm), &goals);
+        for (index, goal) in goals.iter().enumerate() {
+            assert!(position(&poses, index, arm.tip()).distance(goal.target()) < 1e-5);
+            for joint in [1, 3, 4].map(|joint| arm.joints[joint]) {
+                assert_eq!(poses.basis(index, joint).unwrap(), arm.rig.rest(joint).unwrap());
+            }
+        }
+    });
+}
+
+#[test]
+fn a_hinge_says_which_way_a_straight_knee_bends() {
+    let arm = Arm::straight(&[1.0, 1.0]);
+    for limit in
+        [hinge(Vec3::Y, 0.0, 150.0), hinge(Vec3::Z, -150.0, 5.0), hinge(Vec3::Y, 10.0, 150.0)]
+    {
+        let limb = limb(&arm).with_limits(&[(arm.joints[1], limit)]).unwrap();
+        let goals = random_goals(3, 0.6, 1.95);
+        let (poses, reports) = solve(&arm, &limb, &goals);
+        for (index, goal) in goals.iter().enumerate() {
+            assert!(reports[index].reached(), "{:?}", reports[index]);
+            assert!(excess(&poses, index, arm.joints[1], limit) < 1e-5);
+            let side = goal.pole().unwrap().reject_from(goal.target()).normalize();
+            let knee = position(&poses, index, arm.joints[1]).reject_from(goal.target());
+            assert!(knee.normalize().distance(side) < 1e-4);
+        }
+    }
+}
+
+#[test]
+fn a_soft_knee_does_not_snap_straight() {
+    let arm = Arm::straight(&[1.0, 1.0]);
+    let goals: Vec<_> =
+        (0..1500).map(|step| Goal::at(Vec3::X * (1.5 + step as f32 * 1e-3))).collect();
+    let fastest = |limb: &TwoBone| {
+        let (poses, reports) = solve(&arm, limb, &goals);
+        assert!(reports[..290].iter().all(Report::reached));
+        assert!(position(&poses, 1499, arm.tip()).x > 1.99);
+        let turn = |at| largest_turn(&arm.rotations(&poses, at), &arm.rotations(&poses, at - 1));
+        (1..goals.len()).map(turn).fold(0.0, f32::max)
+    };
+    assert!(fastest(&limb(&arm)) > 0.05);
+    assert!(fastest(&limb(&arm).with_soft(0.1).unwrap()) < 0.003);
+}
+
+#[test]
+fn limbs_that_cannot_be_solved_are_refused_by_name() {
+    let arm = Arm::straight(&[1.0, 0.0]);
+    let refusal = |root, tip| TwoBone::new(&arm.rig, root, tip).unwrap_err().to_string();
+    assert!(refusal(arm.root(), arm.tip()).contains("has a bone with no length"));
+    assert!(refusal(arm.root(), arm.joints[1]).contains("needs a joint in between"));
+    assert_eq!(
+        refusal(arm.root(), arm.base),
+        "the tip `base` does not lie under the root `joint0`"
+    );
+    assert!(limb(&Arm::straight(&[1.0, 1.0])).with_soft(f32::NAN).is_err());
+}
