@@ -2,7 +2,9 @@
 
 use jointwise_assets::limits::{FILE_BYTES, NODE_FRAMES, NODES};
 
-use crate::problem::{Problem, Result};
+use crate::file::SceneFile;
+use crate::problem::{Locate, Problem, Result};
+use crate::scene::Files;
 
 /// Beyond this, glTF's 32-bit times cannot tell one frame from the next.
 const FRAMES: u64 = 1 << 23;
@@ -28,6 +30,30 @@ pub fn check_frames(frames: f64, nodes: usize) -> Result<()> {
         return Ok(());
     };
     Err(Problem::new(problem).help(SHRINK))
+}
+
+/// Frames from 0 to `ceil(duration × fps)`, both included.
+pub fn frame_count(duration: f64, fps: f64) -> f64 {
+    // 1.1 s at 60 fps ends on frame 66, though in binary the product is a little more; and a clip's
+    // duration was rounded to 32 bits.
+    let exact = duration * fps;
+    (exact - (exact * 2e-7).min(1e-3)).ceil() + 1.0
+}
+
+/// Refuses a scene that is sure to be too long to play through, before its crowds take any memory.
+pub fn check_length(file: &SceneFile, files: &mut Files) -> Result<()> {
+    let mut nodes = file.node.len();
+    for table in &file.model {
+        let (each, count) =
+            (files.model(&table.file)?.rig().len() + 1, table.count.map_or(1, |count| count.0));
+        nodes = nodes.saturating_add(each.saturating_mul(count));
+        check_nodes(nodes).at(table.count.map_or(table.span, |count| count.span))?;
+    }
+    let times =
+        file.key.iter().map(|key| key.time).chain(file.event.iter().map(|event| event.time));
+    let last = times.flatten().max_by(|a, b| a.total_cmp(b));
+    let Some(end) = file.duration.or(last).filter(|end| end.value > 0.0) else { return Ok(()) };
+    check_frames(frame_count(end.value, file.fps.map_or(60.0, |fps| fps.value)), nodes).at(end.span)
 }
 
 pub fn check_baked_bytes(bytes: u64) -> Result<()> {

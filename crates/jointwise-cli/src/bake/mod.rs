@@ -9,11 +9,12 @@ use std::sync::Arc;
 
 use jointwise::Transform;
 use jointwise::clip::Interpolation;
+use jointwise::glam::{Affine3A, Vec3};
 use jointwise_assets::{AnimationRef, GltfBuilder, Keys, NodeRef, Placement, TimesRef};
 
 use crate::player::Player;
 use crate::problem::{Problem, Result};
-use crate::scene::{Node, Scene, UniqueNames};
+use crate::scene::{Scene, UniqueNames};
 use factor::{Factors, factor};
 use record::{Recording, Trace};
 use series::Motion;
@@ -32,13 +33,8 @@ pub fn bake(player: &mut Player, on_frame: impl FnMut(usize)) -> Result<Baked> {
     let Recording { times, scene_times, traces, .. } = Recording::of(player, on_frame)?;
     let mut writer = Writer::new(player, times)?;
     writer.add_shapes(&player.scene)?;
-    let common_root = splits_a_skin(&player.scene, &traces).then(|| writer.add_extra("scene"));
-    // A reader may count the frames on the first channel, and an animation needs one.
-    let pacemaker = traces.iter().all(|trace| trace.basis.is_constant()).then(|| traces[0].node);
-    for trace in traces {
-        let is_pacemaker = pacemaker == Some(trace.node);
-        writer.add_trace(&player.scene, trace, common_root, is_pacemaker)?;
-    }
+    traces.into_iter().try_for_each(|trace| writer.add_trace(&player.scene, trace))?;
+    writer.mark_frames()?;
     writer.add_clips(player, &scene_times)?;
     Ok(Baked { gltf: writer.gltf, extra_nodes: writer.extra_nodes })
 }
@@ -55,6 +51,9 @@ struct Writer {
     names: UniqueNames,
     /// A model alone keeps its rest pose, from which its other clips play.
     keeps_rest: bool,
+    /// Some node, and its location at rest.
+    standing: Option<(NodeRef, Vec3)>,
+    has_channel: bool,
     extra_nodes: usize,
 }
 
@@ -90,6 +89,8 @@ impl Writer {
             placements,
             names,
             keeps_rest,
+            standing: None,
+            has_channel: false,
             extra_nodes: 0,
         })
     }
@@ -108,17 +109,10 @@ impl Writer {
         Ok(())
     }
 
-    fn add_extra(&mut self, name: &str) -> NodeRef {
-        self.extra_nodes += 1;
-        self.gltf.add_node(&self.names.claim(name), None, Transform::IDENTITY)
-    }
-
     fn add_trace(
         &mut self,
         scene: &Scene,
         Trace { node, parent, frame, basis }: Trace,
-        common_root: Option<NodeRef>,
-        is_pacemaker: bool,
     ) -> Result<()> {
         let Factors { outer, inner, own_times } =
             factor(&frame, basis, &self.times).ok_or_else(|| scene.overflow(node))?;
@@ -126,20 +120,30 @@ impl Writer {
             Some(times) => (times.len(), self.gltf.add_times(times)?),
             None => (self.times.len(), self.shared_times),
         };
-        let mut parent = parent.map(|parent| self.nodes[scene.index(parent)]).or(common_root);
+        let mut parent = parent.map(|parent| self.nodes[scene.index(parent)]);
         if let Some(outer) = outer {
-            let extra = self.add_extra(&format!("{}.frame", scene.label(node)));
+            let name = self.names.claim(&format!("{}.frame", scene.label(node)));
+            let extra = self.gltf.add_node(name, None, Transform::IDENTITY);
+            self.extra_nodes += 1;
             self.add_motion(extra, parent, outer.at(0), outer, times)?;
             parent = Some(extra);
         }
         let rig = scene.crowds()[node.crowd].poses().rig();
-        let is_plain = rig.parent_inverse(node.id)? == Default::default();
+        let is_plain = rig.parent_inverse(node.id)? == Affine3A::IDENTITY;
         let rest = if self.keeps_rest && is_plain { rig.rest(node.id)? } else { inner.at(0) };
-        let target = self.nodes[scene.index(node)];
-        if is_pacemaker && inner.location.is_still_at(rest.location) {
-            self.add_keys(target, times.1, Some(Keys::Location(vec![rest.location; times.0])))?;
-        }
-        self.add_motion(target, parent, rest, inner, times)
+        self.add_motion(self.nodes[scene.index(node)], parent, rest, inner, times)
+    }
+
+    /// Gives a scene in which nothing moves one channel, so that it has its animation and frames.
+    fn mark_frames(&mut self) -> Result<()> {
+        let Some((node, location)) = self.standing.filter(|_| !self.has_channel) else {
+            return Ok(());
+        };
+        self.add_keys(
+            node,
+            self.shared_times,
+            Some(Keys::Location(vec![location; self.times.len()])),
+        )
     }
 
     fn add_motion(
@@ -152,6 +156,7 @@ impl Writer {
     ) -> Result<()> {
         self.gltf.set_parent(node, parent);
         self.gltf.set_rest(node, rest);
+        self.standing.get_or_insert((node, rest.location));
         self.add_keys(node, times, location.into_keys(rest.location, count).map(Keys::Location))?;
         self.add_keys(node, times, rotation.into_keys(rest.rotation, count).map(Keys::Rotation))?;
         self.add_keys(node, times, scale.into_keys(rest.scale, count).map(Keys::Scale))
@@ -159,6 +164,7 @@ impl Writer {
 
     fn add_keys(&mut self, node: NodeRef, times: TimesRef, keys: Option<Keys>) -> Result<()> {
         let Some(keys) = keys else { return Ok(()) };
+        self.has_channel = true;
         Ok(self.gltf.add_channel(self.animation, node, times, Interpolation::Linear, keys)?)
     }
 
@@ -177,27 +183,4 @@ impl Writer {
         }
         Ok(())
     }
-}
-
-/// Whether the joints of some skin end up under different roots, which glTF forbids.
-fn splits_a_skin(scene: &Scene, traces: &[Trace]) -> bool {
-    let mut roots = vec![None; traces.len()];
-    let mut root_of = |node: Node| {
-        let (mut path, mut at) = (Vec::new(), scene.index(node));
-        while let (None, Some(parent)) = (roots[at], traces[at].parent) {
-            path.push(std::mem::replace(&mut at, scene.index(parent)));
-        }
-        let root = roots[at].unwrap_or(at);
-        path.into_iter().for_each(|index| roots[index] = Some(root));
-        root
-    };
-    scene.crowds().iter().enumerate().any(|(crowd, of)| {
-        let skins = of.model.iter().flat_map(|model| model.skins());
-        skins.flat_map(|skin| (0..of.poses().len()).map(move |copy| (skin, copy))).any(
-            |(skin, copy)| {
-                let mut roots = skin.joints.iter().map(|&id| root_of(Node { crowd, copy, id }));
-                roots.next().is_some_and(|first| roots.any(|root| root != first))
-            },
-        )
-    })
 }

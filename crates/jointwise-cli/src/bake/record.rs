@@ -38,6 +38,8 @@ pub struct Recording {
     /// At most how many samples there will be.
     total: usize,
     bytes: usize,
+    /// [`Scene::hold_edits`] at the last sample.
+    hold_edits: u64,
 }
 
 impl Recording {
@@ -111,9 +113,13 @@ impl Recording {
 
     fn sample(&mut self, scene: &mut Scene) -> Result<()> {
         let (index, total) = (self.times.len(), self.total);
+        let holds_changed =
+            std::mem::replace(&mut self.hold_edits, scene.hold_edits()) != self.hold_edits;
         for Trace { node, frame, basis, .. } in &mut self.traces {
             self.bytes += basis.push(scene.basis(*node), index, total);
-            self.bytes += frame.push(scene.parent_inverse(*node), index, total);
+            if holds_changed || !frame.is_constant() {
+                self.bytes += frame.push(scene.parent_inverse(*node), index, total);
+            }
             limits::check_baked_bytes(self.bytes as u64)?;
         }
         for (&place, wanderer) in &mut self.wanderers {

@@ -72,16 +72,12 @@ impl<T: Value> Series<T> {
         self.values.is_empty()
     }
 
-    pub fn is_still_at(&self, rest: T) -> bool {
-        self.is_constant() && self.first.is_like(rest)
-    }
-
     /// A key for each of `count` samples, unless all are like `rest`.
     pub fn into_keys(self, rest: T, count: usize) -> Option<Vec<T>> {
-        let keys = |series: Self| {
-            if series.is_constant() { vec![series.first; count] } else { series.values }
-        };
-        (!self.is_still_at(rest)).then(|| keys(self))
+        if self.is_constant() {
+            return (!self.first.is_like(rest)).then(|| vec![self.first; count]);
+        }
+        Some(self.values)
     }
 }
 

@@ -8,6 +8,7 @@ use jointwise_assets::OpenOptions;
 use super::{tell, wrong_call};
 use crate::args::Input;
 use crate::file::SceneFile;
+use crate::limits;
 use crate::player::{Player, Solo};
 use crate::problem::{Result, Source};
 use crate::scene::Files;
@@ -38,7 +39,11 @@ impl Input {
             if !source.text.contains('\n') {
                 source.text = source.text.replace('\r', "\n");
             }
-            Player::new(&SceneFile::parse(&source.text)?, files)?
+            let file = SceneFile::parse(&source.text)?;
+            if matches!(solo, Solo::First) {
+                limits::check_length(&file, files)?;
+            }
+            Player::new(&file, files)?
         } else {
             Player::of_model(files.open(&self.file)?, solo, files)?
         };

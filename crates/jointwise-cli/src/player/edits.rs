@@ -16,13 +16,15 @@ use crate::scene::{Node, Nodes, Scene};
 pub struct Edits(BTreeMap<usize, (Node, Parts)>);
 
 impl Edits {
-    /// Writes them again, as far as `unanimated` says that no clip has the part.
+    /// Writes one crowd's again, as far as `unanimated` says that no clip has the part.
     pub fn apply(
         &self,
         scene: &mut Scene,
+        crowd: usize,
         unanimated: impl Fn(Node, Parts) -> Parts,
     ) -> Result<()> {
-        self.0.values().try_for_each(|&(node, parts)| write(scene, node, unanimated(node, parts)))
+        let mut edits = self.0.range(scene.crowds()[crowd].indices());
+        edits.try_for_each(|(_, &(node, parts))| write(scene, node, unanimated(node, parts)))
     }
 
     pub fn set(

@@ -161,10 +161,7 @@ impl Player {
 
     /// How many frames [`Self::play`] shows, frame 0 included, if that is within the limits.
     pub fn frames(&self) -> Result<usize> {
-        // 1.1 s at 60 fps ends on frame 66, though in binary the product is a little more; and a
-        // clip's duration was rounded to 32 bits.
-        let exact = self.duration * self.fps;
-        let frames = (exact - (exact * 2e-7).min(1e-3)).ceil() + 1.0;
+        let frames = limits::frame_count(self.duration, self.fps);
         limits::check_frames(frames, self.scene.node_count()).at(self.length_span)?;
         Ok(frames as usize)
     }

@@ -187,7 +187,7 @@ impl Builder {
         let mut first = 0;
         let crowds = self.drafts.into_iter().enumerate().map(|(index, draft)| {
             let crowd = draft.into_crowd(self.names.models.get(index), first);
-            first += crowd.ids.len() * crowd.poses.len();
+            first = crowd.indices().end;
             crowd
         });
         let crowds: Vec<_> = crowds.collect();
@@ -224,6 +224,7 @@ impl Draft {
             first,
             places: (0..count).map(|copy| place(copy) * self.spacing).collect(),
             disturbed: false,
+            was_reset: false,
             linked: 0,
         }
     }

@@ -5,11 +5,12 @@
 //! So no batch is split, and crowds may hang from each other in both directions at once.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use jointwise::glam::Affine3A;
 use jointwise::{NodeId, Parenting, Unparenting};
 
-use super::{Crowd, LIVE, Node, Nodes, Scene};
+use super::{LIVE, Node, Nodes, Scene};
 use crate::problem::{Problem, Result};
 
 /// Where a node hangs.
@@ -31,6 +32,7 @@ pub(super) struct Links {
     checked: Vec<u64>,
     path: Vec<Node>,
     topology: u64,
+    hold_edits: u64,
 }
 
 impl Links {
@@ -60,6 +62,11 @@ impl Scene {
     /// Changes whenever a rig's tree does: whatever was built from a rig has to be built again.
     pub fn topology(&self) -> u64 {
         self.links.topology
+    }
+
+    /// Changes whenever a parent or a parent inverse does.
+    pub fn hold_edits(&self) -> u64 {
+        self.links.hold_edits
     }
 
     /// Refuses `parents`, one for each of `nodes`, if one of them lies under `nodes`.
@@ -122,6 +129,7 @@ impl Scene {
             self.links.child_counts[parent] += 1;
         }
         self.links.outdate();
+        self.links.hold_edits += 1;
         let crowd = &mut self.crowds[node.crowd];
         crowd.linked -= usize::from(self.links.linked.remove(&index).is_some());
         if parent.is_some() && crowd.poses.rig().parent(node.id)?.is_none() {
@@ -147,8 +155,7 @@ impl Scene {
     }
 
     pub(super) fn follow_links_of(&mut self, crowd: usize) -> Result<()> {
-        let Crowd { first, ids, poses, .. } = &self.crowds[crowd];
-        let (mut next, end) = (*first, first + ids.len() * poses.len());
+        let Range { start: mut next, end } = self.crowds[crowd].indices();
         while let Some((&index, &(node, _))) = self.links.linked.range(next..end).next() {
             self.follow_links_above(node)?;
             next = index + 1;

@@ -13,6 +13,7 @@ mod nodes;
 mod shapes;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use jointwise::glam::{Affine3A, Vec3};
 use jointwise::physics::Shape;
@@ -45,6 +46,8 @@ pub struct Crowd {
     places: Vec<Vec3>,
     /// Something other than clips, keys and events has written a basis.
     disturbed: bool,
+    /// This frame began by putting it back at rest.
+    was_reset: bool,
     /// How many of its nodes are links.
     linked: usize,
 }
@@ -53,6 +56,16 @@ impl Crowd {
     /// For the rig, the count and the bases. Parents and worlds are the [`Scene`]'s to give.
     pub fn poses(&self) -> &Poses {
         &self.poses
+    }
+
+    /// The scene indices of its nodes.
+    pub fn indices(&self) -> Range<usize> {
+        self.first..self.first + self.ids.len() * self.poses.len()
+    }
+
+    /// Whether this frame began by putting it back at rest.
+    pub(crate) fn was_reset(&self) -> bool {
+        self.was_reset
     }
 
     /// Whether `id` is one of the model file's nodes, rather than one that the scene declares.
@@ -190,7 +203,8 @@ impl Scene {
     /// Puts crowds that a solver has written to back at rest, so that no frame inherits a solve.
     pub(crate) fn undo_solvers(&mut self) -> Result<()> {
         for crowd in 0..self.crowds.len() {
-            if std::mem::take(&mut self.crowds[crowd].disturbed) {
+            self.crowds[crowd].was_reset = std::mem::take(&mut self.crowds[crowd].disturbed);
+            if self.crowds[crowd].was_reset {
                 self.animated(crowd).run(jointwise::rig::rest())?;
                 self.spread(crowd)?;
             }

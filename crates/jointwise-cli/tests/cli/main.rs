@@ -4,6 +4,7 @@ mod bake;
 mod clips;
 mod crowds;
 mod errors;
+mod examples;
 mod keys;
 mod models;
 mod parenting;

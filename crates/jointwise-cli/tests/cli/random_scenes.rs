@@ -103,7 +103,6 @@ fn bakes_are_exact_at_frames_and_close_between_them() {
         let keys = gltf.key_times(0);
         let between =
             worst_error(&scene, &gltf, keys.windows(2).map(|pair| pair[0].midpoint(pair[1])));
-        eprintln!("{seed} {at_frames:.1e} {between:.1e} {}", keys.len());
         assert!(between < 1e-2, "seed {seed} is off by {between} between frames");
     }
 }
@@ -117,7 +116,6 @@ fn the_error_between_frames_falls_with_the_square_of_the_step() {
             let times = (0..fps * 3 / 2).map(|frame| (frame as f64 + 0.5) / fps as f64);
             worst_error(&scene, &Gltf::from_bytes(&bake(&scene)), times)
         });
-        eprintln!("{seed} {coarse:.1e} {fine:.1e}");
         assert!(fine < coarse / 8.0 + 5e-5, "seed {seed}: {coarse} at 20 fps, {fine} at 80");
     }
 }

@@ -61,18 +61,15 @@ impl Clips {
 
     /// Poses every model. What events wrote stands wherever no clip moves the part.
     pub(super) fn apply(&mut self, scene: &mut Scene, edits: &Edits, time: f64) -> Result<()> {
-        for (crowd, deck) in self.decks.iter().enumerate() {
-            if let Some(deck) = deck {
+        for crowd in 0..scene.crowds().len() {
+            if let Some(Some(deck)) = self.decks.get_mut(crowd) {
                 deck.play(scene, crowd, time, &mut self.layers)?;
-            }
-        }
-        edits.apply(scene, |node, parts| match self.deck(node.crowd) {
-            Some(deck) => deck.unanimated(node, parts, time),
-            None => parts,
-        })?;
-        for (crowd, deck) in self.decks.iter_mut().enumerate() {
-            if let Some(Deck { travel: Some(travel), strands, .. }) = deck {
-                travel.apply(scene, crowd, strands, time)?;
+                edits.apply(scene, crowd, |node, parts| deck.unanimated(node, parts, time))?;
+                if let Some(travel) = &mut deck.travel {
+                    travel.apply(scene, crowd, &deck.strands, time)?;
+                }
+            } else if scene.crowds()[crowd].was_reset() {
+                edits.apply(scene, crowd, |_, parts| parts)?;
             }
         }
         Ok(())

@@ -20,7 +20,7 @@ use crate::scene::{Files, Scene};
 #[derive(Debug, Clone, Copy)]
 pub enum Solo<'a> {
     Rest,
-    /// Its first clip, if it has one.
+    /// Its first clip, if it has one: for the commands that play the input through.
     First,
     Named(&'a str),
 }

@@ -1,0 +1,140 @@
+//! What a release promises: every example plays as it did, and the schema is the file's.
+//!
+//! After a deliberate change, run these tests with `JOINTWISE_ACCEPT=1` and review the difference.
+
+use std::path::{Path, PathBuf};
+
+use jointwise::glam::{DMat4, DVec3};
+use jointwise_cli::file::SceneFile;
+use serde_json::{Value, json};
+
+use crate::support::{Folder, difference, matrix, project};
+
+fn accepting() -> bool {
+    std::env::var_os("JOINTWISE_ACCEPT").is_some()
+}
+
+fn scenes_in(folder: &str) -> Vec<PathBuf> {
+    let paths = project(folder).read_dir().unwrap().map(|entry| entry.unwrap().path());
+    paths.filter(|path| path.extension().is_some_and(|extension| extension == "toml")).collect()
+}
+
+fn stem(path: &Path) -> &str {
+    path.file_stem().unwrap().to_str().unwrap()
+}
+
+#[test]
+fn every_example_bakes_without_a_warning_to_what_inspect_shows() {
+    let (folder, examples) = (Folder::new(), scenes_in("examples"));
+    assert!(!examples.is_empty());
+    for path in examples {
+        let (gltf, _) = folder.bake_file(stem(&path), &[path.to_str().unwrap()]);
+        let output = folder.run(&["inspect", path.to_str().unwrap()]);
+        assert_eq!(String::from_utf8_lossy(&output.stderr), "");
+        folder.inspect_file(path.to_str().unwrap(), 1.0).assert_baked(&gltf, 1.0, 1e-4);
+    }
+}
+
+#[test]
+fn the_cranes_hook_is_where_blenders_rule_puts_it() {
+    let (gltf, report) =
+        Folder::new().bake_file("crane", &[project("examples/crane.toml").to_str().unwrap()]);
+    let (pivot, degrees) = (DMat4::from_translation(DVec3::Y * 6.9), f64::to_radians);
+    let stretch = |length| DMat4::from_scale(DVec3::new(length, 1.0, 1.0));
+    let boom = pivot
+        * DMat4::from_rotation_y(degrees(-150.0))
+        * DMat4::from_rotation_z(degrees(-15.0))
+        * stretch(6.0);
+    let basis =
+        DMat4::from_translation(DVec3::new(4.0, 6.75, 0.0)) * DMat4::from_rotation_z(degrees(10.0));
+    let expected = boom * (pivot * stretch(4.0)).inverse() * basis;
+    assert!(difference(gltf.worlds(Some(0), 6.0)[gltf.node("hook")], expected) < 1e-6);
+    assert_eq!(report["extra_nodes"], 2, "for the hook and the crate");
+    assert_eq!(gltf.parent(gltf.node("cable")), Some(gltf.node("hook")));
+}
+
+/// One line for each time and node, so that a difference reads well.
+fn poses(folder: &Folder, scene: &Path) -> Vec<Value> {
+    let lines = [0.0, 0.7, 1.6].into_iter().flat_map(|time| {
+        let tree = folder.inspect(&std::fs::read_to_string(scene).unwrap(), time);
+        let lines = tree.nodes().iter().map(|node| {
+            let rows = matrix(&node["world"]).transpose().to_cols_array();
+            let rounded: Vec<_> =
+                rows[..12].iter().map(|entry| (entry * 1e4).round() / 1e4 + 0.0).collect();
+            json!([time, node["name"], node["parent"], rounded])
+        });
+        lines.collect::<Vec<_>>()
+    });
+    lines.collect()
+}
+
+fn world(line: &Value) -> DMat4 {
+    let rows: Vec<f64> = serde_json::from_value(line[3].clone()).unwrap();
+    DMat4::from_cols_slice(&[&rows[..], &[0.0, 0.0, 0.0, 1.0]].concat())
+}
+
+#[test]
+fn kept_scenes_have_their_expected_poses() {
+    let (folder, scenes) = (Folder::new(), scenes_in("crates/jointwise-cli/tests/scenes"));
+    assert!(!scenes.is_empty());
+    for scene in scenes {
+        let (found, path) = (poses(&folder, &scene), scene.with_extension("jsonl"));
+        if accepting() {
+            std::fs::write(&path, found.iter().map(|line| format!("{line}\n")).collect::<String>())
+                .unwrap();
+        }
+        let text = std::fs::read_to_string(&path).unwrap();
+        let expected: Vec<Value> =
+            text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        assert_eq!(found.len(), expected.len(), "{}", stem(&scene));
+        for (found, expected) in found.iter().zip(&expected) {
+            let is_same = (0..3).all(|field| found[field] == expected[field])
+                && difference(world(found), world(expected)) < 1e-3;
+            assert!(is_same, "{}:\n   found {found}\nexpected {expected}", stem(&scene));
+        }
+    }
+}
+
+#[test]
+fn the_published_schema_is_the_one_that_the_types_give() {
+    let (schema, path) = (Folder::new().run(&["schema"]).stdout, project("docs/scene.schema.json"));
+    if accepting() {
+        std::fs::write(&path, &schema).unwrap();
+    }
+    let parse = |bytes: &[u8]| serde_json::from_slice::<Value>(bytes).unwrap();
+    assert!(parse(&schema) == parse(&std::fs::read(path).unwrap()), "run with JOINTWISE_ACCEPT=1");
+}
+
+#[test]
+fn the_manual_has_every_key_and_word_and_its_scenes_parse() {
+    let manual = std::fs::read_to_string(project("docs/scene-file.md")).unwrap();
+    let mut pending =
+        vec![serde_json::from_str::<Value>(&jointwise_cli::commands::schema()).unwrap()];
+    while let Some(schema) = pending.pop() {
+        let keys = schema["properties"]
+            .as_object()
+            .into_iter()
+            .flat_map(|keys| keys.keys().map(String::as_str));
+        for word in
+            keys.chain(schema["enum"].as_array().into_iter().flatten().filter_map(Value::as_str))
+        {
+            let spellings = [format!("`{word}`"), format!("[[{word}]]"), format!("{word} = ")];
+            assert!(
+                spellings.iter().any(|spelling| manual.contains(spelling)),
+                "no `{word}` in the manual"
+            );
+        }
+        pending.extend(schema.as_object().into_iter().flat_map(|parts| parts.values().cloned()));
+    }
+    for block in manual.split("```toml").skip(1) {
+        SceneFile::parse(block.split("```").next().unwrap()).unwrap();
+    }
+}
+
+#[test]
+fn completions_know_the_commands_and_their_options() {
+    for shell in ["bash", "zsh", "fish", "PowerShell", "elvish"] {
+        let script = String::from_utf8(Folder::new().run(&["completions", shell]).stdout).unwrap();
+        assert!(script.contains("inspect") && script.contains("allow-outside-files"), "{shell}");
+    }
+}
