@@ -110,6 +110,21 @@ impl Error {
         self
     }
 
+    /// Suggests the one of `known` that `word` most looks like a slip for.
+    pub(crate) fn with_nearest(self, word: &str, known: &[&str]) -> Self {
+        let word: String = word.to_lowercase().chars().take(CONTEXT).collect();
+        let distance = |known: &&str| strsim::osa_distance(&word, &known.to_lowercase());
+        match known
+            .iter()
+            .copied()
+            .filter(|known| 3 * distance(known) <= known.len())
+            .min_by_key(distance)
+        {
+            Some(nearest) => self.with_help(format!("did you mean `{nearest}`?")),
+            None => self,
+        }
+    }
+
     /// Puts `subject` in front of the message.
     pub(crate) fn about(mut self, subject: &str) -> Self {
         self.0.message = format!("{}: {}", printable(subject), self.0.message);

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::convert::stl;
 use crate::{Error, Result, input, text};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -64,8 +65,7 @@ impl Format {
 
     fn of_content(bytes: &[u8]) -> Result<Option<Self>> {
         // The header of a binary STL is free text, which can look like anything else.
-        let count = bytes.get(80..84).and_then(|count| count.try_into().ok());
-        if count.is_some_and(|n| 84 + 50 * u64::from(u32::from_le_bytes(n)) == bytes.len() as u64) {
+        if stl::claimed_size(bytes) == Some(bytes.len() as u64) {
             return Ok(Some(Self::Stl));
         }
         if let Some((_, what)) = FOREIGN.iter().find(|(magic, _)| bytes.starts_with(magic)) {

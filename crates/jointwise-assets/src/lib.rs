@@ -21,6 +21,7 @@
 //! ```
 
 mod builder;
+mod convert;
 mod error;
 mod format;
 mod gltf;

@@ -21,6 +21,13 @@ pub(crate) fn check_nodes(count: usize) -> Result<()> {
     })
 }
 
+pub(crate) fn check_node_frames(nodes: usize, frames: u64) -> Result<()> {
+    let product = frames.saturating_mul(nodes as u64);
+    check(product, NODE_FRAMES, || {
+        format!("{product} node-frames are more than the limit of {NODE_FRAMES}")
+    })
+}
+
 /// `what` reads on into the size: `the file holds`.
 pub(crate) fn check_bytes(what: &str, bytes: u64) -> Result<()> {
     check(bytes, FILE_BYTES, || format!("{what} {bytes} bytes, more than the limit of 2 GiB"))

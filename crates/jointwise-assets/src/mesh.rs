@@ -44,6 +44,8 @@ impl Mesh {
 pub struct MorphTarget {
     /// The name, which may be empty.
     pub name: String,
+    /// Its weight where no clip or node gives another.
+    pub weight: f32,
     /// Added to the positions, at a weight of 1.
     pub positions: Vec<Vec3>,
     /// Added to the normals, at a weight of 1.

@@ -7,10 +7,9 @@ use std::sync::Arc;
 use jointwise::glam::Affine3A;
 use jointwise::{Clip, NodeId, Rig};
 
-use crate::format::Format;
 use crate::gltf::{self, Animation, Document, Hierarchy, Target};
 use crate::input::{self, Folder};
-use crate::{Error, ErrorKind, MeshInstance, OpenOptions, Result, limits, rest};
+use crate::{Error, MeshInstance, OpenOptions, Result, convert, limits, rest};
 
 /// The nodes, clips, skins and meshes of one file. Clones share them.
 ///
@@ -99,14 +98,7 @@ impl Model {
 
     fn read(name: &Path, bytes: Vec<u8>, mut folder: Folder) -> Result<Self> {
         limits::check_bytes("the file holds", bytes.len() as u64)?;
-        let container = match Format::of(name, &bytes, &mut folder.warnings)? {
-            Format::Glb => gltf::Container::binary(bytes)?,
-            Format::Gltf => gltf::Container::text(bytes)?,
-            other => {
-                let message = format!("this build cannot read {}", other.name());
-                return Err(Error::new(ErrorKind::Unsupported, message));
-            }
-        };
+        let container = convert::to_gltf(name, bytes, &mut folder)?;
         let document = Document::read(name, container, &mut folder)?;
         let hierarchy = Hierarchy::read(&document)?;
         let skins = gltf::read_skins(&document, &hierarchy)?;

@@ -35,6 +35,7 @@ fn fault(mesh: &Mesh) -> Option<&'static str> {
     let cutoff = if let Alpha::Mask(cutoff) = material.alpha { cutoff } else { 0.0 };
     let factors = [material.metallic, material.roughness, cutoff];
     let finite = offsets().chain([positions, normals]).flatten().all(|vector| vector.is_finite())
+        && mesh.morph_targets.iter().all(|target| target.weight.is_finite())
         && uvs.iter().all(|uv| uv.is_finite())
         && colors.iter().chain([&material.base_color]).all(|color| color.is_finite())
         && weights.as_flattened().iter().chain(&factors).all(|number| number.is_finite());
@@ -69,6 +70,7 @@ pub(super) fn add_meshes<'a>(file: &mut Assembly<'a>, meshes: &'a [Vec<Mesh>]) -
         if !parts[0].morph_targets.is_empty() {
             let names = parts[0].morph_targets.iter().map(|target| target.name.as_str());
             mesh["extras"]["targetNames"] = names.collect();
+            mesh["weights"] = parts[0].morph_targets.iter().map(|target| target.weight).collect();
         }
         file.push(List::Meshes, mesh);
     }

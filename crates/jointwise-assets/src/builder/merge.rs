@@ -64,7 +64,14 @@ fn add_model<'a>(file: &mut Assembly<'a>, document: &'a Document) -> Result<Offs
     }
     for list in SHARED {
         for index in 0..document.count(list) {
-            file.push(list, offsets.element(document, list, index)?);
+            let mut element = offsets.element(document, list, index)?;
+            // A build without the decoder has read the plain data that stood beside the compressed.
+            for primitive in
+                element.get_mut("primitives").and_then(Value::as_array_mut).into_iter().flatten()
+            {
+                COMPRESSIONS.iter().for_each(|name| json::remove_extension(primitive, name));
+            }
+            file.push(list, element);
         }
     }
     // The file has one buffer, which takes the extras of the first that there was.

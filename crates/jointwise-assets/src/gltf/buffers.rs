@@ -9,6 +9,7 @@ use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use serde_json::json;
 
+use super::extensions::MESHOPT;
 use super::json::{self, At};
 use super::{Document, List};
 use crate::input::{self, Folder};
@@ -62,13 +63,35 @@ pub(super) fn load(
     folder: &mut Folder,
 ) -> Result<()> {
     let mut loader = Loader { folder, files: HashMap::new(), total: 0 };
+    let mut needed = vec![false; document.count(List::Buffers)];
+    let mut unpacked = 0;
+    for view in document.items(List::Views) {
+        let view = view?;
+        let packed = compression(view.at());
+        needed[document.index(List::Buffers, packed.unwrap_or(view.at()).require("buffer")?)?] =
+            true;
+        unpacked += packed.map_or(Ok(0), |_| view.at().require("byteLength")?.whole())? as u64;
+    }
+    limits::check_bytes("the compressed views unpack to", unpacked)?;
     let mut buffers = Vec::new();
     for (index, buffer) in document.items(List::Buffers).enumerate() {
-        buffers.push(loader.buffer(buffer?.at(), binary.as_ref().filter(|_| index == 0))?);
+        let (buffer, binary) = (buffer?, binary.as_ref().filter(|_| index == 0));
+        // A buffer that only stands in for compressed views need not exist.
+        let is_fallback = unpacked > 0 && !needed[index];
+        buffers.push(if is_fallback {
+            Bytes::default()
+        } else {
+            loader.buffer(buffer.at(), binary)?
+        });
     }
     let views = document.items(List::Views).map(|view| read_view(view?.at(), &buffers));
     document.views = views.collect::<Result<_>>()?;
     (0..document.count(List::Images)).try_for_each(|index| loader.embed_image(document, index))
+}
+
+/// The meshopt extension of `view`, if this build decodes it.
+fn compression(view: At<'_>) -> Option<At<'_>> {
+    MESHOPT.iter().find_map(|name| view.extension(name)).filter(|_| cfg!(feature = "meshopt"))
 }
 
 fn read_view(view: At<'_>, buffers: &[Bytes]) -> Result<View> {
@@ -76,6 +99,10 @@ fn read_view(view: At<'_>, buffers: &[Bytes]) -> Result<View> {
         stride @ 4..=252 if stride % 4 == 0 => Ok(stride),
         _ => Err(at.error("must be a multiple of 4, from 4 to 252")),
     })?;
+    #[cfg(feature = "meshopt")]
+    if let Some(packed) = compression(view) {
+        return Ok(View { bytes: super::meshopt::decode(view, packed, buffers)?, stride });
+    }
     Ok(View { bytes: stretch(view, buffers)?, stride })
 }
 

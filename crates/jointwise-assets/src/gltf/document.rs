@@ -41,6 +41,8 @@ impl Document {
         extensions::check(&document)?;
         references::check(&document)?;
         buffers::load(&mut document, binary, folder)?;
+        #[cfg(feature = "draco")]
+        super::draco::decode(&mut document)?;
         document.accessors = Accessor::read_all(&document)?;
         Ok(document)
     }

@@ -58,4 +58,6 @@ pub(super) fn check(document: &Document) -> Result<()> {
 
 fn is_understood(name: &str) -> bool {
     UNDERSTOOD.iter().any(|start| name.starts_with(start))
+        || cfg!(feature = "draco") && name == DRACO
+        || cfg!(feature = "meshopt") && MESHOPT.contains(&name)
 }

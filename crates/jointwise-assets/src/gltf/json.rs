@@ -201,7 +201,8 @@ impl<'a> At<'a> {
     pub fn one_of(self, words: &[&str]) -> Result<usize> {
         let text = self.text()?;
         let found = words.iter().position(|word| word.eq_ignore_ascii_case(text));
-        found.ok_or_else(|| self.error(format!("`{text}` is none of {}", words.join(", "))))
+        let unknown = || Error::invalid(format!("`{text:.40}` is none of {}", words.join(", ")));
+        found.ok_or_else(|| self.place(unknown().with_nearest(text, words)))
     }
 }
 

@@ -178,6 +178,7 @@ fn morph_targets(document: &Document, mesh: At<'_>, primitive: At<'_>) -> Result
     let read = |(index, target): (usize, At<'_>)| {
         Ok(MorphTarget {
             name: names[index].as_str().unwrap_or_default().to_owned(),
+            weight: mesh.value["weights"][index].as_f64().unwrap_or(0.0) as f32,
             positions: attribute(document, target, "POSITION")?,
             normals: attribute(document, target, "NORMAL")?,
         })

@@ -9,12 +9,16 @@ mod buffers;
 mod container;
 mod curve;
 mod document;
+#[cfg(feature = "draco")]
+mod draco;
 mod extensions;
 mod hierarchy;
 pub(crate) mod json;
 mod list;
 mod material;
 mod meshes;
+#[cfg(feature = "meshopt")]
+mod meshopt;
 pub(crate) mod references;
 mod skins;
 mod target;

@@ -1,0 +1,177 @@
+//! FBX, binary and ASCII, through ufbx: turned to metres and y up, and to plain transforms.
+
+mod materials;
+mod meshes;
+mod takes;
+
+use jointwise::Transform;
+use jointwise::glam::{DQuat, DVec3};
+use ufbx::{ErrorType, LoadOpts, Scene, SceneRoot};
+
+use crate::input::Folder;
+use crate::{Error, ErrorKind, GltfBuilder, NodeRef, Result, decode_text, limits};
+
+const BINARY_MAGIC: &[u8] = b"Kaydara FBX Binary";
+
+pub(super) fn read(bytes: Vec<u8>, folder: &mut Folder) -> Result<GltfBuilder> {
+    let scene = if BINARY_MAGIC.starts_with(&bytes[..bytes.len().min(BINARY_MAGIC.len())]) {
+        load(&bytes).map_err(|cause| refusal(&cause))?
+    } else {
+        let text = decode_text(bytes)?.replace("\r\n", "\n").replace('\r', "\n");
+        check_whole(&text)?;
+        load(text.as_bytes()).map_err(|cause| locate(refusal(&cause), &text))?
+    };
+    convert(&scene, "", folder)
+}
+
+/// What FBX and OBJ share. ufbx opens no file by itself.
+pub(super) fn options<'a>(file_size: usize) -> LoadOpts<'a> {
+    // Far above what a true file needs, and below what a false count would ask for.
+    let memory_limit = file_size.saturating_mul(256).saturating_add(64 << 20);
+    let allocator = || ufbx::AllocatorOpts { memory_limit, ..Default::default() };
+    LoadOpts {
+        temp_allocator: allocator(),
+        result_allocator: allocator(),
+        load_external_files: false,
+        clean_skin_weights: true,
+        use_blender_pbr_material: true,
+        ..LoadOpts::default()
+    }
+}
+
+fn fbx_options<'a>(file_size: usize) -> LoadOpts<'a> {
+    LoadOpts {
+        file_format: ufbx::FileFormat::Fbx,
+        target_axes: ufbx::CoordinateAxes::right_handed_y_up(),
+        target_unit_meters: 1.0,
+        space_conversion: ufbx::SpaceConversion::ModifyGeometry,
+        handedness_conversion_axis: ufbx::MirrorAxis::None,
+        inherit_mode_handling: ufbx::InheritModeHandling::Compensate,
+        geometry_transform_handling: ufbx::GeometryTransformHandling::HelperNodes,
+        ..options(file_size)
+    }
+}
+
+fn load(bytes: &[u8]) -> Result<SceneRoot, ufbx::Error> {
+    let header = ufbx::load_memory(
+        bytes,
+        LoadOpts { ignore_all_content: true, ..fbx_options(bytes.len()) },
+    )?;
+    let mut options = fbx_options(bytes.len());
+    // Blender writes metres under objects scaled by 100, which this cancels.
+    if matches!(
+        header.metadata.exporter,
+        ufbx::Exporter::BlenderBinary | ufbx::Exporter::BlenderAscii
+    ) {
+        options.space_conversion = ufbx::SpaceConversion::AdjustTransforms;
+    }
+    drop(header);
+    ufbx::load_memory(bytes, options)
+}
+
+pub(super) fn refusal(cause: &ufbx::Error) -> Error {
+    match cause.type_ {
+        ErrorType::TruncatedFile | ErrorType::Io => Error::cut("it ends inside a record"),
+        ErrorType::MemoryLimit | ErrorType::OutOfMemory => {
+            Error::new(ErrorKind::Limit, "the file claims far more data than it holds")
+        }
+        ErrorType::UnsupportedVersion => {
+            Error::new(ErrorKind::Unsupported, "this version of FBX cannot be read")
+        }
+        _ => Error::invalid(format!("the file is damaged or cut short ({})", cause.description)),
+    }
+}
+
+/// ufbx gives no line, but it tells how far it has read.
+fn locate(error: Error, text: &str) -> Error {
+    let mut reached = 0;
+    let mut note = |progress: &ufbx::Progress| {
+        reached = progress.bytes_read as usize;
+        ufbx::ProgressResult::Continue
+    };
+    let options = LoadOpts {
+        progress_cb: ufbx::ProgressCb::Mut(&mut note),
+        progress_interval_hint: 1 + text.len() as u64 / (1 << 22),
+        ..fbx_options(text.len())
+    };
+    let failed = ufbx::load_memory(text.as_bytes(), options).is_err();
+    if failed && reached + 1 < text.len() {
+        error.at(text, reached.saturating_sub(1))
+    } else {
+        error
+    }
+}
+
+/// ufbx reads a text that stops early as if it were whole.
+fn check_whole(text: &str) -> Result<()> {
+    let (mut depth, mut outermost, mut closer) = (0usize, 0, None);
+    for (offset, byte) in text.bytes().enumerate() {
+        match (closer, byte) {
+            (Some(awaited), _) => closer = closer.filter(|_| byte != awaited),
+            (None, b'"') => closer = Some(b'"'),
+            (None, b';') => closer = Some(b'\n'),
+            (None, b'{') => {
+                (depth, outermost) = (depth + 1, if depth == 0 { offset } else { outermost })
+            }
+            (None, b'}') if depth == 0 => {
+                return Err(Error::invalid("this `}` closes nothing").at(text, offset));
+            }
+            (None, b'}') => depth -= 1,
+            _ => {}
+        }
+    }
+    match () {
+        () if depth > 0 => Err(Error::cut("this `{` is never closed").at(text, outermost)),
+        () if !text.contains("Connections:") => Err(Error::cut("it has no `Connections`")),
+        () => Ok(()),
+    }
+}
+
+/// An unnamed node that holds a mesh is called `default_name`.
+pub(super) fn convert(
+    scene: &Scene,
+    default_name: &str,
+    folder: &mut Folder,
+) -> Result<GltfBuilder> {
+    limits::check_nodes(scene.nodes.len().saturating_sub(1))?;
+    let describe = |warning: &ufbx::Warning| {
+        Error::invalid(format!("read with a fault: {}", warning.description))
+    };
+    folder.warnings.extend(scene.metadata.warnings.iter().map(describe));
+    let mut builder = GltfBuilder::new();
+    // By ufbx's `typed_id`, which puts parents first.
+    let mut nodes: Vec<Option<NodeRef>> = Vec::with_capacity(scene.nodes.len());
+    for node in &scene.nodes {
+        let rest = transform(&node.local_transform);
+        let parent =
+            node.parent.as_ref().and_then(|parent| *nodes.get(parent.element.typed_id as usize)?);
+        let is_needed = !node.is_root || node.mesh.is_some() || rest != Transform::IDENTITY;
+        nodes.push(is_needed.then(|| builder.add_node(name(node, default_name), parent, rest)));
+    }
+    let morphs = meshes::add(&mut builder, scene, &nodes, folder)?;
+    takes::add(&mut builder, scene, &nodes, &morphs)?;
+    Ok(builder)
+}
+
+fn name(node: &ufbx::Node, default_name: &str) -> String {
+    let owner = node.parent.as_ref().map_or("", |parent| &parent.element.name);
+    match &*node.element.name {
+        _ if node.is_geometry_transform_helper => format!("{owner} (geometry)"),
+        _ if node.is_scale_helper => format!("{owner} (scale)"),
+        "" => default_name.to_owned(),
+        name => name.to_owned(),
+    }
+}
+
+fn vector(ufbx::Vec3 { x, y, z }: ufbx::Vec3) -> DVec3 {
+    DVec3::new(x, y, z)
+}
+
+fn transform(transform: &ufbx::Transform) -> Transform {
+    let ufbx::Quat { x, y, z, w } = transform.rotation;
+    Transform {
+        location: vector(transform.translation).as_vec3(),
+        rotation: DQuat::from_xyzw(x, y, z, w).as_quat(),
+        scale: vector(transform.scale).as_vec3(),
+    }
+}

@@ -1,0 +1,39 @@
+//! Formats other than glTF. Each is read into a [`GltfBuilder`], so all that follows has one path.
+
+mod bvh;
+#[cfg(feature = "fbx")]
+mod fbx;
+#[cfg(feature = "fbx")]
+mod obj;
+pub(crate) mod stl;
+mod words;
+
+use std::path::Path;
+
+use crate::format::Format;
+use crate::gltf::Container;
+use crate::input::Folder;
+use crate::{GltfBuilder, Result, decode_text};
+
+/// The glTF that the file `name` is, or becomes.
+pub(crate) fn to_gltf(name: &Path, bytes: Vec<u8>, folder: &mut Folder) -> Result<Container> {
+    let stem = name.file_stem().unwrap_or_default().to_string_lossy();
+    let builder: GltfBuilder = match Format::of(name, &bytes, &mut folder.warnings)? {
+        Format::Glb => return Container::binary(bytes),
+        Format::Gltf => return Container::text(bytes),
+        Format::Bvh => bvh::read(&decode_text(bytes)?, &stem, &mut folder.warnings)?,
+        Format::Stl => stl::read(bytes, &stem)?,
+        #[cfg(feature = "fbx")]
+        Format::Fbx => fbx::read(bytes, folder)?,
+        #[cfg(feature = "fbx")]
+        Format::Obj => obj::read(&decode_text(bytes)?, &stem, folder)?,
+        #[cfg(not(feature = "fbx"))]
+        other => {
+            let message = format!("{} needs the feature `fbx` of jointwise-assets", other.name());
+            return Err(crate::Error::new(crate::ErrorKind::Unsupported, message));
+        }
+    };
+    let bytes = builder.to_bytes()?;
+    drop(builder);
+    Ok(Container { converted: true, ..Container::binary(bytes)? })
+}
