@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use jointwise::glam::{Affine3A, DAffine3, DVec4, Vec2};
 
 use super::materials::{Materials, base_texture};
+use super::nodes::{Plain, id};
 use super::vector;
 use crate::input::Folder;
 use crate::mesh::strongest_four;
@@ -16,7 +17,7 @@ pub(super) type Morphing<'a> = (NodeRef, Vec<&'a ufbx::BlendChannel>);
 pub(super) fn add<'a>(
     builder: &mut GltfBuilder,
     scene: &'a ufbx::Scene,
-    nodes: &[Option<NodeRef>],
+    nodes: &[Plain],
     folder: &mut Folder,
 ) -> Result<Vec<Morphing<'a>>> {
     let mut materials = Materials::new(folder);
@@ -24,7 +25,7 @@ pub(super) fn add<'a>(
     let mut added: HashMap<(u32, Vec<u32>), (MeshRef, Option<Binding>)> = HashMap::new();
     let (mut morphing, mut size) = (Vec::new(), 0);
     for (holder, node) in scene.nodes.iter().zip(nodes) {
-        let (Some(mesh), Some(node)) = (holder.mesh.as_deref(), *node) else { continue };
+        let (Some(mesh), Some(node)) = (holder.mesh.as_deref(), node.node) else { continue };
         if mesh.num_triangles == 0 {
             continue;
         }
@@ -64,7 +65,7 @@ struct Binding {
 }
 
 impl Binding {
-    fn of(mesh: &ufbx::Mesh, nodes: &[Option<NodeRef>]) -> Result<Option<Self>> {
+    fn of(mesh: &ufbx::Mesh, nodes: &[Plain]) -> Result<Option<Self>> {
         let Some(skin) = mesh.skin_deformers.first() else { return Ok(None) };
         if skin.clusters.len() >= usize::from(u16::MAX) {
             return Err(Error::invalid(format!(
@@ -83,7 +84,7 @@ impl Binding {
             })
         };
         let of_cluster = |cluster: &ufbx::Ref<ufbx::SkinCluster>| {
-            let bone = nodes[cluster.bone_node.as_ref()?.element.typed_id as usize]?;
+            let bone = nodes[id(cluster.bone_node.as_ref()?)].node?;
             Some(place(Some(bone), affine(&cluster.geometry_to_bone)))
         };
         let clusters: Vec<Option<u16>> = skin.clusters.iter().map(of_cluster).collect();

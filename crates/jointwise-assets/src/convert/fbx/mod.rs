@@ -2,14 +2,16 @@
 
 mod materials;
 mod meshes;
+mod nodes;
+mod sampling;
 mod takes;
+mod text;
 
-use jointwise::Transform;
-use jointwise::glam::{DQuat, DVec3};
+use jointwise::glam::DVec3;
 use ufbx::{ErrorType, LoadOpts, Scene, SceneRoot};
 
 use crate::input::Folder;
-use crate::{Error, ErrorKind, GltfBuilder, NodeRef, Result, decode_text, limits};
+use crate::{Error, ErrorKind, GltfBuilder, Result, decode_text, limits};
 
 const BINARY_MAGIC: &[u8] = b"Kaydara FBX Binary";
 
@@ -18,7 +20,7 @@ pub(super) fn read(bytes: Vec<u8>, folder: &mut Folder) -> Result<GltfBuilder> {
         load(&bytes).map_err(|cause| refusal(&cause))?
     } else {
         let text = decode_text(bytes)?.replace("\r\n", "\n").replace('\r', "\n");
-        check_whole(&text)?;
+        text::check_whole(&text)?;
         load(text.as_bytes()).map_err(|cause| locate(refusal(&cause), &text))?
     };
     convert(&scene, "", folder)
@@ -45,8 +47,8 @@ fn fbx_options<'a>(file_size: usize) -> LoadOpts<'a> {
         target_axes: ufbx::CoordinateAxes::right_handed_y_up(),
         target_unit_meters: 1.0,
         space_conversion: ufbx::SpaceConversion::ModifyGeometry,
-        handedness_conversion_axis: ufbx::MirrorAxis::None,
-        inherit_mode_handling: ufbx::InheritModeHandling::Compensate,
+
+        inherit_mode_handling: ufbx::InheritModeHandling::Preserve,
         geometry_transform_handling: ufbx::GeometryTransformHandling::HelperNodes,
         ..options(file_size)
     }
@@ -102,76 +104,31 @@ fn locate(error: Error, text: &str) -> Error {
     }
 }
 
-/// ufbx reads a text that stops early as if it were whole.
-fn check_whole(text: &str) -> Result<()> {
-    let (mut depth, mut outermost, mut closer) = (0usize, 0, None);
-    for (offset, byte) in text.bytes().enumerate() {
-        match (closer, byte) {
-            (Some(awaited), _) => closer = closer.filter(|_| byte != awaited),
-            (None, b'"') => closer = Some(b'"'),
-            (None, b';') => closer = Some(b'\n'),
-            (None, b'{') => {
-                (depth, outermost) = (depth + 1, if depth == 0 { offset } else { outermost })
-            }
-            (None, b'}') if depth == 0 => {
-                return Err(Error::invalid("this `}` closes nothing").at(text, offset));
-            }
-            (None, b'}') => depth -= 1,
-            _ => {}
-        }
-    }
-    match () {
-        () if depth > 0 => Err(Error::cut("this `{` is never closed").at(text, outermost)),
-        () if !text.contains("Connections:") => Err(Error::cut("it has no `Connections`")),
-        () => Ok(()),
-    }
-}
-
-/// An unnamed node that holds a mesh is called `default_name`.
+/// An unnamed node is called `default_name`.
 pub(super) fn convert(
     scene: &Scene,
     default_name: &str,
     folder: &mut Folder,
 ) -> Result<GltfBuilder> {
     limits::check_nodes(scene.nodes.len().saturating_sub(1))?;
-    let describe = |warning: &ufbx::Warning| {
-        Error::invalid(format!("read with a fault: {}", warning.description))
-    };
-    folder.warnings.extend(scene.metadata.warnings.iter().map(describe));
+    // MotionBuilder keeps binary data in strings, which is no fault.
+    let faults = scene
+        .metadata
+        .warnings
+        .iter()
+        .filter(|warning| warning.type_ != ufbx::WarningType::BadUnicode);
+    folder.warnings.extend(
+        faults.map(|fault| Error::invalid(format!("read with a fault: {}", fault.description))),
+    );
+    let keys = takes::find_keys(scene)?;
+    let keys: Vec<&ufbx::BakedAnim> = keys.iter().map(|keys| &**keys).collect();
     let mut builder = GltfBuilder::new();
-    // By ufbx's `typed_id`, which puts parents first.
-    let mut nodes: Vec<Option<NodeRef>> = Vec::with_capacity(scene.nodes.len());
-    for node in &scene.nodes {
-        let rest = transform(&node.local_transform);
-        let parent =
-            node.parent.as_ref().and_then(|parent| *nodes.get(parent.element.typed_id as usize)?);
-        let is_needed = !node.is_root || node.mesh.is_some() || rest != Transform::IDENTITY;
-        nodes.push(is_needed.then(|| builder.add_node(name(node, default_name), parent, rest)));
-    }
-    let morphs = meshes::add(&mut builder, scene, &nodes, folder)?;
-    takes::add(&mut builder, scene, &nodes, &morphs)?;
+    let nodes = nodes::add(&mut builder, scene, &keys, default_name);
+    let morphing = meshes::add(&mut builder, scene, &nodes, folder)?;
+    takes::add(&mut builder, scene, &keys, &nodes, &morphing)?;
     Ok(builder)
-}
-
-fn name(node: &ufbx::Node, default_name: &str) -> String {
-    let owner = node.parent.as_ref().map_or("", |parent| &parent.element.name);
-    match &*node.element.name {
-        _ if node.is_geometry_transform_helper => format!("{owner} (geometry)"),
-        _ if node.is_scale_helper => format!("{owner} (scale)"),
-        "" => default_name.to_owned(),
-        name => name.to_owned(),
-    }
 }
 
 fn vector(ufbx::Vec3 { x, y, z }: ufbx::Vec3) -> DVec3 {
     DVec3::new(x, y, z)
-}
-
-fn transform(transform: &ufbx::Transform) -> Transform {
-    let ufbx::Quat { x, y, z, w } = transform.rotation;
-    Transform {
-        location: vector(transform.translation).as_vec3(),
-        rotation: DQuat::from_xyzw(x, y, z, w).as_quat(),
-        scale: vector(transform.scale).as_vec3(),
-    }
 }

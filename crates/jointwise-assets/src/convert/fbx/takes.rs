@@ -6,117 +6,173 @@
 
 use jointwise::Transform;
 use jointwise::clip::Interpolation;
-use jointwise::glam::{Quat, Vec3};
+use jointwise::glam::{DVec3, Quat};
+use ufbx::{BakedAnim, BakedAnimRoot, BakedNode, Node, Scene};
 
 use super::meshes::Morphing;
-use super::{refusal, transform};
+use super::nodes::{Plain, differs, id, plain_transforms, scale_source, undone_parent};
+use super::sampling::{TOLERANCE, sample, strays};
+use super::{refusal, vector};
 use crate::{AnimationRef, GltfBuilder, Keys, NodeRef, Result, limits};
 
-/// Keys closer than this, in seconds, were sampled by the exporter. The shorter arc joins them,
-/// since their Euler angles may jump by a turn where nothing moves.
-const SAMPLED: f64 = 1.0 / 19.5;
-
-/// No interval is split below this, in seconds.
-const FINEST: f64 = 1.0 / 2000.0;
-
-/// How far the keys may stray: in radians, or relative to the track's size.
-const TOLERANCE: f32 = 1e-4;
-
-/// Where in an interval the error is measured. No number of whole turns hides from all three.
-const PROBES: [f64; 3] = [0.5, 0.211_324_865, 0.809_016_994];
-
-/// Samples of one node in one take may not pass this, whatever its curves claim.
-const MOST_SAMPLES: usize = 1 << 20;
+/// The keys of each take, with none added between them.
+pub(super) fn find_keys(scene: &Scene) -> Result<Vec<BakedAnimRoot>> {
+    let options =
+        || ufbx::BakeOpts { minimum_sample_rate: f64::MIN_POSITIVE, ..Default::default() };
+    let keys = scene.anim_stacks.iter().map(|stack| ufbx::bake_anim(scene, &stack.anim, options()));
+    keys.map(|keys| keys.map_err(|cause| refusal(&cause))).collect()
+}
 
 pub(super) fn add(
     builder: &mut GltfBuilder,
-    scene: &ufbx::Scene,
-    nodes: &[Option<NodeRef>],
+    scene: &Scene,
+    keys: &[&BakedAnim],
+    nodes: &[Plain],
     morphing: &[Morphing<'_>],
 ) -> Result<()> {
     let mut samples = 0;
-    for stack in &scene.anim_stacks {
-        let options =
-            ufbx::BakeOpts { minimum_sample_rate: f64::MIN_POSITIVE, ..Default::default() };
-        let baked =
-            ufbx::bake_anim(scene, &stack.anim, options).map_err(|cause| refusal(&cause))?;
-        let range = match (stack.time_begin, stack.time_end) {
-            (begin, end) if begin < end => (begin, end),
-            _ => (baked.key_time_min.min(0.0), baked.key_time_max.max(0.0)),
-        };
-        let take = Take {
-            anim: &stack.anim,
-            animation: builder.add_animation(&*stack.element.name),
-            range,
-        };
-        for moved in &baked.nodes {
-            let index = moved.typed_id as usize;
-            if let Some(node) = nodes[index] {
-                samples += take.add_node(builder, node, &scene.nodes[index], moved)?;
-                limits::check_node_frames(1, samples as u64)?;
-            }
+    for (stack, keys) in scene.anim_stacks.iter().zip(keys) {
+        let take = Take::new(scene, stack, keys, builder.add_animation(&*stack.element.name));
+        for (source, plain) in scene.nodes.iter().zip(nodes) {
+            samples += take.add_node(builder, source, plain)?;
+            limits::check_node_frames(1, samples as u64)?;
         }
-        morphing.iter().try_for_each(|morphing| take.add_weights(builder, morphing, &baked))?;
+        morphing.iter().try_for_each(|morphing| take.add_weights(builder, morphing))?;
     }
     Ok(())
 }
 
 struct Take<'a> {
     anim: &'a ufbx::Anim,
+    keys: &'a BakedAnim,
     animation: AnimationRef,
     /// In the file's seconds. The clip's time 0 is the first.
     range: (f64, f64),
+    /// The keys of each node.
+    moved: Vec<Option<&'a BakedNode>>,
+    /// Whether each node's scale, with what it inherits axis by axis, leaves its rest.
+    rescaled: Vec<bool>,
 }
 
-impl Take<'_> {
+impl<'a> Take<'a> {
+    fn new(
+        scene: &Scene,
+        stack: &'a ufbx::AnimStack,
+        keys: &'a BakedAnim,
+        animation: AnimationRef,
+    ) -> Self {
+        let range = match (stack.time_begin, stack.time_end) {
+            (begin, end) if begin < end => (begin, end),
+            _ => (keys.key_time_min.min(0.0), keys.key_time_max.max(0.0)),
+        };
+        let (mut moved, mut rescaled) =
+            (vec![None; scene.nodes.len()], vec![false; scene.nodes.len()]);
+        keys.nodes.iter().for_each(|keys| moved[keys.typed_id as usize] = Some(keys));
+        for node in &scene.nodes {
+            let mut scales = moved[id(node)].into_iter().flat_map(|keys| &keys.scale_keys);
+            rescaled[id(node)] = scales
+                .any(|key| differs(vector(key.value), vector(node.local_transform.scale)))
+                || scale_source(node).is_some_and(|source| rescaled[id(source)]);
+        }
+        Self { anim: &stack.anim, keys, animation, range, moved, rescaled }
+    }
+
+    /// `node` and the ancestors whose scales multiply its own, as far as any is animated.
+    fn rescaling<'n>(&self, node: Option<&'n Node>) -> impl Iterator<Item = &'n Node> {
+        std::iter::successors(node, |node| scale_source(node))
+            .take_while(|node| self.rescaled[id(node)])
+    }
+
+    fn full_scale(&self, node: &Node, time: f64) -> DVec3 {
+        let (mut scale, mut above) = (DVec3::ONE, Some(node));
+        for node in self.rescaling(Some(node)) {
+            scale *= vector(ufbx::evaluate_transform(self.anim, node, time).scale);
+            above = scale_source(node);
+        }
+        scale * above.map_or(DVec3::ONE, |node| vector(node.inherit_scale))
+    }
+
+    /// The times of the node's own keys, and of the scales that it has to follow or undo.
+    fn key_times(&self, node: &Node) -> Vec<f64> {
+        let mut times = Vec::new();
+        if let Some(own) = self.moved[id(node)] {
+            times.extend(own.translation_keys.iter().chain(&own.scale_keys).map(|key| key.time));
+            times.extend(own.rotation_keys.iter().map(|key| key.time));
+        }
+        let above = self.rescaling(undone_parent(node)).chain(self.rescaling(scale_source(node)));
+        times.extend(
+            above
+                .filter_map(|node| self.moved[id(node)])
+                .flat_map(|keys| &keys.scale_keys)
+                .map(|key| key.time),
+        );
+        times
+    }
+
     /// Gives the number of samples.
-    fn add_node(
+    fn add_node(&self, builder: &mut GltfBuilder, source: &Node, plain: &Plain) -> Result<usize> {
+        let keys = self.key_times(source);
+        if keys.is_empty() {
+            return Ok(0);
+        }
+        let locations = self.moved[id(source)].into_iter().flat_map(|own| &own.translation_keys);
+        let reach = locations.map(|key| vector(key.value).length() as f32).fold(0.0, f32::max);
+        let evaluate = |time| {
+            let local = ufbx::evaluate_transform(self.anim, source, time);
+            plain_transforms(source, &local, plain.unscaler.is_some(), |node| {
+                self.full_scale(node, time)
+            })
+        };
+        let (times, poses) = sample(self.range, keys.into_iter(), evaluate, |a, b, t, truth| {
+            (0..2).any(|part| strays(&a[part], &b[part], t, &truth[part], reach))
+        });
+        for (part, node) in [plain.unscaler, plain.node].into_iter().enumerate() {
+            let Some(node) = node else { continue };
+            self.add_channels(
+                builder,
+                node,
+                &times,
+                &Vec::from_iter(poses.iter().map(|pose| pose[part])),
+            )?;
+        }
+        Ok(times.len())
+    }
+
+    /// What does not move gets a key at each end only.
+    fn add_channels(
         &self,
         builder: &mut GltfBuilder,
         node: NodeRef,
-        source: &ufbx::Node,
-        moved: &ufbx::BakedNode,
-    ) -> Result<usize> {
-        let vectors = moved.translation_keys.iter().chain(&moved.scale_keys).map(|key| key.time);
-        let times = vectors.chain(moved.rotation_keys.iter().map(|key| key.time));
-        let size = |keys: &[ufbx::BakedVec3]| {
-            keys.iter().map(|key| super::vector(key.value).length() as f32).fold(0.0, f32::max)
-        };
-        let sizes = (size(&moved.translation_keys), size(&moved.scale_keys));
-        let evaluate = |time| transform(&ufbx::evaluate_transform(self.anim, source, time));
-        let (times, poses) =
-            self.sample(times, evaluate, |a, b, t, truth| strays(a, b, t, truth, sizes));
-        let ends = if times.len() > 1 { vec![0.0, times[times.len() - 1]] } else { vec![0.0] };
-        let (count, times, ends) =
-            (times.len(), builder.add_times(times)?, builder.add_times(ends)?);
-        let mut add = |moves: bool, keys: &dyn Fn(&[Transform]) -> Keys| {
-            let (times, poses) =
-                if moves { (times, &poses[..]) } else { (ends, &poses[..count.min(2)]) };
-            builder.add_channel(self.animation, node, times, Interpolation::Linear, keys(poses))
-        };
-        let varies = |differ: fn(&Transform, &Transform) -> bool| {
-            poses.iter().any(|pose| differ(pose, &poses[0]))
-        };
-        add(varies(|a, b| a.location != b.location), &|p| {
-            Keys::Location(p.iter().map(|p| p.location).collect())
-        })?;
-        add(varies(|a, b| a.rotation != b.rotation), &|p| Keys::Rotation(unflipped(p)))?;
-        add(varies(|a, b| a.scale != b.scale), &|p| {
-            Keys::Scale(p.iter().map(|p| p.scale).collect())
-        })?;
-        Ok(count)
+        times: &[f32],
+        poses: &[Transform],
+    ) -> Result<()> {
+        let mut ends = vec![0.0, times[times.len() - 1]];
+        ends.dedup();
+        let still = &poses[..ends.len()];
+        let (times, ends) = (builder.add_times(times.to_vec())?, builder.add_times(ends)?);
+        let kinds: [fn(&[Transform]) -> Keys; 3] = [
+            |poses| Keys::Location(poses.iter().map(|pose| pose.location).collect()),
+            |poses| Keys::Rotation(unflipped(poses)),
+            |poses| Keys::Scale(poses.iter().map(|pose| pose.scale).collect()),
+        ];
+        kinds.into_iter().try_for_each(|keys| {
+            let first = keys(&poses[..1]);
+            let moves = poses.chunks(1).any(|pose| keys(pose) != first);
+            let (times, keys) = if moves { (times, keys(poses)) } else { (ends, keys(still)) };
+            builder.add_channel(self.animation, node, times, Interpolation::Linear, keys)
+        })
     }
 
     fn add_weights(
         &self,
         builder: &mut GltfBuilder,
         (node, channels): &Morphing<'_>,
-        baked: &ufbx::BakedAnim,
     ) -> Result<()> {
         let is_ours = |element: &&ufbx::BakedElement| {
             channels.iter().any(|c| c.element.element_id == element.element_id)
         };
-        let properties = baked.elements.iter().filter(is_ours).flat_map(|element| &element.props);
+        let properties =
+            self.keys.elements.iter().filter(is_ours).flat_map(|element| &element.props);
         let mut times =
             properties.flat_map(|property| &property.keys).map(|key| key.time).peekable();
         if times.peek().is_none() {
@@ -131,7 +187,7 @@ impl Take<'_> {
         let strays = |a: &Vec<f32>, b: &Vec<f32>, t: f32, truth: &Vec<f32>| {
             (0..a.len()).any(|n| (a[n] + (b[n] - a[n]) * t - truth[n]).abs() > 10.0 * TOLERANCE)
         };
-        let (times, weights) = self.sample(times, evaluate, strays);
+        let (times, weights) = sample(self.range, times, evaluate, strays);
         let times = builder.add_times(times)?;
         builder.add_channel(
             self.animation,
@@ -141,58 +197,6 @@ impl Take<'_> {
             Keys::Weights(weights.concat()),
         )
     }
-
-    /// Values at the take's ends, at `keys`, and between them wherever a line `strays`.
-    fn sample<T>(
-        &self,
-        keys: impl Iterator<Item = f64>,
-        evaluate: impl Fn(f64) -> T,
-        strays: impl Fn(&T, &T, f32, &T) -> bool,
-    ) -> (Vec<f32>, Vec<T>) {
-        let (begin, end) = self.range;
-        let mut keys: Vec<f64> =
-            keys.filter(|&time| begin < time && time < end).chain([end]).collect();
-        keys.sort_by(f64::total_cmp);
-        let (mut times, mut values, mut last) = (vec![0.0f32], vec![evaluate(begin)], begin);
-        for key in keys {
-            let sparse = key - last > SAMPLED;
-            let mut pending = vec![(key, evaluate(key))];
-            while let Some((time, value)) = pending.pop() {
-                let span = time - last;
-                let off = |t: f64| {
-                    strays(&values[values.len() - 1], &value, t as f32, &evaluate(last + t * span))
-                };
-                let can_split =
-                    span > FINEST.max(1e-5 * (time - begin)) && times.len() < MOST_SAMPLES;
-                if sparse && can_split && PROBES.into_iter().any(off) {
-                    let middle = last + 0.5 * span;
-                    pending.extend([(time, value), (middle, evaluate(middle))]);
-                    continue;
-                }
-                last = time;
-                if times.last().is_some_and(|&before| (time - begin) as f32 > before) {
-                    times.push((time - begin) as f32);
-                    values.push(value);
-                }
-            }
-        }
-        (times, values)
-    }
-}
-
-/// Whether `truth` is too far from the blend of `a` and `b`, for locations and scales of `sizes`.
-fn strays(a: &Transform, b: &Transform, t: f32, truth: &Transform, sizes: (f32, f32)) -> bool {
-    let off = |a: Vec3, b: Vec3, truth: Vec3, size: f32| {
-        a.lerp(b, t).distance(truth) > TOLERANCE * size.max(truth.length())
-    };
-    let blend = a.rotation.as_dquat().slerp(b.rotation.as_dquat(), t.into()).as_quat();
-    // A quaternion moves by half the angle.
-    let chord = (blend - truth.rotation).length().min((blend + truth.rotation).length());
-    // A quarter turn at most, so that rounding never decides which way the shorter arc goes.
-    a.rotation.dot(b.rotation).abs() < std::f32::consts::FRAC_1_SQRT_2
-        || 2.0 * chord > TOLERANCE
-        || off(a.location, b.location, truth.location, sizes.0)
-        || off(a.scale, b.scale, truth.scale, sizes.1)
 }
 
 /// Each on the side of the one before it, for readers that do not take the shorter arc.

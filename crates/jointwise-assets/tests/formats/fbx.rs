@@ -1,0 +1,307 @@
+//! Reading FBX.
+
+use jointwise::glam::{DAffine3, DMat3, DMat4, DVec3, Vec2};
+use jointwise_assets::{Model, Playing};
+use jointwise_testkit::{Gltf, shared};
+
+use crate::support::{
+    PNG, alone, as_people_save_it, assert_near, bake, png, posed, refused, widen, world,
+};
+
+const SECOND: i64 = 46_186_158_000;
+const METRES_Y_UP: &str = r#"P: "UnitScaleFactor", "double", "Number", "",100"#;
+
+fn file(settings: &str, objects: &str, connections: &str) -> String {
+    let link = |link: &str| match link.split(' ').collect::<Vec<_>>()[..] {
+        [child, parent] => format!("  C: \"OO\",{child},{parent}\n"),
+        [child, parent, ref property @ ..] => {
+            format!("  C: \"OP\",{child},{parent}, \"{}\"\n", property.join(" "))
+        }
+        _ => unreachable!(),
+    };
+    let connections: String = connections.split(", ").map(link).collect();
+    format!(
+        "; FBX 7.4.0 project file\nFBXHeaderExtension: {{\n  FBXVersion: 7400\n}}\n\
+         GlobalSettings: {{\nProperties70: {{\n{settings}\n}}\n}}\nObjects: {{\n{objects}}}\nConnections: {{\n{connections}}}\n"
+    )
+}
+
+fn node(id: u32, name: &str, properties: &[(&str, &str)]) -> String {
+    let lines: String = properties
+        .iter()
+        .map(|(key, value)| format!("P: \"{key}\", \"\", \"\", \"A\",{value}\n"))
+        .collect();
+    format!("Model: {id}, \"Model::{name}\", \"Null\" {{\nProperties70: {{\n{lines}}}\n}}\n")
+}
+
+/// Take 90 with layer 91, and curve node 92 with curve 93: two linear keys.
+fn take(seconds: [i64; 2], values: [f32; 2]) -> String {
+    let ([start, stop], [from, to]) = (seconds.map(|seconds| seconds * SECOND), values);
+    format!(
+        "AnimationStack: 90, \"AnimStack::Spin\", \"\" {{\nProperties70: {{\n\
+         P: \"LocalStart\", \"KTime\", \"Time\", \"\",{start}\nP: \"LocalStop\", \"KTime\", \"Time\", \"\",{stop}\n}}\n}}\n\
+         AnimationLayer: 91, \"AnimLayer::\", \"\" {{\n}}\nAnimationCurveNode: 92, \"AnimCurveNode::R\", \"\" {{\n}}\n\
+         AnimationCurve: 93, \"AnimCurve::\", \"\" {{\nKeyTime: *2 {{\na: {start},{stop}\n}}\nKeyValueFloat: *2 {{\na: {from},{to}\n}}\n\
+         KeyAttrFlags: *1 {{\na: 4\n}}\nKeyAttrDataFloat: *4 {{\na: 0,0,0,0\n}}\nKeyAttrRefCount: *1 {{\na: 2\n}}\n}}\n"
+    )
+}
+
+fn spinning(seconds: [i64; 2], degrees: f32) -> String {
+    let objects = node(1, "roue é", &[]) + &take(seconds, [0.0, degrees]);
+    file(METRES_Y_UP, &objects, "1 0, 91 90, 92 91, 92 1 Lcl Rotation, 93 92 d|Z")
+}
+
+fn open(text: impl Into<Vec<u8>>) -> Model {
+    Model::from_bytes("a.FBX", text).unwrap()
+}
+
+#[test]
+fn euler_keys_keep_all_their_turns() {
+    for (seconds, degrees) in [([0, 4], 720.0), ([2, 6], 720.0), ([-1, 3], 64.0 * 360.0)] {
+        let model = open(spinning(seconds, degrees));
+        assert_eq!((model.clips()[0].name(), model.clips()[0].duration()), ("Spin", 4.0));
+        let baked = bake(&alone(&model), "turns");
+        for time in [0.5, 0.013, 1.71, 3.9] {
+            let (sin, cos) = (f64::from(degrees) * time / 4.0).to_radians().sin_cos();
+            assert_near(
+                baked.worlds(Some(0), time)[0].x_axis.truncate().as_vec3(),
+                [cos as f32, sin as f32, 0.0],
+            );
+        }
+    }
+    assert_near(world(&open(spinning([0, 4], 720.0)), "roue é", Some(0.5)).x_axis, [0.0, 1.0, 0.0]);
+}
+
+#[test]
+fn pre_and_post_rotation_ignore_the_rotation_order() {
+    for (property, place) in [("PreRotation", [0.0, 0.0, 1.0]), ("PostRotation", [1.0, 0.0, 0.0])] {
+        let parent = node(
+            1,
+            "parent",
+            &[("RotationOrder", "5"), ("RotationActive", "1"), (property, "90,0,90")],
+        );
+        let objects = parent + &node(2, "child", &[("Lcl Translation", "0,1,0")]);
+        assert_near(
+            world(&open(file(METRES_Y_UP, &objects, "1 0, 2 1")), "child", None).translation,
+            place,
+        );
+    }
+}
+
+#[test]
+fn centimetres_and_z_up_become_metres_and_y_up() {
+    let axes = [
+        ("UpAxis", 2),
+        ("UpAxisSign", 1),
+        ("FrontAxis", 1),
+        ("FrontAxisSign", -1),
+        ("CoordAxis", 0),
+        ("CoordAxisSign", 1),
+        ("UnitScaleFactor", 1),
+    ];
+    let settings = axes
+        .map(|(key, value)| format!("P: \"{key}\", \"int\", \"Integer\", \"\",{value}\n"))
+        .concat();
+    let model = open(file(&settings, &node(1, "n", &[("Lcl Translation", "100,200,300")]), "1 0"));
+    assert_near(world(&model, "n", None).translation, [1.0, 3.0, -2.0]);
+    assert_near(world(&model, "n", None).x_axis, [1.0, 0.0, 0.0]);
+}
+
+#[test]
+fn each_mode_of_inheriting_scale_holds_while_the_scale_is_animated() {
+    // The child is turned a quarter about z, under a parent that is stretched threefold along x.
+    for (mode, x_axis, y_axis) in [("0", 3.0, -1.0), ("1", 1.0, -3.0), ("2", 1.0, -1.0)] {
+        let child = node(
+            2,
+            "child",
+            &[("InheritType", mode), ("Lcl Translation", "1,0,0"), ("Lcl Rotation", "0,0,90")],
+        );
+        let objects =
+            node(1, "parent", &[("InheritType", "1")]) + &child + &take([0, 2], [1.0, 5.0]);
+        let objects = objects.replace("CurveNode::R\", \"\" {\n", "CurveNode::S\", \"\" {\nProperties70: {\nP: \"d|Y\", \"Number\", \"\", \"A\",1\nP: \"d|Z\", \"Number\", \"\", \"A\",1\n}\n");
+        let model = open(file(
+            METRES_Y_UP,
+            &objects,
+            "1 0, 2 1, 91 90, 92 91, 92 1 Lcl Scaling, 93 92 d|X",
+        ));
+        let child = world(&model, "child", Some(1.0));
+        assert_near(child.translation, [3.0, 0.0, 0.0]);
+        assert_near(child.x_axis, [0.0, x_axis, 0.0]);
+        assert_near(child.y_axis, [y_axis, 0.0, 0.0]);
+    }
+}
+
+#[test]
+fn a_pivot_swings_the_origin_along_an_arc() {
+    let Some(path) = shared("models/fbx/maya_anim_pivot_rotate_7700_ascii.fbx") else { return };
+    let model = Model::open(path).unwrap();
+    for time in [0.03, 0.125, 0.25] {
+        let place = world(&model, "pCube1", Some(time)).translation * 100.0;
+        let height = 0.5 - 0.5 * (time * 4.0 * std::f32::consts::PI).cos();
+        assert!(
+            (place.y - height).abs() < 1e-3
+                && (place.distance([0.0, 0.5, 0.0].into()) - 0.5).abs() < 1e-3,
+            "{place}"
+        );
+    }
+}
+
+const QUAD: &str = r#"Geometry: 2, "Geometry::", "Mesh" {
+Vertices: *12 { a: 0,0,0,1,0,0,1,1,0,0,1,0 }
+PolygonVertexIndex: *4 { a: 0,1,2,-4 }
+LayerElementUV: 0 {
+MappingInformationType: "ByPolygonVertex"
+ReferenceInformationType: "Direct"
+UV: *8 { a: 0,0,1,0,1,1,0,1 }
+}
+}
+Material: 3, "Material::paint", "" {
+ShadingModel: "lambert"
+Properties70: {
+P: "DiffuseColor", "Color", "", "A",1,0.5,0
+}
+}
+"#;
+
+fn textured(texture: &str, video: &str) -> String {
+    let objects = format!(
+        "{}{QUAD}Texture: 4, \"Texture::skin\", \"\" {{\nRelativeFilename: \"{texture}\"\n}}\nVideo: 5, \"Video::skin\", \"Clip\" {{\n{video}\n}}\n",
+        node(1, "quad", &[("GeometricTranslation", "0,0,7")])
+    );
+    file(METRES_Y_UP, &objects, "1 0, 2 1, 3 1, 4 3 DiffuseColor, 5 4")
+}
+
+#[test]
+fn textures_come_from_the_file_or_from_beside_it() {
+    let embedded = open(textured("skin.png", &format!("Content: , \"{PNG}\"")));
+    let mesh = embedded.meshes_at_rest().unwrap().remove(0).mesh;
+    assert_eq!(*mesh.material.texture.as_ref().unwrap().bytes, png());
+    assert_eq!(
+        (mesh.triangles.len(), mesh.positions[0].to_array(), mesh.uvs[0]),
+        (2, [0.0, 0.0, 7.0], Vec2::Y)
+    );
+    bake(&alone(&embedded), "fbx-textured");
+
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("model")).unwrap();
+    std::fs::write(folder.path().join("model/a.fbx"), textured(r"..\skin.png", "")).unwrap();
+    for (place, found) in [("skin.png", false), ("model/skin.png", true)] {
+        std::fs::write(folder.path().join(place), png()).unwrap();
+        let model = Model::open(folder.path().join("model/a.fbx")).unwrap();
+        let material = &model.meshes().unwrap()[0].mesh.material;
+        assert_eq!((material.texture.is_some(), model.warnings().is_empty()), (found, found));
+        assert_eq!(material.base_color.y, if found { 1.0 } else { 0.5 });
+    }
+}
+
+#[test]
+fn blend_shapes_become_morph_targets() {
+    let shape = "Deformer: 6, \"Deformer::\", \"BlendShape\" {\n}\nDeformer: 7, \"SubDeformer::smile\", \"BlendShapeChannel\" {\n\
+                 DeformPercent: 25\nFullWeights: *1 { a: 100 }\n}\n\
+                 Geometry: 8, \"Geometry::smile\", \"Shape\" {\nIndexes: *1 { a: 0 }\nVertices: *3 { a: 0,0,4 }\n}\n";
+    let objects = node(1, "quad", &[]) + QUAD + shape + &take([0, 2], [0.0, 100.0]);
+    let model = open(file(
+        METRES_Y_UP,
+        &objects,
+        "1 0, 2 1, 6 2, 7 6, 8 7, 91 90, 92 91, 92 7 DeformPercent, 93 92 d|DeformPercent",
+    ));
+    assert_near(model.meshes_at_rest().unwrap()[0].mesh.positions[0], [0.0, 0.0, 1.0]);
+    assert_eq!(
+        model.morph_weights(model.rig().find("quad").unwrap(), &[Playing::new(0, 1.5)]),
+        [0.75]
+    );
+    bake(&alone(&model), "fbx-morph");
+}
+
+#[test]
+fn text_as_people_save_it_gives_the_same_bake() {
+    let text = spinning([0, 1], 90.0);
+    for bytes in as_people_save_it(&text) {
+        assert_eq!(alone(&open(bytes)).to_bytes(), alone(&open(text.clone())).to_bytes());
+    }
+}
+
+#[test]
+fn a_fault_in_the_text_names_its_line() {
+    let text = textured("", "");
+    let line = text.lines().position(|line| line.starts_with("Vertices")).unwrap() + 1;
+    for (from, to) in
+        [("a: 0,0,0,1,", "a: 0,0,0,1.2.3,"), ("*12", "*2000000000"), ("a: 0,0,0,1,0,0,", "a: ")]
+    {
+        assert_eq!(
+            refused(Model::from_bytes("a.fbx", text.replace(from, to)), "a.fbx:").line(),
+            Some(line),
+            "{to}"
+        );
+    }
+}
+
+/// ufbx evaluates the file as it is, with FBX's own rules of inheritance and no sampling.
+#[test]
+fn joints_and_skinned_vertices_follow_the_unconverted_file_in_every_take() {
+    let Some(folder) = shared("models/fbx") else { return };
+    for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+        let model = Model::open(&path).unwrap();
+        let baked = Gltf::from_bytes(&alone(&model).to_bytes().unwrap());
+        let target_axes = ufbx::CoordinateAxes::right_handed_y_up();
+        let options = ufbx::LoadOpts { target_axes, target_unit_meters: 1.0, ..Default::default() };
+        let scene = ufbx::load_memory(&std::fs::read(&path).unwrap(), options).unwrap();
+        let point = |v: ufbx::Vec3| DVec3::new(v.x, v.y, v.z);
+        for (clip, ours) in model.clips().iter().enumerate() {
+            let take =
+                scene.anim_stacks.iter().find(|take| take.element.name == ours.name()).unwrap();
+            for frame in [0.0, 3.0, 7.0, 16.0] {
+                let time = frame / scene.settings.frames_per_second;
+                let options = ufbx::EvaluateOpts { evaluate_skinning: true, ..Default::default() };
+                let truth = ufbx::evaluate_scene(
+                    &scene,
+                    &take.anim,
+                    (take.time_begin + time).min(take.time_end),
+                    options,
+                )
+                .unwrap();
+                let vertices = baked.vertices(Some(clip), time);
+                let size =
+                    vertices.iter().map(|vertex| vertex.distance(vertices[0])).fold(0.0, f64::max);
+                let mut poses = posed(&model, clip, &[time as f32]);
+                for node in truth.nodes.iter().filter(|node| !node.is_root) {
+                    let ours: DMat4 = widen(
+                        poses.world(0, model.rig().find(&node.element.name).unwrap()).unwrap(),
+                    );
+                    let place =
+                        format!("{path:?} `{}` in take {clip}, frame {frame}", node.element.name);
+                    let m = &node.node_to_world;
+                    let columns = [
+                        m.m00, m.m10, m.m20, m.m01, m.m11, m.m21, m.m02, m.m12, m.m22, m.m03,
+                        m.m13, m.m23,
+                    ];
+                    let theirs = DMat4::from(DAffine3::from_cols_array(&columns));
+                    assert!(
+                        ours.w_axis.distance(theirs.w_axis) < 3e-4 * size,
+                        "{place}: {ours} is not {theirs}"
+                    );
+                    // Where the unit goes is a choice, so axes are compared up to a common scale.
+                    let axes = |m: DMat4| DMat3::from_mat4(m) / m.x_axis.length();
+                    assert!(
+                        axes(ours).abs_diff_eq(axes(theirs), 1e-3),
+                        "{place}: {ours} is not {theirs}"
+                    );
+                    for (mesh, &vertex) in node
+                        .mesh
+                        .iter()
+                        .flat_map(|m| m.skinned_position.values.iter().map(move |v| (m, v)))
+                    {
+                        let placed = ufbx::transform_position(&node.geometry_to_world, vertex);
+                        let theirs = point(if mesh.skinned_is_local { placed } else { vertex });
+                        let gap = vertices
+                            .iter()
+                            .map(|ours| ours.distance(theirs))
+                            .fold(f64::MAX, f64::min)
+                            / size;
+                        assert!(gap < 3e-4, "{place}: a vertex is {gap} off");
+                    }
+                }
+            }
+        }
+    }
+}
