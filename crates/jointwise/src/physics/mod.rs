@@ -12,23 +12,32 @@
 
 mod body;
 mod checks;
+#[cfg(feature = "contacts")]
+mod collision;
 mod flight;
+mod joint;
+mod link;
+mod manifold;
 mod mass;
 mod motion;
 mod nodes;
 mod pose;
 mod shape;
 mod slots;
+mod solver;
 mod threads;
 mod tumble;
 mod world;
 
 pub use body::{Body, BodyId, BodyKind, BodyState};
+pub use joint::{Joint, JointId, JointState, Motor};
 pub use mass::MassProperties;
 pub use nodes::NodeBody;
 pub use nodes::trail::Trail;
 pub use pose::Pose;
 pub use shape::{Geometry, Shape};
+#[cfg(feature = "contacts")]
+pub use world::{Contact, ContactEvent, RayHit};
 pub use world::{Snapshot, World};
 
 use crate::Error;

@@ -112,6 +112,12 @@ impl Motion {
         (self.velocity, self.spin, self.own_spin) = (Vec3::ZERO, Vec3::ZERO, Vec3::ZERO);
     }
 
+    /// Halts it, and forgets that it moved in the last step.
+    pub(super) fn stop(&mut self) {
+        self.halt();
+        (self.previous_center, self.previous_rotation) = (self.center, self.rotation);
+    }
+
     /// Makes it dynamic with this mass and damping, or else unmovable. It keeps its velocities.
     pub(super) fn weigh(&mut self, mass: Option<&MassProperties>, damping: [f32; 2]) {
         let angular_velocity = self.angular_velocity();

@@ -55,6 +55,10 @@ impl<T> Slots<T> {
         (*generation == key.generation && slot.is_some()).then_some(key.index as usize)
     }
 
+    pub(super) fn get(&self, index: usize) -> Option<&T> {
+        self.slots.get(index)?.1.as_ref()
+    }
+
     pub(super) fn key(&self, index: usize) -> Key {
         Key { index: index as u32, generation: self.slots[index].0 }
     }
@@ -63,9 +67,13 @@ impl<T> Slots<T> {
         self.slots.iter().enumerate().filter_map(|(index, slot)| Some((index, slot.1.as_ref()?)))
     }
 
+    pub(super) fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.slots.iter_mut().filter_map(|slot| slot.1.as_mut())
+    }
+
     #[cfg(feature = "serde")]
     pub(super) fn holds(&self, index: u32) -> bool {
-        self.slots.get(index as usize).is_some_and(|slot| slot.1.is_some())
+        self.get(index as usize).is_some()
     }
 
     /// Whether the vacant slots are exactly those listed as such.

@@ -25,6 +25,8 @@ struct Shared {
     form: Form,
     #[cfg(feature = "contacts")]
     collider: std::sync::OnceLock<parry3d::shape::SharedShape>,
+    #[cfg(feature = "contacts")]
+    surfaces: super::collision::Surfaces,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -165,6 +167,8 @@ impl Shape {
             form,
             #[cfg(feature = "contacts")]
             collider: std::sync::OnceLock::new(),
+            #[cfg(feature = "contacts")]
+            surfaces: Default::default(),
         })))
     }
 
@@ -273,6 +277,12 @@ impl Shape {
                 (points.to_vec(), triangles.to_vec())
             }
         }
+    }
+
+    /// What collision builds from the shape, shared by every clone.
+    #[cfg(feature = "contacts")]
+    pub(super) fn surfaces(&self) -> &super::collision::Surfaces {
+        &self.0.surfaces
     }
 
     /// Parry's form of the shape, built on first use and shared by every clone.

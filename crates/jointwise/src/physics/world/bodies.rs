@@ -6,6 +6,8 @@ use super::{Record, State, World};
 use crate::Error;
 use crate::physics::body::check_kind;
 use crate::physics::checks::{check_range, check_vector};
+#[cfg(feature = "contacts")]
+use crate::physics::collision::Collider;
 use crate::physics::motion::{Activity, Motion};
 use crate::physics::{Body, BodyId, BodyKind, BodyState, Pose};
 use crate::simd::MAX_WIDTH;
@@ -36,17 +38,23 @@ impl World {
             material: body.material,
             load: None,
             steering: None,
+            ignored: Vec::new(),
         };
+        #[cfg(feature = "contacts")]
+        let collider = Collider::new(&record, record.kind)?;
         let id = BodyId(state.bodies.insert(record));
         let padded = state.bodies.span().next_multiple_of(MAX_WIDTH);
         state.motions.resize(padded, Motion::default());
         state.activity.resize(padded, Activity::Idle);
+        state.rests.resize(padded, Default::default());
 
         let motion = &mut state.motions[id.index()];
         motion.place(body.pose * principal);
         motion.velocity = body.velocity;
         motion.set_angular_velocity(body.angular_velocity);
         state.apply_kind(id.index());
+        #[cfg(feature = "contacts")]
+        self.collision.insert(state, id.index(), collider);
         Ok(id)
     }
 
@@ -57,6 +65,9 @@ impl World {
     pub fn remove(&mut self, body: BodyId) -> Result<(), Error> {
         let state = &mut self.state;
         let body = state.find(body)?;
+        state.untie(body as u32);
+        #[cfg(feature = "contacts")]
+        self.collision.remove(state, body);
         state.loaded.retain(|&other| other as usize != body);
         state.steered.retain(|&other| other as usize != body);
         state.bodies.remove(body);
@@ -161,6 +172,9 @@ impl World {
         motion.place(pose * state.bodies[body].origin.inverse());
         motion.set_angular_velocity(angular_velocity);
         state.wake(body);
+        state.wake_tied(body);
+        #[cfg(feature = "contacts")]
+        self.collision.teleport(state, body);
         Ok(())
     }
 
@@ -204,9 +218,13 @@ impl World {
             return Ok(());
         }
         check_kind(kind, record.mass.as_ref())?;
+        #[cfg(feature = "contacts")]
+        let collider = Collider::new(record, kind)?;
         record.kind = kind;
         state.forget_steering(body);
         state.apply_kind(body);
+        #[cfg(feature = "contacts")]
+        self.collision.insert(state, body, collider);
         Ok(())
     }
 
@@ -227,10 +245,9 @@ impl State {
             record.mass.as_ref().filter(|_| record.kind == BodyKind::Dynamic),
             record.damping,
         );
-        self.activity[body] = Activity::Free;
+        (self.activity[body], self.rests[body].seconds) = (Activity::Free, 0.0);
         if record.kind == BodyKind::Fixed {
-            motion.halt();
-            motion.place(motion.pose());
+            motion.stop();
             self.activity[body] = Activity::Idle;
         }
     }

@@ -1,15 +1,23 @@
 //! The world: its settings, its clock, and the order of a step.
 
 mod bodies;
+#[cfg(feature = "contacts")]
+mod contacts;
 mod forces;
+mod joints;
+#[cfg(feature = "serde")]
+mod saved;
 mod state;
 
 use glam::Vec3;
 
 use super::checks::check_vector;
 use super::flight::fly;
+use super::solver::Solver;
 use crate::Error;
 use crate::simd::Isa;
+#[cfg(feature = "contacts")]
+pub use contacts::{Contact, ContactEvent, RayHit};
 pub(super) use state::{Record, State};
 
 /// Rigid bodies, and the joints and contacts among them, stepped at a fixed rate.
@@ -35,6 +43,11 @@ pub(super) use state::{Record, State};
 pub struct World {
     state: State,
     isa: Isa,
+    solver: Solver,
+    #[cfg(feature = "contacts")]
+    collision: super::collision::Collision,
+    #[cfg(feature = "contacts")]
+    events: contacts::Events,
 }
 
 /// All that a [`World`] was at one moment, for rollback.
@@ -52,7 +65,26 @@ impl World {
     }
 
     fn from_state(state: State, isa: Isa) -> Self {
-        Self { state, isa }
+        let mut world = Self {
+            state,
+            isa,
+            solver: Solver::default(),
+            #[cfg(feature = "contacts")]
+            collision: Default::default(),
+            #[cfg(feature = "contacts")]
+            events: Default::default(),
+        };
+        world.reload();
+        world
+    }
+
+    /// Works out again all that follows from the state.
+    fn reload(&mut self) {
+        #[cfg(feature = "contacts")]
+        {
+            self.collision.reload(&self.state);
+            self.events.list.clear();
+        }
     }
 
     /// In m/s².
@@ -86,6 +118,7 @@ impl World {
         state::check_timestep(seconds)?;
         let state = &mut self.state;
         if seconds != state.timestep {
+            state.scale_impulses(seconds / state.timestep);
             (state.epoch, state.steps, state.timestep) = (state.time(), 0, seconds);
         }
         Ok(())
@@ -102,6 +135,7 @@ impl World {
     /// Unless it is from 1 to 256.
     pub fn set_substeps(&mut self, substeps: usize) -> Result<(), Error> {
         state::check_substeps(substeps)?;
+        self.state.scale_impulses(self.state.substeps as f64 / substeps as f64);
         self.state.substeps = substeps;
         Ok(())
     }
@@ -152,18 +186,31 @@ impl World {
     }
 
     fn take_steps(&mut self, count: usize) {
-        let Self { state, isa } = self;
+        #[cfg(feature = "contacts")]
+        self.events.list.clear();
+        (1..=count).rev().for_each(|left| self.take_step(left));
+    }
+
+    /// One step, of `left` that remain in this call.
+    fn take_step(&mut self, left: usize) {
+        let state = &mut self.state;
         let seconds = state.timestep as f32;
-        for left in (1..=count).rev() {
-            state.steer(seconds * left as f32);
-            state.push_free_bodies(seconds / 2.0);
-            fly(*isa, &mut state.motions, &state.activity, state.gravity, seconds);
-            state.push_free_bodies(seconds / 2.0);
-            state.steps += 1;
-        }
-        if count > 0 {
+        state.steer(seconds * left as f32);
+        #[cfg(feature = "contacts")]
+        self.collision.find_manifolds(state);
+        self.solver.step(self.isa, state);
+        state.push_free_bodies(seconds / 2.0);
+        fly(self.isa, &mut state.motions, &state.activity, state.gravity, seconds);
+        state.push_free_bodies(seconds / 2.0);
+        if left == 1 {
             state.arrive();
         }
+        #[cfg(feature = "contacts")]
+        {
+            self.collision.follow(state);
+            self.events.record(state);
+        }
+        state.steps += 1;
     }
 
     /// A copy of everything in the world. Shapes are shared, not copied.
@@ -175,6 +222,7 @@ impl World {
     /// the same bits and the same new ids as they did the first time.
     pub fn restore(&mut self, snapshot: &Snapshot) {
         self.state.clone_from(&snapshot.0);
+        self.reload();
     }
 }
 

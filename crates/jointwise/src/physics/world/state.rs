@@ -5,8 +5,11 @@ use glam::Vec3;
 use super::forces::{Load, Steering};
 use crate::Error;
 use crate::physics::body::Material;
+use crate::physics::link::Link;
+use crate::physics::manifold::Manifold;
 use crate::physics::motion::{Activity, Motion};
 use crate::physics::slots::Slots;
+use crate::physics::solver::Rest;
 use crate::physics::{BodyId, BodyKind, MassProperties, Pose, Shape};
 
 #[derive(Debug, Clone)]
@@ -22,13 +25,19 @@ pub(in crate::physics) struct State {
     /// The moment to draw, which lies within the last step.
     pub clock: f64,
     pub bodies: Slots<Record>,
-    /// These two have an entry for each slot of `bodies`, and are padded to whole batches.
+    /// These three have an entry for each slot of `bodies`, and are padded to whole batches.
     pub motions: Vec<Motion>,
     pub activity: Vec<Activity>,
+    pub rests: Vec<Rest>,
     /// The bodies that have a load.
     pub loaded: Vec<u32>,
     /// The bodies that have steering.
     pub steered: Vec<u32>,
+    pub joints: Slots<Link>,
+    /// In order of their bodies' indices, the lower first.
+    pub manifolds: Vec<Manifold>,
+    #[cfg(feature = "contacts")]
+    pub nearness: crate::physics::collision::Nearness,
 }
 
 /// The part of a body that most steps do not need.
@@ -45,6 +54,8 @@ pub(in crate::physics) struct Record {
     pub material: Material,
     pub load: Option<Load>,
     pub steering: Option<Steering>,
+    /// The bodies that it does not collide with, once for each reason.
+    pub ignored: Vec<u32>,
 }
 
 impl Default for State {
@@ -62,6 +73,11 @@ impl Default for State {
             activity: Vec::new(),
             loaded: Vec::new(),
             steered: Vec::new(),
+            rests: Vec::new(),
+            joints: Slots::default(),
+            manifolds: Vec::new(),
+            #[cfg(feature = "contacts")]
+            nearness: Default::default(),
         }
     }
 }
@@ -86,16 +102,31 @@ impl State {
 
     /// The next step wakes whatever leans on the body.
     pub(in crate::physics) fn wake(&mut self, body: usize) {
+        self.wake_if_asleep(body);
+        self.rests[body].seconds = 0.0;
+    }
+
+    #[inline]
+    pub(in crate::physics) fn wake_if_asleep(&mut self, body: usize) {
         if self.activity[body] == Activity::Asleep {
-            self.activity[body] = Activity::Held;
+            (self.activity[body], self.rests[body].seconds) = (Activity::Held, 0.0);
+        }
+    }
+
+    /// Keeps the forces that contacts and joints start from when the substep's length changes.
+    pub(super) fn scale_impulses(&mut self, ratio: f64) {
+        // Not all of an impulse is force times time: a blow in a short step must not be magnified.
+        let factor = ratio.min(2.0) as f32;
+        self.joints.values_mut().for_each(|link| link.memory.scale_impulses(factor));
+        for point in self.manifolds.iter_mut().flat_map(|manifold| &mut manifold.points) {
+            point.impulse *= factor;
+            point.friction_impulse *= factor;
         }
     }
 
     pub(super) fn wake_all(&mut self) {
         for body in 0..self.bodies.span() {
-            if self.activity[body] == Activity::Asleep {
-                self.wake(body);
-            }
+            self.wake(body);
         }
     }
 }

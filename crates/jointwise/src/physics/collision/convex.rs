@@ -1,0 +1,167 @@
+//! A convex shape in place: its farthest point, and its flattest part, in any direction.
+
+use std::f32::consts::FRAC_1_SQRT_2;
+
+use glam::{Mat3A, Vec3A};
+
+use super::surfaces::Hull;
+
+#[derive(Clone, Copy)]
+pub(super) struct Convex<'a> {
+    pub core: Core<'a>,
+    pub axes: Mat3A,
+    pub center: Vec3A,
+    /// The shape is all that lies within this of the core.
+    pub radius: f32,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Core<'a> {
+    /// Along y, with this half length: the core of a capsule, or with 0 of a sphere.
+    Segment(f32),
+    Cylinder {
+        radius: f32,
+        half_length: f32,
+    },
+    /// With these half sizes.
+    Cuboid(Vec3A),
+    Hull(&'a Hull),
+    Triangle(&'a Triangle),
+}
+
+/// A triangle of a mesh. Edge `i` runs from corner `i` to the next.
+pub(super) struct Triangle {
+    pub corners: [Vec3A; 3],
+    /// Unit vectors along the edges.
+    pub edges: [Vec3A; 3],
+    /// Unit vectors from each edge into the triangle beyond it, or zero if there is none.
+    pub wings: [Vec3A; 3],
+    pub normal: Vec3A,
+}
+
+impl Convex<'_> {
+    #[inline]
+    pub(super) fn to_local(self, direction: Vec3A) -> Vec3A {
+        self.axes.mul_transpose_vec3a(direction)
+    }
+
+    #[inline]
+    pub(super) fn place(&self, local: Vec3A) -> Vec3A {
+        self.center + self.axes * local
+    }
+
+    /// The point of the core that lies farthest along `direction`.
+    #[inline]
+    pub(super) fn support(&self, direction: Vec3A) -> Vec3A {
+        if let Core::Segment(half) = self.core {
+            let axis = self.axes.y_axis;
+            return self.center + axis * half.copysign(axis.dot(direction));
+        }
+        let local = self.to_local(direction);
+        self.place(match self.core {
+            Core::Segment(half) => Vec3A::Y * half.copysign(local.y),
+            Core::Cuboid(half) => half.copysign(local),
+            Core::Cylinder { radius, half_length } => {
+                (outward(local) * radius).with_y(half_length.copysign(local.y))
+            }
+            Core::Hull(hull) => farthest(&hull.points, local),
+            Core::Triangle(triangle) => farthest(&triangle.corners, local),
+        })
+    }
+
+    /// Fills `corners` with the face, edge or point that best faces the unit vector `direction`.
+    /// A face runs anticlockwise about its normal, which is returned.
+    pub(super) fn feature(&self, direction: Vec3A, corners: &mut Vec<Vec3A>) -> Option<Vec3A> {
+        let local = self.to_local(direction);
+        corners.clear();
+        let normal = match self.core {
+            Core::Segment(half) => {
+                corners.push(Vec3A::Y * half);
+                corners.extend((half > 0.0).then_some(Vec3A::Y * -half));
+                None
+            }
+            Core::Cuboid(half) => Some(cuboid_face(half, local, corners)),
+            Core::Cylinder { radius, half_length } => {
+                cylinder_part(radius, half_length, local, corners)
+            }
+            Core::Hull(hull) => Some(hull_face(hull, local, corners)),
+            Core::Triangle(&Triangle { corners: [a, b, c], normal, .. }) => {
+                let front = normal.dot(local) >= 0.0;
+                corners.extend(if front { [a, b, c] } else { [a, c, b] });
+                Some(if front { normal } else { -normal })
+            }
+        };
+        corners.iter_mut().for_each(|corner| *corner = self.place(*corner));
+        normal.map(|normal| self.axes * normal)
+    }
+
+    /// The radius of the ball that rolls as the shape does when it is touched along `normal`.
+    #[inline]
+    pub(super) fn rolling_radius(&self, normal: Vec3A) -> f32 {
+        let Core::Cylinder { radius, .. } = self.core else { return self.radius };
+        let tilt = self.axes.y_axis.dot(normal);
+        if tilt.abs() < FRAC_1_SQRT_2 { radius / (1.0 - tilt * tilt).sqrt() } else { 0.0 }
+    }
+}
+
+fn farthest(points: &[Vec3A], direction: Vec3A) -> Vec3A {
+    let mut best = (f32::MIN, Vec3A::ZERO);
+    for &point in points {
+        if point.dot(direction) > best.0 {
+            best = (point.dot(direction), point);
+        }
+    }
+    best.1
+}
+
+/// The unit vector away from the y axis that is nearest to `direction`.
+fn outward(direction: Vec3A) -> Vec3A {
+    direction.with_y(0.0).normalize_or(Vec3A::X)
+}
+
+fn cuboid_face(half: Vec3A, direction: Vec3A, corners: &mut Vec<Vec3A>) -> Vec3A {
+    let axis = direction.abs().max_position();
+    let sign = 1f32.copysign(direction[axis]);
+    let normal = Vec3A::AXES[axis] * sign;
+    let (along, beside) = (Vec3A::AXES[(axis + 1) % 3] * sign, Vec3A::AXES[(axis + 2) % 3]);
+    let steps = [along + beside, beside - along, -along - beside, along - beside];
+    corners.extend(steps.map(|step| (normal + step) * half));
+    normal
+}
+
+/// A line along the side, or an end as an octagon with a corner where the rim reaches farthest.
+fn cylinder_part(
+    radius: f32,
+    half_length: f32,
+    direction: Vec3A,
+    corners: &mut Vec<Vec3A>,
+) -> Option<Vec3A> {
+    if direction.y.abs() < FRAC_1_SQRT_2 {
+        let side = outward(direction) * radius;
+        corners.extend([side.with_y(half_length), side.with_y(-half_length)]);
+        return None;
+    }
+    let normal = Vec3A::Y * direction.y.signum();
+    // On an end that lies flat, the corners must not wander with the rounding.
+    let tilted = direction.with_y(0.0).length_squared() > 1e-6;
+    let mut spoke = if tilted { outward(direction) } else { Vec3A::X } * radius;
+    for _ in 0..8 {
+        corners.push(normal * half_length + spoke);
+        spoke = (spoke + normal.cross(spoke)) * FRAC_1_SQRT_2;
+    }
+    Some(normal)
+}
+
+/// Of the faces that meet at the farthest corner, the one that is squarest to `direction`.
+fn hull_face(hull: &Hull, direction: Vec3A, corners: &mut Vec<Vec3A>) -> Vec3A {
+    let (tip, slack) = (farthest(&hull.points, direction), 5e-3 * hull.outer_radius);
+    let mut best = (f32::MIN, &hull.faces[0]);
+    for face in &hull.faces {
+        let squareness = face.normal.dot(direction);
+        if squareness > best.0 && face.normal.dot(tip) > face.offset - slack {
+            best = (squareness, face);
+        }
+    }
+    corners.extend_from_slice(&best.1.corners);
+    best.1.normal
+}

@@ -1,0 +1,272 @@
+//! Where two convex shapes touch: a normal, and the corners of the area that they share.
+
+use glam::Vec3A;
+use parry3d::query::epa::EPA;
+
+use super::axis::{self, Axis};
+use super::convex::{Convex, Core, Triangle};
+
+/// Lengths that differ by less than this share of the pair's size count as equal.
+const SLOP: f32 = 0.005;
+
+/// A point of the second core, and the gap from the first core to it along the normal.
+#[derive(Clone, Copy)]
+pub(super) struct Touch {
+    pub point: Vec3A,
+    pub gap: f32,
+}
+
+/// The result of [`Patch::find`], and the memory that it works in.
+#[derive(Default)]
+pub(super) struct Patch {
+    pub normal: Vec3A,
+    pub touches: Vec<Touch>,
+    features: [Vec<Vec3A>; 2],
+    clipped: Vec<Vec3A>,
+    epa: EPA,
+}
+
+impl Patch {
+    /// Gives a length that the gap between the shapes is at least. If that is within `margin`, it
+    /// also finds the touches. The second shape is near the origin, and no flatter than the first.
+    #[inline]
+    pub(super) fn find(&mut self, first: &Convex, second: &Convex, margin: f32, size: f32) -> f32 {
+        self.touches.clear();
+        let (radii, slop) = (first.radius + second.radius, SLOP * size);
+        let margin = margin + radii;
+        let axis = match (first.core, second.core) {
+            (Core::Segment(own), Core::Segment(theirs)) => {
+                let axis = axis::between_segments(first, second, [own, theirs]);
+                if axis.gap <= margin {
+                    self.touch_segments([ends(first, own), ends(second, theirs)], axis, size);
+                }
+                axis
+            }
+            (Core::Cuboid(half), _) => self.on_cuboid(first, half, second, margin, size),
+            (Core::Triangle(triangle), _) => {
+                self.on_triangle(first, triangle, second, margin, size)
+            }
+            _ => {
+                let normal = (second.center - first.center).normalize_or(Vec3A::Y);
+                let (guess, deepest) = Axis::of_face(normal, first.support(normal), second);
+                let guess = Axis { witness: Some(deepest), ..guess };
+                let axis = if guess.gap > margin {
+                    guess
+                } else {
+                    self.search(first, second, guess, size)
+                };
+                if axis.gap <= margin { self.touch(first, second, axis, size) } else { axis }
+            }
+        };
+        self.normal = axis.normal;
+        axis.gap - radii - if axis.searched { slop } else { 0.0 }
+    }
+
+    fn search(&mut self, first: &Convex, second: &Convex, guess: Axis, size: f32) -> Axis {
+        axis::search(first, second, guess, size, &mut self.epa)
+    }
+
+    #[inline]
+    fn on_cuboid(
+        &mut self,
+        first: &Convex,
+        half: Vec3A,
+        second: &Convex,
+        margin: f32,
+        size: f32,
+    ) -> Axis {
+        let face = axis::best_cuboid_face(first, half, second);
+        if face.gap > margin
+            || face.witness.is_some() && self.lies_on_face(first, half, second, face)
+        {
+            return face;
+        }
+        let mut axis = match second.core {
+            _ if face.witness.is_some() => face,
+            Core::Cuboid(other) => {
+                axis::between_cuboids(first, second, [half, other], face, SLOP * size)
+            }
+            _ => self.search(first, second, face, size),
+        };
+        if axis.gap <= margin {
+            axis = self.touch(first, second, axis, size);
+            if self.touches.is_empty() {
+                // Corner faces corner, which none of a box's own directions describes.
+                let axis = self.search(first, second, axis, size);
+                return self.touch(first, second, axis, size);
+            }
+        }
+        axis
+    }
+
+    /// The short cut for a sphere or a capsule that is wholly over one face of a box.
+    #[inline]
+    fn lies_on_face(&mut self, first: &Convex, half: Vec3A, second: &Convex, face: Axis) -> bool {
+        let (Core::Segment(length), Some(near)) = (second.core, face.witness) else { return false };
+        let far = second.center * 2.0 - near;
+        let rise = face.normal.dot(far - near);
+        let under_far = far - face.normal * (face.gap + rise + half.min_element());
+        let over_face = first.to_local(under_far - first.center).abs().cmple(half).all();
+        if over_face {
+            self.touches.push(Touch { point: near, gap: face.gap });
+            self.touches
+                .extend((length > 0.0).then_some(Touch { point: far, gap: face.gap + rise }));
+        }
+        over_face
+    }
+
+    fn on_triangle(
+        &mut self,
+        first: &Convex,
+        triangle: &Triangle,
+        second: &Convex,
+        margin: f32,
+        size: f32,
+    ) -> Axis {
+        let face = axis::triangle_face(first, triangle, second);
+        if face.gap > margin {
+            return face;
+        }
+        let up = first.to_local(face.normal);
+        let sheltered =
+            triangle.wings.iter().all(|wing| *wing != Vec3A::ZERO && wing.dot(up) > -1e-3);
+        let shallow = face.gap - second.radius > -0.25 * size;
+        if shallow && (sheltered || face.witness.is_some()) {
+            return self.touch(first, second, face, size);
+        }
+        let axis = self.search(first, second, face, size);
+        if axis.gap > margin {
+            return axis;
+        }
+        if !axis::leans_over_neighbour(first, triangle, &axis, 4.0 * SLOP * size) {
+            return self.touch(first, second, axis, size);
+        }
+        // What lies behind the face by more than the shapes overlap is beside the mesh, not in it.
+        self.touch(first, second, face, size);
+        self.touches.retain(|touch| touch.gap >= axis.gap.min(second.radius) - 4.0 * SLOP * size);
+        face
+    }
+
+    /// Clips the features that face each other. Gives `axis`, or a face's that is as good.
+    fn touch(&mut self, first: &Convex, second: &Convex, mut axis: Axis, size: f32) -> Axis {
+        let slop = SLOP * size;
+        let own = first.feature(axis.normal, &mut self.features[0]);
+        let theirs = second.feature(-axis.normal, &mut self.features[1]).map(|normal| -normal);
+        let squareness = |face: Option<Vec3A>| face.map_or(f32::MIN, |face| face.dot(axis.normal));
+        let on_second = squareness(theirs) > squareness(own) + 1e-4;
+        let face = if on_second { theirs } else { own };
+        if let Some(face) = face.filter(|_| axis.searched && second.radius == 0.0) {
+            let gap = |normal| Axis::of_face(normal, first.support(normal), second).0.gap;
+            if gap(face) >= gap(axis.normal) - slop {
+                axis = Axis { normal: face, gap: gap(face), ..axis };
+            }
+        }
+        match (face, &self.features[0][..], &self.features[1][..]) {
+            (Some(face), ..) if face.dot(axis.normal) > 0.25 => {
+                self.clip(on_second, face, axis, slop)
+            }
+            (None, &[a, b], &[c, d]) => self.touch_segments([[a, b], [c, d]], axis, size),
+            _ => {}
+        }
+        if self.touches.iter().all(|touch| touch.gap > axis.gap + slop) {
+            self.touches.extend(axis.witness.map(|point| Touch { point, gap: axis.gap }));
+        }
+        axis
+    }
+
+    /// Keeps the part of one feature that lies over the other, a face with the normal `face`.
+    fn clip(
+        &mut self,
+        on_second: bool,
+        face: Vec3A,
+        Axis { normal, gap: least, .. }: Axis,
+        slop: f32,
+    ) {
+        let [first, second] = &mut self.features;
+        let (rim, other, outward) =
+            if on_second { (second, first, -normal) } else { (first, second, normal) };
+        let mut from = rim[rim.len() - 1];
+        for &to in &*rim {
+            let side = (to - from).cross(outward).normalize_or_zero();
+            let limit = side.dot(from) + slop;
+            if other.iter().any(|point| side.dot(*point) > limit) {
+                cut(other, side, limit, &mut self.clipped);
+                std::mem::swap(other, &mut self.clipped);
+            }
+            from = to;
+        }
+        let slope = face / face.dot(outward);
+        self.touches.extend(other.iter().map(|&point| {
+            let gap = slope.dot(point - from).max(least);
+            Touch { point: if on_second { point + normal * gap } else { point }, gap }
+        }));
+    }
+
+    /// The nearest point, and where the segments lie side by side, the ends of that stretch.
+    #[inline]
+    fn touch_segments(&mut self, [[a, b], [c, d]]: [[Vec3A; 2]; 2], axis: Axis, size: f32) {
+        self.touches.extend(axis.witness.map(|point| Touch { point, gap: axis.gap }));
+        let (along, other) = (b - a, d - c);
+        let shared = along.dot(other);
+        if shared * shared <= 0.9 * along.length_squared() * other.length_squared() {
+            return;
+        }
+        for end in [a, b] {
+            let point = c + other * (along.dot(end - c) / shared).clamp(0.0, 1.0);
+            let near = a + along * (along.dot(point - a) / along.length_squared()).clamp(0.0, 1.0);
+            let gap = axis.normal.dot(point - near);
+            if (point - near - axis.normal * gap).length_squared() < 0.04 * size * size {
+                self.touches.push(Touch { point, gap: gap.max(axis.gap) });
+            }
+        }
+    }
+}
+
+#[inline]
+fn ends(shape: &Convex, half_length: f32) -> [Vec3A; 2] {
+    let half = shape.axes.y_axis * half_length;
+    [shape.center - half, shape.center + half]
+}
+
+/// Puts in `kept` the part of a polygon, segment or point that is within `limit` along `side`.
+fn cut(corners: &[Vec3A], side: Vec3A, limit: f32, kept: &mut Vec<Vec3A>) {
+    kept.clear();
+    let mut from = corners[corners.len() - 1];
+    for (index, &to) in corners.iter().enumerate() {
+        let (before, after) = (side.dot(from) - limit, side.dot(to) - limit);
+        // A segment has one edge, not two.
+        if (before > 0.0) != (after > 0.0) && (corners.len() > 2 || index == 1) {
+            kept.push(from + (to - from) * (before / (before - after)));
+        }
+        if after <= 0.0 {
+            kept.push(to);
+        }
+        from = to;
+    }
+}
+
+/// Leaves at most four: the deepest, and those that span the most with it.
+#[inline]
+pub(super) fn reduce(touches: &mut Vec<Touch>, normal: Vec3A, size: f32) {
+    let near = 0.1 * size;
+    match touches[..] {
+        [] | [_] => return,
+        [a, b] if a.point.distance_squared(b.point) > near * near => return,
+        _ => {}
+    }
+    let best = |touches: &[Touch], score: &dyn Fn(&Touch) -> f32| {
+        let scored = touches.iter().map(|touch| (score(touch), *touch));
+        scored.fold((f32::MIN, touches[0]), |best, next| if next.0 > best.0 { next } else { best })
+    };
+    // Among points that are about as deep, the outermost is taken: any fixed direction finds one.
+    let lean = Vec3A::new(0.6, 0.3, 0.74).reject_from_normalized(normal) * 1e-3;
+    let (_, deepest) = best(touches, &|touch| lean.dot(touch.point) - touch.gap);
+    let (square, farthest) = best(touches, &|touch| touch.point.distance_squared(deepest.point));
+    let side = normal.cross(farthest.point - deepest.point).normalize_or_zero();
+    let left = best(touches, &|touch| side.dot(touch.point - deepest.point));
+    let right = best(touches, &|touch| side.dot(deepest.point - touch.point));
+    touches.clear();
+    touches.push(deepest);
+    let others = [(square.sqrt(), farthest), left, right];
+    touches.extend(others.into_iter().filter(|other| other.0 > near).map(|other| other.1));
+}

@@ -1,0 +1,167 @@
+//! What is worked out once for a hull or a mesh, and shared by every body that has it.
+
+use std::sync::{Arc, OnceLock};
+
+use glam::{Vec3, Vec3A};
+use parry3d::bounding_volume::Aabb;
+use parry3d::partitioning::{Bvh, BvhBuildStrategy};
+
+use super::convex::Triangle;
+
+#[derive(Default)]
+pub(in crate::physics) struct Surfaces {
+    pub(super) hull: OnceLock<Arc<Hull>>,
+    pub(super) mesh: OnceLock<Arc<Mesh>>,
+}
+
+/// A convex polyhedron, about a point well inside it.
+pub(super) struct Hull {
+    /// That point, in the shape's frame.
+    pub center: Vec3,
+    pub points: Vec<Vec3A>,
+    pub faces: Vec<Face>,
+    pub outer_radius: f32,
+}
+
+pub(super) struct Face {
+    pub normal: Vec3A,
+    pub offset: f32,
+    /// Anticlockwise from outside.
+    pub corners: Vec<Vec3A>,
+}
+
+/// Triangles whose normals have at least this cosine are one face.
+const FLAT: f32 = 1.0 - 2e-6;
+const NONE: u32 = u32::MAX;
+
+impl Hull {
+    pub(super) fn new(points: &[Vec3], triangles: &[[u32; 3]]) -> Self {
+        let low = points.iter().fold(Vec3::MAX, |low, &point| low.min(point));
+        let corners =
+            |triangle: &[u32; 3]| triangle.map(|index| (points[index as usize] - low).as_dvec3());
+        let (mut area, mut moment) = (0.0, glam::DVec3::ZERO);
+        for [a, b, c] in triangles.iter().map(corners) {
+            let weight = (b - a).cross(c - a).length();
+            (area, moment) = (area + weight, moment + (a + b + c) * (weight / 3.0));
+        }
+        let center = low + (moment / area).as_vec3();
+        let normals: Vec<_> = triangles.iter().map(|triangle| normal(points, triangle)).collect();
+        let points: Vec<Vec3A> = points.iter().map(|&point| (point - center).into()).collect();
+        let faces = flat_regions(triangles, &normals).into_iter().map(|(normal, corners)| {
+            Face::new(normal, corners.into_iter().map(|index| points[index as usize]).collect())
+        });
+        let outer_radius = points.iter().map(|point| point.length()).fold(0.0, f32::max);
+        Self { center, faces: faces.collect(), points, outer_radius }
+    }
+
+    pub(super) fn inner_radius(&self) -> f32 {
+        self.faces.iter().map(|face| face.offset).fold(self.outer_radius, f32::min).max(0.0)
+    }
+}
+
+impl Face {
+    fn new(normal: Vec3A, mut corners: Vec<Vec3A>) -> Self {
+        let middle = corners.iter().sum::<Vec3A>() / corners.len() as f32;
+        let along = normal.any_orthonormal_vector();
+        let beside = normal.cross(along);
+        let angle = |corner: &Vec3A| beside.dot(corner - middle).atan2(along.dot(corner - middle));
+        corners.sort_by(|a, b| angle(a).total_cmp(&angle(b)));
+        Self { normal, offset: normal.dot(middle), corners }
+    }
+}
+
+/// The normal of each set of neighbouring triangles in one plane, and the corners on its rim.
+fn flat_regions(triangles: &[[u32; 3]], normals: &[Vec3A]) -> Vec<(Vec3A, Vec<u32>)> {
+    let neighbours = neighbours(triangles);
+    let (mut regions, mut region_of) = (Vec::new(), vec![NONE; triangles.len()]);
+    for (seed, &normal) in normals.iter().enumerate() {
+        if region_of[seed] != NONE || normal == Vec3A::ZERO {
+            continue;
+        }
+        region_of[seed] = seed as u32;
+        let (mut open, mut rim) = (vec![seed], Vec::new());
+        while let Some(triangle) = open.pop() {
+            for (edge, &(other, _)) in neighbours[triangle].iter().enumerate() {
+                match region_of.get_mut(other as usize) {
+                    Some(region) if *region == seed as u32 => {}
+                    Some(region @ &mut NONE) if normals[other as usize].dot(normal) > FLAT => {
+                        *region = seed as u32;
+                        open.push(other as usize);
+                    }
+                    _ => rim.push(triangles[triangle][edge]),
+                }
+            }
+        }
+        regions.push((normal, rim));
+    }
+    regions
+}
+
+/// Zero for a triangle without area.
+fn normal(points: &[Vec3], triangle: &[u32; 3]) -> Vec3A {
+    let [a, b, c] = triangle.map(|index| points[index as usize].as_dvec3());
+    (b - a).cross(c - a).normalize_or_zero().as_vec3a()
+}
+
+/// Across each edge of each triangle, the other triangle and its far corner. Both are `NONE`
+/// unless exactly two triangles meet there.
+fn neighbours(triangles: &[[u32; 3]]) -> Vec<[(u32, u32); 3]> {
+    let mut edges = Vec::with_capacity(triangles.len() * 3);
+    for (index, triangle) in triangles.iter().enumerate() {
+        for edge in 0..3 {
+            let [from, to, far] = [0, 1, 2].map(|step| triangle[(edge + step) % 3]);
+            edges.push(((from.min(to), from.max(to)), index as u32, edge as u8, far));
+        }
+    }
+    edges.sort_unstable();
+    let mut neighbours = vec![[(NONE, NONE); 3]; triangles.len()];
+    for shared in edges.chunk_by(|a, b| a.0 == b.0) {
+        if let [first, second] = *shared {
+            neighbours[first.1 as usize][first.2 as usize] = (second.1, second.3);
+            neighbours[second.1 as usize][second.2 as usize] = (first.1, first.3);
+        }
+    }
+    neighbours
+}
+
+pub(super) struct Mesh {
+    points: Vec<Vec3>,
+    /// Each triangle's corners, then the far corner of its neighbour across each edge.
+    triangles: Vec<[[u32; 3]; 2]>,
+    pub tree: Bvh,
+}
+
+impl Mesh {
+    pub(super) fn new(points: &[Vec3], triangles: &[[u32; 3]]) -> Self {
+        let mut kept = triangles.to_vec();
+        kept.retain(|triangle| normal(points, triangle) != Vec3A::ZERO);
+        let bounds =
+            |triangle: &[u32; 3]| Aabb::from_points(triangle.map(|at| points[at as usize]));
+        let tree = Bvh::from_iter(BvhBuildStrategy::Binned, kept.iter().map(bounds).enumerate());
+        let sides = kept.iter().zip(neighbours(&kept));
+        let triangles = sides.map(|(&corners, across)| [corners, across.map(|(_, far)| far)]);
+        Self { points: points.to_vec(), triangles: triangles.collect(), tree }
+    }
+
+    pub(super) fn corners(&self, triangle: u32) -> [Vec3; 3] {
+        self.triangles[triangle as usize][0].map(|index| self.points[index as usize])
+    }
+
+    /// With its corners measured from `origin`, in the mesh's axes.
+    pub(super) fn triangle(&self, index: u32, origin: Vec3) -> Triangle {
+        let corners = self.corners(index).map(|corner| Vec3A::from(corner - origin));
+        let edges =
+            [0, 1, 2].map(|edge| (corners[(edge + 1) % 3] - corners[edge]).normalize_or_zero());
+        let wings = [0, 1, 2].map(|edge| {
+            let far = self.points.get(self.triangles[index as usize][1][edge] as usize);
+            let away = far.map_or(Vec3A::ZERO, |&far| Vec3A::from(far - origin) - corners[edge]);
+            away.reject_from_normalized(edges[edge]).normalize_or_zero()
+        });
+        Triangle {
+            corners,
+            edges,
+            wings,
+            normal: normal(&self.points, &self.triangles[index as usize][0]),
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! What collision hands to the solver.
+
+use glam::Vec3;
+
+/// Up to four places where two bodies touch, or may within the step, with one normal.
+///
+/// Each point is held as a core point in each body's principal frame, and lies that body's radius
+/// from it along the normal. So a contact follows a corner, yet stays under a rolling ball.
+#[derive(Debug, Clone, Copy, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[repr(C)]
+pub(super) struct Manifold {
+    /// From the first body to the second, in the world's axes.
+    pub normal: Vec3,
+    /// The length that tolerances are shares of: about the radius of the smaller moving body.
+    pub size: f32,
+    pub radii: [f32; 2],
+    pub friction: f32,
+    pub restitution: f32,
+    pub bodies: [u32; 2],
+    pub count: u32,
+    pub touching: bool,
+    pub points: [Point; 4],
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[repr(C)]
+pub(super) struct Point {
+    pub first_core: Vec3,
+    /// Along the normal, in the last substep. The next one starts from it.
+    pub impulse: f32,
+    pub second_core: Vec3,
+    /// Along the normal, over the whole of the last step.
+    pub total_impulse: f32,
+    /// On the second body, in the last substep.
+    pub friction_impulse: Vec3,
+    /// At the end of the last step. Negative where the bodies overlap.
+    pub separation: f32,
+}
+
+impl Manifold {
+    pub(super) fn points(&self) -> &[Point] {
+        &self.points[..self.count as usize]
+    }
+
+    /// Bodies that have touched go on doing so until they are this far apart.
+    pub(super) fn parting_gap(&self) -> f32 {
+        0.02 * self.size
+    }
+}

@@ -1,0 +1,144 @@
+//! Whole islands that are solved together: enough to fill lanes, few enough to stay in cache.
+
+use std::any::Any;
+
+use glam::Vec3;
+
+use super::colours::{Batch, Colouring, Edge};
+use super::contacts::Contacts;
+use super::joints::Joints;
+use super::movers::{self, Mover};
+use super::{Softness, Substep};
+use crate::physics::link::WORLD;
+use crate::physics::motion::{Activity, Motion};
+use crate::physics::world::State;
+use crate::simd::{Isa, Kernel, Lanes};
+
+#[derive(Default)]
+pub(super) struct Group {
+    /// The body of each mover: the world, then the dynamic ones, then the others that they meet.
+    pub bodies: Vec<u32>,
+    /// Where the dynamic ones end.
+    pub dynamic_end: u32,
+    pub joints: Vec<Edge>,
+    /// Those between dynamic bodies, then those with a body that cannot give way. The second kind
+    /// is solved last, so that what is left unsolved does not go into the floor.
+    pub contacts: [Vec<Edge>; 2],
+    colouring: Colouring,
+    joint_batches: Vec<Batch>,
+    contact_batches: Vec<Batch>,
+    movers: Vec<Mover>,
+    /// The `Constraints` of the world's lane type, which has no name outside a kernel.
+    constraints: Option<Box<dyn Any + Send + Sync>>,
+}
+
+type Constraints<F> = (Joints<F>, Contacts<F>);
+
+impl Group {
+    pub(super) fn clear(&mut self) {
+        self.bodies.clear();
+        self.bodies.push(WORLD);
+        self.joints.clear();
+        self.contacts.iter_mut().for_each(Vec::clear);
+    }
+
+    pub(super) fn solve(&mut self, isa: Isa, state: &State, substep: &Substep) {
+        let (dynamic, width) = (1..self.dynamic_end, isa.width());
+        self.joint_batches.clear();
+        self.colouring.pack(&self.joints, dynamic.clone(), width, &mut self.joint_batches);
+        self.contact_batches.clear();
+        for edges in &self.contacts {
+            self.colouring.pack(edges, dynamic.clone(), width, &mut self.contact_batches);
+        }
+        let world = Mover::new(&Motion::default(), Vec3::ZERO, Vec3::ZERO);
+        self.movers.clear();
+        self.movers.push(world);
+        self.movers.extend(self.bodies[1..].iter().map(|&body| mover(state, body as usize)));
+        self.movers.resize(self.bodies.len().next_multiple_of(width), world);
+        isa.run(Solve { group: self, state, substep });
+    }
+
+    /// Ends the step of each body that a constraint acted on. The others are left to fly.
+    pub(super) fn store(&mut self, isa: Isa, state: &mut State) {
+        isa.run(Store { group: self, state });
+        let members = self.bodies.iter().zip(&self.movers).take(self.dynamic_end as usize).skip(1);
+        for (&body, mover) in members {
+            if state.activity[body as usize] == Activity::Held {
+                mover.store(&mut state.motions[body as usize]);
+            }
+        }
+    }
+}
+
+fn mover(state: &State, body: usize) -> Mover {
+    let motion = &state.motions[body];
+    if !motion.is_dynamic() {
+        return Mover::new(motion, Vec3::ZERO, Vec3::ZERO);
+    }
+    let load = if state.loaded.is_empty() { None } else { state.bodies[body].load.as_ref() };
+    let (force, torque) =
+        load.map_or_else(Default::default, |load| (load.force, load.torque(motion.rotation)));
+    Mover::new(motion, state.gravity + force * motion.inverse_mass, torque)
+}
+
+#[inline(always)]
+fn constraints<F: Lanes>(kept: &mut Option<Box<dyn Any + Send + Sync>>) -> &mut Constraints<F> {
+    let kept = kept.get_or_insert_with(|| Box::new((Joints::<F>::new(), Contacts::<F>::new())));
+    kept.downcast_mut().expect("a world keeps one lane type")
+}
+
+struct Solve<'a> {
+    group: &'a mut Group,
+    state: &'a State,
+    substep: &'a Substep,
+}
+
+impl Kernel for Solve<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<F: Lanes>(self) {
+        let Self { group, state, substep } = self;
+        let Group { joint_batches, contact_batches, movers, .. } = group;
+        let (joints, contacts) = constraints::<F>(&mut group.constraints);
+        movers::prepare::<F>(movers);
+        joints.prepare(joint_batches, &state.joints, movers, substep);
+        contacts.prepare(contact_batches, &state.manifolds, movers, substep);
+        for _ in 0..substep.count {
+            movers::accelerate::<F>(movers, substep);
+            joints.warm_start(joint_batches, movers);
+            contacts.warm_start(contact_batches, movers);
+            joints.solve(joint_batches, movers, substep, substep.joint);
+            contacts.solve(contact_batches, movers, substep);
+            movers::drift::<F>(movers, substep);
+            joints.measure(joint_batches, movers, substep.seconds);
+            joints.solve(joint_batches, movers, substep, Softness::RIGID);
+            contacts.relax(contact_batches, movers, substep);
+        }
+        contacts.rebound(contact_batches, movers, substep);
+    }
+}
+
+struct Store<'a> {
+    group: &'a mut Group,
+    state: &'a mut State,
+}
+
+impl Kernel for Store<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<F: Lanes>(self) {
+        let State { joints: links, manifolds, motions, activity, .. } = self.state;
+        let (joints, contacts) = constraints::<F>(&mut self.group.constraints);
+        let mut hold = |bodies: [u32; 2]| {
+            for body in bodies {
+                if body != WORLD && motions[body as usize].is_dynamic() {
+                    activity[body as usize] = Activity::Held;
+                }
+            }
+        };
+        joints.store(&self.group.joint_batches, links, &mut hold);
+        contacts.store(&self.group.contact_batches, manifolds, &mut hold);
+    }
+}

@@ -1,0 +1,147 @@
+//! What a caller can ask about contacts, and rays.
+
+use glam::Vec3;
+
+use super::{State, World};
+use crate::Error;
+use crate::physics::BodyId;
+use crate::physics::checks::{LARGEST, check_direction, check_range, check_vector};
+
+/// A point at which two bodies touched in the last step.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Contact {
+    /// The two bodies.
+    pub bodies: [BodyId; 2],
+    /// On the second body's surface, in the world.
+    pub point: Vec3,
+    /// A unit vector from the first body to the second.
+    pub normal: Vec3,
+    /// How far they overlap, in metres. Negative if they have parted again.
+    pub depth: f32,
+    /// The mean over the step of the push along the normal, in newtons.
+    pub force: f32,
+}
+
+/// Two bodies began or ceased to touch.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ContactEvent {
+    /// The lower index first. One that ceased to touch may have been removed.
+    pub bodies: [BodyId; 2],
+    /// Whether they began.
+    pub began: bool,
+}
+
+/// Where a ray met a body.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct RayHit {
+    /// The body.
+    pub body: BodyId,
+    /// From the ray's origin, in metres.
+    pub distance: f32,
+    /// In the world.
+    pub point: Vec3,
+    /// The surface's unit normal, on the side that the ray came from.
+    pub normal: Vec3,
+}
+
+impl World {
+    /// Keeps two bodies from colliding with each other for as long as both are here.
+    ///
+    /// # Errors
+    /// If either was removed.
+    pub fn ignore_contacts(&mut self, first: BodyId, second: BodyId) -> Result<(), Error> {
+        let bodies = [self.state.find(first)? as u32, self.state.find(second)? as u32];
+        if first != second {
+            self.state.set_ignored(bodies, true);
+        }
+        Ok(())
+    }
+
+    /// The points at which bodies touched in the last step. Sleeping bodies keep theirs.
+    pub fn contacts(&self) -> impl Iterator<Item = Contact> {
+        let state = &self.state;
+        state.manifolds.iter().filter(|manifold| manifold.touching).flat_map(move |manifold| {
+            let second = state.motions[manifold.bodies[1] as usize].pose();
+            let points = manifold.points().iter();
+            let near = points.filter(|point| {
+                point.total_impulse > 0.0 || point.separation <= manifold.parting_gap()
+            });
+            near.map(move |point| Contact {
+                bodies: manifold.bodies.map(|body| state.id(body as usize)),
+                point: second.transform_point(point.second_core)
+                    - manifold.normal * manifold.radii[1],
+                normal: manifold.normal,
+                depth: -point.separation,
+                force: point.total_impulse / state.timestep as f32,
+            })
+        })
+    }
+
+    /// What began and ceased to touch in the last call to [`step`](Self::step) or
+    /// [`advance`](Self::advance), earlier steps first. Falling asleep ends no contact.
+    pub fn events(&self) -> &[ContactEvent] {
+        &self.events.list
+    }
+
+    /// The first body on the ray within `max_distance` (metres) that is a member of one of `groups`.
+    /// Pass `u32::MAX` for all.
+    ///
+    /// A ray that starts inside a convex shape meets it at distance 0. A mesh has two sides and no
+    /// inside.
+    ///
+    /// # Errors
+    /// If the origin or direction is not finite, the direction is zero, or the distance is negative
+    /// or NaN.
+    pub fn cast_ray(
+        &self,
+        origin: Vec3,
+        direction: Vec3,
+        max_distance: f32,
+        groups: u32,
+    ) -> Result<Option<RayHit>, Error> {
+        check_vector("the ray's origin", origin)?;
+        let direction = check_direction("the ray's direction", direction)?;
+        let most = max_distance.clamp(f32::MIN, 1e3 * LARGEST);
+        check_range("the ray's length", most, 0.0, f32::MAX)?;
+        let hit = self.collision.cast(origin.into(), direction.into(), most, groups);
+        Ok(hit.map(|(body, distance, normal)| RayHit {
+            body: self.state.id(body),
+            distance,
+            point: origin + direction * distance,
+            normal: normal.into(),
+        }))
+    }
+}
+
+#[derive(Default, Clone)]
+pub(super) struct Events {
+    pub list: Vec<ContactEvent>,
+    touching: Vec<[BodyId; 2]>,
+}
+
+impl Events {
+    /// Adds the differences between what touches now and what did before this step.
+    pub(super) fn record(&mut self, state: &mut State) {
+        self.touching.clear();
+        for manifold in state.manifolds.iter().filter(|manifold| manifold.touching) {
+            let [first, second] = manifold.bodies;
+            self.touching
+                .push([first.min(second), first.max(second)].map(|body| state.id(body as usize)));
+        }
+        self.touching.dedup();
+        let ended = |&bodies: &[BodyId; 2]| ContactEvent { bodies, began: false };
+        let mut before = state.nearness.touching.iter().peekable();
+        for &bodies in &self.touching {
+            self.list
+                .extend(std::iter::from_fn(|| before.next_if(|old| **old < bodies)).map(ended));
+            if before.next_if_eq(&&bodies).is_none() {
+                self.list.push(ContactEvent { bodies, began: true });
+            }
+        }
+        self.list.extend(before.map(ended));
+        std::mem::swap(&mut state.nearness.touching, &mut self.touching);
+    }
+}

@@ -1,0 +1,237 @@
+//! Adding, reading, changing and removing joints.
+
+use std::f32::consts::{PI, TAU};
+
+use glam::{Quat, Vec3};
+
+use super::{State, World};
+use crate::Error;
+use crate::ik::Limit;
+use crate::physics::checks::{check_direction, check_range, check_rotation, check_vector};
+use crate::physics::joint::ANY_TORQUE;
+use crate::physics::link::{Drive, Freedom, Link, Memory, UNLIMITED, WORLD};
+use crate::physics::{Joint, JointId, JointState, Motor, Pose};
+
+const MOST_JOINTS: usize = 1_000_000;
+
+impl World {
+    /// Adds a joint between its bodies as they stand now, and wakes them.
+    ///
+    /// # Errors
+    /// If a body was removed or both are the same, a value is not finite or is outside its range,
+    /// a fixed joint has a limit or a motor, or the world already holds a million joints.
+    pub fn add_joint(&mut self, joint: Joint) -> Result<JointId, Error> {
+        let state = &mut self.state;
+        if state.joints.len() >= MOST_JOINTS {
+            return Err(Error::TooMany { what: "joints", limit: MOST_JOINTS });
+        }
+        let link = state.link(&joint)?;
+        if !link.collides {
+            state.set_ignored(link.bodies, true);
+        }
+        state.wake_both(link.bodies);
+        Ok(JointId(state.joints.insert(link)))
+    }
+
+    /// Removes a joint, and wakes its bodies.
+    ///
+    /// # Errors
+    /// If it was already removed, alone or with one of its bodies.
+    pub fn remove_joint(&mut self, joint: JointId) -> Result<(), Error> {
+        self.state.find_joint(joint).map(|joint| self.state.remove_joint(joint))
+    }
+
+    /// Sets or removes a joint's motor. A change wakes its bodies.
+    ///
+    /// # Errors
+    /// If the joint was removed or is fixed, or a value is not finite or is negative.
+    pub fn set_motor(&mut self, joint: JointId, motor: Option<Motor>) -> Result<(), Error> {
+        let joint = self.state.find_joint(joint)?;
+        let link = &mut self.state.joints[joint];
+        let drive = motor.map_or(Ok(Drive::default()), |motor| motor.drive(link))?;
+        if std::mem::replace(&mut link.drive, drive) != drive {
+            let bodies = link.bodies;
+            self.state.wake_both(bodies);
+        }
+        Ok(())
+    }
+
+    /// Gives a joint a new limit about a new rest rotation, as [`Joint::with_limit`] and
+    /// [`Joint::with_rest`] do. Its motor is removed, as its goal was measured from the old rest.
+    ///
+    /// # Errors
+    /// If the joint was removed or is fixed, or a value is not valid.
+    pub fn set_limit(&mut self, joint: JointId, limit: Limit, rest: Quat) -> Result<(), Error> {
+        let joint = self.state.find_joint(joint)?;
+        let mut link = self.state.joints[joint].clone();
+        let axis = bound(&mut link, limit)?;
+        self.state.orient(&mut link, axis, check_rotation("the rest rotation", rest)?);
+        self.state.wake_both(link.bodies);
+        self.state.joints[joint] = link;
+        Ok(())
+    }
+
+    /// Where the joint's ends are, and how far it has turned.
+    ///
+    /// # Errors
+    /// If it was removed.
+    pub fn joint_state(&self, joint: JointId) -> Result<JointState, Error> {
+        let link = &self.state.joints[self.state.find_joint(joint)?];
+        let [parent, child] =
+            [0, 1].map(|end| self.state.principal(link.bodies[end]) * link.frames[end]);
+        Ok(JointState {
+            anchors: [parent.position, child.position],
+            rotation: link.axes
+                * parent.rotation.conjugate()
+                * child.rotation
+                * link.axes.conjugate(),
+        })
+    }
+}
+
+/// Sets the link's freedom and ranges from `limit`, and gives the limit's axis.
+fn bound(link: &mut Link, limit: Limit) -> Result<Vec3, Error> {
+    if link.freedom == Freedom::Fixed {
+        return Err(Error::invalid("a fixed joint", "cannot have a limit"));
+    }
+    let limit = limit.checked()?;
+    let free = [-UNLIMITED, UNLIMITED];
+    (link.freedom, link.twist, link.swing) = match limit {
+        Limit::Hinge { min, max, .. } => {
+            (Freedom::Hinge, [min, max].map(|end| end.clamp(-1e6, 1e6)), UNLIMITED)
+        }
+        Limit::Cone { swing, twist, .. } => (
+            if swing > 0.0 { Freedom::Ball } else { Freedom::Hinge },
+            if twist[1] - twist[0] < TAU { twist } else { free },
+            if swing > 0.0 && swing < PI { swing } else { UNLIMITED },
+        ),
+    };
+    Ok(limit.axis())
+}
+
+impl State {
+    fn find_joint(&self, joint: JointId) -> Result<usize, Error> {
+        self.joints.find(joint.0).ok_or(Error::StaleId { kind: "joint" })
+    }
+
+    /// The principal frame of a body, or of [`WORLD`].
+    fn principal(&self, body: u32) -> Pose {
+        self.motions.get(body as usize).map_or(Pose::IDENTITY, |motion| motion.pose())
+    }
+
+    /// From a body's own axes to its principal ones.
+    fn own_axes(&self, body: u32) -> Quat {
+        if body == WORLD { Quat::IDENTITY } else { self.bodies[body as usize].origin.rotation }
+    }
+
+    fn link(&self, joint: &Joint) -> Result<Link, Error> {
+        let parent =
+            joint.parent.map_or(Ok(WORLD), |body| self.find(body).map(|body| body as u32))?;
+        let bodies = [parent, self.find(joint.child)? as u32];
+        if bodies[0] == bodies[1] {
+            return Err(Error::invalid("a joint", "cannot tie a body to itself"));
+        }
+        check_vector("the joint's anchor", joint.anchor)?;
+        check_range("the joint's friction", joint.friction, 0.0, ANY_TORQUE)?;
+        let anchor = |frame: Pose| frame.rotation.conjugate() * (joint.anchor - frame.position);
+        let mut link = Link {
+            bodies,
+            frames: bodies.map(|body| Pose::new(anchor(self.principal(body)), Quat::IDENTITY)),
+            axes: Quat::IDENTITY,
+            freedom: joint.freedom,
+            twist: [-UNLIMITED, UNLIMITED],
+            swing: UNLIMITED,
+            friction: joint.friction,
+            drive: Drive::default(),
+            collides: joint.collides,
+            memory: Memory::default(),
+        };
+        let [parent, child] =
+            bodies.map(|body| self.principal(body).rotation * self.own_axes(body));
+        let axis = child.conjugate() * check_direction("the joint's axis", joint.axis)?;
+        let axis = joint.limit.map_or(Ok(axis), |limit| bound(&mut link, limit))?;
+        let rest = joint.rest.unwrap_or(parent.conjugate() * child);
+        self.orient(&mut link, axis, check_rotation("the rest rotation", rest)?);
+        link.drive = joint.motor.map_or(Ok(link.drive), |motor| motor.drive(&link))?;
+        Ok(link)
+    }
+
+    /// Points the link's frames along `axis`, which is in the child's axes, to coincide at `rest`.
+    fn orient(&self, link: &mut Link, axis: Vec3, rest: Quat) {
+        let axis = axis.normalize();
+        let beside = axis.any_orthonormal_vector();
+        link.axes = Quat::from_rotation_axes(axis, beside, axis.cross(beside)).normalize();
+        link.frames[0].rotation = (self.own_axes(link.bodies[0]) * rest * link.axes).normalize();
+        link.frames[1].rotation = (self.own_axes(link.bodies[1]) * link.axes).normalize();
+        link.drive = Drive::default();
+        // A range of over a turn holds the first angle more than once: the nearest to 0 is meant.
+        let [low, high] = link.twist;
+        let angle =
+            if high - low < TAU { (low + high) / 2.0 } else { 0f32.max(low + PI).min(high - PI) };
+        let (twist_slack, swing_slack) = (UNLIMITED, UNLIMITED);
+        link.memory = Memory {
+            point: link.memory.point,
+            angle,
+            twist_slack,
+            swing_slack,
+            ..Memory::default()
+        };
+    }
+
+    fn wake_both(&mut self, bodies: [u32; 2]) {
+        bodies.into_iter().filter(|&body| body != WORLD).for_each(|body| self.wake(body as usize));
+    }
+
+    fn remove_joint(&mut self, joint: usize) {
+        if let Some(link) = self.joints.remove(joint) {
+            if !link.collides {
+                self.set_ignored(link.bodies, false);
+            }
+            self.wake_both(link.bodies);
+        }
+    }
+
+    /// Removes the body's joints, and every rule that keeps it from colliding.
+    pub(super) fn untie(&mut self, body: u32) {
+        let tied = self.joints.iter().filter(|(_, link)| link.bodies.contains(&body));
+        for joint in tied.map(|(joint, _)| joint).collect::<Vec<_>>() {
+            self.remove_joint(joint);
+        }
+        for other in std::mem::take(&mut self.bodies[body as usize].ignored) {
+            self.bodies[other as usize].ignored.retain(|&ignored| ignored != body);
+        }
+    }
+
+    /// Wakes the bodies that are tied to this one, which may itself be unable to sleep.
+    pub(super) fn wake_tied(&mut self, body: usize) {
+        if !self.motions[body].is_dynamic() {
+            for joint in 0..self.joints.span() {
+                match self.joints.get(joint).map(|link| link.bodies) {
+                    Some(bodies) if bodies.contains(&(body as u32)) => self.wake_both(bodies),
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    /// Adds or takes away one reason for two bodies not to collide.
+    pub(super) fn set_ignored(&mut self, [first, second]: [u32; 2], ignored: bool) {
+        if first == WORLD {
+            return;
+        }
+        for (body, other) in [(first, second), (second, first)] {
+            let list = &mut self.bodies[body as usize].ignored;
+            if ignored {
+                list.push(other);
+            } else if let Some(at) = list.iter().position(|&listed| listed == other) {
+                list.swap_remove(at);
+            }
+        }
+        #[cfg(feature = "contacts")]
+        self.nearness.disturb(if self.motions[second as usize].is_dynamic() {
+            second
+        } else {
+            first
+        });
+    }
+}
