@@ -1,8 +1,9 @@
 //! Gauss-Jordan elimination with pivoting, in `f64`, for matrices past 3×3.
 //!
-//! Taking the largest entry of a column as its pivot would let the rows' units decide. So the rows
-//! are first ordered and weighed to put the largest product on the diagonal (Olschowka and
-//! Neumaier, 1996), which no scaling of rows or columns changes.
+//! The largest entry of each column makes a good pivot while the matrix is well conditioned as it
+//! stands. If it is not, the rows' units may have chosen badly. So it is done again with the rows
+//! ordered and weighed to put the largest product on the diagonal (Olschowka and Neumaier, 1996),
+//! which no scaling of rows or columns changes.
 
 use std::array::from_fn;
 
@@ -46,33 +47,56 @@ pub fn solve_system<const N: usize>(
     x.iter().all(|value| value.is_finite()).then_some(x).ok_or(Singular)
 }
 
-/// The matched pivot gives way only to one that is this many powers of two larger.
+/// Below this product of the norms of a matrix and its inverse, any sound pivots will do.
+const PLAIN_CONDITION: f64 = 1e6;
+/// A matched pivot gives way only to one that is this many powers of two larger.
 const PIVOT_LOYALTY: i32 = 3;
 
-fn gauss_jordan<const N: usize>(matrix: &[[f64; N]; N]) -> Result<[[f64; N]; N], Singular> {
-    let matching = Matching::heaviest(&matrix.map(|row| row.map(exponent)));
-    let mut left = matching.rows.map(|row| matrix[row]);
-    let mut right = matching.rows.map(|row| from_fn(|column| f64::from(row == column)));
-    let mut shifts = matching.rows.map(|row| matching.row_shifts[row]);
-    for step in 0..N {
-        let size = |&row: &usize| {
-            exponent(left[row][step]) + shifts[row] + if row == step { PIVOT_LOYALTY } else { 0 }
-        };
-        let best = (step..N).max_by_key(size).unwrap_or(step);
-        left.swap(step, best);
-        right.swap(step, best);
-        shifts.swap(step, best);
-        let reciprocal = left[step][step].recip();
-        let pivot_left = left[step].map(|entry| entry * reciprocal);
-        let pivot_right = right[step].map(|entry| entry * reciprocal);
-        for row in 0..N {
-            let factor = left[row][step];
-            left[row] = from_fn(|column| left[row][column] - factor * pivot_left[column]);
-            right[row] = from_fn(|column| right[row][column] - factor * pivot_right[column]);
-        }
-        (left[step], right[step]) = (pivot_left, pivot_right);
+type Square<const N: usize> = [[f64; N]; N];
+
+fn gauss_jordan<const N: usize>(matrix: &Square<N>) -> Result<Square<N>, Singular> {
+    let plain = eliminate(matrix, from_fn(|row| row), |entry, _, _| entry.abs());
+    if norm(matrix) * norm(&plain) < PLAIN_CONDITION {
+        return Ok(plain);
     }
-    is_sound(matrix, &right).then_some(right).ok_or(Singular)
+    let Matching { rows, row_shifts, .. } =
+        Matching::heaviest(&matrix.map(|row| row.map(exponent)));
+    let inverse = eliminate(matrix, rows, |entry, row, column| {
+        exponent(entry) + row_shifts[row] + if row == rows[column] { PIVOT_LOYALTY } else { 0 }
+    });
+    is_sound(matrix, &inverse).then_some(inverse).ok_or(Singular)
+}
+
+fn norm<const N: usize>(matrix: &Square<N>) -> f64 {
+    matrix.iter().map(|row| row.iter().map(|entry| entry * entry).sum::<f64>()).sum::<f64>().sqrt()
+}
+
+/// The unchecked inverse. Each column's pivot is the one of greatest `merit(entry, row, column)`,
+/// with ties going to the earlier row of `order`.
+fn eliminate<const N: usize, Merit: PartialOrd>(
+    matrix: &Square<N>,
+    mut order: [usize; N],
+    merit: impl Fn(f64, usize, usize) -> Merit,
+) -> Square<N> {
+    let mut left = *matrix;
+    let mut right: Square<N> = from_fn(|row| from_fn(|column| f64::from(row == column)));
+    for column in 0..N {
+        let merit = |place: usize| merit(left[order[place]][column], order[place], column);
+        let better = |best, place| if merit(place) > merit(best) { place } else { best };
+        let best = (column + 1..N).fold(column, better);
+        order.swap(column, best);
+        let pivot = order[column];
+        let reciprocal = left[pivot][column].recip();
+        let pivot_left = left[pivot].map(|entry| entry * reciprocal);
+        let pivot_right = right[pivot].map(|entry| entry * reciprocal);
+        for row in 0..N {
+            let factor = left[row][column];
+            left[row] = from_fn(|index| left[row][index] - factor * pivot_left[index]);
+            right[row] = from_fn(|index| right[row][index] - factor * pivot_right[index]);
+        }
+        (left[pivot], right[pivot]) = (pivot_left, pivot_right);
+    }
+    order.map(|row| right[row])
 }
 
 /// The power of two, plus a constant. That of zero is below any product of the others.
@@ -83,7 +107,7 @@ fn exponent(value: f64) -> i32 {
 /// The terms of the diagonal of `matrix · inverse` do not depend on the scale of rows or columns.
 /// Their sizes add up to the condition number. They themselves add up to ones, unless a pivot was
 /// nothing but rounding. A NaN anywhere fails both tests.
-fn is_sound<const N: usize>(matrix: &[[f64; N]; N], inverse: &[[f64; N]; N]) -> bool {
+fn is_sound<const N: usize>(matrix: &Square<N>, inverse: &Square<N>) -> bool {
     let terms = |row: usize| (0..N).map(move |column| matrix[row][column] * inverse[column][row]);
     let condition: f64 = (0..N).map(|row| terms(row).map(f64::abs).sum::<f64>()).sum();
     condition < MAX_CONDITION && (0..N).all(|row| (terms(row).sum::<f64>() - 1.0).abs() < 1e-6)

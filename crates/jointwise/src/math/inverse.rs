@@ -1,13 +1,14 @@
 //! One 3×3 or affine matrix: its inverse, determinant, adjugate and normal matrix.
 
-use glam::{Affine3A, DMat3, Mat3, Mat3A, Vec3, Vec3A, Vec3Swizzles};
+use glam::{Affine3A, DMat3, DVec3, Mat3, Mat3A, Vec3, Vec3A, Vec3Swizzles};
 
 use super::Singular;
 use super::lane_inverse::{
-    LENGTH_SQUARED_FLOOR, MAX_CONDITION, MAX_FLATNESS, VOLUME_SQUARED_FLOOR, cofactors,
-    invert_in_f64, solve_carefully, solve_in_f32,
+    LENGTH_SQUARED_FLOOR, MAX_FLATNESS, VOLUME_SQUARED_FLOOR, cofactors, invert_in_f64,
+    solve_carefully, solve_in_f32,
 };
-use crate::simd::{Lanes, Mat3s, Scalar, Vec3s};
+use super::spectral::columns_of;
+use crate::simd::{Mat3s, Scalar, Vec3s};
 
 /// The inverse of `matrix`, whatever the size of its rows and columns.
 ///
@@ -112,8 +113,8 @@ pub fn adjugate(matrix: Mat3) -> DMat3 {
 /// directions. Normalise what it gives.
 ///
 /// It is the inverse transpose, scaled so that its longest column has length 1. Outward normals
-/// stay outward under a mirror, and a matrix that flattens space to a plane gives that plane's
-/// normal.
+/// stay outward under a mirror, and a matrix that flattens space to a plane, or within rounding of
+/// one, counts as no mirror and gives that plane's normal.
 ///
 /// ```
 /// use jointwise::glam::{Mat3, Vec3};
@@ -127,17 +128,19 @@ pub fn adjugate(matrix: Mat3) -> DMat3 {
 /// # Errors
 /// If `matrix` is not finite, or flattens space to a line or a point, where no surface is left.
 pub fn normal_matrix(matrix: Mat3) -> Result<Mat3, Singular> {
-    let (wide, cofactors) = (matrix.as_dmat3(), adjugate(matrix).transpose());
+    // The share of a sum that the roundings in a product of `f32` matrices may account for.
+    const NOISE: f64 = 1e-6;
+    let (columns, cofactors) = (columns_of(matrix.as_dmat3()), adjugate(matrix).transpose());
+    let areas = columns_of(cofactors).map(DVec3::length);
     let has_area = |axis: usize| {
-        let sides = wide.col((axis + 1) % 3).length() * wide.col((axis + 2) % 3).length();
-        cofactors.col(axis).length() * MAX_CONDITION > 4.0 * sides
+        areas[axis] > NOISE * columns[(axis + 1) % 3].length() * columns[(axis + 2) % 3].length()
     };
-    // A matrix with an inverse has area, however unlike the sizes of its rows are.
-    let is_flat = invert_in_f64(wide.to_cols_array())[0].is_nan();
-    if !matrix.is_finite() || (is_flat && !(0..3).any(has_area)) {
+    let terms: f64 = (0..3).map(|axis| columns[axis].abs().dot(cofactors.col(axis).abs())).sum();
+    let volume = determinant(matrix);
+    let has_volume = volume.abs() > NOISE * terms;
+    if !matrix.is_finite() || !(has_volume || (0..3).any(has_area)) {
         return Err(Singular);
     }
-    let longest = (0..3).map(|axis| cofactors.col(axis).length()).fold(0.0, f64::max);
-    let mirrors = !is_flat && determinant(matrix) < 0.0;
-    Ok((cofactors / if mirrors { -longest } else { longest }).as_mat3())
+    let longest = areas.into_iter().fold(0.0, f64::max);
+    Ok((cofactors / if has_volume { longest.copysign(volume) } else { longest }).as_mat3())
 }

@@ -1,8 +1,11 @@
 //! Matrices in bulk, at every level and at sizes that leave remainders.
 
 use jointwise::Error;
-use jointwise::glam::{Mat3, Vec3};
-use jointwise::math::{invert, invert_in_place, invert_many, solve, solve_many};
+use jointwise::glam::{Mat3, Quat, Vec3};
+use jointwise::math::{
+    invert, invert_in_place, invert_many, invert_quats, multiply_quats, rotate_many, solve,
+    solve_many,
+};
 use jointwise_testkit::Random;
 
 use crate::{any_matrix, error, largest, on_each_level, scale, turn};
@@ -103,6 +106,26 @@ fn bulk_solves_what_single_does() {
                 assert!(miss <= 2e-5 * largest(inverse) * rhs.length() + 1e-44);
             }
         }
+    });
+}
+
+#[test]
+fn no_bulk_call_allocates_even_when_it_refuses() {
+    let matrices = mixed(&mut Random::new(14), 1001);
+    let vectors: Vec<_> = matrices.iter().map(|matrix| matrix.x_axis).collect();
+    let quats: Vec<_> = vectors.iter().map(|vector| Quat::from_vec4(vector.extend(0.0))).collect();
+    on_each_level(|_| {
+        let (mut inverses, mut solutions, mut results) =
+            (matrices.clone(), vectors.clone(), quats.clone());
+        let allocations = allocation_counter::measure(|| {
+            assert!(invert_many(&matrices, &mut inverses).unwrap().count() > 0);
+            assert!(invert_in_place(&mut inverses).count() > 0);
+            assert!(solve_many(&matrices, &vectors, &mut solutions).unwrap().count() > 0);
+            assert!(invert_quats(&quats, &mut results).unwrap().count() > 0);
+            assert!(rotate_many(&quats, &vectors, &mut solutions).unwrap().count() > 0);
+            multiply_quats(&quats, &quats, &mut results).unwrap();
+        });
+        assert_eq!(allocations.count_total, 0);
     });
 }
 

@@ -63,6 +63,27 @@ fn elimination_agrees_with_the_adjugate() {
 }
 
 #[test]
+fn entries_of_wildly_different_sizes_do_not_mislead_the_pivots() {
+    let (mut random, mut inverted) = (Random::new(33), 0);
+    for decades in [1.0, 6.0, 15.0, 35.0].repeat(10_000) {
+        let matrix = Mat4::from_cols_array(&from_fn(|_| {
+            let size = 10_f32.powf(random.range(-decades, decades));
+            size * [0.0, 1.0, -1.0][random.below(3)]
+        }));
+        // Products of such entries hardly ever cancel, so cofactors in `f64` are as good as exact.
+        let exact = matrix.as_dmat4().inverse();
+        let found = invert4(matrix);
+        assert_eq!(found.is_ok(), exact.as_mat4().is_finite(), "{matrix:?}");
+        if let Ok(found) = found {
+            let size = exact.to_cols_array().into_iter().map(f64::abs).fold(0.0, f64::max);
+            assert!(found.as_dmat4().abs_diff_eq(exact, 1e-6 * size), "{matrix:?}");
+            inverted += 1;
+        }
+    }
+    assert!(inverted > 20_000, "{inverted}");
+}
+
+#[test]
 fn a_pivot_that_is_only_rounding_is_refused() {
     let mut random = Random::new(31);
     for _ in 0..20_000 {
