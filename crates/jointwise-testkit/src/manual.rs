@@ -1,1 +1,7 @@
 //! Runs the Rust code in the manual as doctests.
+
+#[doc = include_str!("../../../docs/conventions.md")]
+struct Conventions;
+
+#[doc = include_str!("../../../docs/inverses.md")]
+struct Inverses;
