@@ -255,7 +255,7 @@ fn sample(
         let error = Error::invalid(format!("an animated `{}` is not finite", target.path()));
         return Err(error.in_file(placement.model.0.document.file()));
     }
-    let holds = curve.is_flag || curve.interpolation == Interpolation::Step;
+    let holds = curve.interpolation == Interpolation::Step;
     let interpolation = if holds { Interpolation::Step } else { Interpolation::Linear };
     Ok(match curve.is_flag && curve.shape == Shape::Scalar {
         true => (interpolation, Values::Flags(numbers.iter().map(|n| n.round() as u8).collect())),

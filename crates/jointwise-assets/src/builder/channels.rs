@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::GltfBuilder;
 use super::animation::{Aim, Channel, Sampled, Values};
 use super::assembly::{Assembly, Elements, Piece};
-use super::merge::Offsets;
+use super::merge::{Offsets, capitalise};
 use super::tree::Tree;
 use crate::Result;
 use crate::gltf::{ANIMATION_POINTER, Component, List, Shape, Target, json};
@@ -156,9 +156,7 @@ impl<'a> Writer<'a, '_> {
         for sampler in animation["samplers"].as_array_mut().into_iter().flatten() {
             shift(sampler, "input", List::Accessors, offsets);
             shift(sampler, "output", List::Accessors, offsets);
-            if let Some(Value::String(interpolation)) = sampler.get_mut("interpolation") {
-                interpolation.make_ascii_uppercase();
-            }
+            capitalise(sampler, "interpolation");
         }
         if !channels.is_empty() {
             animation["name"] = placement.model.clips()[clip].name().into();

@@ -5,8 +5,8 @@ use serde_json::{Map, Value, json};
 use super::GltfBuilder;
 use super::assembly::{Assembly, Piece};
 use super::tree::Tree;
-use crate::Result;
-use crate::gltf::{COMPRESSIONS, Document, List, json, references};
+use crate::gltf::{COMPRESSIONS, Document, List, View, json, references};
+use crate::{Image, Result};
 
 /// The lists that go into the file once for each model, besides its views.
 const SHARED: [List; 10] = {
@@ -65,11 +65,12 @@ fn add_model<'a>(file: &mut Assembly<'a>, document: &'a Document) -> Result<Offs
     for list in SHARED {
         for index in 0..document.count(list) {
             let mut element = offsets.element(document, list, index)?;
-            // A build without the decoder has read the plain data that stood beside the compressed.
-            for primitive in
-                element.get_mut("primitives").and_then(Value::as_array_mut).into_iter().flatten()
-            {
-                COMPRESSIONS.iter().for_each(|name| json::remove_extension(primitive, name));
+            match list {
+                List::Accessors => mend_accessor(document, &offsets, index, &mut element),
+                List::Images => mend_image(document, &offsets, &mut element),
+                List::Materials => capitalise(&mut element, "alphaMode"),
+                List::Meshes => mend_mesh(&mut element),
+                _ => {}
             }
             file.push(list, element);
         }
@@ -85,6 +86,42 @@ fn add_model<'a>(file: &mut Assembly<'a>, document: &'a Document) -> Result<Offs
     references::remap(List::Packets, &mut root["asset"], |list, index| offsets.moved(list, index));
     merge_root(&mut file.root, root);
     Ok(offsets)
+}
+
+/// Words are read in any letter case, but must be written in capitals.
+pub(super) fn capitalise(owner: &mut Value, key: &str) {
+    if let Some(Value::String(word)) = owner.get_mut(key) {
+        word.make_ascii_uppercase();
+    }
+}
+
+/// The model's view that `element`, whose indices are the file's, lies in.
+fn view_of<'a>(document: &'a Document, offsets: &Offsets, element: &Value) -> Option<&'a View> {
+    document.views.get(json::whole(element.get("bufferView")?)? - offsets.moved(List::Views, 0))
+}
+
+fn mend_accessor(document: &Document, offsets: &Offsets, index: usize, accessor: &mut Value) {
+    capitalise(accessor, "type");
+    let has_bounds = accessor.get("min").or(accessor.get("max")).is_some();
+    if has_bounds && view_of(document, offsets, accessor).is_some_and(|view| view.was_compressed) {
+        [accessor["min"], accessor["max"]] = document.accessors[index].bounds();
+    }
+}
+
+fn mend_image(document: &Document, offsets: &Offsets, image: &mut Value) {
+    if let Some(mime_type) =
+        view_of(document, offsets, image).and_then(|view| Image::mime_type_of(&view.bytes))
+    {
+        image["mimeType"] = mime_type.into();
+    }
+}
+
+/// A build without the decoder has read the plain data that stood beside the compressed.
+fn mend_mesh(mesh: &mut Value) {
+    for primitive in mesh.get_mut("primitives").and_then(Value::as_array_mut).into_iter().flatten()
+    {
+        COMPRESSIONS.iter().for_each(|name| json::remove_extension(primitive, name));
+    }
 }
 
 /// Adds what a model says of itself as a whole. Where an earlier model has said otherwise, the

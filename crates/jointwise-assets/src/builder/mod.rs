@@ -110,12 +110,16 @@ impl GltfBuilder {
     /// files are [protected](Self::protect).
     ///
     /// # Errors
-    /// If an image of the model is missing, or there would be too many nodes.
+    /// If an image of the model is missing, its vertex data is damaged, or there would be too many nodes.
     pub fn add_model(&mut self, model: &Model, parent: Option<NodeRef>) -> Result<Placement> {
         let hierarchy = &model.0.hierarchy;
         model.0.document.lost_image.clone().map_or(Ok(()), Err)?;
         limits::check_nodes(self.nodes.len() + hierarchy.nodes.len())?;
         let known = self.models.iter().rposition(|known| Arc::ptr_eq(&known.0, &model.0));
+        if known.is_none() {
+            // Vertex data is passed on unread, so this is where damage to it shows.
+            model.meshes()?;
+        }
         let source = known.unwrap_or_else(|| {
             self.inputs.extend_from_slice(model.sources());
             self.models.push(model.clone());

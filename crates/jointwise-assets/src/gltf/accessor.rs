@@ -1,5 +1,7 @@
 //! Typed arrays inside buffer views.
 
+use serde_json::{Value, json};
+
 use super::json::At;
 use super::{Bytes, Document, List};
 use crate::Result;
@@ -197,6 +199,18 @@ impl Accessor {
     /// How many bytes the accessor takes once it is decoded.
     pub fn decoded_size(&self) -> u64 {
         4 * self.count as u64 * self.shape.width() as u64
+    }
+
+    /// The least and the greatest of each component, as `min` and `max` state them.
+    pub fn bounds(&self) -> [Value; 2] {
+        let (numbers, width) = (self.decode(|number| number as f32), self.shape.width());
+        let written = |bound: f32| {
+            if self.component == Component::F32 { json!(bound) } else { json!(bound as i64) }
+        };
+        [f32::min, f32::max].map(|pick| {
+            let lane = |lane: usize| numbers[lane..].iter().copied().step_by(width).reduce(pick);
+            (0..width).filter_map(lane).map(written).collect()
+        })
     }
 
     /// Every number, in order, through `convert`.

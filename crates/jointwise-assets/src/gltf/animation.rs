@@ -157,7 +157,9 @@ impl<'a> Sampler<'a> {
             numbers: self.document.floats(self.output, shape)?,
             width: each * shape.width(),
             shape,
-            is_flag: accessor.component == Component::U8 && !accessor.normalized,
+            is_flag: accessor.component == Component::U8
+                && !accessor.normalized
+                && self.interpolation == Interpolation::Step,
             interpolation: self.interpolation,
             times: self.times,
         })

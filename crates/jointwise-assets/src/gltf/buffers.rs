@@ -54,6 +54,8 @@ impl Deref for Bytes {
 pub(crate) struct View {
     pub bytes: Bytes,
     pub stride: Option<usize>,
+    /// Lossy compression may have moved the numbers past the bounds that accessors state.
+    pub was_compressed: bool,
 }
 
 /// Fills the document's views, and gives each image that has a URI a view in its place.
@@ -101,9 +103,13 @@ fn read_view(view: At<'_>, buffers: &[Bytes]) -> Result<View> {
     })?;
     #[cfg(feature = "meshopt")]
     if let Some(packed) = compression(view) {
-        return Ok(View { bytes: super::meshopt::decode(view, packed, buffers)?, stride });
+        return Ok(View {
+            bytes: super::meshopt::decode(view, packed, buffers)?,
+            stride,
+            was_compressed: true,
+        });
     }
-    Ok(View { bytes: stretch(view, buffers)?, stride })
+    Ok(View { bytes: stretch(view, buffers)?, stride, was_compressed: false })
 }
 
 /// The bytes that `buffer`, `byteOffset` and `byteLength` of `range` name.
@@ -161,7 +167,7 @@ impl Loader<'_> {
                 json::remove(&mut image, &["uri"]);
                 image["mimeType"] = mime_type.into();
                 image["bufferView"] = document.push(List::Views, json!({})).into();
-                document.views.push(View { bytes, stride: None });
+                document.views.push(View { bytes, stride: None, was_compressed: false });
                 document.replace(List::Images, index, image);
             }
             Err(error) if matches!(error.kind(), ErrorKind::Forbidden | ErrorKind::Limit) => {

@@ -60,7 +60,7 @@ fn store(document: &mut Document, index: usize, Plain { mut accessor, bytes, str
         stride.map_or(json!({"target": 34963}), |n| json!({"target": 34962, "byteStride": n}));
     json::remove(&mut accessor, &["byteOffset"]);
     accessor["bufferView"] = document.push(List::Views, view).into();
-    document.views.push(View { bytes: bytes.into(), stride });
+    document.views.push(View { bytes: bytes.into(), stride, was_compressed: true });
     document.replace(List::Accessors, index, accessor);
 }
 
@@ -110,7 +110,7 @@ fn faces(mesh: &Mesh, mut accessor: Value) -> Plain {
     let bytes = corners
         .flat_map(|corner| corner.0.to_le_bytes().into_iter().take(component.size()))
         .collect();
-    json::remove(&mut accessor, &["min", "max"]);
+
     accessor["componentType"] = (component as u32).into();
     accessor["count"] = (3 * mesh.num_faces()).into();
     accessor["type"] = Shape::Scalar.name().into();
@@ -139,7 +139,7 @@ fn vertex_data(
         stored.filter(|_| usize::from(attribute.num_components()) == width).ok_or_else(misfit)?;
     let stride = (width * component.size()).next_multiple_of(4);
     let (mut bytes, mut element) = (Vec::with_capacity(count * stride), vec![0.0; width]);
-    let (mut low, mut high) = (vec![f64::MAX; width], vec![f64::MIN; width]);
+
     for point in 0..count {
         let start = attribute.mapped_index(PointIndex(point as u32)).0 as usize
             * attribute.byte_stride() as usize;
@@ -157,8 +157,7 @@ fn vertex_data(
             // Quantising has left them short of 1.
             element.iter_mut().for_each(|weight| *weight = f64::from((*weight / sum) as f32));
         }
-        for (lane, &number) in element.iter().enumerate() {
-            (low[lane], high[lane]) = (low[lane].min(number), high[lane].max(number));
+        for &number in &element {
             let bits = if component == Component::F32 {
                 (number as f32).to_bits()
             } else {
@@ -170,14 +169,5 @@ fn vertex_data(
     }
     let mut accessor = at.value.clone();
     accessor["count"] = count.into();
-    // The stated bounds are those from before the numbers were quantised.
-    for (key, bounds) in
-        [("min", low), ("max", high)].into_iter().filter(|(key, _)| at.get(key).is_some())
-    {
-        let whole = |bound: f64| {
-            if component == Component::F32 { json!(bound) } else { json!(bound as i64) }
-        };
-        accessor[key] = bounds.into_iter().map(whole).collect();
-    }
     Ok(Plain { accessor, bytes, stride: Some(stride) })
 }

@@ -16,7 +16,7 @@ const UNDERSTOOD: [&str; 11] = [
     ANIMATION_POINTER,
     "KHR_mesh_quantization",
     "KHR_lights_punctual",
-    "KHR_node_visibility",
+    "KHR_node_",
     "KHR_materials_",
     "KHR_texture_",
     "KHR_xmp_json_ld",

@@ -165,6 +165,12 @@ fn triangles(
         }
     })?;
     let indices = indices.unwrap_or_else(|| (0..count as u32).collect());
+    if mode == TRIANGLES && !indices.len().is_multiple_of(3) {
+        return Err(primitive.error(format!(
+            "has {} corners, which make no whole number of triangles",
+            indices.len()
+        )));
+    }
     let windows = indices.windows(3).enumerate();
     Ok(match mode {
         STRIP => windows.map(|(n, w)| [w[0], w[1 + n % 2], w[2 - n % 2]]).collect(),

@@ -25,7 +25,7 @@ mod target;
 
 pub(crate) use accessor::{Component, Shape};
 pub(crate) use animation::{Animation, lay_over, read_animations};
-pub(crate) use buffers::Bytes;
+pub(crate) use buffers::{Bytes, View};
 pub(crate) use container::{BINARY_CHUNK, Container, JSON_CHUNK};
 pub(crate) use curve::Curve;
 pub(crate) use document::Document;

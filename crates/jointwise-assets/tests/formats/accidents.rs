@@ -62,7 +62,7 @@ fn each_broken_rule_is_refused_at_its_place() {
     let backwards = sound.floats("SCALAR", &[0.0, 2.0, 1.0]);
     let not_a_number = sound.floats("VEC3", &[f32::NAN; 9]);
     let twice = vec![sound.json["animations"][0]["channels"][0].clone(); 2];
-    let cases: [(&str, &str, Value, &str); 17] = [
+    let cases: [(&str, &str, Value, &str); 18] = [
         ("", "extensionsRequired", json!(["ACME_magic"]), "required extension `ACME_magic`"),
         ("", "nodes", json!([{"children": [1]}, {"children": [0]}]), "cycle"),
         (
@@ -83,6 +83,7 @@ fn each_broken_rule_is_refused_at_its_place() {
         ),
         ("/meshes/0/primitives/0/attributes", "POSITION", json!(99), "99 is out of range"),
         ("/meshes/0/primitives/0/attributes", "NORMAL", json!(1), "SCALAR, but VEC3"),
+        ("/accessors/0", "count", json!(2), "no whole number of triangles"),
         ("/accessors/0", "count", json!(4_000_000_000u32), "claims 4000000000 elements"),
         (
             "/accessors",
@@ -101,7 +102,12 @@ fn each_broken_rule_is_refused_at_its_place() {
         let owner = draft.json.pointer_mut(owner).unwrap();
         *if owner.is_array() { &mut owner[0] } else { &mut owner[key] } = value;
         assert!(
-            refused(draft.open().and_then(|model| model.meshes()), words).line().is_some(),
+            refused(
+                draft.open().and_then(|model| GltfBuilder::new().add_model(&model, None)),
+                words
+            )
+            .line()
+            .is_some(),
             "{words}"
         );
     }

@@ -7,6 +7,8 @@ mod bvh;
 mod fbx;
 mod gltf;
 mod merging;
+#[cfg(feature = "meshopt")]
+mod meshopt;
 #[cfg(all(feature = "draco", feature = "fbx", feature = "meshopt"))]
 mod samples;
 mod solids;

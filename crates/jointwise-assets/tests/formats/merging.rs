@@ -6,7 +6,7 @@ use jointwise::glam::{DVec3, Vec3};
 use jointwise_assets::{GltfBuilder, Keys, Playing};
 use serde_json::{Value, json};
 
-use crate::support::{Draft, PNG, alone, bake};
+use crate::support::{Draft, PNG, alone, bake, png};
 
 const ROUGHNESS: &str = "/materials/0/pbrMetallicRoughness/roughnessFactor";
 
@@ -220,4 +220,19 @@ fn what_the_default_scene_does_not_show_stays_out_of_sight() {
     let holder = builder.add_node("holder", None, Transform::IDENTITY);
     builder.add_model(&model, Some(holder)).unwrap();
     assert_eq!(bake(&builder, "scenes-held").vertices(None, 0.0).len(), 3);
+}
+
+#[test]
+fn loosely_written_words_are_baked_as_the_specification_spells_them() {
+    let mut draft = furnished("a");
+    draft.json["images"][0] = json!({"bufferView": draft.view(&png()), "mimeType": "image/jpg"});
+    draft.json["accessors"][0]["type"] = "vec3".into();
+    draft.json["materials"][0]["alphaMode"] = "Blend".into();
+    let baked = bake(&alone(&draft.open().unwrap()), "respelled").json;
+    let words = [
+        &baked["images"][0]["mimeType"],
+        &baked["accessors"][0]["type"],
+        &baked["materials"][0]["alphaMode"],
+    ];
+    assert_eq!(words, ["image/png", "VEC3", "BLEND"]);
 }

@@ -17,13 +17,20 @@ const BINARY_MAGIC: &[u8] = b"Kaydara FBX Binary";
 
 pub(super) fn read(bytes: Vec<u8>, folder: &mut Folder) -> Result<GltfBuilder> {
     let scene = if BINARY_MAGIC.starts_with(&bytes[..bytes.len().min(BINARY_MAGIC.len())]) {
+        check_nodes(&bytes, b"\x05Model")?;
         load(&bytes).map_err(|cause| refusal(&cause))?
     } else {
         let text = decode_text(bytes)?.replace("\r\n", "\n").replace('\r', "\n");
+        check_nodes(text.as_bytes(), b"\"Model::")?;
         text::check_whole(&text)?;
         load(text.as_bytes()).map_err(|cause| locate(refusal(&cause), &text))?
     };
     convert(&scene, "", folder)
+}
+
+/// Counts the `mark` that begins each node's record, since ufbx takes kilobytes for a node.
+fn check_nodes<const N: usize>(bytes: &[u8], mark: &[u8; N]) -> Result<()> {
+    limits::check_nodes(bytes.windows(N).filter(|window| window == mark).count())
 }
 
 /// What FBX and OBJ share. ufbx opens no file by itself.
