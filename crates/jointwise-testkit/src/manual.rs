@@ -5,3 +5,6 @@ struct Conventions;
 
 #[doc = include_str!("../../../docs/inverses.md")]
 struct Inverses;
+
+#[doc = include_str!("../../../docs/formats.md")]
+struct Formats;
