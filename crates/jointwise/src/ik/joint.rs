@@ -117,6 +117,16 @@ impl Joint {
         self.freedom == Freedom::Free
     }
 
+    /// How many ways a solver may turn it.
+    #[inline(always)]
+    pub(super) fn freedoms(&self) -> usize {
+        match self.freedom {
+            _ if self.mobility == 0.0 => 0,
+            Freedom::Hinge(_) => 1,
+            _ => 3,
+        }
+    }
+
     pub(super) fn hinge(&self) -> Option<Range> {
         match self.freedom {
             Freedom::Hinge(range) => Some(range),

@@ -2,15 +2,12 @@
 
 use std::collections::HashMap;
 
-use glam::{DAffine3, DVec3, Quat, Vec3};
+use glam::{DAffine3, DVec3, Quat};
 
 use super::joint::Joint;
 use super::limit::Limit;
 use crate::Error;
 use crate::rig::{NodeId, Rig};
-
-/// A bend at rest whose sine is below this is rounding, and says nothing of how a joint folds.
-const STRAIGHT: f64 = 1e-3;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Linkage {
@@ -19,28 +16,17 @@ pub(super) struct Linkage {
     /// The index of each tip among the joints.
     pub tips: Vec<usize>,
     /// Each joint at rest, in the space of the root's basis.
-    rests: Vec<Rest>,
+    pub rests: Vec<Rest>,
     /// The turn from that space to the rig's, at rest.
-    standing: Quat,
+    pub standing: Quat,
     names: Vec<Box<str>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-struct Rest {
+pub(super) struct Rest {
     /// The space of the joint's basis.
-    frame: DAffine3,
+    pub frame: DAffine3,
     origin: DVec3,
-}
-
-/// How a joint bends between a joint above it and one below, at rest.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) struct Fold {
-    /// In the space of the joint's basis. A turn about it bends the joint further.
-    pub axis: Vec3,
-    /// The sine of the bend, or 0 if the joint is straight and the axis is a guess.
-    pub bend: f32,
-    /// From the joint above, and to the one below, in that space; of length 1, or 0.
-    pub bones: [Vec3; 2],
 }
 
 impl Linkage {
@@ -147,25 +133,6 @@ impl Linkage {
     /// The length at rest of the bone that leads to each joint.
     pub(super) fn bone(&self, index: usize) -> f64 {
         self.joints[index].parent.map_or(0.0, |parent| self.span(parent, index).length())
-    }
-
-    /// How `joint` bends between `top` and `end`.
-    ///
-    /// A straight joint is guessed to fold as a knee does if it hangs down, and else about z.
-    pub(super) fn fold(&self, top: usize, joint: usize, end: usize) -> Fold {
-        let frame = self.rests[joint].frame.matrix3.as_mat3();
-        let into_frame = crate::math::invert(frame).unwrap_or(glam::Mat3::IDENTITY).as_dmat3();
-        let spans = [self.span(top, joint), self.span(joint, end)];
-        let [upper, lower] = spans.map(|span| (into_frame * span).normalize_or_zero());
-        let (mut axis, mut bend) = (upper.cross(lower), upper.cross(lower).length());
-        if bend < STRAIGHT {
-            let along = self.standing.as_dquat() * spans[1].normalize_or(DVec3::X);
-            let guess = if along.y < -0.7 || along.z.abs() > 0.7 { DVec3::X } else { DVec3::Z };
-            let side = self.standing.as_dquat().conjugate() * guess.cross(along);
-            (axis, bend) = (lower.cross(into_frame * side), 0.0);
-        }
-        let axis = axis.normalize_or(DVec3::Z).as_vec3();
-        Fold { axis, bend: bend as f32, bones: [upper.as_vec3(), lower.as_vec3()] }
     }
 }
 

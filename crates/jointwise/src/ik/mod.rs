@@ -25,7 +25,13 @@
 //! # Ok::<(), jointwise::Error>(())
 //! ```
 
+mod aim;
+mod chain;
+mod feet;
+mod fold;
+mod full_body;
 mod goal;
+mod iterate;
 mod joint;
 mod limit;
 mod linkage;
@@ -36,6 +42,10 @@ mod tip;
 mod tolerance;
 mod two_bone;
 
+pub use aim::Aim;
+pub use chain::Chain;
+pub use feet::{Feet, Ground, Stance};
+pub use full_body::FullBody;
 pub use goal::Goal;
 pub use limit::Limit;
 pub use report::{Outcome, Report};

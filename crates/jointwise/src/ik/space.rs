@@ -159,3 +159,9 @@ pub(super) fn long_length<F: Lanes>(vector: Vec3s<F>) -> F {
     }
     F::select(length.is_finite(), length, (vector * F::splat(1e-20)).length() * 1e20)
 }
+
+/// One vector after the other.
+#[inline(always)]
+pub(super) fn six<F: Lanes>(a: Vec3s<F>, b: Vec3s<F>) -> [F; 6] {
+    [a.x, a.y, a.z, b.x, b.y, b.z]
+}

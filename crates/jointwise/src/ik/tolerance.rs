@@ -6,7 +6,7 @@ use crate::Error;
 use crate::simd::Lanes;
 
 /// By default solvers work to this share of the chain's length, and to this many radians.
-const FINE: f32 = 1e-5;
+pub(super) const FINE: f32 = 1e-5;
 /// By default a goal counts as reached within this share of the chain's length, and these radians.
 const NEAR: f32 = 1e-4;
 /// What rounding may add to a world position, as a share of its largest coordinate.

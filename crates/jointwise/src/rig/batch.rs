@@ -3,7 +3,7 @@
 use super::block::{BASIS, Block, components};
 use super::nodes::Rig;
 use super::propagate::Propagate;
-use super::tree::NodeId;
+use super::tree::{NodeId, TOP};
 use crate::simd::{Affines, Buffer, Isa, Lanes, Transforms};
 
 /// Lanes past `len` hold a valid pose that nobody reads. Node ids were checked by the stage.
@@ -56,6 +56,12 @@ impl Batch<'_> {
     #[inline(always)]
     pub(crate) fn world<F: Lanes>(&mut self, node: NodeId) -> Affines<F> {
         self.world_at(node.slot())
+    }
+
+    /// The instances' root matrices.
+    #[inline(always)]
+    pub(crate) fn root<F: Lanes>(&mut self) -> Affines<F> {
+        self.world_at(TOP)
     }
 
     /// `None` stands for the identity.

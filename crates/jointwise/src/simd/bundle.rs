@@ -3,7 +3,7 @@
 use super::affines::Mat3s;
 use super::lanes::Lanes;
 use super::quats::Quats;
-use super::single::Single;
+use super::single::Scalar;
 use super::vec3s::Vec3s;
 
 /// A type that is nothing but values of `F`.
@@ -46,12 +46,9 @@ macro_rules! bundle {
 }
 pub(crate) use bundle;
 
-/// A lane type of one float: a bundle of it is as many floats long as the bundle has lane values.
-pub(crate) type OneLane = Single<false>;
-
 /// How many lane values a bundle holds, on every level.
-pub(crate) const fn lanes_in<T: Bundle<OneLane>>() -> usize {
-    size_of::<T>() / size_of::<OneLane>()
+pub(crate) const fn lanes_in<T: Bundle<Scalar>>() -> usize {
+    size_of::<T>() / size_of::<Scalar>()
 }
 
 /// Takes `count` bundles off the front of `lanes`.

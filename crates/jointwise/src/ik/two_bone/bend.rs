@@ -4,14 +4,11 @@ use std::f32::consts::TAU;
 
 use super::TwoBone;
 use super::sweep::{Circle, Sweep};
+use crate::ik::fold::DOUBTFUL;
 use crate::ik::joint::{Range, Turn};
-use crate::ik::space::{TINY, scale_columns, unit};
+use crate::ik::space::{TINY, scale_columns};
 use crate::rig::Batch;
 use crate::simd::{Affines, Lanes, Mask, Mat3s, Quats, Vec3s, atan2, sin_cos};
-
-/// A pose that is bent by less than this (a sine, or radians) is too straight to be sure of which
-/// way it bends.
-const DOUBTFUL: f32 = 0.17;
 
 /// A limb's incoming pose, in lengths of its reach.
 #[derive(Clone, Copy)]
@@ -110,7 +107,7 @@ impl TwoBone {
     #[inline(always)]
     pub(super) fn bend_free<F: Lanes>(&self, bones: &Bones<F>, wanted: F) -> Bend<F> {
         let lower = bones.middle_rotation.rotate(bones.lower);
-        let axis = self.free_axis(bones.upper.transpose_mul(bones.knee), lower);
+        let axis = self.fold.axis_of(bones.upper.transpose_mul(bones.knee), lower, self.fold.axis);
         let sweep = bones.sweep(lower, axis);
         let circle = sweep.circle();
         let mut angle = circle.past_straight(circle.bend_for(self.soften_on(&circle, wanted)));
@@ -127,21 +124,6 @@ impl TwoBone {
         let turn =
             (Quats::from_parts(axis * half_sin, half_cos) * bones.middle_rotation).normalize();
         Bend { turn, tip: sweep.at(angle), normal: sweep.normal() }
-    }
-
-    /// The axis that the pose bends about, giving way to that of the rest pose as it straightens.
-    #[inline(always)]
-    fn free_axis<F: Lanes>(&self, upper: Vec3s<F>, lower: Vec3s<F>) -> Vec3s<F> {
-        let threshold = self.fold.bend.clamp(2e-3, DOUBTFUL);
-        let mut axis = upper.cross(lower);
-        let bound = upper.length_squared() * lower.length_squared() * (threshold * threshold);
-        let straight = axis.length_squared().lt(bound);
-        if straight.any() {
-            let favour = (bound.sqrt() - axis.length()) * 2.0;
-            axis =
-                Vec3s::select(straight, Vec3s::splat(self.fold.axis).mul_add(favour, axis), axis);
-        }
-        unit(axis)
     }
 
     /// Bends a hinge. Where `lean` is not zero, its sign chooses the side, if there are two.
@@ -169,7 +151,7 @@ impl TwoBone {
                 if oval.any() {
                     angle = F::select(oval, self.oval_angle(&sweep, wanted, side), angle);
                 }
-                let turns = ((straight - self.sides.straight) * TAU.recip()).round();
+                let turns = ((straight - self.fold.sides.straight) * TAU.recip()).round();
                 let angle = range.clamp(turns.neg_mul_add(F::splat(TAU), angle));
                 let (sin, cos) = sin_cos(angle);
                 let turn = Turn { x: F::zero(), y: F::zero(), z: angle, w: F::zero() };
@@ -181,17 +163,17 @@ impl TwoBone {
     /// 1 or -1: the main side, unless the pose is clearly on the other and there is room to `bend`.
     #[inline(always)]
     fn side<F: Lanes>(&self, bones: &Bones<F>, bend: F, lean: F) -> F {
-        let main = F::splat(self.sides.main);
-        if self.sides.other_room < DOUBTFUL {
+        let main = F::splat(self.fold.sides.main);
+        if self.fold.sides.other_room < DOUBTFUL {
             return main;
         }
         let incoming = self.linkage.joints[self.middle].read(bones.middle_rotation).z;
-        let past = incoming - self.sides.straight;
+        let past = incoming - self.fold.sides.straight;
         let past = (past * TAU.recip()).round().neg_mul_add(F::splat(TAU), past);
         let lean =
             F::select(lean.eq(F::zero()), past.mul_add(main, F::splat(DOUBTFUL)), lean * main);
-        let room = F::splat(self.sides.other_room);
-        let fits = bend.le(room) | F::Mask::splat(self.sides.is_even);
+        let room = F::splat(self.fold.sides.other_room);
+        let fits = bend.le(room) | F::Mask::splat(self.fold.sides.is_even);
         F::select(lean.lt(F::zero()) & fits, -main, main)
     }
 

@@ -3,13 +3,16 @@
 use super::TwoBone;
 use super::bend::{Bend, Bones};
 use crate::ik::goal::Goals;
-use crate::ik::joint::set_rotation;
+use crate::ik::iterate::{Effort, Mechanism, Reach};
+use crate::ik::joint::{Turn, set_rotation};
 use crate::ik::report::{Misses, Report, Verdict};
-use crate::ik::space::{Space, between_frames, long_length, unit};
+use crate::ik::space::{Space, across, between_frames, long_length, unit};
 use crate::ik::stage::Job;
 use crate::ik::tip;
-use crate::rig::{Batch, Scratch};
+use crate::rig::Batch;
 use crate::simd::{Kernel, Lanes, Mask, Quats, Vec3s, sin_cos};
+
+const MENDING_ITERATIONS: u32 = 40;
 
 impl Kernel for (&TwoBone, Job<'_, '_>) {
     type Output = ();
@@ -17,7 +20,7 @@ impl Kernel for (&TwoBone, Job<'_, '_>) {
     #[inline(always)]
     fn run<F: Lanes>(self) {
         let (limb, Job { batch, scratch, goals, reports }) = self;
-        limb.solve_lanes::<F>(batch, scratch, &Goals::gather(goals, 1), reports, 1);
+        limb.solve_lanes::<F>(batch, scratch.0.lanes_mut(), &Goals::gather(goals, 1), reports, 1);
     }
 }
 
@@ -38,7 +41,7 @@ impl TwoBone {
     pub(in crate::ik) fn solve_lanes<F: Lanes>(
         &self,
         batch: &mut Batch<'_>,
-        scratch: &mut Scratch,
+        scratch: &mut [F],
         goals: &Goals<F>,
         reports: &mut [Report],
         stride: usize,
@@ -53,7 +56,7 @@ impl TwoBone {
                 let solution = self.solution(&space, &bones, goals);
 
                 // With nothing to blend or limit, the solution is the pose and says where the tip is.
-                let unbound = root.is_free() && tip.is_free() && self.bends_in_one_step();
+                let unbound = tip.is_free() && !self.may_need_mending();
                 let plain = solution.valid & goals.weight.eq(F::one()) & !goals.has_rotation;
                 let plain = plain & F::Mask::splat(unbound);
                 let position = space.to_world.transform_point(solution.tip);
@@ -69,12 +72,6 @@ impl TwoBone {
                 misses.report(Verdict::on(goals, solution.valid, reached), reports, stride);
             },
         );
-    }
-
-    /// Whether the middle joint's turn needs no limit after it is found.
-    fn bends_in_one_step(&self) -> bool {
-        let middle = &self.linkage.joints[self.middle];
-        middle.is_free() || middle.hinge().is_some()
     }
 
     #[inline(always)]
@@ -129,7 +126,7 @@ impl TwoBone {
     fn finish<F: Lanes>(
         &self,
         batch: &mut Batch<'_>,
-        _scratch: &mut Scratch,
+        scratch: &mut [F],
         goals: &Goals<F>,
         solution: &Solution<F>,
         plain: F::Mask,
@@ -143,8 +140,8 @@ impl TwoBone {
                 let incoming = [batch.basis(root.node).rotation, batch.basis(middle.node).rotation];
                 let weight = F::select(solution.valid & !plain, goals.weight, F::zero());
                 let mut turns = [root.read(solution.root), solution.bend.turn];
-                if !self.bends_in_one_step() {
-                    turns[1] = middle.read(turns[1]);
+                if self.may_need_mending() {
+                    turns = self.mend(batch, scratch, solution, turns, weight.gt(F::zero()));
                 }
                 let solved = [solution.root, middle.rotation(turns[1])];
                 for (index, joint) in [root, middle].into_iter().enumerate() {
@@ -158,6 +155,29 @@ impl TwoBone {
                 misses.angle = measured.angle;
             },
         );
+    }
+
+    /// Where a limit has moved the tip off the solution's, finds the nearest legal `turns` that put
+    /// it back. The pole gives way.
+    #[inline(always)]
+    fn mend<F: Lanes>(
+        &self,
+        batch: &mut Batch<'_>,
+        scratch: &mut [F],
+        solution: &Solution<F>,
+        [root, mut bend]: [Turn<F>; 2],
+        wanted: F::Mask,
+    ) -> [Turn<F>; 2] {
+        let middle = &self.linkage.joints[self.middle];
+        if middle.hinge().is_none() {
+            bend = middle.read(bend);
+        }
+        let mut mechanism = Mechanism::load(&self.linkage, batch, &mut &mut *scratch);
+        (mechanism.links[0].turn, mechanism.links[self.middle].turn) = (root, bend);
+        mechanism.place();
+        let mut task = Reach::to_point(solution.tip * mechanism.reach.recip());
+        mechanism.descend(&mut task, wanted, Effort::plain(MENDING_ITERATIONS));
+        [mechanism.links[0].turn, mechanism.links[self.middle].turn]
     }
 }
 
@@ -191,7 +211,7 @@ fn carried_normal<F: Lanes>(bones: &Bones<F>, normal: &Vec3s<F>, toward: &Vec3s<
         #[inline(always)]
         || {
             let from = unit(bones.root_rotation.rotate(bones.tip()));
-            let normal = crate::ik::space::across(bones.root_rotation.rotate(*normal), from);
+            let normal = across(bones.root_rotation.rotate(*normal), from);
             let sum = from + *toward;
             sum.mul_add(normal.dot(sum) * -2.0 / (sum.length_squared() + 1e-8), normal)
         },

@@ -4,17 +4,18 @@ mod bend;
 mod kernel;
 mod sweep;
 
-use std::f32::consts::{PI, TAU};
-
+use super::fold::Fold;
 use super::goal::Goal;
-use super::joint::Range;
+use super::iterate::Mechanism;
+use super::joint::{Freedom, Range};
 use super::limit::Limit;
-use super::linkage::{Fold, Linkage, share};
+use super::linkage::{Linkage, share};
 use super::report::Report;
 use super::stage::{Job, Solve, Solver};
 use super::tolerance::Tolerance;
 use crate::Error;
 use crate::rig::{NodeId, Rig, Stage};
+use crate::simd::Scalar;
 
 /// An arm or a leg: a root that turns freely, a middle joint that bends, and a tip.
 ///
@@ -31,25 +32,10 @@ pub struct TwoBone {
     /// Whether the caller chose `middle`.
     fixed_middle: bool,
     fold: Fold,
-    /// How the middle joint's hinge, if it has one, lies about the straight limb.
-    sides: Sides,
     /// The length of both bones at rest, in the space of the root's basis.
     reach: f32,
     soft: f32,
     tolerance: Tolerance,
-}
-
-/// The two ways in which a hinge can bend a straight limb.
-#[derive(Debug, Clone, Copy, PartialEq, Default)]
-struct Sides {
-    /// The hinge's angle at which the limb is straight.
-    straight: f32,
-    /// 1 if there is more room above that angle, and -1 if below.
-    main: f32,
-    /// The room on the other side, in radians.
-    other_room: f32,
-    /// Whether both sides have the same room.
-    is_even: bool,
 }
 
 impl TwoBone {
@@ -66,18 +52,9 @@ impl TwoBone {
             return Err(Error::invalid(limb, "needs a joint in between, to make two bones"));
         }
         let fold = linkage.fold(0, 1, 2);
-        let (sides, tolerance) = Default::default();
-        Self {
-            linkage,
-            middle: 1,
-            fixed_middle: false,
-            fold,
-            sides,
-            reach: 0.0,
-            soft: 0.0,
-            tolerance,
-        }
-        .fit()
+        let tolerance = Tolerance::default();
+        Self { linkage, middle: 1, fixed_middle: false, fold, reach: 0.0, soft: 0.0, tolerance }
+            .fit()
     }
 
     /// Makes `middle` the joint that bends.
@@ -131,6 +108,12 @@ impl TwoBone {
         self.linkage.joints.len() - 1
     }
 
+    /// Whether a limit can undo the closed form: one on the root, or a cone on the middle joint.
+    fn may_need_mending(&self) -> bool {
+        let joints = &self.linkage.joints;
+        !joints[0].is_free() || matches!(joints[self.middle].freedom, Freedom::Cone { .. })
+    }
+
     fn bones(&self, middle: usize) -> [f64; 2] {
         [self.linkage.span(0, middle).length(), self.linkage.span(middle, self.tip()).length()]
     }
@@ -159,26 +142,10 @@ impl TwoBone {
         }
         self.reach = (upper + lower) as f32;
         self.fold = self.linkage.fold(0, self.middle, self.tip());
-        let middle = &self.linkage.joints[self.middle];
-        if let Some(range) = middle.hinge() {
-            self.sides = Sides::new(range, middle.axis(), &self.fold);
+        for (index, joint) in self.linkage.joints.iter_mut().enumerate() {
+            joint.mobility = if index == 0 || index == self.middle { 1.0 } else { 0.0 };
         }
         Ok(self)
-    }
-}
-
-impl Sides {
-    fn new(range: Range, axis: glam::Vec3, fold: &Fold) -> Self {
-        let [upper, lower] = fold.bones.map(|bone| bone.reject_from_normalized(axis));
-        let straight = axis.dot(lower.cross(upper)).atan2(lower.dot(upper));
-        let straight = straight - ((straight - range.middle()) / TAU).round() * TAU;
-        let rooms = [range.max - straight, straight - range.min];
-        let [above, below] =
-            if range.is_whole() { [PI; 2] } else { rooms.map(|room| room.min(PI)) };
-        let is_even = (above - below).abs() < 1e-3;
-        let upward = if is_even { straight <= 1e-3 } else { above > below };
-        let main = if upward { 1.0 } else { -1.0 };
-        Self { straight, main, other_room: above.min(below), is_even }
     }
 }
 
@@ -192,7 +159,7 @@ impl Solver for TwoBone {
     }
 
     fn scratch_lanes(&self) -> usize {
-        0
+        if self.may_need_mending() { Mechanism::<Scalar>::lanes(&self.linkage) } else { 0 }
     }
 
     fn solve_batch(&self, job: Job<'_, '_>) {

@@ -1,0 +1,134 @@
+//! Solving a batch of chains.
+
+use super::{Chain, Method};
+use crate::ik::goal::Goals;
+use crate::ik::iterate::{Effort, Gap, Mechanism, Reach, Target};
+use crate::ik::report::{Misses, Verdict};
+use crate::ik::space::unit;
+use crate::ik::stage::Job;
+use crate::ik::tip;
+use crate::simd::{Kernel, Lanes, Mask, Vec3s, atan2};
+
+/// A target further round than this, in radians, has the root swing toward it first. Steps alone
+/// would take the tip there in a straight line, through the root.
+const BEHIND: f32 = 1.2;
+
+/// A batch of chains at work.
+pub(super) struct Solving<'a, F: Lanes> {
+    pub chain: &'a Chain,
+    pub mechanism: Mechanism<'a, F>,
+    pub task: Reach<F>,
+    pub active: F::Mask,
+    /// Zero where there is none.
+    pub pole: Vec3s<F>,
+}
+
+impl Kernel for (&Chain, Job<'_, '_>) {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<F: Lanes>(self) {
+        let (chain, Job { batch, scratch, goals, reports }) = self;
+        let goals = Goals::<F>::gather(goals, 1);
+        let mechanism = Mechanism::load(&chain.linkage, batch, &mut scratch.0.lanes_mut());
+        let tip = (chain.tip(), chain.tip_turns_itself);
+        let task = Reach(Target::new(&mechanism, batch, tip, &goals, chain.tolerance));
+        let active = mechanism.valid & goals.weight.gt(F::zero());
+        let mut solving = Solving { chain, mechanism, task, active, pole: Vec3s::zero() };
+        if goals.has_pole.any() {
+            let pole =
+                solving.mechanism.point(Vec3s::select(goals.has_pole, goals.pole, goals.target));
+            solving.pole = Vec3s::select(goals.has_pole, pole, solving.pole);
+        }
+        if active.any() {
+            solving.solve();
+            solving.mechanism.store(batch, goals.weight);
+        }
+
+        let (Mechanism { space, reach, valid, .. }, tip) =
+            (&solving.mechanism, &chain.linkage.joints[tip.0]);
+        if chain.tip_turns_itself {
+            tip::orient(batch, tip, &goals, F::select(*valid, goals.weight, F::zero()));
+        }
+        let misses = Misses::measure(batch, tip.node, &goals);
+        let reached = chain.tolerance.met(&misses, space, *reach);
+        misses.report(Verdict::on(&goals, *valid, reached), reports, 1);
+    }
+}
+
+impl<F: Lanes> Solving<'_, F> {
+    #[inline(always)]
+    fn solve(&mut self) {
+        let chain = self.chain;
+        let steered = self.prepare();
+        self.mechanism.anchor();
+        let mut effort =
+            Effort { iterations: chain.iterations, anchored: true, impatient: chain.restarts > 0 };
+        if chain.method != Method::Dls {
+            let sweeps = self.sweep();
+            effort = Effort { iterations: chain.iterations - sweeps, anchored: false, ..effort };
+        }
+        let mut gap = self.descend(self.active, effort);
+        if (self.active & !gap.closed).any() {
+            gap = self.try_again(gap);
+        }
+        if steered.any() {
+            self.follow_pole(steered, gap);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn descend(&mut self, lanes: F::Mask, effort: Effort) -> Gap<F> {
+        self.mechanism.descend(&mut self.task, lanes, effort)
+    }
+
+    #[inline(always)]
+    pub(super) fn tip(&self) -> Vec3s<F> {
+        self.mechanism.links[self.chain.tip()].origin
+    }
+
+    /// Moves the chain to where steps lead smoothly to the target. Gives the lanes with a pole.
+    #[inline(always)]
+    fn prepare(&mut self) -> F::Mask {
+        let target = self.task.0.point;
+        let normal = self.pole.cross(unit(target));
+        let steered = self.active & normal.length_squared().gt(self.pole.length_squared() * 1e-10);
+        let normal = Vec3s::select(steered, normal, Vec3s::zero());
+        let ahead = unit(self.tip()).dot(unit(target));
+        let least = (-ahead).max(F::zero()) * 0.02;
+        self.chain.curl.apply(&mut self.mechanism, [target.length(), least], &normal, self.active);
+
+        let mut behind = self.active & ahead.lt(F::splat(0.6));
+        if steered.any() && self.root_rolls() {
+            self.face_pole(steered);
+            behind = behind & !steered;
+        }
+        if behind.any() {
+            self.swing_round(behind);
+        }
+        steered
+    }
+
+    #[inline(never)]
+    fn swing_round(&mut self, lanes: F::Mask) {
+        F::enter(
+            #[inline(always)]
+            || {
+                let (from, to) = (unit(self.tip()), unit(self.task.0.point));
+                let (root, link) = (&self.mechanism.joints[0], &self.mechanism.links[0]);
+                let usual = match root.hinge() {
+                    Some(range) => {
+                        link.frame.z * F::one().copysign(F::splat(range.middle()) - link.turn.z)
+                    }
+                    None => self.bulge(from).cross(from),
+                };
+                let axis = from.cross(to);
+                let angle = atan2(axis.length(), from.dot(to)) - BEHIND;
+                let axis = unit(unit(usual).mul_add(F::splat(1e-5), axis));
+                let by = link.frame.transpose_mul(axis) * (angle * (1.3 * root.mobility));
+                self.mechanism.turn_one(0, by, lanes & angle.gt(F::zero()));
+                self.mechanism.place();
+            },
+        );
+    }
+}

@@ -1,0 +1,101 @@
+//! Which way a joint bends, where its pose is too straight to say.
+
+use std::f32::consts::{PI, TAU};
+
+use glam::{DVec3, Vec3};
+
+use super::joint::Range;
+use super::linkage::Linkage;
+use super::space::unit;
+use crate::simd::{Lanes, Mask, Vec3s};
+
+/// A pose that is bent by less than this (a sine, or radians) may be bent the wrong way.
+pub(super) const DOUBTFUL: f32 = 0.17;
+/// A bend at rest whose sine is below this is rounding, and says nothing of how a joint folds.
+const STRAIGHT: f64 = 1e-3;
+
+/// How a joint bends between a joint above it and one below, at rest.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct Fold {
+    /// In the space of the joint's basis. A turn about it bends the joint further.
+    pub axis: Vec3,
+    /// The sine of the bend, or 0 if the joint is straight and the axis is a guess.
+    pub bend: f32,
+    /// From the joint above, and to the one below, in that space; of length 1, or 0.
+    pub bones: [Vec3; 2],
+    /// Of the joint's hinge, if it has one.
+    pub sides: Sides,
+}
+
+/// The two ways in which a hinge can bend a straight limb.
+#[derive(Debug, Clone, Copy, PartialEq, Default)]
+pub(super) struct Sides {
+    /// The hinge's angle at which the limb is straight.
+    pub straight: f32,
+    /// 1 if there is more room above that angle, and -1 if below.
+    pub main: f32,
+    /// The room on the other side, in radians.
+    pub other_room: f32,
+    /// Whether both sides have the same room.
+    pub is_even: bool,
+}
+
+impl Linkage {
+    /// How `joint` bends between `top` and `end`.
+    ///
+    /// A straight joint is guessed to fold as a knee does if it hangs down, and else about z.
+    pub(super) fn fold(&self, top: usize, joint: usize, end: usize) -> Fold {
+        let frame = self.rests[joint].frame.matrix3.as_mat3();
+        let into_frame = crate::math::invert(frame).unwrap_or(glam::Mat3::IDENTITY).as_dmat3();
+        let spans = [self.span(top, joint), self.span(joint, end)];
+        let [upper, lower] = spans.map(|span| (into_frame * span).normalize_or_zero());
+        let (mut axis, mut bend) = (upper.cross(lower), upper.cross(lower).length());
+        if bend < STRAIGHT {
+            let along = self.standing.as_dquat() * spans[1].normalize_or(DVec3::X);
+            let guess = if along.y < -0.7 || along.z.abs() > 0.7 { DVec3::X } else { DVec3::Z };
+            let side = self.standing.as_dquat().conjugate() * guess.cross(along);
+            (axis, bend) = (lower.cross(into_frame * side), 0.0);
+        }
+        let axis = axis.normalize_or(DVec3::Z).as_vec3();
+        let (bones, joint) = ([upper.as_vec3(), lower.as_vec3()], &self.joints[joint]);
+        let sides = joint.hinge().map(|range| Sides::new(range, joint.axis(), bones));
+        Fold { axis, bend: bend as f32, bones, sides: sides.unwrap_or_default() }
+    }
+}
+
+impl Fold {
+    /// The unit axis that the bones `upper` and `lower` bend about. As they straighten it gives way
+    /// to `usual`, which is [`Self::axis`] in their space: the sooner, the more the rest pose bends.
+    #[inline(always)]
+    pub(super) fn axis_of<F: Lanes>(
+        &self,
+        upper: Vec3s<F>,
+        lower: Vec3s<F>,
+        usual: Vec3,
+    ) -> Vec3s<F> {
+        let threshold = self.bend.clamp(2e-3, DOUBTFUL);
+        let mut axis = upper.cross(lower);
+        let bound = upper.length_squared() * lower.length_squared() * (threshold * threshold);
+        let straight = axis.length_squared().lt(bound);
+        if straight.any() {
+            let favour = (bound.sqrt() - axis.length()) * 2.0;
+            axis = Vec3s::select(straight, Vec3s::splat(usual).mul_add(favour, axis), axis);
+        }
+        unit(axis)
+    }
+}
+
+impl Sides {
+    fn new(range: Range, axis: Vec3, bones: [Vec3; 2]) -> Self {
+        let [upper, lower] = bones.map(|bone| bone.reject_from_normalized(axis));
+        let straight = axis.dot(lower.cross(upper)).atan2(lower.dot(upper));
+        let straight = straight - ((straight - range.middle()) / TAU).round() * TAU;
+        let rooms = [range.max - straight, straight - range.min];
+        let [above, below] =
+            if range.is_whole() { [PI; 2] } else { rooms.map(|room| room.min(PI)) };
+        let is_even = (above - below).abs() < 1e-3;
+        let upward = if is_even { straight <= 1e-3 } else { above > below };
+        let main = if upward { 1.0 } else { -1.0 };
+        Self { straight, main, other_room: above.min(below), is_even }
+    }
+}

@@ -1,0 +1,144 @@
+//! Solving a batch of whole bodies.
+
+use super::FullBody;
+use super::tree::{Pull, Tree};
+use crate::ik::goal::{Goal, Goals};
+use crate::ik::iterate::{Effort, Mechanism, Target};
+use crate::ik::report::{Misses, Verdict};
+use crate::ik::space::TINY;
+use crate::ik::stage::Job;
+use crate::ik::tip;
+use crate::rig::{Batch, LOCATION};
+use crate::simd::{Kernel, Lanes, Mask, Vec3s};
+
+/// How much harder a tip that is at its goal pulls than one that is far from it.
+const HOLD: f32 = 200.0;
+/// The share of the reach from its goal at which a tip holds on half as hard.
+const HOLD_RANGE: f32 = 0.05;
+
+impl Kernel for (&FullBody, Job<'_, '_>) {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<F: Lanes>(self) {
+        let (body, Job { batch, scratch, goals, reports }) = self;
+        let (tips, mut scratch) = (body.limbs.len(), scratch.0.lanes_mut::<F>());
+        let mut mechanism = Mechanism::load(&body.linkage, batch, &mut scratch);
+        let mut tree = Tree::new(&body.linkage, &mut scratch);
+        mechanism.travel = body.travel;
+        let (good, weight) = body.set_pulls(&mut tree, &mechanism, batch, goals);
+        let active = mechanism.valid & weight.gt(F::zero());
+        if active.any() {
+            body.curl_limbs(&mut tree, &mut mechanism, active);
+            mechanism.anchor();
+            let effort = Effort { anchored: true, ..Effort::plain(body.iterations) };
+            mechanism.descend(&mut tree, active, effort);
+            // The goals carry the weight. Here it only eases in the limits on the incoming pose.
+            let weight = (weight * 20.0).min(F::one());
+            mechanism.store(batch, weight);
+            move_root(&mechanism, batch, F::select(mechanism.valid, weight, F::zero()));
+        }
+
+        for (index, (limb, &tip)) in body.limbs.iter().zip(&body.linkage.tips).enumerate() {
+            let (mut goals, tip) = (gather::<F>(&goals[index..], tips), &body.linkage.joints[tip]);
+            goals.weight =
+                F::select(good & F::Mask::splat(limb.priority > 0.0), goals.weight, F::zero());
+            if limb.turns_itself {
+                tip::orient(
+                    batch,
+                    tip,
+                    &goals,
+                    F::select(mechanism.valid, goals.weight, F::zero()),
+                );
+            }
+            let misses = Misses::measure(batch, tip.node, &goals);
+            let reached = body.tolerance.met(&misses, &mechanism.space, mechanism.reach);
+            let verdict = Verdict { good, ..Verdict::on(&goals, mechanism.valid, reached) };
+            misses.report(verdict, &mut reports[index..], tips);
+        }
+    }
+}
+
+impl FullBody {
+    /// Gives the lanes whose goals are all good, and each lane's greatest weight.
+    #[inline(always)]
+    fn set_pulls<F: Lanes>(
+        &self,
+        tree: &mut Tree<'_, F>,
+        mechanism: &Mechanism<'_, F>,
+        batch: &Batch<'_>,
+        goals: &[Goal],
+    ) -> (F::Mask, F) {
+        let (mut good, mut heaviest, mut highest) =
+            (F::Mask::splat(true), F::zero(), F::splat(TINY));
+        for (index, (limb, &tip)) in self.limbs.iter().zip(&self.linkage.tips).enumerate() {
+            let goals = gather::<F>(&goals[index..], self.limbs.len());
+            let mut target =
+                Target::new(mechanism, batch, (tip, limb.turns_itself), &goals, self.tolerance);
+            let origin = mechanism.links[tip].origin;
+            target.point = Vec3s::select(
+                goals.good,
+                (target.point - origin).mul_add(goals.weight, origin),
+                origin,
+            );
+            if target.has_rotation().any() {
+                target.rotation =
+                    target.orientation(mechanism, tip).nlerp(target.rotation, goals.weight);
+            }
+            let priority = goals.weight * limb.priority;
+            // By the whole way to the goal: one that is only fading in is not being held.
+            let far =
+                (mechanism.point(goals.target) - origin).length_squared() * HOLD_RANGE.powi(-2);
+            let hold =
+                F::select(goals.good, F::splat(HOLD) / far.mul_add(far, F::one()), F::zero());
+            tree.pulls[index] = Pull { target, priority, grip: hold + 1.0 };
+            good = good & goals.good;
+            heaviest = heaviest.max(F::select(priority.gt(F::zero()), goals.weight, F::zero()));
+            highest = highest.max(priority);
+        }
+        for pull in tree.pulls.iter_mut() {
+            pull.priority = pull.priority / highest;
+            pull.grip *= pull.priority;
+        }
+        (good, F::select(good, heaviest, F::zero()))
+    }
+
+    /// Straight limbs bend for their own goals, and a little for any other, so that knees can give.
+    #[inline(always)]
+    fn curl_limbs<F: Lanes>(
+        &self,
+        tree: &mut Tree<'_, F>,
+        mechanism: &mut Mechanism<'_, F>,
+        active: F::Mask,
+    ) {
+        let mut furthest = F::zero();
+        for (pull, &tip) in tree.pulls.iter().zip(&self.linkage.tips) {
+            let distance = (pull.target.point - mechanism.links[tip].origin).length();
+            furthest = furthest.max(distance * pull.priority);
+        }
+        let least = (furthest * 0.02).min(F::splat(0.005));
+        for (limb, pull) in self.limbs.iter().zip(tree.pulls.iter()) {
+            let distance = (pull.target.point - mechanism.links[limb.curl.top].origin).length();
+            let lanes = active & pull.priority.gt(F::zero());
+            limb.curl.apply(mechanism, [distance, least * pull.priority], &Vec3s::zero(), lanes);
+        }
+    }
+}
+
+#[inline(never)]
+fn gather<F: Lanes>(goals: &[Goal], stride: usize) -> Goals<F> {
+    F::enter(
+        #[inline(always)]
+        || Goals::gather(goals, stride),
+    )
+}
+
+#[inline(always)]
+fn move_root<F: Lanes>(mechanism: &Mechanism<'_, F>, batch: &mut Batch<'_>, weight: F) {
+    let root = mechanism.joints[0].node;
+    let location = batch.basis::<F>(root).location;
+    let moved = mechanism.links[0].offset.mul_add(mechanism.reach * weight, location);
+    let moved = Vec3s::select(weight.gt(F::zero()), moved, location);
+    moved.store(&mut batch.bases_mut::<F>()[root.slot()][LOCATION..]);
+    batch.touch(root);
+}

@@ -1,0 +1,251 @@
+//! A linkage's joints in lanes, copied out of a batch to be worked on.
+
+use super::freedoms::Dof;
+use crate::ik::joint::{Freedom, Joint, Turn};
+use crate::ik::linkage::Linkage;
+use crate::ik::space::{Space, TINY, scale_columns, sum_of_squares};
+use crate::rig::Batch;
+use crate::simd::{Lanes, Mask, Mat3s, Scalar, Vec3s, bundle, carve, lanes_in, sin_cos};
+
+bundle! {
+    /// One joint. Its own frame is the one that it has turned, before `after` and its scale.
+    pub(in crate::ik) struct Link<F> {
+        /// The joint's origin, in its parent's own frame.
+        pub offset: Vec3s<F>,
+        /// From the joint's frame at no turn to its parent's own frame.
+        pub mount: Mat3s<F>,
+        /// From its own frame to its parent's.
+        pub local: Mat3s<F>,
+        /// From its own frame to the solver's space.
+        pub frame: Mat3s<F>,
+        pub origin: Vec3s<F>,
+        /// `frame` times this takes a rotation vector to the solver's space.
+        pub spin: F,
+        /// The length of the bones from the root to here.
+        pub depth: F,
+        /// A point in its own frame, as [`Mechanism::lever_to`] leaves it.
+        pub lever: Vec3s<F>,
+        pub turn: Turn<F>,
+        /// What spare freedom is drawn toward.
+        pub anchor: Turn<F>,
+        /// The best turn so far, among several attempts.
+        pub kept: Turn<F>,
+    }
+}
+
+/// Lengths are in units of `reach`, and the root starts at the origin.
+pub(in crate::ik) struct Mechanism<'a, F: Lanes> {
+    pub joints: &'a [Joint],
+    pub links: &'a mut [Link<F>],
+    /// Those of the root's location if it may move, then those of each joint in order.
+    pub dofs: &'a mut [Dof<F>],
+    pub space: Space<F>,
+    /// The longest way along the bones, in `space`; 1 if there is none.
+    pub reach: F,
+    /// How readily the root moves; 0 unless the solver says otherwise.
+    pub travel: f32,
+    /// The lanes that can be solved.
+    pub valid: F::Mask,
+}
+
+impl<'a, F: Lanes> Mechanism<'a, F> {
+    /// How much scratch [`Self::load`] takes.
+    pub(in crate::ik) fn lanes(linkage: &Linkage) -> usize {
+        let joints = linkage.joints.len();
+        joints * lanes_in::<Link<Scalar>>() + (joints + 1) * 3 * lanes_in::<Dof<Scalar>>()
+    }
+
+    /// The incoming pose, brought within its limits and placed.
+    #[inline(never)]
+    pub(in crate::ik) fn load(
+        linkage: &'a Linkage,
+        batch: &mut Batch<'_>,
+        scratch: &mut &'a mut [F],
+    ) -> Self {
+        F::enter(
+            #[inline(always)]
+            || {
+                let joints = &linkage.joints[..];
+                let space = Space::at(batch, joints[0].node);
+                let links: &mut [Link<F>] = carve(scratch, joints.len());
+                let dofs = carve(scratch, (joints.len() + 1) * 3);
+                for (joint, link) in joints.iter().zip(links.iter_mut()) {
+                    link.mount(joint, joint.parent.map(|parent| &joints[parent]), batch);
+                }
+                let (reach, valid) = (F::one(), space.valid);
+                let mut mechanism = Self { joints, links, dofs, space, reach, travel: 0.0, valid };
+                mechanism.place();
+                mechanism.take_measure();
+                mechanism
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn take_measure(&mut self) {
+        let mut reach = F::zero();
+        for (index, joint) in self.joints.iter().enumerate() {
+            let Link { frame, origin, .. } = self.links[index];
+            let mut depth = F::zero();
+            if let Some(parent) = joint.parent {
+                depth = self.links[parent].depth + (origin - self.links[parent].origin).length();
+            }
+            let size = (F::splat(3.0) / (sum_of_squares(&frame) + TINY)).sqrt();
+            self.links[index].spin = size.flip_sign(frame.x.dot(frame.y.cross(frame.z)));
+            self.links[index].depth = depth;
+            reach = reach.max(depth);
+        }
+        self.valid = self.valid & reach.is_finite();
+        self.reach = F::select(reach.gt(F::zero()), reach, F::one());
+        let factor = self.reach.recip();
+        for link in self.links.iter_mut() {
+            link.offset = link.offset * factor;
+            link.origin = link.origin * factor;
+            link.depth *= factor;
+        }
+    }
+
+    /// The world point `point`, in the space and units of the links.
+    #[inline(always)]
+    pub(in crate::ik) fn point(&self, point: Vec3s<F>) -> Vec3s<F> {
+        self.space.point(point, self.reach.recip())
+    }
+
+    /// Brings every frame and origin up to date with the turns.
+    #[inline(never)]
+    pub(in crate::ik) fn place(&mut self) {
+        let (joints, links) = (self.joints, &mut *self.links);
+        F::enter(
+            #[inline(always)]
+            move || {
+                for (joint, link) in joints.iter().zip(links.iter_mut()) {
+                    link.follow_turn(joint);
+                }
+                for (index, joint) in joints.iter().enumerate() {
+                    hang(links, index, joint.parent);
+                }
+            },
+        );
+    }
+
+    /// As [`Self::place`], for one joint whose parent is placed.
+    #[inline(never)]
+    pub(in crate::ik) fn place_one(&mut self, index: usize) {
+        F::enter(
+            #[inline(always)]
+            || {
+                self.links[index].follow_turn(&self.joints[index]);
+                hang(self.links, index, self.joints[index].parent);
+            },
+        );
+    }
+
+    /// Turns one joint `by` a rotation vector in its own frame, in the `active` lanes, and places it.
+    #[inline(always)]
+    pub(in crate::ik) fn turn_one(&mut self, index: usize, by: Vec3s<F>, active: F::Mask) {
+        let turn = self.links[index].turn;
+        self.links[index].turn = Turn::select(active, self.joints[index].turned(turn, by), turn);
+        self.place_one(index);
+    }
+
+    /// In a single chain, gives each joint down to `end` the origin of `end` as its lever.
+    #[inline(always)]
+    pub(in crate::ik) fn lever_to(&mut self, end: usize) {
+        let mut lever = Vec3s::zero();
+        for link in self.links[..end + 1].iter_mut().rev() {
+            link.lever = lever;
+            lever = link.local.mul_add(lever, link.offset);
+        }
+    }
+
+    /// From the solver's space to the own frame of a joint; zero where that is flat.
+    #[inline(never)]
+    pub(in crate::ik) fn undo_frame(&self, index: usize) -> Mat3s<F> {
+        F::enter(
+            #[inline(always)]
+            || self.links[index].frame.invert().0,
+        )
+    }
+
+    /// Makes the present turns the ones that spare freedom is drawn toward.
+    #[inline(always)]
+    pub(in crate::ik) fn anchor(&mut self) {
+        for link in self.links.iter_mut() {
+            link.anchor = link.turn;
+        }
+    }
+
+    /// Remembers the turns of some `lanes`.
+    #[inline(always)]
+    pub(in crate::ik) fn keep(&mut self, lanes: F::Mask) {
+        for link in self.links.iter_mut() {
+            link.kept = Turn::select(lanes, link.turn, link.kept);
+        }
+    }
+
+    /// Goes back to the remembered turns in some `lanes`.
+    #[inline(always)]
+    pub(in crate::ik) fn restore(&mut self, lanes: F::Mask) {
+        if lanes.any() {
+            for link in self.links.iter_mut() {
+                link.turn = Turn::select(lanes, link.kept, link.turn);
+            }
+            self.place();
+        }
+    }
+
+    /// Blends the turns into the batch by `weight`. Lanes that were lost to overflow become invalid.
+    #[inline(always)]
+    pub(in crate::ik) fn store(&mut self, batch: &mut Batch<'_>, weight: F) {
+        let mut sum = self.links[0].offset.length_squared();
+        for link in self.links.iter() {
+            sum += link.turn.dot(link.turn);
+        }
+        self.valid = self.valid & sum.is_finite();
+        let weight = F::select(self.valid, weight, F::zero());
+        for (joint, link) in self.joints.iter().zip(self.links.iter()) {
+            if joint.mobility > 0.0 || !joint.is_free() {
+                let incoming = batch.basis(joint.node).rotation;
+                joint.blend_in(batch, &incoming, &link.turn, weight);
+            }
+        }
+    }
+}
+
+impl<F: Lanes> Link<F> {
+    #[inline(always)]
+    fn mount(&mut self, joint: &Joint, parent: Option<&Joint>, batch: &Batch<'_>) {
+        let basis = batch.basis::<F>(joint.node);
+        self.turn = joint.read(basis.rotation);
+        self.anchor = self.turn;
+        (self.mount, self.offset) = (Mat3s::splat(joint.matrices[0]), Vec3s::zero());
+        let Some(parent) = parent else { return };
+        let mut location = basis.location;
+        if let Some(inverse) = batch.parent_inverse::<F>(joint.node) {
+            (self.mount, location) =
+                (inverse.linear * self.mount, inverse.transform_point(location));
+        }
+        let above = scale_columns(Mat3s::splat(parent.matrices[1]), batch.basis(parent.node).scale);
+        (self.mount, self.offset) = (above * self.mount, above * location);
+    }
+
+    #[inline(always)]
+    fn follow_turn(&mut self, joint: &Joint) {
+        self.local = if let Freedom::Hinge(_) = joint.freedom {
+            let ((sin, cos), Mat3s { x, y, z }) = (sin_cos(self.turn.z), self.mount);
+            Mat3s { x: y.mul_add(sin, x * cos), y: x.mul_add(-sin, y * cos), z }
+        } else {
+            self.mount * Mat3s::from_quats(joint.quaternion(self.turn))
+        };
+    }
+}
+
+#[inline(always)]
+fn hang<F: Lanes>(links: &mut [Link<F>], index: usize, parent: Option<usize>) {
+    let (mut frame, mut origin) = (links[index].local, links[index].offset);
+    if let Some(parent) = parent {
+        let above = &links[parent];
+        (frame, origin) = (above.frame * frame, above.frame.mul_add(origin, above.origin));
+    }
+    (links[index].frame, links[index].origin) = (frame, origin);
+}

@@ -1,0 +1,202 @@
+//! The task of one chain with one tip: a 3×3 inverse for a position, a 6×6 solve for a pose.
+
+use super::descent::{Gap, Task};
+use super::freedoms::Dof;
+use super::mechanism::Mechanism;
+use crate::ik::goal::Goals;
+use crate::ik::space::{TINY, orientation, scale_columns, six};
+use crate::ik::tolerance::{FINE, Tolerance};
+use crate::math::solve_positive_definite;
+use crate::rig::Batch;
+use crate::simd::{Lanes, Mask, Mat3s, Quats, Vec3s, bundle};
+
+/// A radian of error counts as this much of the reach.
+const ANGLE_WEIGHT: f32 = 0.3;
+/// One step pursues at most this much of the reach, and this many radians.
+const MOST_PURSUED: [f32; 2] = [0.5, 1.2];
+
+bundle! {
+    /// A goal in a mechanism's space and units.
+    pub(in crate::ik) struct Target<F> {
+        pub point: Vec3s<F>,
+        pub rotation: Quats<F>,
+        /// [`ANGLE_WEIGHT`] where the joints are to give the tip `rotation`, and else 0.
+        pub angle_weight: F,
+        /// From the tip's node to the own frame of its joint.
+        pub end: Mat3s<F>,
+        /// The distance and the angle that are near enough.
+        pub near: [F; 2],
+        /// What one step is to move the tip by, and to turn it by times `angle_weight`.
+        pub errors: [Vec3s<F>; 2],
+    }
+}
+
+impl<F: Lanes> Target<F> {
+    #[inline(always)]
+    fn at(point: Vec3s<F>) -> Self {
+        Self {
+            point,
+            rotation: Quats::identity(),
+            angle_weight: F::zero(),
+            end: Mat3s::splat(glam::Mat3::IDENTITY),
+            near: [F::splat(FINE); 2],
+            errors: [Vec3s::zero(); 2],
+        }
+    }
+
+    /// The rotation is left out for a tip that can take it all by itself.
+    #[inline(always)]
+    pub(in crate::ik) fn new(
+        mechanism: &Mechanism<'_, F>,
+        batch: &Batch<'_>,
+        (tip, turns_itself): (usize, bool),
+        goals: &Goals<F>,
+        tolerance: Tolerance,
+    ) -> Self {
+        let (distance, angle) = tolerance.to_stop(&mechanism.space, mechanism.reach);
+        let near = [distance, F::splat(angle)];
+        let mut target = Self { near, ..Self::at(mechanism.point(goals.target)) };
+        if !turns_itself && goals.has_rotation.any() {
+            let joint = &mechanism.joints[tip];
+            target.rotation =
+                mechanism.space.rotation(goals.rotation, Vec3s::splat(glam::Vec3::ONE));
+            target.angle_weight = F::select(goals.has_rotation, F::splat(ANGLE_WEIGHT), F::zero());
+            target.end =
+                scale_columns(Mat3s::splat(joint.matrices[1]), batch.basis(joint.node).scale);
+        }
+        target
+    }
+
+    #[inline(always)]
+    pub(in crate::ik) fn has_rotation(&self) -> F::Mask {
+        self.angle_weight.gt(F::zero())
+    }
+
+    /// The orientation of the joint `tip`'s node.
+    #[inline(always)]
+    pub(in crate::ik) fn orientation(&self, mechanism: &Mechanism<'_, F>, tip: usize) -> Quats<F> {
+        orientation(&(mechanism.links[tip].frame * self.end))
+    }
+
+    /// Sets the errors, for the joint `tip`.
+    #[inline(always)]
+    pub(in crate::ik) fn measure(&mut self, mechanism: &Mechanism<'_, F>, tip: usize) -> Gap<F> {
+        let offset = self.point - mechanism.links[tip].origin;
+        let distance = offset.length();
+        let pursued = distance.min(F::splat(MOST_PURSUED[0]));
+        self.errors[0] = offset * (pursued / (distance + TINY));
+        let mut gap = Gap { size: distance, pursued, closed: distance.le(self.near[0]) };
+        if self.has_rotation().any() {
+            let turn = (self.rotation * self.orientation(mechanism, tip).conjugate()).log();
+            let turn = Vec3s::select(self.has_rotation(), turn, Vec3s::zero());
+            let angle = turn.length();
+            let pursued = angle.min(F::splat(MOST_PURSUED[1])) * self.angle_weight;
+            self.errors[1] = turn * (pursued / (angle + TINY));
+            gap.size = angle.mul_add(self.angle_weight, gap.size);
+            gap.pursued += pursued;
+            gap.closed = gap.closed & angle.le(self.near[1]);
+        }
+        gap
+    }
+}
+
+/// The last joint of a chain is to reach a target.
+pub(in crate::ik) struct Reach<F>(pub Target<F>);
+
+impl<F: Lanes> Reach<F> {
+    #[inline(always)]
+    pub(in crate::ik) fn to_point(point: Vec3s<F>) -> Self {
+        Self(Target::at(point))
+    }
+
+    /// `(J W Jᵀ + λ² I)⁻¹ (e - J base)`.
+    #[inline(always)]
+    fn position_force(&self, dofs: &[Dof<F>], damping: F) -> Vec3s<F> {
+        let mut error = self.0.errors[0];
+        let ([mut xx, mut yy, mut zz], [mut xy, mut xz, mut yz]) = ([damping; 3], [F::zero(); 3]);
+        for dof in dofs {
+            let ((base, give), Vec3s { x, y, z }) = (dof.base_and_give(), dof.linear);
+            let given = dof.linear * give;
+            error = dof.linear.mul_add(-base, error);
+            (xx, xy, xz) = (given.x.mul_add(x, xx), given.x.mul_add(y, xy), given.x.mul_add(z, xz));
+            (yy, yz, zz) = (given.y.mul_add(y, yy), given.y.mul_add(z, yz), given.z.mul_add(z, zz));
+        }
+        let (x, y, z) = (Vec3s::new(xx, xy, xz), Vec3s::new(xy, yy, yz), Vec3s::new(xz, yz, zz));
+        Mat3s { x, y, z }.invert().0 * error
+    }
+
+    /// The same for all six rows.
+    #[inline(never)]
+    fn pose_force(&self, dofs: &[Dof<F>], damping: F) -> [Vec3s<F>; 2] {
+        F::enter(
+            #[inline(always)]
+            || {
+                let (mut matrix, mut error) =
+                    ([[F::zero(); 6]; 6], six(self.0.errors[0], self.0.errors[1]));
+                for (row, entries) in matrix.iter_mut().enumerate() {
+                    entries[row] = damping;
+                }
+                for dof in dofs {
+                    let ((base, give), column) =
+                        (dof.base_and_give(), six(dof.linear, dof.angular));
+                    for row in 0..6 {
+                        error[row] = column[row].neg_mul_add(base, error[row]);
+                        let given = column[row] * give;
+                        for other in 0..row + 1 {
+                            matrix[row][other] = given.mul_add(column[other], matrix[row][other]);
+                        }
+                    }
+                }
+                let force = solve_positive_definite(&matrix, error).0;
+                [Vec3s::load(&force), Vec3s::load(&force[3..])]
+            },
+        )
+    }
+}
+
+impl<F: Lanes> Task<F> for Reach<F> {
+    const DAMPING_FLOOR: f32 = 5e-7;
+
+    #[inline(always)]
+    fn measure(&mut self, mechanism: &Mechanism<'_, F>) -> Gap<F> {
+        self.0.measure(mechanism, mechanism.links.len() - 1)
+    }
+
+    /// A column is found in its joint's own frame, so it is exact under any scale or shear.
+    #[inline(always)]
+    fn differentiate(&mut self, mechanism: &mut Mechanism<'_, F>) {
+        mechanism.lever_to(mechanism.links.len() - 1);
+        let mut next = 0;
+        for (joint, link) in mechanism.joints.iter().zip(mechanism.links.iter()) {
+            let (frame, lever, spin) = (&link.frame, link.lever, link.spin * self.0.angle_weight);
+            let dofs = &mut mechanism.dofs[next..][..joint.freedoms()];
+            next += dofs.len();
+            if let [hinge] = dofs {
+                hinge.linear = frame.x.mul_add(-lever.y, frame.y * lever.x);
+                hinge.angular = frame.z * spin;
+            } else {
+                for dof in dofs {
+                    dof.linear = *frame * dof.axis.cross(lever);
+                    dof.angular = *frame * dof.axis * spin;
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn solve(&mut self, mechanism: &mut Mechanism<'_, F>, count: usize, damping: F) {
+        let (dofs, posed) = (&mut mechanism.dofs[..count], self.0.has_rotation());
+        let (mut force, mut torque) = (Vec3s::zero(), Vec3s::zero());
+        if !posed.all() {
+            force = self.position_force(dofs, damping);
+        }
+        if posed.any() {
+            let [linear, angular] = self.pose_force(dofs, damping);
+            (force, torque) = (Vec3s::select(posed, linear, force), angular);
+        }
+        for dof in dofs {
+            let drive = dof.linear.dot(force) + dof.angular.dot(torque);
+            dof.wish = drive.mul_add(dof.mobility, dof.bias);
+        }
+    }
+}
