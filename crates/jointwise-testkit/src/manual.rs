@@ -8,3 +8,9 @@ struct Inverses;
 
 #[doc = include_str!("../../../docs/formats.md")]
 struct Formats;
+
+#[doc = include_str!("../../../docs/mass.md")]
+struct Mass;
+
+#[doc = include_str!("../../../docs/ragdolls.md")]
+struct Ragdolls;

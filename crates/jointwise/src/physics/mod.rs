@@ -22,6 +22,7 @@ mod mass;
 mod motion;
 mod nodes;
 mod pose;
+pub mod ragdoll;
 mod shape;
 mod slots;
 mod solver;
@@ -35,6 +36,7 @@ pub use mass::MassProperties;
 pub use nodes::NodeBody;
 pub use nodes::trail::Trail;
 pub use pose::Pose;
+pub use ragdoll::Ragdoll;
 pub use shape::{Geometry, Shape};
 #[cfg(feature = "contacts")]
 pub use world::{Contact, ContactEvent, RayHit};

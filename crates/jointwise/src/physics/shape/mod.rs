@@ -24,8 +24,6 @@ pub struct Shape(Arc<Shared>);
 struct Shared {
     form: Form,
     #[cfg(feature = "contacts")]
-    collider: std::sync::OnceLock<parry3d::shape::SharedShape>,
-    #[cfg(feature = "contacts")]
     surfaces: super::collision::Surfaces,
 }
 
@@ -166,8 +164,6 @@ impl Shape {
         Ok(Self(Arc::new(Shared {
             form,
             #[cfg(feature = "contacts")]
-            collider: std::sync::OnceLock::new(),
-            #[cfg(feature = "contacts")]
             surfaces: Default::default(),
         })))
     }
@@ -283,15 +279,6 @@ impl Shape {
     #[cfg(feature = "contacts")]
     pub(super) fn surfaces(&self) -> &super::collision::Surfaces {
         &self.0.surfaces
-    }
-
-    /// Parry's form of the shape, built on first use and shared by every clone.
-    #[cfg(feature = "contacts")]
-    pub(crate) fn collider(
-        &self,
-        build: impl FnOnce() -> parry3d::shape::SharedShape,
-    ) -> &parry3d::shape::SharedShape {
-        self.0.collider.get_or_init(build)
     }
 }
 

@@ -1,0 +1,275 @@
+//! One character's ragdoll, apart from any engine: reading its animation and writing its pose.
+
+use glam::{Affine3A, Mat3, Quat};
+
+use super::{Muscle, Part, Ragdoll, Role, Socket, solids};
+use crate::physics::checks::check_range;
+use crate::physics::nodes::overwrite::{Overwrite, mix};
+use crate::physics::nodes::split_node;
+use crate::physics::nodes::trail::{Trail, check_seconds};
+use crate::physics::{BodyId, JointId, Pose};
+use crate::{Error, Poses, Transform};
+
+/// One character's use of a [`Ragdoll`].
+///
+/// Each frame, after clips and IK, call [`follow`](Self::follow). With a
+/// [`World`](crate::physics::World), then call [`flex`](Self::flex), step, and
+/// [`drive`](Self::drive); [`spawn`](Self::spawn) hands the character to physics and
+/// [`despawn`](Self::despawn) takes it back. With another engine, the same four are
+/// [`muscles`](Self::muscles), [`pose`](Self::pose), [`take_over`](Self::take_over) and
+/// [`hand_back`](Self::hand_back).
+#[derive(Debug, Clone)]
+pub struct Puppet {
+    ragdoll: Ragdoll,
+    instance: usize,
+    pub(super) strength: f32,
+    blend: f32,
+    pub(super) pinned: bool,
+    /// Where the animation has each part. Empty until it is first followed.
+    pub(super) trails: Vec<Trail>,
+    /// As they took over. Empty while the character is animated, as the next three are.
+    pub(super) parts: Vec<Part>,
+    stretches: Vec<Mat3>,
+    /// For each bone of the ragdoll, with its basis at the takeover.
+    bones: Vec<(Overwrite, Transform)>,
+    /// Each part's socket before it gave way to the animation.
+    sockets: Vec<Option<Socket>>,
+    /// These two are empty unless the parts are in a world.
+    pub(super) bodies: Vec<BodyId>,
+    pub(super) joints: Vec<JointId>,
+    /// Whether the joints in the world have motors.
+    pub(super) flexed: bool,
+    /// Scratch space, so that a frame allocates nothing.
+    pub(super) placed: Vec<Pose>,
+}
+
+impl Puppet {
+    pub(super) fn new(ragdoll: Ragdoll, instance: usize) -> Self {
+        Self {
+            ragdoll,
+            instance,
+            strength: 0.0,
+            blend: 1.0,
+            pinned: false,
+            trails: Vec::new(),
+            parts: Vec::new(),
+            stretches: Vec::new(),
+            bones: Vec::new(),
+            sockets: Vec::new(),
+            bodies: Vec::new(),
+            joints: Vec::new(),
+            flexed: false,
+            placed: Vec::new(),
+        }
+    }
+
+    /// Sets how hard the muscles pull towards the clip: 0, the default, is limp, and 1 follows it.
+    /// Muscles turn joints; they do not keep the character's balance.
+    ///
+    /// # Errors
+    /// Unless it is from 0 to 1.
+    pub fn set_strength(&mut self, strength: f32) -> Result<(), Error> {
+        check_range("the ragdoll's strength", strength, 0.0, 1.0)?;
+        self.strength = strength;
+        Ok(())
+    }
+
+    /// Sets how much of the pose is the ragdoll's: 1 by default. Ease it to 0 to blend back.
+    ///
+    /// # Errors
+    /// Unless it is from 0 to 1.
+    pub fn set_blend(&mut self, blend: f32) -> Result<(), Error> {
+        check_range("the ragdoll's blend", blend, 0.0, 1.0)?;
+        self.blend = blend;
+        Ok(())
+    }
+
+    /// The parts as they took over, with their sockets as they are now. It is empty while the
+    /// character is animated.
+    pub fn parts(&self) -> &[Part] {
+        &self.parts
+    }
+
+    /// Reads the animated pose, `seconds` after the last call: it gives the velocities to take over
+    /// with, and the muscles' targets. Pass 0 after a teleport.
+    ///
+    /// It first undoes whatever the puppet wrote to channels that nothing has animated since.
+    ///
+    /// # Errors
+    /// If the instance or a bone no longer exists, a bone is scaled to zero, or `seconds` is negative.
+    pub fn follow(&mut self, poses: &mut Poses, seconds: f32) -> Result<(), Error> {
+        check_seconds(seconds)?;
+        self.undo(poses)?;
+        self.placed.clear();
+        for part in self.ragdoll.parts() {
+            self.placed.push(split_node(poses, self.instance, part.node)?.0);
+        }
+        if self.trails.is_empty() {
+            self.trails.extend(self.placed.iter().map(|&pose| Trail::new(pose)));
+        } else {
+            let mut pairs = self.trails.iter_mut().zip(&self.placed);
+            pairs.try_for_each(|(trail, &pose)| trail.push(pose, seconds))?;
+        }
+        if self.strength > 0.0 {
+            self.give_way();
+        }
+        Ok(())
+    }
+
+    /// Takes what the puppet wrote back out of the poses, so that they show the animation alone.
+    /// Call it before IK, if IK reads channels that no clip animates.
+    ///
+    /// # Errors
+    /// If the instance or a bone no longer exists.
+    pub fn undo(&mut self, poses: &mut Poses) -> Result<(), Error> {
+        self.bones.iter_mut().try_for_each(|(overwrite, _)| overwrite.undo(poses))
+    }
+
+    /// Starts from the animated pose and velocity, and returns the bodies and joints to make.
+    ///
+    /// They are built on the pose as it is: bones keep their present lengths and world scale,
+    /// default limits admit it, and parts that overlap in it ignore each other. So nothing pops.
+    ///
+    /// # Errors
+    /// As [`follow`](Self::follow), or if the puppet has taken over already.
+    pub fn take_over(&mut self, poses: &mut Poses) -> Result<&[Part], Error> {
+        if !self.parts.is_empty() {
+            return Err(Error::invalid("the ragdoll", "has taken over already"));
+        }
+        self.follow(poses, 0.0)?;
+        let (mut parts, mut stretches, mut bones) = (Vec::new(), Vec::new(), Vec::new());
+        for (fitted, trail) in self.ragdoll.parts().iter().zip(&self.trails) {
+            let (pose, stretch) = split_node(poses, self.instance, fitted.node)?;
+            let mut part = fitted.at_scale(scale_of(stretch))?;
+            (part.pose, part.velocity) = (pose, trail.velocity(part.mass.center()));
+            part.angular_velocity = trail.angular_velocity();
+            if let Some(socket) = &mut part.socket {
+                let parent: &Part = &parts[socket.parent];
+                let Pose { position, rotation } = parent.pose.inverse() * pose;
+                let basis = poses.basis(self.instance, part.node)?;
+                let turn = poses.rig().rest(part.node)?.rotation.conjugate() * basis.rotation;
+                (socket.anchor, socket.rest) =
+                    (position, (rotation * turn.conjugate()).normalize());
+            }
+            parts.push(part);
+            stretches.push(stretch);
+        }
+        for &(node, _) in &self.ragdoll.0.bones {
+            bones.push((Overwrite::new(self.instance, node), poses.basis(self.instance, node)?));
+        }
+        solids::ignore_overlaps(&mut parts);
+        self.sockets = parts.iter().map(|part| part.socket).collect();
+        (self.parts, self.stretches, self.bones) = (parts, stretches, bones);
+        self.give_way();
+        Ok(&self.parts)
+    }
+
+    /// Has each default limit admit the animated pose, and no earlier one.
+    fn give_way(&mut self) {
+        for (index, part) in self.parts.iter_mut().enumerate() {
+            part.socket = self.sockets[index];
+            if let Some(socket) = &mut part.socket {
+                socket.admit(relative(&self.trails, socket.parent, index));
+            }
+        }
+    }
+
+    /// The motor of each part after the first, with that part's place. There are none while the
+    /// character is animated or limp.
+    pub fn muscles(&self) -> impl Iterator<Item = (usize, Muscle)> {
+        self.parts.iter().enumerate().filter_map(|(index, part)| {
+            let socket = part.socket.filter(|_| self.strength > 0.0)?;
+            let (own, parent) = (&self.trails[index], &self.trails[socket.parent]);
+            let rotation = socket.rest.conjugate() * relative(&self.trails, socket.parent, index);
+            let rate = own.angular_velocity() - parent.angular_velocity();
+            let rate = own.pose().rotation.conjugate() * rate;
+            Some((index, socket.load.muscle(self.strength, rotation.normalize(), rate)))
+        })
+    }
+
+    /// Poses the character from the world pose of each part, by the [blend](Self::set_blend).
+    ///
+    /// Only the first part's position is used: the others are hung from it by their rotations, so
+    /// no bone stretches, however far the engine lets a joint come apart.
+    ///
+    /// # Errors
+    /// If there is not one finite pose for each of [`parts`](Self::parts), the instance or a bone
+    /// no longer exists, or a node above the parts is scaled to zero.
+    pub fn pose(&mut self, bodies: &[Pose], poses: &mut Poses) -> Result<(), Error> {
+        Error::check_length("poses of parts", self.parts.len(), bodies.len())?;
+        self.placed.clear();
+        for body in bodies {
+            self.placed.push(body.checked()?);
+        }
+        self.write(poses)
+    }
+
+    /// Writes the poses in `placed`.
+    pub(super) fn write(&mut self, poses: &mut Poses) -> Result<(), Error> {
+        for (index, part) in self.parts.iter().enumerate() {
+            if let Some(socket) = part.socket {
+                self.placed[index].position =
+                    self.placed[socket.parent].transform_point(socket.anchor);
+            }
+        }
+        let mut bones = self.bones.iter_mut().zip(&self.ragdoll.0.bones);
+        let outcome = bones.try_for_each(|((overwrite, held), &(_, role))| match role {
+            Role::Part(i) => {
+                overwrite.set_world(poses, self.placed[i].stretched(self.stretches[i]))
+            }
+            Role::Link => overwrite.set_basis(poses, |_| *held),
+            Role::Trim => overwrite.set_basis(poses, |clip| mix(*held, clip, self.strength)),
+        });
+        outcome.or_else(|error| self.undo(poses).and(Err(error)))?;
+        if self.blend < 1.0 {
+            self.bones
+                .iter_mut()
+                .try_for_each(|(overwrite, _)| overwrite.fade(poses, self.blend))?;
+        }
+        Ok(())
+    }
+
+    /// Gives the character back to its animation. It may take over again later.
+    ///
+    /// # Errors
+    /// If the parts are in a world, which needs [`despawn`](Self::despawn), or the instance or a
+    /// bone no longer exists.
+    pub fn hand_back(&mut self, poses: &mut Poses) -> Result<(), Error> {
+        if !self.bodies.is_empty() {
+            return Err(Error::invalid("the ragdoll", "is in a world: despawn it"));
+        }
+        self.undo(poses)?;
+        self.parts.clear();
+        self.bones.clear();
+        Ok(())
+    }
+}
+
+impl Part {
+    /// For a character that has been scaled or mirrored since the fit. It weighs the same.
+    fn at_scale(&self, scale: f32) -> Result<Self, Error> {
+        let (mut part, ratio) = (self.clone(), scale / self.scale);
+        if (ratio - 1.0).abs() > 1e-3 {
+            let matrix = Mat3::IDENTITY * ratio;
+            part.shape = self.shape.transformed(matrix)?;
+            part.shape_pose.position *= ratio;
+            let mass = self.mass.transformed(Affine3A::from_mat3(matrix))?;
+            (part.mass, part.scale) = (mass.with_mass(self.mass.mass())?, scale);
+            if let Some(socket) = &mut part.socket {
+                socket.load = socket.load.scaled(ratio.abs());
+                socket.friction *= ratio.abs();
+            }
+        }
+        Ok(part)
+    }
+}
+
+/// The even scale that changes volumes as `stretch` does. It is negative for a mirror.
+pub(super) fn scale_of(stretch: Mat3) -> f32 {
+    stretch.as_dmat3().determinant().cbrt() as f32
+}
+
+/// The animated rotation of one part in the frame of another.
+fn relative(trails: &[Trail], parent: usize, part: usize) -> Quat {
+    trails[parent].pose().rotation.conjugate() * trails[part].pose().rotation
+}

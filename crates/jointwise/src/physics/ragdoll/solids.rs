@@ -1,0 +1,102 @@
+//! The capsule or box that fits a bone's flesh, and which of them start inside each other.
+
+use glam::{Mat3, Quat, Vec3};
+
+use super::Part;
+use super::bones::Bone;
+use crate::Error;
+use crate::physics::{Geometry, Pose, Shape};
+
+/// No part is thinner than this share of the character's size.
+const THINNEST: f32 = 0.025;
+
+/// Flesh may stand out of a capsule by this share of its radius before a box fits it better.
+const BULGE: f32 = 0.25;
+
+/// A box with its longest side along y.
+struct Block {
+    pose: Pose,
+    half: Vec3,
+}
+
+/// A shape for `bone`, whose body is at `frame`, with the shape's pose in that frame.
+pub(super) fn fit(bone: &Bone, frame: Pose, size: f32) -> Result<(Shape, Pose), Error> {
+    let to_frame = frame.inverse();
+    let points = bone.flesh.iter().chain(&bone.ends).chain([&bone.origin]);
+    let points: Vec<_> = points.map(|&point| to_frame.transform_point(point)).collect();
+    let line = bone
+        .tip
+        .map_or_else(|| super::bones::centroid(&points), |tip| to_frame.transform_point(tip));
+    let along_bone = Quat::from_rotation_arc(Vec3::Y, line.normalize_or(Vec3::Y));
+    let rolls =
+        (0..6).map(|step| along_bone * Quat::from_rotation_y((15.0 * step as f32).to_radians()));
+    let blocks = rolls.chain([Quat::IDENTITY, to_frame.rotation]);
+    let blocks = blocks.map(|axes| Block::around(&points, axes, THINNEST * size / 2.0));
+    // A later block must be clearly smaller, so that rounding does not choose among equal ones.
+    let volume = |block: &Block| block.half.element_product();
+    let smaller = |best, next| if volume(&next) < 0.97 * volume(&best) { next } else { best };
+    let Block { pose, half } = blocks.reduce(smaller).expect("there are eight");
+
+    let radius = (half.x + half.z) / 2.0;
+    let is_round = half.x.max(half.z) < 1.5 * half.x.min(half.z);
+    // A limb's caps sit on its joints, so that the limb stays whole as it bends.
+    let is_limb = bone.ends.len() == 1 && half.y > 1.5 * radius;
+    let spine = if is_limb { half.y - radius / 2.0 } else { half.y - radius };
+    let is_inside = |&point: &Vec3| {
+        let point = pose.inverse().transform_point(point);
+        point.distance(Vec3::Y * point.y.clamp(-spine, spine)) <= (1.0 + BULGE) * radius
+    };
+    if is_round && (is_limb || points.iter().all(is_inside)) {
+        Ok((Shape::capsule(radius, 2.0 * spine)?, pose))
+    } else {
+        Ok((Shape::cuboid(2.0 * half)?, pose))
+    }
+}
+
+impl Block {
+    fn around(points: &[Vec3], axes: Quat, least_half: f32) -> Self {
+        let inverse = Mat3::from_quat(axes).transpose();
+        let empty = (Vec3::INFINITY, Vec3::NEG_INFINITY);
+        let turned = points.iter().map(|&point| inverse * point);
+        let (low, high) = turned.fold(empty, |(low, high), p| (low.min(p), high.max(p)));
+        let half = ((high - low) / 2.0).max(Vec3::splat(least_half));
+        let upright = Quat::from_rotation_arc(Vec3::Y, Vec3::AXES[half.max_position()]);
+        let mut sides = half;
+        (sides.y, sides[half.max_position()]) = (half.max_element(), half.y);
+        Self { pose: Pose::new(axes * (low + high) / 2.0, axes * upright), half: sides }
+    }
+}
+
+/// Adds to each part's `ignores` its parent and the earlier parts that it overlaps. Pushing those
+/// apart would be a pop.
+pub(super) fn ignore_overlaps(parts: &mut [Part]) {
+    for index in 0..parts.len() {
+        let (earlier, rest) = parts.split_at_mut(index);
+        let part = &mut rest[0];
+        for (other, earlier) in earlier.iter().enumerate() {
+            let is_parent = part.socket.is_some_and(|socket| socket.parent == other);
+            if !part.ignores.contains(&other) && (is_parent || overlap(part, earlier)) {
+                part.ignores.push(other);
+            }
+        }
+    }
+}
+
+/// Each shape is taken as a box with a rounded rim, which a capsule or a sphere is exactly.
+/// Projecting a point on each box in turn converges on their nearest points.
+fn overlap(a: &Part, b: &Part) -> bool {
+    let [a, b] = [a, b].map(|part| {
+        let (low, high) = part.shape.bounds();
+        let rim = match part.shape.geometry() {
+            Geometry::Capsule { radius, .. } | Geometry::Sphere { radius } => radius,
+            _ => 0.0,
+        };
+        (part.pose * part.shape_pose, low + rim, (high - rim).max(low + rim), rim)
+    });
+    let project = |&(pose, low, high, _): &(Pose, Vec3, Vec3, f32), point| {
+        pose.transform_point(pose.inverse().transform_point(point).max(low).min(high))
+    };
+    let on_b = (0..24).fold(b.0.position, |point, _| project(&b, project(&a, point)));
+    let margin = 0.02 * ((a.2 - a.1).length() + a.3).min((b.2 - b.1).length() + b.3);
+    project(&a, on_b).distance(on_b) <= a.3 + b.3 + margin
+}
