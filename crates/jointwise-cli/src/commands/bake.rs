@@ -11,6 +11,7 @@ use super::open::show_warnings;
 use super::{Progress, print, print_json, tell};
 use crate::args::Bake;
 use crate::player::Solo;
+use crate::player::physics::BodyDrift;
 use crate::problem::{Problem, Result, Source};
 
 #[derive(Serialize)]
@@ -24,7 +25,7 @@ struct Report {
     /// Those that carry shear or a parent inverse.
     extra_nodes: usize,
     ik: Vec<Value>,
-    bodies: Vec<Value>,
+    bodies: Vec<BodyDrift>,
 }
 
 pub fn run(args: &Bake, source: &mut Source) -> Result<()> {
@@ -50,7 +51,7 @@ pub fn run(args: &Bake, source: &mut Source) -> Result<()> {
         nodes: player.scene.node_count(),
         extra_nodes: baked.extra_nodes,
         ik: Vec::new(),
-        bodies: Vec::new(),
+        bodies: player.drifts(),
     };
     if args.json { print_json(&report) } else { print(|out| report.write(args, out)) }
 }
@@ -63,6 +64,10 @@ impl Report {
         writeln!(out, "Baked {frames} of {nodes} to {output} in {seconds:.2} s (SIMD: {simd})")?;
         if *extra_nodes > 0 {
             writeln!(out, "  {} for what glTF cannot say", counted(*extra_nodes, "extra node"))?;
+        }
+        if let Some(worst) = self.bodies.iter().max_by(|a, b| a.drift.total_cmp(&b.drift)) {
+            let (drift, node) = (worst.drift, crate::problem::printable(&worst.node));
+            writeln!(out, "  energy drifts by at most {drift:.1e} in free flight (`{node}`)")?;
         }
         Ok(())
     }

@@ -7,11 +7,11 @@ use jointwise::glam::{Affine3A, Mat4, Vec3};
 use jointwise::math::{EulerOrder, decompose};
 use jointwise::{Rotation, Transform};
 use serde::{Serialize, Serializer};
-use serde_json::Value;
 
 use super::open::show_warnings;
 use super::{print, print_json};
 use crate::args::Inspect;
+use crate::player::physics::BodyReport;
 use crate::player::{Player, Solo};
 use crate::problem::{Result, Source, printable};
 use crate::scene::Scene;
@@ -37,7 +37,7 @@ struct NodeReport<'a> {
     #[serde(serialize_with = "rows")]
     world: Affine3A,
     #[serde(skip_serializing_if = "Option::is_none")]
-    body: Option<Value>,
+    body: Option<BodyReport>,
 }
 
 #[derive(Serialize)]
@@ -62,6 +62,8 @@ impl<'a> Report<'a> {
         let tree = player.scene.tree();
         let worlds = tree.iter().map(|&(node, _)| player.scene.world(node));
         let worlds = worlds.collect::<Result<Vec<_>>>()?;
+        let states = player.bodies().into_iter().filter_map(|body| Some((body.node, body.state?)));
+        let states: HashMap<_, _> = states.collect();
         let scene = &player.scene;
         let nodes = tree.into_iter().zip(worlds).map(|((node, depth), world)| {
             Ok(NodeReport {
@@ -72,7 +74,7 @@ impl<'a> Report<'a> {
                 parent_inverse: scene.parent_inverse(node),
                 local: scene.local(node)?,
                 world,
-                body: None,
+                body: states.get(&node).map(|&state| state.into()),
             })
         });
         Ok(Self { nodes: nodes.collect::<Result<_>>()?, clips: clips(scene) })
@@ -123,6 +125,10 @@ impl NodeReport<'_> {
         }
         if self.parent_inverse != Affine3A::IDENTITY {
             write!(out, "  with a parent inverse")?;
+        }
+        if let Some(BodyReport { mass, velocity, angular_velocity, .. }) = self.body {
+            let (velocity, spin) = (short(velocity.into(), 3), short(angular_velocity.into(), 1));
+            write!(out, "  body of {mass:.3} kg at {velocity} m/s and {spin}°/s")?;
         }
         writeln!(out)
     }

@@ -6,6 +6,7 @@ pub mod key;
 pub mod model;
 pub mod node;
 mod parse;
+pub mod physics;
 pub mod play;
 pub mod transform;
 pub mod values;
@@ -44,4 +45,13 @@ pub struct SceneFile {
     /// Things that happen at one moment.
     #[serde(default)]
     pub event: Vec<At<event::EventTable>>,
+    /// Nodes that physics moves, or that it collides with.
+    #[serde(default)]
+    pub body: Vec<At<physics::BodyTable>>,
+    /// Joints between bodies.
+    #[serde(default)]
+    pub joint: Vec<At<physics::JointTable>>,
+    /// Models that physics takes over.
+    #[serde(default)]
+    pub ragdoll: Vec<At<physics::RagdollTable>>,
 }

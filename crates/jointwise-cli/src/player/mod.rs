@@ -4,6 +4,7 @@ pub mod clips;
 mod edits;
 pub mod events;
 mod keys;
+pub mod physics;
 
 use jointwise_assets::Model;
 
@@ -17,6 +18,7 @@ use clips::Clips;
 use edits::Edits;
 use events::{Action, Event};
 use keys::Keys;
+use physics::Physics;
 
 /// Why the scene is being shown to a visitor of [`Player::play`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -32,6 +34,7 @@ pub enum Moment {
 pub struct Player {
     pub scene: Scene,
     pub clips: Clips,
+    pub physics: Physics,
     keys: Keys,
     edits: Edits,
     events: Vec<Event>,
@@ -54,9 +57,12 @@ impl Player {
         let keys = Keys::new(&file.key, &scene)?;
         let events = events::schedule(&file.event, &scene)?;
         let end = clips.end().max(keys.end()).max(events.last().map_or(0.0, |event| event.time));
+        let physics = Physics::new(file, &mut scene, &events, &[])?;
+        let end = end.max(physics.end());
         Ok(Self {
             scene,
             clips,
+            physics,
             keys,
             edits: Edits::default(),
             events,
@@ -80,14 +86,16 @@ impl Player {
     /// at the time that is inspected, so its steps are uneven.
     fn solve(&mut self, time: f64) -> Result<()> {
         self.time = time;
-        self.animate(time)
+        self.simulate(time)
     }
 
     /// The pose before physics, at any time between the last event and the next.
     fn animate(&mut self, time: f64) -> Result<()> {
+        self.physics.lift(&mut self.scene)?;
         self.scene.undo_solvers()?;
         self.clips.apply(&mut self.scene, &self.edits, time)?;
         self.keys.apply(&mut self.scene, time)?;
+        self.physics.recall(&mut self.scene)?;
         Ok(())
     }
 
@@ -97,15 +105,14 @@ impl Player {
     }
 
     fn run_event(&mut self, index: usize) -> Result<()> {
-        let Self { scene, keys, edits, .. } = self;
+        let Self { scene, keys, edits, physics, .. } = self;
         let Event { nodes, action, span, .. } = &self.events[index];
         match action {
-            Action::Set(parts) => edits.set(scene, keys, nodes, *parts),
-            Action::Move(how) => edits.make(scene, keys, nodes, how),
-            Action::Impulse { .. } => {
-                let node = scene.label(nodes.first());
-                Err(span.problem(format!("an impulse strikes a body, but `{node}` is not one")))
-            }
+            Action::Set(parts) => (edits.set(scene, keys, nodes, *parts))
+                .and_then(|()| physics.after_edit(scene, nodes, false)),
+            Action::Move(how) => (edits.make(scene, keys, nodes, how))
+                .and_then(|()| physics.after_edit(scene, nodes, true)),
+            &Action::Impulse { impulse, point } => physics.strike(scene, nodes, impulse, point),
         }
         .at(*span)
     }
@@ -121,6 +128,7 @@ impl Player {
 
     /// Plays from the start to `time`, which may pass the duration.
     pub fn seek(&mut self, mut time: f64) -> Result<()> {
+        self.physics.check_length(time)?;
         if self.has_memory() {
             time = time.max(0.0);
             let frames = (time * self.fps).ceil();
@@ -147,6 +155,7 @@ impl Player {
                 self.run_event(self.past_events)?;
                 self.past_events += 1;
             }
+            self.physics.settle(&mut self.scene)?;
             visit(self, Moment::AfterEvents)?;
             if moment == time {
                 return Ok(());
@@ -163,6 +172,7 @@ impl Player {
     pub fn frames(&self) -> Result<usize> {
         let frames = limits::frame_count(self.duration, self.fps);
         limits::check_frames(frames, self.scene.node_count()).at(self.length_span)?;
+        self.physics.check_length(self.duration).at(self.length_span)?;
         Ok(frames as usize)
     }
 

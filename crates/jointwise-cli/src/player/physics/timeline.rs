@@ -1,0 +1,75 @@
+//! When physics steps. It depends on the scene alone, never on the frame rate.
+
+/// Steps a second. Frames at 24, 30, 60 and 120 a second fall on steps.
+pub const RATE: f64 = 120.0;
+
+/// The seconds between the three looks that measure an animation's velocity.
+const LOOK_GAP: f64 = 1.0 / 480.0;
+
+/// The last look is this long before the start, so that a jump at that very time, such as a stepped
+/// key or a clip's loop, is not taken for a velocity.
+const LOOK_LEAD: f64 = 2e-5;
+
+/// A look at the nodes that are to be let go at `start`.
+#[derive(Debug, Clone, Copy)]
+pub struct Look {
+    pub time: f64,
+    pub start: f64,
+    /// The seconds since the look before it.
+    pub gap: f32,
+}
+
+#[derive(Default)]
+pub struct Timeline {
+    /// The times of events and of starts, at which a step must end. Ascending, as the next two are.
+    marks: Vec<f64>,
+    events: Vec<f64>,
+    looks: Vec<Look>,
+    past_looks: usize,
+}
+
+impl Timeline {
+    /// `events` ascend. Things are let go at `starts`, and only taken away at `ends`.
+    pub fn new(events: Vec<f64>, starts: Vec<f64>, ends: impl Iterator<Item = f64>) -> Self {
+        let starts = ascending(starts);
+        let mut looks = Vec::new();
+        for &start in &starts {
+            // An event may move a node at a stroke, so no look goes back past one.
+            let since =
+                events[..events.partition_point(|&time| time < start)].last().unwrap_or(&0.0);
+            let gap = LOOK_GAP.min((start - since - LOOK_LEAD) / 3.0);
+            let look =
+                |back: f64| Look { time: start - LOOK_LEAD - back * gap, start, gap: gap as f32 };
+            looks.extend([2.0, 1.0, 0.0].map(look).into_iter().filter(|_| gap > LOOK_LEAD));
+        }
+        looks.sort_by(|a, b| a.time.total_cmp(&b.time));
+        let marks = ascending(events.iter().copied().chain(starts).chain(ends).collect());
+        Self { marks, events, looks, past_looks: 0 }
+    }
+
+    /// The end of the step that begins at `time`. A regular step gives way to a mark near it.
+    pub fn stop_after(&self, time: f64) -> f64 {
+        let regular = ((time * RATE + 0.25).floor() + 1.0) / RATE;
+        let mark = self.marks.get(self.marks.partition_point(|&mark| mark <= time));
+        mark.copied().filter(|&mark| mark < regular + 0.25 / RATE).unwrap_or(regular)
+    }
+
+    /// The next look, if it comes before `time`.
+    pub fn look_before(&mut self, time: f64) -> Option<Look> {
+        let look = self.looks.get(self.past_looks).copied().filter(|look| look.time < time)?;
+        self.past_looks += 1;
+        Some(look)
+    }
+
+    /// Whether something starts or ends at `time`, and no event does. Events come first.
+    pub fn is_plain_mark(&self, time: f64) -> bool {
+        let has = |times: &[f64]| times.binary_search_by(|other| other.total_cmp(&time)).is_ok();
+        (time == 0.0 || has(&self.marks)) && !has(&self.events)
+    }
+}
+
+fn ascending(mut times: Vec<f64>) -> Vec<f64> {
+    times.sort_by(f64::total_cmp);
+    times.dedup();
+    times
+}
