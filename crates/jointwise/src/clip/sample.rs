@@ -2,8 +2,8 @@
 
 use super::columns::Columns;
 use super::mask::Mask;
-use crate::rig::{BASIS, Batch, SCALE};
-use crate::simd::{Kernel, Lanes, MAX_WIDTH, Quats, Rows};
+use crate::rig::{BASIS, Batch, ROTATION, SCALE};
+use crate::simd::{Kernel, Lanes, MAX_WIDTH, Quats, Rows, prefetch_span};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Mix {
@@ -37,8 +37,8 @@ impl Kernel for Sample<'_, '_> {
     #[inline(always)]
     fn run<F: Lanes>(self) {
         let Self { columns, cursors, mask, mix, batch } = self;
+        let reader = Reader::new(columns, cursors, batch.next_bases());
         let bases = batch.bases_mut::<F>().as_flattened_mut();
-        let reader = Reader::new(columns, cursors);
         let weights = Weights { layers: F::from_fn(|lane| cursors[lane].weight), mask };
         match mix {
             Mix::Replace => reader.replace(bases),
@@ -94,11 +94,12 @@ struct Reader<'a, F> {
     to: ArcWeight<F>,
     /// `t` in the order of loaded quads.
     quad_t: [F; 4],
+    next_bases: &'a [f32],
 }
 
 impl<'a, F: Lanes> Reader<'a, F> {
     #[inline(always)]
-    fn new(columns: &'a Columns, cursors: &[Cursor<'a>; MAX_WIDTH]) -> Self {
+    fn new(columns: &'a Columns, cursors: &[Cursor<'a>; MAX_WIDTH], next_bases: &'a [f32]) -> Self {
         let (t, row_len) = (F::from_fn(|lane| cursors[lane].t), columns.row_len());
         Self {
             columns,
@@ -107,6 +108,7 @@ impl<'a, F: Lanes> Reader<'a, F> {
             from: ArcWeight::new(F::one() - t),
             to: ArcWeight::new(t),
             quad_t: F::transpose([t; 4]),
+            next_bases,
         }
     }
 
@@ -141,6 +143,10 @@ impl<'a, F: Lanes> Reader<'a, F> {
     ) {
         let columns = self.columns;
         for (quad, &target) in columns.rotations.iter().enumerate() {
+            if F::WIDTH > 1 {
+                let basis = (target as usize - ROTATION) * F::WIDTH;
+                prefetch_span(self.next_bases, basis, BASIS * F::WIDTH);
+            }
             rotation(target, self.rotation(quad), &mut bases[target as usize..][..4]);
         }
         let (whole, left_over) = columns.scalars.as_chunks::<4>();

@@ -1,6 +1,7 @@
 //! What a stage sees of the poses: one block of instances, one to a lane.
 
-use super::block::{BASIS, Block, components};
+use super::block::{AFFINE, BASIS, Block, components};
+use super::lone::PropagateLone;
 use super::nodes::Rig;
 use super::propagate::Propagate;
 use super::tree::{NodeId, TOP};
@@ -14,9 +15,38 @@ pub struct Batch<'a> {
     /// How many lanes hold an instance.
     pub(crate) len: usize,
     pub(super) block: &'a mut Block,
+    /// The block that runs next, whose memory is worth fetching while this one computes.
+    pub(super) next: Option<&'a Block>,
+    /// Memory that is in cache, for world matrices that are wanted only within this run.
+    pub(super) passing_worlds: Option<&'a mut Buffer>,
+    /// Whether `passing_worlds` has changed places with the block's own.
+    swapped: bool,
 }
 
-impl Batch<'_> {
+/// A large crowd's world matrices cost more to keep than to compute again, so those that stages
+/// needed on the way are forgotten.
+impl Drop for Batch<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        if let (true, Some(own)) = (self.swapped, &mut self.passing_worlds) {
+            std::mem::swap(&mut self.block.worlds, own);
+            self.block.stale.mark_all();
+        }
+    }
+}
+
+impl<'a> Batch<'a> {
+    #[inline]
+    pub(super) fn new(rig: &'a Rig, isa: Isa, len: usize, block: &'a mut Block) -> Self {
+        Self { rig, isa, len, block, next: None, passing_worlds: None, swapped: false }
+    }
+
+    /// The bases of the batch that runs next, to prefetch.
+    #[inline(always)]
+    pub(crate) fn next_bases(&self) -> &'a [f32] {
+        self.next.map_or(&[], |next| &next.bases)
+    }
+
     /// By [`NodeId::slot`]. Whoever writes here must [`touch`](Self::touch) the node.
     #[inline(always)]
     pub(crate) fn bases_mut<F: Lanes>(&mut self) -> &mut [[F; BASIS]] {
@@ -105,6 +135,19 @@ impl Batch<'_> {
 
     #[inline(never)]
     fn propagate(&mut self, only: Option<usize>) {
-        self.isa.run(Propagate { rig: self.rig, block: self.block, only });
+        let (rig, block) = (self.rig, &mut *self.block);
+        if let Some(passing) = &mut self.passing_worlds
+            && block.stale.total
+            && !self.swapped
+        {
+            let root = AFFINE * block.width;
+            passing[..root].copy_from_slice(&block.worlds[..root]);
+            std::mem::swap(&mut block.worlds, passing);
+            self.swapped = true;
+        }
+        if only.is_none() && block.stale.widespread && block.width < self.isa.wide().width() {
+            return self.isa.wide().run(PropagateLone { rig, block });
+        }
+        self.isa.run(Propagate { rig, block, only, next: self.next.filter(|_| !self.swapped) });
     }
 }

@@ -1,6 +1,6 @@
 //! The storage of as many instances as there are lanes: by slot, then component, then lane.
 
-use glam::{Affine3A, Quat, Vec3};
+use glam::{Affine3A, Mat4, Quat, Vec3, Vec4};
 
 use super::nodes::Rig;
 use super::staleness::Staleness;
@@ -13,7 +13,7 @@ pub(crate) const LOCATION: usize = 0;
 pub(crate) const ROTATION: usize = 3;
 pub(crate) const SCALE: usize = 7;
 pub(crate) const BASIS: usize = 10;
-/// The components of an affine matrix, by column.
+/// The components of an affine matrix, by row.
 pub(super) const AFFINE: usize = 12;
 
 #[derive(Debug, Clone)]
@@ -40,7 +40,7 @@ impl Block {
             path: Vec::new(),
         };
         block.grow(rig.tree.slots());
-        fill(&mut block.worlds, width, TOP, Affine3A::IDENTITY.to_cols_array());
+        fill(&mut block.worlds, width, TOP, to_rows(&Affine3A::IDENTITY));
         block.rest_all(rig);
         block
     }
@@ -80,12 +80,12 @@ impl Block {
     /// As last computed.
     #[inline]
     pub(super) fn world(&self, lane: usize, slot: usize) -> Affine3A {
-        Affine3A::from_cols_array(&read(&self.worlds, self.width, lane, slot))
+        from_rows(read(&self.worlds, self.width, lane, slot))
     }
 
     #[inline]
     pub(super) fn set_root(&mut self, lane: usize, root: &Affine3A) {
-        write(&mut self.worlds, self.width, lane, TOP, root.to_cols_array());
+        write(&mut self.worlds, self.width, lane, TOP, to_rows(root));
         if !self.stale.total {
             self.stale.mark_all();
         }
@@ -98,7 +98,7 @@ impl Block {
 
     pub(super) fn parent_inverse(&self, rig: &Rig, lane: usize, slot: usize) -> Option<Affine3A> {
         match self.own_inverse(slot) {
-            Some(own) => Some(Affine3A::from_cols_array(&read(own, self.width, lane, 0))),
+            Some(own) => Some(from_rows(read(own, self.width, lane, 0))),
             None => rig.inverses[slot].as_deref().copied(),
         }
     }
@@ -111,14 +111,14 @@ impl Block {
         self.own_inverses[slot].get_or_insert_with(|| {
             let shared = rig.inverses[slot].as_deref().copied().unwrap_or_default();
             let mut own = Buffer::zeroed(AFFINE * self.width);
-            fill(&mut own, self.width, 0, shared.to_cols_array());
+            fill(&mut own, self.width, 0, to_rows(&shared));
             own
         })
     }
 
     pub(super) fn set_own_inverse(&mut self, rig: &Rig, lane: usize, slot: usize, to: &Affine3A) {
         let width = self.width;
-        write(self.unshare_inverse(rig, slot), width, lane, 0, to.to_cols_array());
+        write(self.unshare_inverse(rig, slot), width, lane, 0, to_rows(to));
     }
 
     pub(super) fn share_inverse(&mut self, slot: usize) {
@@ -135,6 +135,18 @@ pub(super) fn components(basis: &Transform) -> [f32; BASIS] {
     basis.rotation.write_to_slice(&mut parts[ROTATION..]);
     basis.scale.write_to_slice(&mut parts[SCALE..]);
     parts
+}
+
+#[inline]
+pub(super) fn to_rows(affine: &Affine3A) -> [f32; AFFINE] {
+    let rows = Mat4::from(*affine).transpose().to_cols_array();
+    *rows.first_chunk().expect("a 4×4 matrix has three rows")
+}
+
+#[inline]
+fn from_rows(rows: [f32; AFFINE]) -> Affine3A {
+    let row = |index: usize| Vec4::from_slice(&rows[4 * index..]);
+    Affine3A::from_mat4(Mat4::from_cols(row(0), row(1), row(2), Vec4::W).transpose())
 }
 
 #[inline]

@@ -26,6 +26,7 @@ mod attachment;
 mod batch;
 mod blender;
 mod block;
+mod lone;
 mod nodes;
 mod parenting;
 mod poses;

@@ -7,7 +7,7 @@ use glam::Affine3A;
 use super::batch::Batch;
 use super::block::Block;
 use super::nodes::Rig;
-use super::stage::Scratch;
+use super::stage::Task;
 use super::tree::{NodeId, TOP};
 use crate::math::{Rotation, Transform};
 use crate::simd::Isa;
@@ -32,7 +32,7 @@ pub struct Poses {
     pub(super) blocks: Vec<Block>,
     /// Rotations as they were written, by slot and instance.
     pub(super) rotations: BTreeMap<(usize, usize), Rotation>,
-    pub(super) scratch: Vec<Scratch>,
+    pub(super) tasks: Vec<Task>,
     #[cfg_attr(not(feature = "parallel"), allow(dead_code))]
     pub(super) parallel: bool,
 }
@@ -54,7 +54,7 @@ impl Poses {
             len: count,
             blocks: vec![Block::at_rest(rig, isa.width()); count.div_ceil(isa.width())],
             rotations: BTreeMap::new(),
-            scratch: vec![Scratch::default()],
+            tasks: Vec::new(),
             parallel: true,
         }
     }
@@ -225,7 +225,7 @@ impl Poses {
     pub(super) fn world_at(&mut self, instance: usize, slot: usize) -> Affine3A {
         let (block, lane) = self.place(instance);
         let block = &mut self.blocks[block];
-        Batch { rig: &self.rig, isa: self.isa, len: block.width, block }.settle(slot);
+        Batch::new(&self.rig, self.isa, block.width, block).settle(slot);
         block.world(lane, slot)
     }
 }

@@ -8,7 +8,7 @@ use super::poses::Poses;
 use super::stage::{Run, Scratch, Stage};
 use super::tree::NodeId;
 use crate::Error;
-use crate::simd::{Affines, Kernel, Lanes, floats_mut, store_strided};
+use crate::simd::{Affines, Kernel, Lanes, floats_mut, prefetch_span, store_strided};
 
 /// Which joints a mesh is bound to, and where they stood when it was bound.
 ///
@@ -112,6 +112,9 @@ impl Kernel for (WriteSkin<'_>, &Batch<'_>) {
         let (stride, (WriteSkin { skin, layout, out }, batch)) = (self.0.stride(), self);
         let worlds = batch.block.worlds.records::<F, 12>();
         for (index, joint) in skin.joints.iter().enumerate() {
+            // The next batch's matrices follow this one's in the caller's buffer.
+            let floats = layout as usize * F::WIDTH;
+            prefetch_span(out, out.len() + index * floats, floats);
             let mut matrix = Affines::load(&worlds[joint.slot()]);
             if let Some(inverse_bind) = skin.inverse_binds.get(index) {
                 matrix = matrix * Affines::splat(inverse_bind);
@@ -132,9 +135,10 @@ fn store_matrix<F: Lanes>(
     let (x, y, z, w) = (matrix.linear.x, matrix.linear.y, matrix.linear.z, matrix.translation);
     match layout {
         Layout::Rows => {
-            store_strided([x.x, y.x, z.x, w.x], out, stride, lanes);
-            store_strided([x.y, y.y, z.y, w.y], &mut out[4..], stride, lanes);
-            store_strided([x.z, y.z, z.z, w.z], &mut out[8..], stride, lanes);
+            let [top, middle, bottom] = matrix.rows();
+            store_strided(top, out, stride, lanes);
+            store_strided(middle, &mut out[4..], stride, lanes);
+            store_strided(bottom, &mut out[8..], stride, lanes);
         }
         Layout::Columns => {
             store_strided([x.x, x.y, x.z, F::zero()], out, stride, lanes);

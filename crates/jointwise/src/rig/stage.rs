@@ -40,6 +40,16 @@ pub trait Run: Send + Sized {
 #[derive(Debug, Clone, Default)]
 pub struct Scratch(pub(crate) Buffer);
 
+/// What one part of a run has to itself.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Task {
+    scratch: Scratch,
+    passing_worlds: Buffer,
+}
+
+/// World matrices of more floats than this would not stay in a core's own cache.
+const CACHED_FLOATS: usize = 64 * 1024;
+
 /// Less work than this, in nanoseconds, is not worth a task of its own.
 #[cfg(feature = "parallel")]
 const TASK_COST: usize = 40_000;
@@ -56,16 +66,21 @@ impl Poses {
     /// not finite. Then no stage has run.
     pub fn run(&mut self, stage: impl Stage) -> Result<(), Error> {
         stage.check(self)?;
-        let tasks = self.task_count(stage.cost(&self.rig));
-        if self.scratch.len() < tasks {
-            self.scratch.resize(tasks, Scratch::default());
+        let count = self.task_count(stage.cost(&self.rig));
+        if self.tasks.len() < count {
+            self.tasks.resize(count, Task::default());
         }
-        let floats = stage.scratch_lanes() * self.isa.width();
-        for Scratch(buffer) in &mut self.scratch[..tasks] {
-            buffer.resize(floats.max(buffer.len()));
+        let worlds = self.blocks.first().map_or(0, |block| block.worlds.len());
+        let is_large = self.blocks.len() >= 4 * count && worlds * self.blocks.len() > CACHED_FLOATS;
+        for Task { scratch: Scratch(scratch), passing_worlds } in &mut self.tasks[..count] {
+            scratch.resize(scratch.len().max(stage.scratch_lanes() * self.isa.width()));
+            if is_large {
+                passing_worlds.resize(worlds);
+            }
         }
-        let span = Span { rig: &self.rig, isa: self.isa, len: self.len, blocks: &mut self.blocks };
-        span.run(stage, &mut self.scratch[..tasks]);
+        let (rig, isa, len) = (&self.rig, self.isa, self.len);
+        Span { rig, isa, len, is_large, blocks: &mut self.blocks }
+            .run(stage, &mut self.tasks[..count]);
         Ok(())
     }
 
@@ -101,35 +116,35 @@ struct Span<'a> {
     rig: &'a Rig,
     isa: Isa,
     len: usize,
+    is_large: bool,
     blocks: &'a mut [Block],
 }
 
 impl Span<'_> {
-    /// Runs as one task for each of `scratch`.
-    fn run<S: Run>(self, mut stage: S, scratch: &mut [Scratch]) {
-        let Self { rig, isa, mut len, blocks } = self;
+    fn run<S: Run>(mut self, mut stage: S, tasks: &mut [Task]) {
         #[cfg(feature = "parallel")]
-        if scratch.len() > 1 {
-            let middle = blocks.len() * (scratch.len() / 2) / scratch.len();
-            let (left_scratch, right_scratch) = scratch.split_at_mut(scratch.len() / 2);
-            let (left_blocks, right_blocks) = blocks.split_at_mut(middle);
-            let left_len = middle * isa.width();
-            let (left, right) = stage.split_at(left_len);
+        if tasks.len() > 1 {
+            let middle = self.blocks.len() * (tasks.len() / 2) / tasks.len();
+            let (left_tasks, right_tasks) = tasks.split_at_mut(tasks.len() / 2);
+            let (left_blocks, right_blocks) = self.blocks.split_at_mut(middle);
+            let left = Span { len: middle * self.isa.width(), blocks: left_blocks, ..self };
+            let right = Span { len: self.len - left.len, blocks: right_blocks, ..self };
+            let (left_stage, right_stage) = stage.split_at(left.len);
             rayon::join(
-                || Span { rig, isa, len: left_len, blocks: left_blocks }.run(left, left_scratch),
-                || {
-                    Span { rig, isa, len: len - left_len, blocks: right_blocks }
-                        .run(right, right_scratch)
-                },
+                || left.run(left_stage, left_tasks),
+                || right.run(right_stage, right_tasks),
             );
             return;
         }
-        for block in blocks {
-            let mut batch = Batch { rig, isa, len: len.min(isa.width()), block };
-            len -= batch.len;
+        let Task { scratch, passing_worlds } = &mut tasks[0];
+        while let Some(block) = self.blocks.split_off_first_mut() {
+            let mut batch = Batch::new(self.rig, self.isa, self.len.min(self.isa.width()), block);
+            batch.next = self.blocks.first();
+            batch.passing_worlds = self.is_large.then_some(passing_worlds);
+            self.len -= batch.len;
             let part;
             (part, stage) = stage.split_at(batch.len);
-            part.run(&mut batch, &mut scratch[0]);
+            part.run(&mut batch, scratch);
         }
     }
 }
@@ -146,6 +161,7 @@ impl Run for Update {
     }
 
     fn run(self, batch: &mut Batch<'_>, _: &mut Scratch) {
+        batch.passing_worlds = None;
         batch.settle_all();
     }
 

@@ -45,6 +45,12 @@ impl Staleness {
         }
     }
 
+    /// Notes that every flag has been cleared.
+    pub(super) fn settled(&mut self) {
+        self.listed.clear();
+        self.widespread = false;
+    }
+
     pub(super) fn any(&self) -> bool {
         self.widespread || !self.listed.is_empty()
     }

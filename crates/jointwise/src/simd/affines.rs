@@ -1,4 +1,4 @@
-//! A matrix in each lane. Matrices are stored by column and act on column vectors.
+//! A matrix in each lane. Matrices act on column vectors.
 
 use std::ops::Mul;
 
@@ -98,15 +98,28 @@ impl<F: Lanes> Affines<F> {
         }
     }
 
+    /// From the three top rows, one after the other.
     #[inline(always)]
-    pub(crate) fn load(components: &[F; 12]) -> Self {
-        Self { linear: Mat3s::load(components), translation: Vec3s::load(&components[9..]) }
+    pub(crate) fn load(rows: &[F; 12]) -> Self {
+        let linear =
+            Mat3s { x: Self::column(rows, 0), y: Self::column(rows, 1), z: Self::column(rows, 2) };
+        Self { linear, translation: Self::column(rows, 3) }
     }
 
     #[inline(always)]
-    pub(crate) fn store(self, components: &mut [F; 12]) {
-        self.linear.store(components);
-        self.translation.store(&mut components[9..]);
+    fn column(rows: &[F; 12], column: usize) -> Vec3s<F> {
+        Vec3s::new(rows[column], rows[4 + column], rows[8 + column])
+    }
+
+    #[inline(always)]
+    pub(crate) fn store(self, rows: &mut [F; 12]) {
+        rows.as_chunks_mut().0.copy_from_slice(&self.rows());
+    }
+
+    #[inline(always)]
+    pub(crate) fn rows(self) -> [[F; 4]; 3] {
+        let (Mat3s { x, y, z }, w) = (self.linear, self.translation);
+        [[x.x, y.x, z.x, w.x], [x.y, y.y, z.y, w.y], [x.z, y.z, z.z, w.z]]
     }
 
     #[inline(always)]

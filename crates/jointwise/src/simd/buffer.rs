@@ -96,6 +96,18 @@ only_floats!(Vec3: 3, Vec4: 4, Quat: 4, Mat3: 9, Mat4: 16);
 unsafe impl<const N: usize> Floats for [f32; N] {}
 
 #[inline(always)]
+pub(crate) fn lane_floats<F: Lanes>(lanes: &[F]) -> &[f32] {
+    // SAFETY: `Lanes` promises that each is `WIDTH` floats.
+    unsafe { std::slice::from_raw_parts(lanes.as_ptr().cast(), lanes.len() * F::WIDTH) }
+}
+
+#[inline(always)]
+pub(crate) fn lane_floats_mut<F: Lanes>(lanes: &mut [F]) -> &mut [f32] {
+    // SAFETY: as for `lane_floats`; any bits are valid floats.
+    unsafe { std::slice::from_raw_parts_mut(lanes.as_mut_ptr().cast(), lanes.len() * F::WIDTH) }
+}
+
+#[inline(always)]
 pub(crate) fn floats<T: Floats>(values: &[T]) -> &[f32] {
     // SAFETY: `Floats` promises that these bytes are floats.
     unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values) / 4) }

@@ -56,6 +56,8 @@ pub(crate) unsafe trait Lanes:
     type Mask: Mask;
     /// One lane that rounds as these do.
     type Single: Lanes;
+    /// Four lanes that round as these do, or `Self` where that has only one.
+    type Quad: Lanes;
     type Doubles: Doubles;
 
     /// Runs `body`, an `#[inline(always)]` closure, with this type's instructions enabled.

@@ -34,6 +34,7 @@ unsafe impl<const FUSED: bool> Lanes for Single<FUSED> {
     const WIDTH: usize = 1;
     type Mask = bool;
     type Single = Self;
+    type Quad = Self;
     type Doubles = f64;
 
     #[inline(always)]

@@ -16,7 +16,7 @@ use super::single::Single;
 use super::transpose::Quads;
 
 macro_rules! wide_lanes {
-    ($Lanes:ident, $Mask:ident, $Token:ty, $vector:ident, $mask:ident, fused: $fused:literal) => {
+    ($Lanes:ident, $Mask:ident, $Token:ty, $vector:ident, $mask:ident, $Quad:ty, fused: $fused:literal) => {
         #[derive(Clone, Copy, Debug)]
         #[repr(transparent)]
         pub(super) struct $Lanes(pub(super) fearless_simd::$vector<$Token>);
@@ -41,6 +41,7 @@ macro_rules! wide_lanes {
             const WIDTH: usize = size_of::<Self>() / size_of::<f32>();
             type Mask = $Mask;
             type Single = Single<$fused>;
+            type Quad = $Quad;
             type Doubles = <fearless_simd::$vector<$Token> as SimdWiden<$Token>>::Widened;
 
             #[inline(always)]
@@ -248,12 +249,14 @@ macro_rules! wide_mask {
 const MIN_IS_A_SELECT: bool = cfg!(any(target_arch = "x86", target_arch = "x86_64"));
 
 #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-wide_lanes!(SseLanes, SseMask, fearless_simd::Sse4_2, f32x4, mask32x4, fused: false);
+wide_lanes!(SseLanes, SseMask, fearless_simd::Sse4_2, f32x4, mask32x4, Self, fused: false);
 #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-wide_lanes!(Avx2Lanes, Avx2Mask, fearless_simd::Avx2, f32x8, mask32x8, fused: true);
+wide_lanes!(Avx2Lanes, Avx2Mask, fearless_simd::Avx2, f32x8, mask32x8, Avx2Quad, fused: true);
 #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-wide_lanes!(Avx512Lanes, Avx512Mask, fearless_simd::Avx512, f32x16, mask32x16, fused: true);
+wide_lanes!(Avx512Lanes, Avx512Mask, fearless_simd::Avx512, f32x16, mask32x16, Avx2Quad, fused: true);
+#[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+wide_lanes!(Avx2Quad, Avx2QuadMask, fearless_simd::Avx2, f32x4, mask32x4, Self, fused: true);
 #[cfg(target_arch = "aarch64")]
-wide_lanes!(NeonLanes, NeonMask, fearless_simd::Neon, f32x4, mask32x4, fused: true);
+wide_lanes!(NeonLanes, NeonMask, fearless_simd::Neon, f32x4, mask32x4, Self, fused: true);
 #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
-wide_lanes!(WasmLanes, WasmMask, fearless_simd::WasmSimd128, f32x4, mask32x4, fused: false);
+wide_lanes!(WasmLanes, WasmMask, fearless_simd::WasmSimd128, f32x4, mask32x4, Self, fused: false);

@@ -1,0 +1,97 @@
+//! A pass over one instance, which has no neighbours to fill the lanes with.
+//!
+//! Neighbouring nodes take their place while bases become matrices, and the columns of a row while
+//! each is multiplied by its parent. Every value goes through the same operations in the same order
+//! as in [`Pass`], so it has the same bits.
+
+use super::block::{AFFINE, BASIS, Block, LOCATION, ROTATION, SCALE, to_rows};
+use super::nodes::Rig;
+use super::propagate::Pass;
+use crate::simd::{
+    Kernel, Lanes, MAX_WIDTH, Quats, Transforms, Vec3s, lane_floats, lane_floats_mut, load_strided,
+    store_strided,
+};
+
+/// Brings all of a block of width 1 up to date. It runs at the level's full width.
+pub(super) struct PropagateLone<'a> {
+    pub rig: &'a Rig,
+    pub block: &'a mut Block,
+}
+
+impl Kernel for PropagateLone<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<F: Lanes>(self) {
+        let mut pass = Pass::<F::Single>::new(self.rig, self.block);
+        let slots = pass.parents.len();
+        let mut matrices = [[0.0; AFFINE]; MAX_WIDTH];
+        let mut first = 1;
+        while F::Quad::WIDTH == 4 && first + F::WIDTH <= slots {
+            if pass.stale[first..][..F::WIDTH].contains(&true) {
+                let bases = lane_floats(pass.bases[first..][..F::WIDTH].as_flattened());
+                basis_matrices::<F>(bases, matrices.as_flattened_mut());
+                for (slot, basis) in (first..).zip(&matrices[..F::WIDTH]) {
+                    place::<F>(&mut pass, slot, basis);
+                }
+            }
+            first += F::WIDTH;
+        }
+        for slot in first..slots {
+            pass.settle_with_ancestors(slot);
+        }
+        self.block.stale.settled();
+    }
+}
+
+#[inline(always)]
+fn basis_matrices<F: Lanes>(bases: &[f32], matrices: &mut [f32]) {
+    let transforms = Transforms {
+        location: Vec3s::load(&load_strided::<F>(&bases[LOCATION..], BASIS)),
+        rotation: Quats::load(&load_strided::<F>(&bases[ROTATION..], BASIS)),
+        // From one float earlier, so as not to read past the last basis.
+        scale: Vec3s::load(&load_strided::<F>(&bases[SCALE - 1..], BASIS)[1..]),
+    };
+    let [top, middle, bottom] = transforms.to_affines().rows();
+    store_strided(top, matrices, AFFINE, F::WIDTH);
+    store_strided(middle, &mut matrices[4..], AFFINE, F::WIDTH);
+    store_strided(bottom, &mut matrices[8..], AFFINE, F::WIDTH);
+}
+
+#[inline(always)]
+fn place<F: Lanes>(pass: &mut Pass<'_, F::Single>, slot: usize, basis: &[f32; AFFINE]) {
+    if !pass.stale[slot] {
+        return;
+    }
+    let parent = pass.parents[slot] as usize;
+    if pass.stale[parent] {
+        pass.settle_with_ancestors(parent);
+    }
+    let mut local = [F::Quad::load(basis), F::Quad::load(&basis[4..]), F::Quad::load(&basis[8..])];
+    if let Some(Some(own)) = pass.own_inverses.get(slot) {
+        local = product(&own[..AFFINE], local);
+    } else if let Some(shared) = &pass.shared_inverses[slot] {
+        local = product(&to_rows(shared), local);
+    }
+    let [top, middle, bottom] = product(lane_floats(&pass.worlds[parent]), local);
+    let world = lane_floats_mut(&mut pass.worlds[slot]);
+    top.store(world);
+    middle.store(&mut world[4..]);
+    bottom.store(&mut world[8..]);
+    pass.stale[slot] = false;
+}
+
+/// `left · right`, both by row.
+#[inline(always)]
+fn product<Q: Lanes>(left: &[f32], right: [Q; 3]) -> [Q; 3] {
+    [product_row(left, right), product_row(&left[4..], right), product_row(&left[8..], right)]
+}
+
+#[inline(always)]
+fn product_row<Q: Lanes>(left: &[f32], right: [Q; 3]) -> Q {
+    // Adding −0 changes nothing, not even the sign of a zero.
+    let translation =
+        Q::select(Q::load(&[0.0, 0.0, 0.0, 1.0]).eq(Q::one()), Q::load(left), Q::splat(-0.0));
+    let sum = Q::splat(left[0]).mul_add(right[0], translation);
+    Q::splat(left[2]).mul_add(right[2], Q::splat(left[1]).mul_add(right[1], sum))
+}
