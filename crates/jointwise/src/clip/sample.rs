@@ -2,7 +2,7 @@
 
 use super::columns::Columns;
 use super::mask::Mask;
-use crate::rig::{BASIS, Batch, ROTATION, SCALE};
+use crate::rig::{BASIS, Batch, SCALE};
 use crate::simd::{Kernel, Lanes, MAX_WIDTH, Quats, Rows, prefetch_span};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -133,6 +133,14 @@ impl<'a, F: Lanes> Reader<'a, F> {
         ])
     }
 
+    /// Asks for the memory that the next batch writes where this one writes a quad at `target`.
+    #[inline(always)]
+    fn prefetch_next(&self, target: u32) {
+        if F::WIDTH > 1 {
+            prefetch_span(self.next_bases, target as usize * F::WIDTH, 4 * F::WIDTH);
+        }
+    }
+
     /// Hands every value that the set moves to `rotation` or `scalar`, with its target.
     #[inline(always)]
     fn for_each(
@@ -143,14 +151,12 @@ impl<'a, F: Lanes> Reader<'a, F> {
     ) {
         let columns = self.columns;
         for (quad, &target) in columns.rotations.iter().enumerate() {
-            if F::WIDTH > 1 {
-                let basis = (target as usize - ROTATION) * F::WIDTH;
-                prefetch_span(self.next_bases, basis, BASIS * F::WIDTH);
-            }
+            self.prefetch_next(target);
             rotation(target, self.rotation(quad), &mut bases[target as usize..][..4]);
         }
         let (whole, left_over) = columns.scalars.as_chunks::<4>();
         for (quad, targets) in (columns.rotations.len()..).zip(whole) {
+            self.prefetch_next(targets[0]);
             let values = self.scalars(quad);
             for at in 0..4 {
                 scalar(targets[at], values[at], &mut bases[targets[at] as usize]);

@@ -18,6 +18,7 @@ const LEAST_DOT: f64 = 0.975;
 pub(super) struct Table {
     /// Of each row but the last, which repeats the one before so that every row has a next.
     times: Vec<f32>,
+    rows_per_second: f32,
     quads: Vec<[f32; 4]>,
 }
 
@@ -35,7 +36,7 @@ impl Table {
         let times = refine(&key_times(&moving, clip.duration()), &moving, tolerance, most_rows)?;
         let steps: Vec<_> =
             moving.iter().filter(|track| track.interpolation() == Interpolation::Step).collect();
-        let mut table = Self { times: Vec::new(), quads: Vec::new() };
+        let mut table = Self { times: Vec::new(), rows_per_second: 0.0, quads: Vec::new() };
         for time in times {
             if steps.iter().any(|track| track.value_before(time) != track.value_at(time)) {
                 table.push(clip, columns, time, |track| track.value_before(time));
@@ -44,6 +45,7 @@ impl Table {
         }
         table.quads.extend_from_within(table.quads.len() - columns.row_len()..);
         table.quads.shrink_to_fit();
+        table.rows_per_second = (table.times.len() - 1) as f32 / clip.duration();
         Some(table)
     }
 
@@ -65,7 +67,12 @@ impl Table {
     /// The quads from the row at or before `time` on, and how far `time` is toward the next row.
     #[inline]
     pub(super) fn locate(&self, time: f32, row_len: usize) -> (&[[f32; 4]], f32) {
-        let row = self.times.partition_point(|&start| start <= time).saturating_sub(1);
+        // Most clips have evenly spaced keys.
+        let guess = (time * self.rows_per_second) as usize;
+        let row = match self.times.get(guess..) {
+            Some(&[start, end, ..]) if start <= time && time < end => guess,
+            _ => self.times.partition_point(|&start| start <= time).saturating_sub(1),
+        };
         let start = self.times[row];
         let t = self.times.get(row + 1).map_or(0.0, |&end| (time - start) / (end - start));
         (&self.quads[row * row_len..], t)

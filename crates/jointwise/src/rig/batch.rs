@@ -133,18 +133,22 @@ impl<'a> Batch<'a> {
         }
     }
 
-    #[inline(never)]
-    fn propagate(&mut self, only: Option<usize>) {
-        let (rig, block) = (self.rig, &mut *self.block);
-        if let Some(passing) = &mut self.passing_worlds
-            && block.stale.total
-            && !self.swapped
+    /// Called before any world matrix is computed.
+    pub(super) fn choose_world_memory(&mut self) {
+        if let (Some(passing), true) =
+            (&mut self.passing_worlds, self.block.stale.total && !self.swapped)
         {
-            let root = AFFINE * block.width;
-            passing[..root].copy_from_slice(&block.worlds[..root]);
-            std::mem::swap(&mut block.worlds, passing);
+            let root = AFFINE * self.block.width;
+            passing[..root].copy_from_slice(&self.block.worlds[..root]);
+            std::mem::swap(&mut self.block.worlds, passing);
             self.swapped = true;
         }
+    }
+
+    #[inline(never)]
+    fn propagate(&mut self, only: Option<usize>) {
+        self.choose_world_memory();
+        let (rig, block) = (self.rig, &mut *self.block);
         if only.is_none() && block.stale.widespread && block.width < self.isa.wide().width() {
             return self.isa.wide().run(PropagateLone { rig, block });
         }

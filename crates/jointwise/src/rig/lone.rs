@@ -67,24 +67,26 @@ fn place<F: Lanes>(pass: &mut Pass<'_, F::Single>, slot: usize, basis: &[f32; AF
     if pass.stale[parent] {
         pass.settle_with_ancestors(parent);
     }
-    let mut local = [F::Quad::load(basis), F::Quad::load(&basis[4..]), F::Quad::load(&basis[8..])];
+    let mut frame = parent;
     if let Some(Some(own)) = pass.own_inverses.get(slot) {
-        local = product(&own[..AFFINE], local);
+        multiply::<F>(pass.worlds, frame, own, slot);
+        frame = slot;
     } else if let Some(shared) = &pass.shared_inverses[slot] {
-        local = product(&to_rows(shared), local);
+        multiply::<F>(pass.worlds, frame, &to_rows(shared), slot);
+        frame = slot;
     }
-    let [top, middle, bottom] = product(lane_floats(&pass.worlds[parent]), local);
-    let world = lane_floats_mut(&mut pass.worlds[slot]);
-    top.store(world);
-    middle.store(&mut world[4..]);
-    bottom.store(&mut world[8..]);
+    multiply::<F>(pass.worlds, frame, basis, slot);
     pass.stale[slot] = false;
 }
 
-/// `left · right`, both by row.
+/// The matrix at `left` times the rows `right`, written to `to`.
 #[inline(always)]
-fn product<Q: Lanes>(left: &[f32], right: [Q; 3]) -> [Q; 3] {
-    [product_row(left, right), product_row(&left[4..], right), product_row(&left[8..], right)]
+fn multiply<F: Lanes>(worlds: &mut [[F::Single; AFFINE]], left: usize, right: &[f32], to: usize) {
+    let right = [F::Quad::load(right), F::Quad::load(&right[4..]), F::Quad::load(&right[8..])];
+    for row in [0, 4, 8] {
+        let product = product_row(&lane_floats(&worlds[left])[row..], right);
+        product.store(&mut lane_floats_mut(&mut worlds[to])[row..]);
+    }
 }
 
 #[inline(always)]

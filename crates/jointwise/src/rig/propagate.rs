@@ -4,7 +4,7 @@ use glam::Affine3A;
 
 use super::block::{AFFINE, BASIS, Block};
 use super::nodes::Rig;
-use crate::simd::{Affines, Buffer, Kernel, Lanes, Transforms, Vec3s, prefetch_span};
+use crate::simd::{Affines, Buffer, Kernel, Lanes, Transforms, prefetch_span};
 
 /// Brings one node's world matrix up to date, with its ancestors', or with `None` all of them.
 pub(super) struct Propagate<'a> {
@@ -70,68 +70,89 @@ impl<'a, F: Lanes> Pass<'a, F> {
     #[inline(always)]
     fn settle_in_slot_order(&mut self, next: Option<&Block>) {
         for slot in 1..self.parents.len() {
-            if !self.stale[slot] {
-                continue;
-            }
-            let parent = self.parents[slot] as usize;
-            if self.stale[parent] {
-                self.settle_with_ancestors(parent);
-            }
             if let Some(next) = next {
                 prefetch_span(&next.bases, slot * BASIS * F::WIDTH, BASIS * F::WIDTH);
                 prefetch_span(&next.worlds, slot * AFFINE * F::WIDTH, AFFINE * F::WIDTH);
             }
-            self.compute(slot);
+            if self.stale[slot] {
+                self.settle(slot, |_, _| {});
+            }
         }
     }
 
+    /// Computes a stale node, and hands each row of its matrix to `then` while it is in registers.
     #[inline(always)]
-    pub(super) fn settle_with_ancestors(&mut self, mut slot: usize) {
-        while self.stale[slot] {
-            self.path.push(slot as u32);
-            slot = self.parents[slot] as usize;
+    pub(super) fn settle(&mut self, slot: usize, then: impl FnMut(usize, [F; 4])) {
+        let parent = self.parents[slot] as usize;
+        if self.stale[parent] {
+            self.settle_with_ancestors(parent);
         }
-        while let Some(slot) = self.path.pop() {
-            self.compute(slot as usize);
-        }
+        self.compute(slot, then);
     }
 
-    /// `world = parent · (parent_inverse · basis)`. Grouped so, only the last product waits for
-    /// the parent.
+    /// Takes the fields apart, so that a caller's loop can keep them in registers.
     #[inline(always)]
-    fn compute(&mut self, slot: usize) {
-        let basis = Transforms::load(&self.bases[slot]).to_affines();
+    pub(super) fn settle_with_ancestors(&mut self, slot: usize) {
+        let (worlds, stale, path) = (&mut *self.worlds, &mut *self.stale, &mut *self.path);
+        Pass { worlds, stale, path, ..*self }.climb_and_descend(slot);
+    }
+
+    #[inline(never)]
+    fn climb_and_descend(mut self, mut slot: usize) {
+        F::enter(
+            #[inline(always)]
+            || {
+                while self.stale[slot] {
+                    self.path.push(slot as u32);
+                    slot = self.parents[slot] as usize;
+                }
+                while let Some(slot) = self.path.pop() {
+                    self.compute(slot as usize, |_, _| {});
+                }
+            },
+        );
+    }
+
+    /// `world = (parent · parent_inverse) · basis`, by row: whole matrices overflow the registers.
+    #[inline(always)]
+    fn compute(&mut self, slot: usize, mut then: impl FnMut(usize, [F; 4])) {
+        let mut frame = self.parents[slot] as usize;
         if let Some(Some(own)) = self.own_inverses.get(slot) {
-            self.place(slot, Some(Affines::load(&own.records()[0])), basis);
+            self.multiply(frame, Affines::load(&own.records()[0]), slot, &mut |_, _| {});
+            frame = slot;
         } else if let Some(shared) = &self.shared_inverses[slot] {
-            self.place(slot, Some(Affines::splat(shared)), basis);
-        } else {
-            self.place(slot, None, basis);
+            self.multiply(frame, Affines::splat(shared), slot, &mut |_, _| {});
+            frame = slot;
         }
+        self.multiply(frame, Transforms::load(&self.bases[slot]).to_affines(), slot, &mut then);
         self.stale[slot] = false;
     }
 
-    /// Column by column, reading the parent anew each time: whole matrices overflow the registers.
+    /// The matrix at `left` times `right`, written to `to`.
     #[inline(always)]
-    fn place(&mut self, slot: usize, inverse: Option<Affines<F>>, basis: Affines<F>) {
-        let parent = self.parents[slot] as usize;
-        let point = match inverse {
-            Some(inverse) => inverse.transform_point(basis.translation),
-            None => basis.translation,
-        };
-        self.store_column(slot, 3, Affines::load(&self.worlds[parent]).transform_point(point));
-        for (column, axis) in [(0, basis.linear.x), (1, basis.linear.y), (2, basis.linear.z)] {
-            let axis = match inverse {
-                Some(inverse) => inverse.linear * axis,
-                None => axis,
-            };
-            self.store_column(slot, column, Affines::load(&self.worlds[parent]).linear * axis);
-        }
+    fn multiply(
+        &mut self,
+        left: usize,
+        right: Affines<F>,
+        to: usize,
+        then: &mut impl FnMut(usize, [F; 4]),
+    ) {
+        self.multiply_row(left, right, to, 0, then);
+        self.multiply_row(left, right, to, 1, then);
+        self.multiply_row(left, right, to, 2, then);
     }
 
     #[inline(always)]
-    fn store_column(&mut self, slot: usize, column: usize, value: Vec3s<F>) {
-        let rows = &mut self.worlds[slot];
-        (rows[column], rows[4 + column], rows[8 + column]) = (value.x, value.y, value.z);
+    fn multiply_row(
+        &mut self,
+        left: usize,
+        right: Affines<F>,
+        to: usize,
+        index: usize,
+        then: &mut impl FnMut(usize, [F; 4]),
+    ) {
+        let row = right.after_row(self.worlds[left].as_chunks().0[index]);
+        self.worlds[to].as_chunks_mut().0[index] = row;
+        then(index, row);
     }
 }

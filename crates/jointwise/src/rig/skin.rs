@@ -3,8 +3,10 @@
 use glam::{Affine3A, Mat4};
 
 use super::batch::Batch;
+use super::block::AFFINE;
 use super::nodes::Rig;
 use super::poses::Poses;
+use super::propagate::Pass;
 use super::stage::{Run, Scratch, Stage};
 use super::tree::NodeId;
 use crate::Error;
@@ -19,6 +21,8 @@ pub struct Skin {
     joints: Vec<NodeId>,
     /// Empty for plain world matrices.
     inverse_binds: Vec<Affine3A>,
+    /// Each joint's slot and its index in `joints`, by slot: mostly, parents come first so.
+    in_slot_order: Vec<(u32, u32)>,
 }
 
 impl Skin {
@@ -31,12 +35,15 @@ impl Skin {
         if let Some(index) = inverse_binds.iter().position(|matrix| !matrix.is_finite()) {
             return Err(Error::not_finite(format!("inverse bind matrix {index}")));
         }
-        Ok(Self { joints: joints.to_vec(), inverse_binds: inverse_binds.to_vec() })
+        Ok(Self { inverse_binds: inverse_binds.to_vec(), ..Self::unbound(joints) })
     }
 
     /// Writes the plain world matrices of `nodes`.
     pub fn unbound(nodes: &[NodeId]) -> Self {
-        Self { joints: nodes.to_vec(), inverse_binds: Vec::new() }
+        let mut in_slot_order: Vec<_> =
+            nodes.iter().map(|node| node.slot() as u32).zip(0..).collect();
+        in_slot_order.sort_unstable();
+        Self { joints: nodes.to_vec(), inverse_binds: Vec::new(), in_slot_order }
     }
 
     /// The joints, in the order of their matrices.
@@ -91,12 +98,11 @@ impl Run for WriteSkin<'_> {
     }
 
     fn run(self, batch: &mut Batch<'_>, _: &mut Scratch) {
-        if self.skin.joints.len() * 2 >= batch.rig.len() {
+        if batch.isa.width() == 1 && self.skin.joints.len() * 2 >= batch.rig.len() {
             batch.settle_all();
-        } else {
-            self.skin.joints.iter().for_each(|joint| batch.settle(joint.slot()));
         }
-        batch.isa.run((self, &*batch));
+        batch.choose_world_memory();
+        batch.isa.run((self, batch));
     }
 
     fn cost(&self, _: &Rig) -> usize {
@@ -104,47 +110,90 @@ impl Run for WriteSkin<'_> {
     }
 }
 
-impl Kernel for (WriteSkin<'_>, &Batch<'_>) {
+impl Kernel for (WriteSkin<'_>, &mut Batch<'_>) {
     type Output = ();
 
     #[inline(always)]
     fn run<F: Lanes>(self) {
-        let (stride, (WriteSkin { skin, layout, out }, batch)) = (self.0.stride(), self);
-        let worlds = batch.block.worlds.records::<F, 12>();
-        for (index, joint) in skin.joints.iter().enumerate() {
-            // The next batch's matrices follow this one's in the caller's buffer.
-            let floats = layout as usize * F::WIDTH;
-            prefetch_span(out, out.len() + index * floats, floats);
-            let mut matrix = Affines::load(&worlds[joint.slot()]);
-            if let Some(inverse_bind) = skin.inverse_binds.get(index) {
-                matrix = matrix * Affines::splat(inverse_bind);
+        let (stage, batch) = self;
+        let pass = Pass::<F>::new(batch.rig, batch.block);
+        match (stage.layout, batch.len == F::WIDTH) {
+            (Layout::Rows, true) if stage.skin.inverse_binds.is_empty() => {
+                stage.write_rows::<F, false>(pass)
             }
-            store_matrix(matrix, layout, &mut out[index * layout as usize..], stride, batch.len);
+            (Layout::Rows, true) => stage.write_rows::<F, true>(pass),
+            _ => stage.write_any(pass, batch.len),
         }
     }
 }
 
-#[inline(always)]
-fn store_matrix<F: Lanes>(
-    matrix: Affines<F>,
-    layout: Layout,
-    out: &mut [f32],
+impl WriteSkin<'_> {
+    /// The common case. Each row goes out as it is computed, so that the arithmetic of one overlaps
+    /// the shuffles and stores of the one before.
+    #[inline(always)]
+    fn write_rows<F: Lanes, const BOUND: bool>(self, mut pass: Pass<'_, F>) {
+        let stride = self.stride();
+        for &(slot, index) in &self.skin.in_slot_order {
+            let (slot, index) = (slot as usize, index as usize);
+            // The next batch's matrices follow this one's in the caller's buffer.
+            prefetch_span(self.out, (stride + index * AFFINE) * F::WIDTH, AFFINE * F::WIDTH);
+            let out = &mut self.out[index * AFFINE..][..stride * (F::WIDTH - 1) + AFFINE];
+            let mut writer = RowWriter {
+                inverse_bind: BOUND.then(|| &self.skin.inverse_binds[index]),
+                out,
+                stride,
+            };
+            if pass.stale[slot] {
+                pass.settle(
+                    slot,
+                    #[inline(always)]
+                    |index, row| writer.write(index, row),
+                );
+            } else {
+                for index in 0..3 {
+                    writer.write(index, pass.worlds[slot].as_chunks().0[index]);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn write_any<F: Lanes>(self, mut pass: Pass<'_, F>, lanes: usize) {
+        let stride = self.stride();
+        for &(slot, index) in &self.skin.in_slot_order {
+            let (slot, index) = (slot as usize, index as usize);
+            if pass.stale[slot] {
+                pass.settle_with_ancestors(slot);
+            }
+            let mut matrix = Affines::load(&pass.worlds[slot]);
+            if let Some(inverse_bind) = self.skin.inverse_binds.get(index) {
+                matrix = matrix * Affines::splat(inverse_bind);
+            }
+            let ([x, y, z], out) = (matrix.rows(), &mut self.out[index * self.layout as usize..]);
+            for quad in 0..self.layout as usize / 4 {
+                let floats = match self.layout {
+                    Layout::Rows => [x, y, z][quad],
+                    Layout::Columns => [x[quad], y[quad], z[quad], F::splat(f32::from(quad == 3))],
+                };
+                store_strided(floats, &mut out[4 * quad..], stride, lanes);
+            }
+        }
+    }
+}
+
+/// Where one joint's matrices go.
+struct RowWriter<'a> {
+    inverse_bind: Option<&'a Affine3A>,
+    out: &'a mut [f32],
     stride: usize,
-    lanes: usize,
-) {
-    let (x, y, z, w) = (matrix.linear.x, matrix.linear.y, matrix.linear.z, matrix.translation);
-    match layout {
-        Layout::Rows => {
-            let [top, middle, bottom] = matrix.rows();
-            store_strided(top, out, stride, lanes);
-            store_strided(middle, &mut out[4..], stride, lanes);
-            store_strided(bottom, &mut out[8..], stride, lanes);
+}
+
+impl RowWriter<'_> {
+    #[inline(always)]
+    fn write<F: Lanes>(&mut self, index: usize, mut row: [F; 4]) {
+        if let Some(inverse_bind) = self.inverse_bind {
+            row = Affines::splat(inverse_bind).after_row(row);
         }
-        Layout::Columns => {
-            store_strided([x.x, x.y, x.z, F::zero()], out, stride, lanes);
-            store_strided([y.x, y.y, y.z, F::zero()], &mut out[4..], stride, lanes);
-            store_strided([z.x, z.y, z.z, F::zero()], &mut out[8..], stride, lanes);
-            store_strided([w.x, w.y, w.z, F::one()], &mut out[12..], stride, lanes);
-        }
+        store_strided(row, &mut self.out[4 * index..], self.stride, F::WIDTH);
     }
 }

@@ -122,6 +122,14 @@ impl<F: Lanes> Affines<F> {
         [[x.x, y.x, z.x, w.x], [x.y, y.y, z.y, w.y], [x.z, y.z, z.z, w.z]]
     }
 
+    /// One row of `left · self`, from that row of `left`.
+    #[inline(always)]
+    pub(crate) fn after_row(self, [x, y, z, w]: [F; 4]) -> [F; 4] {
+        let Vec3s { x: new_x, y: new_y, z: new_z } = self.linear.transpose_mul(Vec3s::new(x, y, z));
+        let shift = self.translation;
+        [new_x, new_y, new_z, z.mul_add(shift.z, y.mul_add(shift.y, x.mul_add(shift.x, w)))]
+    }
+
     #[inline(always)]
     pub(crate) fn transform_point(self, point: Vec3s<F>) -> Vec3s<F> {
         self.linear.mul_add(point, self.translation)

@@ -27,12 +27,26 @@ impl<'a, F: Lanes> Rows<'a, F> {
     #[inline(always)]
     pub(crate) fn load(&self, index: usize) -> [F; 4] {
         assert!(index < self.len);
+        let offset = opaque(index * size_of::<[f32; 4]>());
         F::load_quads(
             #[inline(always)]
             // SAFETY: `new` saw that the row of every lane below `WIDTH` holds `len` quads.
-            |lane| unsafe { self.starts[lane].add(index).read() },
+            |lane| unsafe { self.starts[lane].byte_add(offset).read() },
         )
     }
+}
+
+/// Hides where `value` came from. Otherwise the optimiser keeps a pointer for each lane and each
+/// offset that a loop reads at, and runs out of registers.
+#[inline(always)]
+#[allow(unused_mut)]
+fn opaque(mut value: usize) -> usize {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: the assembly is empty.
+    unsafe {
+        std::arch::asm!("/* {0} */", inout(reg) value, options(pure, nomem, nostack, preserves_flags));
+    }
+    value
 }
 
 /// Four components, from the floats at `lane * stride`.
@@ -77,5 +91,6 @@ pub(crate) fn store_strided<F: Lanes>(
 
 #[inline(always)]
 fn strided_len<F: Lanes>(stride: usize) -> usize {
-    stride.saturating_mul(F::WIDTH - 1).saturating_add(4)
+    assert!(stride <= usize::MAX / MAX_WIDTH);
+    stride * (F::WIDTH - 1) + 4
 }

@@ -1,0 +1,7 @@
+//! Clips, against glTF's formulas written out again in f64.
+
+mod bad_input;
+mod curves;
+mod layers;
+mod reference;
+mod root_motion;
