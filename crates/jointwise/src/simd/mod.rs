@@ -41,6 +41,6 @@ pub(crate) use prefetch::{prefetch, prefetch_span};
 pub(crate) use quats::Quats;
 pub(crate) use records::{Rows, load_strided, store_strided};
 pub(crate) use single::Scalar;
-pub(crate) use stream::{Stream, prefetch};
+pub(crate) use stream::Stream;
 pub(crate) use trig::{atan2, sin_cos};
 pub(crate) use vec3s::Vec3s;

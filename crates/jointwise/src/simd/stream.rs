@@ -53,14 +53,3 @@ impl Drop for Stream<'_> {
         }
     }
 }
-
-/// Asks for the cache line of `floats[index]`, which need not exist.
-#[inline(always)]
-pub(crate) fn prefetch(floats: &[f32], index: usize) {
-    let _address = floats.as_ptr().wrapping_add(index);
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: x86-64 has SSE, and a prefetch of any address is harmless.
-    unsafe {
-        _mm_prefetch::<_MM_HINT_T0>(_address.cast());
-    }
-}

@@ -13,8 +13,15 @@ fn worst_miss(rig: &Rig, clips: &ClipSet, layers: &[Layer], length: f32) -> f64 
     poses.run(clips.play(layers)).unwrap();
     let mut worst = 0.0_f64;
     for (instance, layer) in layers.iter().enumerate() {
-        for (node, exact) in rig.nodes().zip(chain_worlds(rig, &clips.clips()[layer.clip], layer.time)) {
-            let miss = poses.world(instance, node).unwrap().translation.as_dvec3().distance(exact.translation);
+        for (node, exact) in
+            rig.nodes().zip(chain_worlds(rig, &clips.clips()[layer.clip], layer.time))
+        {
+            let miss = poses
+                .world(instance, node)
+                .unwrap()
+                .translation
+                .as_dvec3()
+                .distance(exact.translation);
             assert!(miss.is_finite());
             worst = worst.max(miss / f64::from(length));
         }
@@ -26,7 +33,8 @@ fn check_random_clips(kinds: &[Interpolation], bone: f32, tolerance: f64) {
     let (mut random, (rig, nodes)) = (Random::new(31), chain(12, bone));
     let clips: Vec<_> = (0..3).map(|_| random_clip(&mut random, &nodes, bone, kinds)).collect();
     let set = ClipSet::new(&rig, &clips).unwrap();
-    let mut layers: Vec<_> = (0..150).map(|index| Layer::new(index % 3, random.range(-0.2, 3.0))).collect();
+    let mut layers: Vec<_> =
+        (0..150).map(|index| Layer::new(index % 3, random.range(-0.2, 3.0))).collect();
     // On keys and just before them, where a step must not come early or late.
     for &time in clips[0].tracks().iter().take(8).flat_map(Track::times) {
         layers.extend([Layer::new(0, time), Layer::new(0, time.next_down())]);
@@ -58,14 +66,20 @@ fn a_clip_too_ragged_to_pack_plays_exactly_beside_one_that_is_packed() {
     let (mut random, (rig, nodes)) = (Random::new(32), chain(150, 1.0));
     let mut ragged = |&node: &NodeId| {
         let times: Vec<f32> = (0..200).map(|key| key as f32 + random.range(0.0, 0.9)).collect();
-        let turns: Vec<_> = times.iter().map(|_| Quat::from_scaled_axis(random.vector(-0.1, 0.1))).collect();
+        let turns: Vec<_> =
+            times.iter().map(|_| Quat::from_scaled_axis(random.vector(-0.1, 0.1))).collect();
         Track::rotation(node, Linear, &times, &turns).unwrap()
     };
     let ragged = Clip::new("ragged", nodes.iter().map(&mut ragged).collect()).unwrap();
-    let bend = Transform { rotation: Quat::from_rotation_x(0.1), location: Vec3::Y, ..Transform::IDENTITY };
+    let bend = Transform {
+        rotation: Quat::from_rotation_x(0.1),
+        location: Vec3::Y,
+        ..Transform::IDENTITY
+    };
     let set = ClipSet::new(&rig, &[ragged, ramp(&nodes, bend)]).unwrap();
     assert!(set.packed_bytes() < 100_000, "{}", set.packed_bytes());
-    let layers: Vec<_> = (0..19).map(|index| Layer::new(index % 2, 0.4 + 9.7 * (index / 2) as f32)).collect();
+    let layers: Vec<_> =
+        (0..19).map(|index| Layer::new(index % 2, 0.4 + 9.7 * (index / 2) as f32)).collect();
     on_every_level(|| assert!(worst_miss(&rig, &set, &layers, 150.0) < 2e-5));
 }
 
@@ -96,7 +110,8 @@ fn keys_of_opposite_sign_take_the_shorter_arc() {
 
 #[test]
 fn looping_wraps_both_ways_and_holding_stays_at_the_ends() {
-    let track = |node| Track::location(node, Linear, &[0.0, 2.0], &[Vec3::ZERO, Vec3::X * 2.0]).unwrap();
+    let track =
+        |node| Track::location(node, Linear, &[0.0, 2.0], &[Vec3::ZERO, Vec3::X * 2.0]).unwrap();
     for (time, looped, held) in [(-0.5, 1.5, 0.0), (2.0, 0.0, 2.0), (1000.25, 0.25, 2.0)] {
         assert_eq!(basis_at(track, Layer::new(0, time).looping()).location.x, looped);
         assert_eq!(basis_at(track, Layer::new(0, time)).location.x, held);

@@ -8,7 +8,11 @@ use jointwise_testkit::Random;
 use crate::reference::*;
 
 fn pose(x: f32, angle: f32, scale: f32) -> Transform {
-    Transform { location: Vec3::X * x, rotation: Quat::from_rotation_z(angle), scale: Vec3::splat(scale) }
+    Transform {
+        location: Vec3::X * x,
+        rotation: Quat::from_rotation_z(angle),
+        scale: Vec3::splat(scale),
+    }
 }
 
 fn two_ramps() -> (Rig, Vec<NodeId>, ClipSet) {
@@ -21,7 +25,10 @@ fn two_ramps() -> (Rig, Vec<NodeId>, ClipSet) {
 #[track_caller]
 fn assert_pose(poses: &Poses, node: NodeId, expected: Transform) {
     let found = poses.basis(poses.len() - 1, node).unwrap();
-    assert!(found.to_affine().abs_diff_eq(expected.to_affine(), 1e-5), "{found:?} is not {expected:?}");
+    assert!(
+        found.to_affine().abs_diff_eq(expected.to_affine(), 1e-5),
+        "{found:?} is not {expected:?}"
+    );
 }
 
 #[test]
@@ -45,9 +52,15 @@ fn a_blend_goes_by_weight_times_mask() {
 #[test]
 fn a_blend_takes_the_shorter_arc() {
     let (rig, nodes) = chain(1, 0.0);
-    let set = ClipSet::new(&rig, &[ramp(&nodes, pose(0.0, 3.0, 1.0)), ramp(&nodes, pose(0.0, -3.0, 1.0))]).unwrap();
+    let set = ClipSet::new(
+        &rig,
+        &[ramp(&nodes, pose(0.0, 3.0, 1.0)), ramp(&nodes, pose(0.0, -3.0, 1.0))],
+    )
+    .unwrap();
     let mut poses = Poses::new(&rig, 1);
-    poses.run((set.play(&[Layer::new(0, 1.0)]), set.blend(&[Layer::new(1, 1.0).with_weight(0.5)]))).unwrap();
+    poses
+        .run((set.play(&[Layer::new(0, 1.0)]), set.blend(&[Layer::new(1, 1.0).with_weight(0.5)])))
+        .unwrap();
     assert_pose(&poses, nodes[0], pose(0.0, std::f32::consts::PI, 1.0));
 }
 
@@ -65,7 +78,9 @@ fn an_additive_layer_adds_its_change_since_time_zero() {
         let set = ClipSet::new(&rig, &clips).unwrap();
         poses.run(set.play(&[Layer::new(0, 0.7); 5])).unwrap();
         let played = poses.clone();
-        poses.run((set.play(&[Layer::new(0, 0.0); 5]), set.additive(&[Layer::new(0, 0.7); 5]))).unwrap();
+        poses
+            .run((set.play(&[Layer::new(0, 0.0); 5]), set.additive(&[Layer::new(0, 0.7); 5])))
+            .unwrap();
         nodes.iter().for_each(|&node| assert_pose(&poses, node, played.basis(0, node).unwrap()));
     });
 }
@@ -73,8 +88,10 @@ fn an_additive_layer_adds_its_change_since_time_zero() {
 #[test]
 fn a_set_leaves_alone_what_none_of_its_clips_moves_and_rests_what_another_does() {
     let (rig, nodes) = chain(2, 1.0);
-    let turn = Track::rotation(nodes[0], Interpolation::Step, &[0.0], &[Quat::from_rotation_z(1.0)]);
-    let clips = [Clip::new("turn", vec![turn.unwrap()]).unwrap(), Clip::new("idle", vec![]).unwrap()];
+    let turn =
+        Track::rotation(nodes[0], Interpolation::Step, &[0.0], &[Quat::from_rotation_z(1.0)]);
+    let clips =
+        [Clip::new("turn", vec![turn.unwrap()]).unwrap(), Clip::new("idle", vec![]).unwrap()];
     let (set, mut poses) = (ClipSet::new(&rig, &clips).unwrap(), Poses::new(&rig, 1));
     nodes.iter().for_each(|&node| poses.set_basis(0, node, pose(7.0, 0.3, 2.0)).unwrap());
     poses.run(set.play(&[Layer::new(set.find("idle").unwrap(), 0.0)])).unwrap();
@@ -85,7 +102,8 @@ fn a_set_leaves_alone_what_none_of_its_clips_moves_and_rests_what_another_does()
 #[test]
 fn a_cross_fade_runs_both_clips_and_ends_on_the_new_one() {
     let (rig, nodes, set) = two_ramps();
-    let (mut poses, mut playback) = (Poses::new(&rig, 1), Playback::new(Layer::new(0, 0.75).looping()));
+    let (mut poses, mut playback) =
+        (Poses::new(&rig, 1), Playback::new(Layer::new(0, 0.75).looping()));
     playback.fade_to(Layer::new(1, 0.0), 1.0);
     for expected in [pose(1.75, 0.3, 1.875), pose(6.0, 1.0, 4.0)] {
         playback.advance(&set, 0.5);
@@ -98,9 +116,13 @@ fn a_cross_fade_runs_both_clips_and_ends_on_the_new_one() {
 #[test]
 fn a_characters_bits_do_not_depend_on_its_neighbours() {
     let (mut random, (rig, nodes)) = (Random::new(42), chain(5, 1.0));
-    let clips: Vec<_> = (0..3).map(|_| random_clip(&mut random, &nodes, 1.0, &[Interpolation::Linear])).collect();
+    let clips: Vec<_> =
+        (0..3).map(|_| random_clip(&mut random, &nodes, 1.0, &[Interpolation::Linear])).collect();
     let set = ClipSet::new(&rig, &clips).unwrap();
-    let mut layer = || Layer::new(random.below(3), random.range(0.0, 2.0)).with_weight([0.0, 0.3, 1.0][random.below(3)]);
+    let mut layer = || {
+        Layer::new(random.below(3), random.range(0.0, 2.0))
+            .with_weight([0.0, 0.3, 1.0][random.below(3)])
+    };
     let [base, over, extra] = [(); 3].map(|()| [(); 35].map(|()| layer()));
     on_every_level(|| {
         let play = |range: std::ops::Range<usize>| {
@@ -111,7 +133,10 @@ fn a_characters_bits_do_not_depend_on_its_neighbours() {
         };
         let mut crowd = play(0..35);
         for instance in 0..35 {
-            assert_eq!(play(instance..instance + 1).world(0, nodes[4]), crowd.world(instance, nodes[4]));
+            assert_eq!(
+                play(instance..instance + 1).world(0, nodes[4]),
+                crowd.world(instance, nodes[4])
+            );
         }
     });
 }

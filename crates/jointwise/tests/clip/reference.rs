@@ -20,22 +20,39 @@ pub fn chain(count: usize, bone: f32) -> (Rig, Vec<NodeId>) {
 }
 
 /// Few keys at uneven times, with turns of any size and sign, and some channels left out.
-pub fn random_clip(random: &mut Random, nodes: &[NodeId], bone: f32, kinds: &[Interpolation]) -> Clip {
+pub fn random_clip(
+    random: &mut Random,
+    nodes: &[NodeId],
+    bone: f32,
+    kinds: &[Interpolation],
+) -> Clip {
     let mut tracks = Vec::new();
-    for (&node, channel) in nodes.iter().flat_map(|node| (0..3).map(move |channel| (node, channel))) {
+    for (&node, channel) in nodes.iter().flat_map(|node| (0..3).map(move |channel| (node, channel)))
+    {
         let (kind, mut time) = (kinds[random.below(kinds.len())], 0.0);
         let keys = 1 + random.below(5);
-        let times: Vec<f32> = (0..keys).map(|_| { time += random.range(0.01, 0.6); time }).collect();
+        let times: Vec<f32> = (0..keys)
+            .map(|_| {
+                time += random.range(0.01, 0.6);
+                time
+            })
+            .collect();
         let per_key = if kind == Interpolation::Cubic { 3 } else { 1 };
         let is_tangent = (0..keys * per_key).map(|index| index % per_key != per_key / 2);
         let mut around = |middle: Vec3, size: f32| -> Vec<Vec3> {
-            let value = |tangent| random.vector(-size, size) + if tangent { Vec3::ZERO } else { middle };
+            let value =
+                |tangent| random.vector(-size, size) + if tangent { Vec3::ZERO } else { middle };
             is_tangent.clone().map(value).collect()
         };
         let track = match channel {
             0 => Track::location(node, kind, &times, &around(Vec3::Y * bone, 0.3 * bone)),
             1 => Track::scale(node, kind, &times, &around(Vec3::ONE, 0.1)),
-            _ => Track::rotation(node, kind, &times, &is_tangent.map(|_| random.rotation()).collect::<Vec<_>>()),
+            _ => Track::rotation(
+                node,
+                kind,
+                &times,
+                &is_tangent.map(|_| random.rotation()).collect::<Vec<_>>(),
+            ),
         };
         tracks.extend(track.ok().filter(|_| random.chance(0.8)));
     }
@@ -63,7 +80,8 @@ fn value(track: &Track, time: f64) -> DVec4 {
     if track.channel() != Channel::Rotation {
         return key(k) * (1.0 - t) + key(k + 1) * t;
     }
-    let (from, to) = (DQuat::from_vec4(key(k)).normalize(), DQuat::from_vec4(key(k + 1)).normalize());
+    let (from, to) =
+        (DQuat::from_vec4(key(k)).normalize(), DQuat::from_vec4(key(k + 1)).normalize());
     let turn = from.conjugate() * if from.dot(to) < 0.0 { -to } else { to };
     (from * DQuat::from_scaled_axis(turn.to_scaled_axis() * t)).into()
 }
@@ -73,7 +91,8 @@ pub fn chain_worlds(rig: &Rig, clip: &Clip, time: f32) -> Vec<DAffine3> {
     let mut world = DAffine3::IDENTITY;
     let next = |node| {
         let rest = rig.rest(node).unwrap();
-        let (mut location, mut rotation, mut scale) = (rest.location.as_dvec3(), rest.rotation.as_dquat(), rest.scale.as_dvec3());
+        let (mut location, mut rotation, mut scale) =
+            (rest.location.as_dvec3(), rest.rotation.as_dquat(), rest.scale.as_dvec3());
         for track in clip.tracks().iter().filter(|track| track.node() == node) {
             let value = value(track, time.into());
             match track.channel() {

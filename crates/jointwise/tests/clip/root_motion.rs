@@ -11,7 +11,11 @@ use crate::reference::*;
 /// Hips under a centimetre-scaled parent that lies on its back, as exporters leave them.
 fn character(end: Transform) -> (Rig, Clip, NodeId) {
     let mut rig = Rig::new();
-    let z_up = Transform { rotation: Quat::from_rotation_x(-FRAC_PI_2), scale: Vec3::splat(0.01), location: Vec3::X };
+    let z_up = Transform {
+        rotation: Quat::from_rotation_x(-FRAC_PI_2),
+        scale: Vec3::splat(0.01),
+        location: Vec3::X,
+    };
     let armature = rig.add("armature", None, z_up).unwrap();
     let hips = rig.add("hips", Some(armature), Transform::IDENTITY).unwrap();
     (rig, ramp(&[hips], end), hips)
@@ -34,7 +38,11 @@ fn a_climb_adds_up_forward_and_back() {
 
 #[test]
 fn four_quarter_turns_walk_a_square_whichever_way_they_are_played() {
-    let quarter = Transform { location: Vec3::Y * -200.0, rotation: Quat::from_rotation_z(FRAC_PI_2), scale: Vec3::ONE };
+    let quarter = Transform {
+        location: Vec3::Y * -200.0,
+        rotation: Quat::from_rotation_z(FRAC_PI_2),
+        scale: Vec3::ONE,
+    };
     let (rig, clip, hips) = character(quarter);
     let motion = RootMotion::new(&rig, &clip, hips, Vec3::Y).unwrap();
     let start = hips_at(&rig, &clip, 0.0);
@@ -46,6 +54,8 @@ fn four_quarter_turns_walk_a_square_whichever_way_they_are_played() {
         let (before, time) = ((frame - 1) as f32 * 0.13, frame as f32 * 0.13);
         walked *= motion.delta(before, time);
         let as_it_is = motion.whole_loops(time) * hips_at(&rig, &clip, time.fract());
-        assert!((walked * hips_at(&rig, motion.in_place(), time.fract())).abs_diff_eq(as_it_is, 1e-4));
+        assert!(
+            (walked * hips_at(&rig, motion.in_place(), time.fract())).abs_diff_eq(as_it_is, 1e-4)
+        );
     }
 }

@@ -42,10 +42,14 @@ fn skins_write_world_times_inverse_bind_in_both_layouts() {
             poses.run(unbound.write(&mut worlds)).unwrap();
             for index in 0..21 * count {
                 let (instance, joint) = (index / 21, index % 21);
-                let expected = true_world(&poses, instance, joints[joint]) * binds[joint].as_daffine3();
+                let expected =
+                    true_world(&poses, instance, joints[joint]) * binds[joint].as_daffine3();
                 assert_near(Affine3A::from_mat4(columns[index]), expected, 1e-5);
                 assert_eq!(from_rows(&rows[index]), columns[index]);
-                assert_eq!(from_rows(&worlds[index]), poses.world(instance, joints[joint]).unwrap().into());
+                assert_eq!(
+                    from_rows(&worlds[index]),
+                    poses.world(instance, joints[joint]).unwrap().into()
+                );
             }
         }
     });
@@ -64,7 +68,9 @@ fn a_character_has_the_same_bits_alone_and_anywhere_in_a_crowd() {
             alone.set_root(0, crowd.root(instance).unwrap()).unwrap();
             let mut matrices = vec![[0.0; 12]; 70];
             alone.run(skin.write(&mut matrices)).unwrap();
-            let bits = |it: &[[f32; 12]]| it.as_flattened().iter().map(|it| it.to_bits()).collect::<Vec<_>>();
+            let bits = |it: &[[f32; 12]]| {
+                it.as_flattened().iter().map(|it| it.to_bits()).collect::<Vec<_>>()
+            };
             assert_eq!(bits(&matrices), bits(together));
         }
     });
@@ -85,7 +91,10 @@ fn resizing_and_removing_keep_the_other_instances() {
             let grown = count > poses.len();
             poses.resize(count);
             assert_eq!(state(&mut poses, 0), last);
-            assert!(!grown || (state(&mut poses, 2) == at_rest && state(&mut poses, count - 1) == at_rest));
+            assert!(
+                !grown
+                    || (state(&mut poses, 2) == at_rest && state(&mut poses, count - 1) == at_rest)
+            );
         }
         poses.resize(0);
         poses.update();
@@ -97,7 +106,8 @@ fn resizing_and_removing_keep_the_other_instances() {
 fn one_character_picks_up_a_prop_and_the_others_are_untouched() {
     let mut random = Random::new(13);
     let ((body, joints), (prop, parts)) = (random_rig(&mut random, 9), random_rig(&mut random, 2));
-    let (mut crowd, mut props) = (random_crowd(&mut random, &body, 9), random_crowd(&mut random, &prop, 3));
+    let (mut crowd, mut props) =
+        (random_crowd(&mut random, &body, 9), random_crowd(&mut random, &prop, 3));
     let (held, other) = (true_world(&props, 1, parts[1]), state(&mut props, 0));
     let grip = Attachment::keep_world(&mut crowd, 5, joints[8], &props, 1).unwrap();
     let hand = true_world(&crowd, 5, joints[8]);
@@ -115,7 +125,8 @@ fn a_refused_stage_stops_those_before_it_too() {
     let (rig, nodes) = random_rig(&mut random, 4);
     let mut poses = random_crowd(&mut random, &rig, 3);
     let before = state(&mut poses, 2);
-    let error = poses.run((rig::rest(), Skin::unbound(&nodes).write(&mut [[0.0; 12]; 11]))).unwrap_err();
+    let error =
+        poses.run((rig::rest(), Skin::unbound(&nodes).write(&mut [[0.0; 12]; 11]))).unwrap_err();
     assert_eq!(error.to_string(), "expected 12 matrices, but found 11");
     assert_eq!(state(&mut poses, 2), before);
 

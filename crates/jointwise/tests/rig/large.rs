@@ -29,7 +29,8 @@ fn one_chain_linked_against_the_order_of_its_nodes() {
 fn a_flat_scene_with_an_update_after_every_edit() {
     let mut poses = Poses::new(&Rig::new(), 1);
     let top = poses.add("top", None, STEP).unwrap();
-    let leaves: Vec<_> = (1..Rig::MAX_NODES).map(|_| poses.add("", Some(top), STEP).unwrap()).collect();
+    let leaves: Vec<_> =
+        (1..Rig::MAX_NODES).map(|_| poses.add("", Some(top), STEP).unwrap()).collect();
     for pair in leaves.chunks_exact(2).step_by(10) {
         poses.set_parent(pair[0], pair[1], Parenting::KeepWorld).unwrap();
         poses.set_basis(0, pair[1], Transform::from_location(Vec3::X * 5.0)).unwrap();

@@ -39,7 +39,8 @@ fn a_mirror_stays_on_its_axis() {
 
 #[test]
 fn animation_plays_under_the_parent_inverse() {
-    let (mut poses, parent, child) = pair(Transform::from_location(Vec3::X * 5.0), Transform::IDENTITY, false);
+    let (mut poses, parent, child) =
+        pair(Transform::from_location(Vec3::X * 5.0), Transform::IDENTITY, false);
     poses.set_parent(child, parent, Parenting::Inverse).unwrap();
     poses.set_basis(0, child, Transform::from_location(Vec3::Y)).unwrap();
     assert_eq!(poses.world(0, child), Ok(Affine3A::from_translation(Vec3::Y)));

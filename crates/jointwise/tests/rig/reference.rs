@@ -61,7 +61,11 @@ pub fn true_world(poses: &Poses, instance: usize, node: NodeId) -> DAffine3 {
     let (mut world, mut next) = (DAffine3::IDENTITY, Some(node));
     while let Some(node) = next {
         let Transform { location, rotation, scale } = poses.basis(instance, node).unwrap();
-        let basis = DAffine3::from_scale_rotation_translation(scale.as_dvec3(), rotation.as_dquat(), location.as_dvec3());
+        let basis = DAffine3::from_scale_rotation_translation(
+            scale.as_dvec3(),
+            rotation.as_dquat(),
+            location.as_dvec3(),
+        );
         world = poses.parent_inverse(instance, node).unwrap().as_daffine3() * basis * world;
         next = poses.rig().parent(node).unwrap();
     }
@@ -72,24 +76,41 @@ pub fn true_world(poses: &Poses, instance: usize, node: NodeId) -> DAffine3 {
 #[track_caller]
 pub fn assert_near(found: Affine3A, expected: DAffine3, tolerance: f64) {
     let largest = expected.to_cols_array().into_iter().fold(1.0, |most, it| it.abs().max(most));
-    assert!(found.as_daffine3().abs_diff_eq(expected, tolerance * largest), "{found} is not {expected}");
+    assert!(
+        found.as_daffine3().abs_diff_eq(expected, tolerance * largest),
+        "{found} is not {expected}"
+    );
 }
 
 #[track_caller]
 pub fn assert_worlds_are_true(poses: &mut Poses) {
     for node in poses.rig().nodes().collect::<Vec<_>>() {
         for instance in 0..poses.len() {
-            assert_near(poses.world(instance, node).unwrap(), true_world(poses, instance, node), 1e-5);
+            assert_near(
+                poses.world(instance, node).unwrap(),
+                true_world(poses, instance, node),
+                1e-5,
+            );
         }
     }
 }
 
 /// Everything that a caller can read of one instance.
-pub fn state(poses: &mut Poses, instance: usize) -> Vec<(NodeId, Option<NodeId>, Transform, Affine3A, Affine3A)> {
+pub fn state(
+    poses: &mut Poses,
+    instance: usize,
+) -> Vec<(NodeId, Option<NodeId>, Transform, Affine3A, Affine3A)> {
     let nodes: Vec<NodeId> = poses.rig().nodes().collect();
     let read = |node| {
-        let (parent, basis) = (poses.rig().parent(node).unwrap(), poses.basis(instance, node).unwrap());
-        (node, parent, basis, poses.parent_inverse(instance, node).unwrap(), poses.world(instance, node).unwrap())
+        let (parent, basis) =
+            (poses.rig().parent(node).unwrap(), poses.basis(instance, node).unwrap());
+        (
+            node,
+            parent,
+            basis,
+            poses.parent_inverse(instance, node).unwrap(),
+            poses.world(instance, node).unwrap(),
+        )
     };
     nodes.into_iter().map(read).collect()
 }
