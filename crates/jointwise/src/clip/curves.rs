@@ -7,6 +7,8 @@ use crate::rig::NodeId;
 /// An animation as exact curves. It starts at time 0. To play it, put it in a
 /// [`ClipSet`](super::ClipSet).
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(try_from = "super::stored::StoredClip"))]
 pub struct Clip {
     name: String,
     duration: f32,

@@ -29,6 +29,8 @@ mod playback;
 mod root_motion;
 mod sample;
 mod set;
+#[cfg(feature = "serde")]
+mod stored;
 mod table;
 mod track;
 

@@ -41,6 +41,11 @@ pub enum Channel {
 /// for [`Interpolation::Cubic`]. They fail if there are no keys, the lengths do not fit, times are
 /// out of order, a number is not finite, or a rotation is zero.
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(
+    feature = "serde",
+    serde(into = "super::stored::StoredTrack", try_from = "super::stored::StoredTrack")
+)]
 pub struct Track {
     pub(super) node: NodeId,
     channel: Channel,

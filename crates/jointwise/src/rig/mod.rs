@@ -35,6 +35,8 @@ mod rest;
 mod skin;
 mod stage;
 mod staleness;
+#[cfg(feature = "serde")]
+mod stored;
 mod tree;
 
 pub use attachment::Attachment;

@@ -229,7 +229,7 @@ impl Rig {
         nodes.iter().try_for_each(|&node| self.slot(node).map(drop))
     }
 
-    fn parent_slot(&self, parent: Option<NodeId>) -> Result<usize, Error> {
+    pub(super) fn parent_slot(&self, parent: Option<NodeId>) -> Result<usize, Error> {
         parent.map_or(Ok(TOP), |parent| self.slot(parent))
     }
 

@@ -86,6 +86,7 @@ impl Tree {
         self.parents[slot] as usize
     }
 
+    #[cfg(feature = "serde")]
     pub(super) fn generation(&self, slot: usize) -> u32 {
         self.generations[slot]
     }

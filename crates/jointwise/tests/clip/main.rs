@@ -5,3 +5,5 @@ mod curves;
 mod layers;
 mod reference;
 mod root_motion;
+#[cfg(feature = "serde")]
+mod stored;

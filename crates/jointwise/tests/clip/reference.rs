@@ -1,7 +1,7 @@
 //! Random clips, and their values by the formulas of the glTF specification.
 
 use jointwise::clip::{Channel, Interpolation};
-use jointwise::glam::{DAffine3, DQuat, DVec4, Quat, Vec3, Vec4};
+use jointwise::glam::{DAffine3, DQuat, DVec4, Quat, Vec3};
 use jointwise::{Clip, NodeId, Rig, SimdLevel, Track, Transform};
 use jointwise_testkit::Random;
 
@@ -61,7 +61,7 @@ pub fn random_clip(
 
 fn value(track: &Track, time: f64) -> DVec4 {
     let times: Vec<f64> = track.times().iter().map(|&it| it.into()).collect();
-    let values: Vec<DVec4> = track.values().iter().map(Vec4::as_dvec4).collect();
+    let values: Vec<DVec4> = track.values().iter().map(|it| it.as_dvec4()).collect();
     let cubic = track.interpolation() == Interpolation::Cubic;
     let key = |index: usize| values[if cubic { 3 * index + 1 } else { index }];
     let Some(k) = times.iter().rposition(|&key| key <= time) else { return key(0) };
