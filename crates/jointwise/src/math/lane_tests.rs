@@ -2,10 +2,10 @@
 
 use std::array::from_fn;
 
-use glam::{Mat3, Quat, Vec3};
+use glam::Mat3;
 use jointwise_testkit::{InverseCase, Random};
 
-use super::{exp, log, solve_positive_definite, swing_twist};
+use super::{exp, log, solve_positive_definite};
 use crate::simd::tests::lane_tests;
 use crate::simd::{Lanes, MAX_WIDTH, Mask, Mat3s, Quats, Vec3s};
 
@@ -75,20 +75,6 @@ lane_tests! {
                 let arc = arcs.lane(lane);
                 assert!((arc * from[lane]).distance(to[lane]) < 2e-6, "{} {}", from[lane], to[lane]);
                 assert!(arc.xyz().dot(from[lane]).abs() < 1e-6 && arc.w >= 0.0);
-            }
-        }
-    }
-
-    fn swing_and_twist_match_the_scalar_ones<F>(random) {
-        for _ in 0..300 {
-            let half_turn = (Quat::from_xyzw(1.0, 0.0, 0.0, 0.0), Vec3::Y);
-            let inputs = each_lane(|| if random.chance(0.1) { half_turn } else { (random.rotation(), random.direction().normalize()) });
-            let (swing, twist) = Quats::<F>::gather(|lane| inputs[lane].0).swing_twist(Vec3s::gather(|lane| inputs[lane].1));
-            for (lane, &(rotation, axis)) in inputs[..F::WIDTH].iter().enumerate() {
-                let exact = swing_twist(rotation, axis);
-                let tolerance = 6e-7 / exact.0.w.abs().max(1e-3);
-                assert!(swing.lane(lane).abs_diff_eq(exact.0, tolerance));
-                assert!(twist.lane(lane).abs_diff_eq(exact.1, tolerance));
             }
         }
     }

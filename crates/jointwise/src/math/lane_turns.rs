@@ -1,6 +1,5 @@
 //! Making rotations and taking them apart, a quaternion to a lane. None of it branches.
 
-use super::turns::LOST_TWIST;
 use crate::simd::{Lanes, Mat3s, Quats, Vec3s, atan2, sin_cos};
 
 /// Keeps a divisor off zero, far below where it could change a result.
@@ -32,22 +31,6 @@ impl<F: Lanes> Quats<F> {
         let (axis, w) = (from.cross(sum), sum.length_squared() * 0.5);
         let opposite = axis.length_squared().lt(F::splat(1e-13)) & w.lt(F::one());
         Self::from_parts(Vec3s::select(opposite, from.perpendicular(), axis), w).normalize()
-    }
-
-    /// `(swing, twist)` with `self = swing * twist`: the twist is about the unit vector `axis` and
-    /// has `w >= 0`, and the swing is about a perpendicular. A swing of half a turn has no twist.
-    #[inline(always)]
-    pub(crate) fn swing_twist(self, axis: Vec3s<F>) -> (Self, Self) {
-        let along = self.vector().dot(axis);
-        let length_squared = along.mul_add(along, self.w * self.w);
-        let factor = length_squared.sqrt().recip().flip_sign(self.w);
-        let twist = Self::from_parts(axis * (along * factor), self.w * factor);
-        let twist = Self::select(
-            length_squared.gt(F::splat(LOST_TWIST * LOST_TWIST)),
-            twist,
-            Self::identity(),
-        );
-        (self * twist.conjugate(), twist)
     }
 
     /// The unit quaternion of a rotation matrix. Other finite matrices give some unit quaternion.

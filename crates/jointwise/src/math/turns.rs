@@ -4,6 +4,9 @@ use glam::{DQuat, Quat, Vec3};
 
 use super::Rotation;
 
+/// With so little of a unit quaternion left for the twist, its angle is rounding.
+const LOST_TWIST: f64 = 3e-7;
+
 /// The turn about `vector` by its length in radians, as a unit quaternion: the exponential map.
 ///
 /// The smallest angles keep their precision. A vector that is not finite gives the identity.
@@ -41,11 +44,8 @@ pub fn swing_twist(rotation: Quat, axis: Vec3) -> (Quat, Quat) {
     let axis = axis.as_dvec3().normalize_or_zero();
     let along = DQuat::from_vec4((axis * rotation.xyz().dot(axis)).extend(rotation.w));
     let twist = match along.length() {
-        length if length > f64::from(LOST_TWIST) => along / length.copysign(along.w),
+        length if length > LOST_TWIST => along / length.copysign(along.w),
         _ => DQuat::IDENTITY,
     };
     ((rotation * twist.conjugate()).as_quat(), twist.as_quat())
 }
-
-/// With so little of a unit quaternion left for the twist, its angle is rounding.
-pub(super) const LOST_TWIST: f32 = 3e-7;
