@@ -27,6 +27,8 @@ pub(super) struct Link {
     pub frames: [Pose; 2],
     /// From the joint's frame to the child's own.
     pub axes: Quat,
+    /// The length that its stretch is judged against.
+    pub size: f32,
     pub freedom: Freedom,
     /// The range of the angle about x, and the most that the two x axes may part.
     pub twist: [f32; 2],
@@ -51,7 +53,7 @@ pub(super) struct Drive {
     pub max_torque: f32,
 }
 
-/// What a joint carries from one substep to the next. Impulses act on the child, in world axes.
+/// What a joint carries from one step to the next. Forces and torques act on the child, in world axes.
 #[derive(Debug, Clone, Copy, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[repr(C)]
@@ -70,9 +72,9 @@ pub(super) struct Memory {
 }
 
 impl Memory {
-    pub(super) fn scale_impulses(&mut self, factor: f32) {
-        for impulse in [&mut self.point, &mut self.lock, &mut self.motor, &mut self.friction] {
-            *impulse *= factor;
+    pub(super) fn scale_forces(&mut self, factor: f32) {
+        for force in [&mut self.point, &mut self.lock, &mut self.motor, &mut self.friction] {
+            *force *= factor;
         }
         (self.twist, self.swing) = (self.twist * factor, self.swing * factor);
     }

@@ -29,12 +29,12 @@ pub(super) struct Manifold {
 pub(super) struct Point {
     pub first_core: Vec3,
     /// Along the normal, in the last substep. The next one starts from it.
-    pub impulse: f32,
+    pub force: f32,
     pub second_core: Vec3,
     /// Along the normal, over the whole of the last step.
     pub total_impulse: f32,
-    /// On the second body, in the last substep.
-    pub friction_impulse: Vec3,
+    /// The force on the second body, in the last substep.
+    pub friction: Vec3,
     /// At the end of the last step. Negative where the bodies overlap.
     pub separation: f32,
 }

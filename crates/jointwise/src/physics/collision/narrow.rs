@@ -252,7 +252,7 @@ impl Meeting<'_> {
     }
 }
 
-/// Hands each impulse of the most like of `old` to the nearest new point, so that the load that the
+/// Hands each force of the most like of `old` to the nearest new point, so that the load that the
 /// pair carries is kept when its points change.
 #[inline]
 fn inherit(manifold: &mut Manifold, old: &[Manifold]) {
@@ -263,11 +263,11 @@ fn inherit(manifold: &mut Manifold, old: &[Manifold]) {
     };
     manifold.touching = old.touching;
     let points = &mut manifold.points[..manifold.count as usize];
-    for before in old.points().iter().filter(|point| point.impulse > 0.0) {
+    for before in old.points().iter().filter(|point| point.force > 0.0) {
         let distance = |point: &&mut Point| point.second_core.distance_squared(before.second_core);
         if let Some(point) = points.iter_mut().min_by(|a, b| distance(a).total_cmp(&distance(b))) {
-            point.impulse += before.impulse;
-            point.friction_impulse += before.friction_impulse;
+            point.force += before.force;
+            point.friction += before.friction;
         }
     }
 }

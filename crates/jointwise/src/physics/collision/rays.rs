@@ -1,8 +1,7 @@
 //! Rays against one collider.
 
 use glam::{DVec3, Vec3, Vec3A};
-use parry3d::query::{Ray, RayCast};
-use parry3d::shape::{Capsule, Cylinder};
+use parry3d::query::Ray;
 
 use super::collider::{Collider, Form};
 use super::surfaces::Mesh;
@@ -25,20 +24,12 @@ impl Collider {
                 origin,
                 direction,
             ),
-            &Form::Round { radius, half_length } => at_unit_radius(
-                &Capsule::new_y(half_length / radius, 1.0),
-                radius,
-                half_length,
-                origin,
-                direction,
-            ),
-            &Form::Cylinder { radius, half_length } => at_unit_radius(
-                &Cylinder::new(half_length / radius, 1.0),
-                radius,
-                half_length,
-                origin,
-                direction,
-            ),
+            &Form::Round { radius, half_length } => {
+                on_capsule(radius, half_length, origin.as_dvec3(), direction.as_dvec3())
+            }
+            &Form::Cylinder { radius, half_length } => {
+                on_cylinder(radius, half_length, origin.as_dvec3(), direction.as_dvec3())
+            }
             Form::Mesh(mesh) => on_mesh(mesh, origin.into(), direction.into(), most),
         }?;
         (distance <= most)
@@ -67,18 +58,49 @@ fn through_planes(
     (entry.0 <= exit).then_some(entry)
 }
 
-/// Parry's tolerances are absolute, so it gets the shape at radius 1 and a ray that starts near.
-fn at_unit_radius(
-    shape: &impl RayCast,
+/// How far along a ray it is within `radius` of the origin, if it ever is. `direction` may have any
+/// length, and so this also serves for a tube, seen along its axis.
+fn within_radius(origin: DVec3, direction: DVec3, radius: f64) -> Option<[f64; 2]> {
+    let square = direction.length_squared();
+    if square == 0.0 {
+        return (origin.length() <= radius).then_some([f64::MIN, f64::MAX]);
+    }
+    let nearest = -origin.dot(direction) / square;
+    let half =
+        ((radius * radius - (origin + direction * nearest).length_squared()) / square).sqrt();
+    (half >= 0.0 && nearest + half >= 0.0).then_some([nearest - half, nearest + half])
+}
+
+fn on_cylinder(
     radius: f32,
     half_length: f32,
-    origin: Vec3A,
-    direction: Vec3A,
+    origin: DVec3,
+    direction: DVec3,
 ) -> Option<(f32, Vec3A)> {
-    let skipped = (-origin.dot(direction) - 2.0 * (radius + half_length)).max(0.0);
-    let ray = Ray::new(((origin + direction * skipped) / radius).into(), direction.into());
-    let hit = shape.cast_local_ray_and_get_normal(&ray, f32::MAX, true)?;
-    Some((skipped + hit.time_of_impact * radius, hit.normal.into()))
+    let tube = within_radius(origin.with_y(0.0), direction.with_y(0.0), radius.into())?;
+    let slab = within_radius(origin * DVec3::Y, direction * DVec3::Y, half_length.into())?;
+    let entry = tube[0].max(slab[0]).max(0.0);
+    let outward = if tube[0] > slab[0] {
+        (origin + direction * entry).with_y(0.0)
+    } else {
+        -direction * DVec3::Y
+    };
+    (entry <= tube[1].min(slab[1])).then(|| (entry as f32, outward.normalize_or_zero().as_vec3a()))
+}
+
+fn on_capsule(
+    radius: f32,
+    half_length: f32,
+    origin: DVec3,
+    direction: DVec3,
+) -> Option<(f32, Vec3A)> {
+    let caps = [half_length, -half_length].into_iter().filter_map(|end| {
+        let origin = origin - DVec3::Y * f64::from(end);
+        let entry = within_radius(origin, direction, radius.into())?[0].max(0.0);
+        Some((entry as f32, (origin + direction * entry).normalize_or_zero().as_vec3a()))
+    });
+    caps.chain(on_cylinder(radius, half_length, origin, direction))
+        .min_by(|a, b| a.0.total_cmp(&b.0))
 }
 
 fn on_mesh(mesh: &Mesh, origin: Vec3, direction: Vec3, most: f32) -> Option<(f32, Vec3A)> {

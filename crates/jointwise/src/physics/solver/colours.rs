@@ -22,6 +22,26 @@ pub(super) struct Batch {
     pub movers: [[u32; MAX_WIDTH]; 2],
 }
 
+impl Batch {
+    /// Raises the strain of both movers in each lane to that lane's `strain`.
+    #[inline]
+    pub(super) fn report_strain(&self, strain: &[f32], strains: &mut [f32]) {
+        for movers in &self.movers {
+            for (&mover, &strain) in movers.iter().zip(strain).take(self.len) {
+                strains[mover as usize] = strains[mover as usize].max(strain);
+            }
+        }
+    }
+
+    /// Bit `i` is set if lane `i` has a mover that is `accepted`.
+    #[inline]
+    pub(super) fn accepted_lanes(&self, accepted: &[bool]) -> u32 {
+        let is_accepted =
+            |lane: usize| self.movers.iter().any(|movers| accepted[movers[lane] as usize]);
+        (0..self.len).map(|lane| u32::from(is_accepted(lane)) << lane).sum()
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Colouring {
     /// For each mover, the first 64 colours as bits, and the next one free beyond those.

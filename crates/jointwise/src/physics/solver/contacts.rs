@@ -18,6 +18,8 @@ use crate::simd::{Lanes, Mask, Mat3s, Vec3s};
 const PUSH_TIME: f32 = 0.3;
 /// ...plus this many of the smaller body's radii a second.
 const PUSH_RATE: f32 = 4.0;
+/// An overlap of over this share of the pair's size calls for more substeps.
+const ALLOWED_OVERLAP: f32 = 0.15;
 /// An impact rebounds if it is faster than gravity gives in this many steps.
 const REBOUND_STEPS: f32 = 2.0;
 
@@ -29,6 +31,7 @@ struct Patch<F> {
     radii: [F; 2],
     friction: F,
     restitution: F,
+    size: F,
     push_limit: F,
     /// How fast gravity and loads close the gap, in m/s².
     pull: F,
@@ -115,6 +118,7 @@ impl<F: Lanes> Contacts<F> {
             radii: [first_radius, second_radius],
             friction,
             restitution,
+            size,
             push_limit: size * PUSH_RATE + substep.gravity * PUSH_TIME,
             pull: -normal.dot(batch.relative_acceleration(movers)),
             inverse_inertias: [stances[0].inverse_inertia, stances[1].inverse_inertia],
@@ -123,7 +127,7 @@ impl<F: Lanes> Contacts<F> {
         let placing = Placing::new(&patch, &stances, &bodies);
         for index in 0..most.min(4) {
             let present = counts.gt(F::splat(index as f32));
-            let mut row = Row::load(|lane| &sources[lane].points[index], present, normal);
+            let mut row = Row::load(|lane| &sources[lane].points[index], present, normal, substep);
             row.place(&patch, &placing);
             row.friction_mass *= row.least_sliding_mass(&patch, placing.inverse_mass);
             let closing = -row.opening(normal, &bodies);
@@ -237,32 +241,48 @@ impl<F: Lanes> Contacts<F> {
         );
     }
 
-    /// Keeps the impulses for the next step, and tells `pushed` of each manifold that acted.
+    #[inline(always)]
+    pub(super) fn report_strain(&self, batches: &[Batch], strains: &mut [f32]) {
+        let overlap = super::tune("CT", ALLOWED_OVERLAP);
+        for (batch, patch) in batches.iter().zip(&self.patches) {
+            let strain = -self.least_separation(patch) / (patch.size * overlap);
+            batch.report_strain(strain.as_slice(), strains);
+        }
+    }
+
+    #[inline(always)]
+    fn least_separation(&self, patch: &Patch<F>) -> F {
+        let mut least = patch.size;
+        for row in &self.rows[patch.rows.clone()] {
+            least = F::select(row.mass.gt(F::zero()), least.min(row.separation), least);
+        }
+        least
+    }
+
+    /// Keeps the forces for the next step, and tells `pushed` of each manifold that acted.
     #[inline(always)]
     pub(super) fn store(
         &self,
         batches: &[Batch],
+        accepted: &[bool],
+        frequency: f32,
         manifolds: &mut [Manifold],
         mut pushed: impl FnMut([u32; 2]),
     ) {
         for (batch, patch) in batches.iter().zip(&self.patches) {
-            let (mut peak, mut least) = (F::zero(), F::splat(f32::MAX));
-            for (index, row) in self.rows[patch.rows.clone()].iter().enumerate() {
-                peak = peak.max(row.peak_impulse);
-                least = F::select(row.mass.gt(F::zero()), least.min(row.separation), least);
-                for lane in 0..batch.len.min(F::WIDTH) {
-                    let point = &mut manifolds[batch.sources[lane] as usize].points[index];
-                    point.impulse = row.impulse.lane(lane);
+            let (lanes, least) = (batch.accepted_lanes(accepted), self.least_separation(patch));
+            for lane in (0..F::WIDTH).filter(|lane| lanes >> lane & 1 != 0) {
+                let (manifold, mut acted) = (&mut manifolds[batch.sources[lane] as usize], false);
+                for (point, row) in manifold.points.iter_mut().zip(&self.rows[patch.rows.clone()]) {
+                    point.force = row.impulse.lane(lane) * frequency;
                     point.total_impulse = row.total_impulse.lane(lane);
-                    point.friction_impulse = row.friction_impulse.lane(lane);
+                    point.friction = row.friction_impulse.lane(lane) * frequency;
                     point.separation = row.separation.lane(lane);
+                    acted |= row.peak_impulse.lane(lane) > 0.0;
                 }
-            }
-            for lane in 0..batch.len.min(F::WIDTH) {
-                let manifold = &mut manifolds[batch.sources[lane] as usize];
                 let gap = if manifold.touching { manifold.parting_gap() } else { 0.0 };
-                manifold.touching = peak.lane(lane) > 0.0 || least.lane(lane) <= gap;
-                if peak.lane(lane) > 0.0 {
+                manifold.touching = acted || least.lane(lane) <= gap;
+                if acted {
                     pushed(manifold.bodies);
                 }
             }
@@ -290,14 +310,18 @@ impl<F: Lanes> Placing<F> {
 
 impl<F: Lanes> Row<F> {
     #[inline(always)]
-    fn load<'a>(point: impl Fn(usize) -> &'a Point, present: F::Mask, normal: Vec3s<F>) -> Self {
+    fn load<'a>(
+        point: impl Fn(usize) -> &'a Point,
+        present: F::Mask,
+        normal: Vec3s<F>,
+        substep: &Substep,
+    ) -> Self {
         let quad = |vector: Vec3, number: f32| vector.extend(number).to_array();
-        let (first_core, impulse) =
-            gather::<F>(|lane| quad(point(lane).first_core, point(lane).impulse));
+        let (first_core, force) =
+            gather::<F>(|lane| quad(point(lane).first_core, point(lane).force));
         let second_core =
             gather::<F>(|lane| quad(point(lane).second_core, point(lane).total_impulse)).0;
-        let friction =
-            gather::<F>(|lane| quad(point(lane).friction_impulse, point(lane).separation)).0;
+        let friction = gather::<F>(|lane| quad(point(lane).friction, point(lane).separation)).0;
         let presence = F::select(present, F::one(), F::zero());
         let (zero, zeros) = (F::zero(), [Vec3s::zero(); 2]);
         Self {
@@ -308,8 +332,8 @@ impl<F: Lanes> Row<F> {
             separation: zero,
             mass: zero,
             friction_mass: presence,
-            impulse: impulse * presence,
-            friction_impulse: across(normal, friction) * presence,
+            impulse: force * (presence * substep.seconds),
+            friction_impulse: across(normal, friction) * (presence * substep.seconds),
             total_impulse: zero,
             peak_impulse: zero,
             impact_square: zero,

@@ -6,6 +6,7 @@ use glam::Vec3;
 
 use super::colours::{Batch, Colouring, Edge};
 use super::contacts::Contacts;
+use super::islands::{Islands, reset};
 use super::joints::Joints;
 use super::movers::{self, Mover};
 use super::{Softness, Substep};
@@ -24,6 +25,10 @@ pub(super) struct Group {
     /// Those between dynamic bodies, then those with a body that cannot give way. The second kind
     /// is solved last, so that what is left unsolved does not go into the floor.
     pub contacts: [Vec<Edge>; 2],
+    refinement: u8,
+    /// For each mover: the worst strain of its constraints, then whether its island's step stands.
+    strains: Vec<f32>,
+    accepted: Vec<bool>,
     colouring: Colouring,
     joint_batches: Vec<Batch>,
     contact_batches: Vec<Batch>,
@@ -35,14 +40,15 @@ pub(super) struct Group {
 type Constraints<F> = (Joints<F>, Contacts<F>);
 
 impl Group {
-    pub(super) fn clear(&mut self) {
+    pub(super) fn clear(&mut self, refinement: u8) {
+        self.refinement = refinement;
         self.bodies.clear();
         self.bodies.push(WORLD);
         self.joints.clear();
         self.contacts.iter_mut().for_each(Vec::clear);
     }
 
-    pub(super) fn solve(&mut self, isa: Isa, state: &State, substep: &Substep) {
+    pub(super) fn solve(&mut self, isa: Isa, state: &State) {
         let (dynamic, width) = (1..self.dynamic_end, isa.width());
         self.joint_batches.clear();
         self.colouring.pack(&self.joints, dynamic.clone(), width, &mut self.joint_batches);
@@ -55,7 +61,21 @@ impl Group {
         self.movers.push(world);
         self.movers.extend(self.bodies[1..].iter().map(|&body| mover(state, body as usize)));
         self.movers.resize(self.bodies.len().next_multiple_of(width), world);
+        reset(&mut self.strains, self.bodies.len(), 0.0);
+        let substep = &Substep::new(state, self.refinement);
         isa.run(Solve { group: self, state, substep });
+    }
+
+    /// Tells the islands their strain, and notes which of them are done.
+    pub(super) fn judge(&mut self, islands: &mut Islands) {
+        let members = 1..self.dynamic_end as usize;
+        reset(&mut self.accepted, self.bodies.len(), false);
+        members
+            .clone()
+            .for_each(|mover| islands.add_strain(self.bodies[mover], self.strains[mover]));
+        members.for_each(|mover| {
+            self.accepted[mover] = !islands.island(self.bodies[mover]).is_overstrained()
+        });
     }
 
     /// Ends the step of each body that a constraint acted on. The others are left to fly.
@@ -99,7 +119,7 @@ impl Kernel for Solve<'_> {
     #[inline(always)]
     fn run<F: Lanes>(self) {
         let Self { group, state, substep } = self;
-        let Group { joint_batches, contact_batches, movers, .. } = group;
+        let Group { joint_batches, contact_batches, movers, strains, .. } = group;
         let (joints, contacts) = constraints::<F>(&mut group.constraints);
         movers::prepare::<F>(movers);
         joints.prepare(joint_batches, &state.joints, movers, substep);
@@ -116,6 +136,8 @@ impl Kernel for Solve<'_> {
             contacts.relax(contact_batches, movers, substep);
         }
         contacts.rebound(contact_batches, movers, substep);
+        joints.report_strain(joint_batches, strains);
+        contacts.report_strain(contact_batches, strains);
     }
 }
 
@@ -129,6 +151,8 @@ impl Kernel for Store<'_> {
 
     #[inline(always)]
     fn run<F: Lanes>(self) {
+        let frequency = Substep::new(self.state, self.group.refinement).frequency;
+        let accepted = &self.group.accepted;
         let State { joints: links, manifolds, motions, activity, .. } = self.state;
         let (joints, contacts) = constraints::<F>(&mut self.group.constraints);
         let mut hold = |bodies: [u32; 2]| {
@@ -138,7 +162,7 @@ impl Kernel for Store<'_> {
                 }
             }
         };
-        joints.store(&self.group.joint_batches, links, &mut hold);
-        contacts.store(&self.group.contact_batches, manifolds, &mut hold);
+        joints.store(&self.group.joint_batches, accepted, frequency, links, &mut hold);
+        contacts.store(&self.group.contact_batches, accepted, frequency, manifolds, &mut hold);
     }
 }

@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 
+use super::MOST_REFINEMENT;
 use crate::physics::Pose;
 use crate::physics::link::WORLD;
 use crate::physics::motion::{Activity, Motion};
@@ -23,6 +24,8 @@ const NONE: u32 = u32::MAX;
 pub(in crate::physics) struct Rest {
     pose: Pose,
     pub seconds: f32,
+    /// How many times its island's substeps were doubled.
+    pub refinement: u8,
 }
 
 impl Rest {
@@ -32,9 +35,35 @@ impl Rest {
         let moved = motion.center.distance_squared(self.pose.position) > reach * reach;
         let turned = (motion.rotation - self.pose.rotation).length_squared() > STILL * STILL / 4.0;
         if moved || turned {
-            *self = Self { pose: motion.pose(), seconds: 0.0 };
+            (self.pose, self.seconds) = (motion.pose(), 0.0);
         } else {
             self.seconds += seconds;
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Island {
+    pub size: u32,
+    pub refinement: u8,
+    restless: bool,
+    /// The worst error of a joint or a contact after solving, as a share of what it is allowed.
+    strain: f32,
+}
+
+impl Island {
+    /// Whether its step is to be taken again.
+    pub(super) fn is_overstrained(&self) -> bool {
+        self.strain > 1.0 && self.refinement < MOST_REFINEMENT
+    }
+
+    /// Under a load, strain falls fourfold with each doubling, and under a blow twofold.
+    fn next_refinement(&self) -> u8 {
+        match self.strain {
+            strain if strain > 2.0 => (self.refinement + 2).min(MOST_REFINEMENT),
+            strain if strain > 1.0 => (self.refinement + 1).min(MOST_REFINEMENT),
+            strain if strain < super::tune("LO", 0.12) => self.refinement.saturating_sub(1),
+            _ => self.refinement,
         }
     }
 }
@@ -45,17 +74,15 @@ pub(super) struct Islands {
     leaders: Vec<u32>,
     /// The dynamic bodies that have a joint or a manifold, in order.
     pub members: Vec<u32>,
-    /// At each leader's index, how many bodies the island has.
-    pub sizes: Vec<u32>,
-    restless: Vec<bool>,
+    /// Each at its leader's index.
+    islands: Vec<Island>,
 }
 
 impl Islands {
     pub(super) fn find(&mut self, state: &mut State) {
         let span = state.bodies.span();
         reset(&mut self.leaders, span, NONE);
-        reset(&mut self.sizes, span, 0);
-        reset(&mut self.restless, span, !state.sleeping);
+        reset(&mut self.islands, span, Island { restless: !state.sleeping, ..Island::default() });
         for (_, link) in state.joints.iter() {
             self.join(&state.motions, link.bodies, link.drive.velocity != Vec3::ZERO);
         }
@@ -69,6 +96,29 @@ impl Islands {
     /// The lowest index in the body's island.
     pub(super) fn leader(&self, member: u32) -> usize {
         self.leaders[member as usize] as usize
+    }
+
+    pub(super) fn island(&self, member: u32) -> &Island {
+        &self.islands[self.leader(member)]
+    }
+
+    pub(super) fn add_strain(&mut self, member: u32, strain: f32) {
+        let island = &mut self.islands[self.leaders[member as usize] as usize];
+        island.strain = island.strain.max(strain);
+    }
+
+    /// Sets each body's refinement for next time, and leaves in `members` those to solve again.
+    pub(super) fn keep_overstrained(&mut self, state: &mut State) {
+        let Self { leaders, members, islands } = self;
+        members.retain(|&body| {
+            let island = &islands[leaders[body as usize] as usize];
+            state.rests[body as usize].refinement = island.next_refinement();
+            island.is_overstrained()
+        });
+        for &body in &*members {
+            let island = &mut islands[body as usize];
+            (island.refinement, island.strain) = (state.rests[body as usize].refinement, 0.0);
+        }
     }
 
     #[inline]
@@ -86,7 +136,7 @@ impl Islands {
         } else if other != WORLD {
             stirred |= motions[other as usize].is_moving();
         }
-        self.restless[member as usize] |= stirred;
+        self.islands[member as usize].restless |= stirred;
     }
 
     #[inline]
@@ -115,21 +165,25 @@ impl Islands {
             self.leaders[body] = self.leaders[self.leaders[body] as usize];
             let leader = self.leaders[body] as usize;
             self.members.push(body as u32);
-            self.sizes[leader] += 1;
+            let mut restless = self.islands[body].restless;
             if state.sleeping && state.activity[body] != Activity::Asleep {
                 state.rests[body].update(&state.motions[body], gravity, seconds);
-                self.restless[body] |= state.rests[body].seconds < SLEEP_TIME;
+                restless |= state.rests[body].seconds < SLEEP_TIME;
             }
-            self.restless[leader] |= self.restless[body];
+            let island = &mut self.islands[leader];
+            island.size += 1;
+            island.restless |= restless;
+            island.refinement =
+                island.refinement.max(state.rests[body].refinement.min(MOST_REFINEMENT));
         }
     }
 
     /// Each island wakes or sleeps as one. Only those awake stay in `members`, and they count as
     /// free until a constraint acts on them.
     fn settle(&mut self, state: &mut State) {
-        let Self { leaders, members, restless, .. } = self;
+        let Self { leaders, members, islands } = self;
         members.retain(|&body| {
-            let (body, awake) = (body as usize, restless[leaders[body as usize] as usize]);
+            let (body, awake) = (body as usize, islands[leaders[body as usize] as usize].restless);
             if awake {
                 state.wake_if_asleep(body);
                 state.activity[body] = Activity::Free;

@@ -20,10 +20,14 @@ use crate::simd::{Lanes, MAX_WIDTH, Mat3s, Vec3s};
 /// This share of a matrix's trace is added to its diagonal, to outweigh its rounding.
 const CUSHION: f32 = 1e-6;
 
+/// A stretch of over this share of the joint's size calls for more substeps.
+const ALLOWED_STRETCH: f32 = 0.01;
+
 /// A joint in each lane.
 struct Pivot<F> {
     anchors: [Vec3s<F>; 2],
     start_offset: Vec3s<F>,
+    size: F,
     inverse_mass: F,
     arms: [Vec3s<F>; 2],
     inverse_inertias: [Mat3s<F>; 2],
@@ -112,18 +116,31 @@ impl<F: Lanes> Joints<F> {
         );
     }
 
-    /// Keeps the impulses for the next step, and tells `held` of each joint's bodies.
+    #[inline(always)]
+    pub(super) fn report_strain(&self, batches: &[Batch], strains: &mut [f32]) {
+        let stretch = super::tune("JT", ALLOWED_STRETCH);
+        for (batch, pivot) in batches.iter().zip(&self.0) {
+            batch
+                .report_strain((pivot.error.length() / (pivot.size * stretch)).as_slice(), strains);
+        }
+    }
+
+    /// Keeps the forces for the next step, and tells `held` of each joint's bodies.
     #[inline(always)]
     pub(super) fn store(
         &self,
         batches: &[Batch],
+        accepted: &[bool],
+        frequency: f32,
         links: &mut Slots<Link>,
         mut held: impl FnMut([u32; 2]),
     ) {
         for (batch, pivot) in batches.iter().zip(&self.0) {
-            for lane in 0..batch.len.min(F::WIDTH) {
+            let lanes = batch.accepted_lanes(accepted);
+            for lane in (0..F::WIDTH).filter(|lane| lanes >> lane & 1 != 0) {
                 let link = &mut links[batch.sources[lane] as usize];
                 link.memory = pivot.turning.memory(lane, pivot.impulse.lane(lane));
+                link.memory.scale_forces(frequency);
                 held(link.bodies);
             }
         }
@@ -145,6 +162,7 @@ impl<F: Lanes> Pivot<F> {
                 Vec3s::gather(|lane| sources[lane].frames[1].position),
             ],
             start_offset: batch.start_offset(movers),
+            size: F::from_fn(|lane| sources[lane].size),
             inverse_mass: bodies[0].inverse_mass + bodies[1].inverse_mass,
             arms: zeros,
             inverse_inertias: [nothing; 2],
@@ -154,7 +172,7 @@ impl<F: Lanes> Pivot<F> {
             impulse: gather::<F>(|lane| {
                 sources[lane].memory.point.extend(sources[lane].memory.twist).into()
             })
-            .0,
+            .0 * F::splat(substep.seconds),
             turning: Turning::load(&sources, substep),
         }
     }
@@ -193,14 +211,14 @@ impl<F: Lanes> Pivot<F> {
     #[inline(always)]
     fn solve(&mut self, bodies: &mut [Velocities<F>; 2], substep: &Substep, softness: Softness) {
         let parting = bodies[1].at(self.arms[1]) - bodies[0].at(self.arms[0]);
-        let parting = self.error.mul_add(F::splat(softness.rate), parting);
-        let mut rigid = self.impulse - self.mass * parting;
+        let bias = self.error * F::splat(softness.rate);
+ let mut rigid = self.impulse - self.mass * (parting + bias);
         let mut turn = Vec3s::zero();
         if self.turning.is_bound() {
             let pinned =
                 bodies[1].angular - bodies[0].angular - self.coupling.transpose_mul(parting);
             let rigid_turn;
-            (rigid_turn, turn) = self.turning.solve(pinned, substep, softness);
+            (rigid_turn, turn) = self.turning.solve(pinned, -self.coupling.transpose_mul(bias), substep, softness);
             rigid -= self.coupling * rigid_turn;
         }
         let impulse = rigid * F::splat(softness.scale);

@@ -2,10 +2,14 @@
 //!
 //! Each substep applies forces, solves once with springs that close the errors, moves the bodies,
 //! and solves again rigidly, so that the springs leave no speed behind. `group.rs` lists the stages.
+//!
+//! One sweep a substep cannot pass a hard blow or a heavy load through a light body. So an island
+//! that ends a step too stretched or too far overlapped takes that step again, with more substeps.
 
 mod colours;
 mod contacts;
 mod group;
+mod grouping;
 mod islands;
 mod joints;
 mod movers;
@@ -13,23 +17,25 @@ mod turning;
 
 use std::f32::consts::TAU;
 
-use super::link::WORLD;
 use super::motion::Activity;
 use super::threads;
 use super::world::State;
 use crate::simd::{Isa, Lanes, Vec3s};
-use colours::Edge;
-use group::Group;
+use grouping::Grouping;
+use islands::Islands;
 pub(super) use islands::Rest;
-use islands::{Islands, reset};
 
-/// A group takes islands until it has this many bodies.
-const GROUP_BODIES: u32 = 256;
+/// An island's substeps are doubled up to this many times.
+pub(super) const MOST_REFINEMENT: u8 = 3;
 
 /// Springs stiffen as the step shortens, down to this many seconds.
 const SHORTEST_STIFF_STEP: f64 = 1.0 / 60.0;
 
 /// A spring and damper, integrated implicitly over a substep.
+///
+/// Between a light body and a heavy one, the impulse that is carried from substep to substep acts
+/// as a spring of its own. That is stable only if `1 - scale` is over half of the share of the
+/// error that one substep closes.
 #[derive(Clone, Copy)]
 struct Softness {
     /// The share of an error that it tries to close in a second.
@@ -71,18 +77,19 @@ pub(super) fn tune(name: &str, default: f32) -> f32 {
 }
 
 impl Substep {
-    fn new(state: &State) -> Self {
-        let seconds = (state.timestep / state.substeps as f64) as f32;
+    fn new(state: &State, refinement: u8) -> Self {
+        let count = state.substeps << refinement;
+        let seconds = (state.timestep / count as f64) as f32;
         // A step that is cut short keeps the springs of a whole one, so that it gives no jolt.
         let pace = (state.timestep / SHORTEST_STIFF_STEP).min(1.0) as f32;
         Self {
-            count: state.substeps,
+            count,
             seconds,
             frequency: seconds.recip(),
             step: state.timestep as f32,
             gravity: state.gravity.length(),
-            contact: Softness::new(pace * tune("CC", 0.25), tune("CD", 5.0), seconds),
-            joint: Softness::new(pace * tune("JC", 0.5), tune("JD", 2.0), seconds),
+            contact: Softness::new(pace * tune("CC", 0.2), tune("CD", 5.0), seconds),
+            joint: Softness::new(pace * tune("JC", 0.2), tune("JD", 2.0), seconds),
         }
     }
 }
@@ -91,9 +98,7 @@ impl Substep {
 #[derive(Default)]
 pub(super) struct Solver {
     islands: Islands,
-    groups: Vec<Group>,
-    /// For each body, the last group that it was put in, and its mover there.
-    places: Vec<(u32, u32)>,
+    grouping: Grouping,
 }
 
 impl Solver {
@@ -102,73 +107,17 @@ impl Solver {
         if state.joints.len() == 0 && state.manifolds.is_empty() {
             return release(&mut state.activity);
         }
-        self.islands.find(state);
-        let count = self.group_bodies(state.bodies.span());
-        self.group_constraints(state);
-        let (substep, groups) = (Substep::new(state), &mut self.groups[..count]);
-        threads::for_each(groups, |group| group.solve(isa, state, &substep));
-        groups.iter_mut().for_each(|group| group.store(isa, state));
-    }
-
-    /// Gives the number of groups.
-    fn group_bodies(&mut self, span: usize) -> usize {
-        reset(&mut self.places, span, (u32::MAX, 0));
-        let (mut count, mut filled) = (0, GROUP_BODIES);
-        for &body in &self.islands.members {
-            let leader = self.islands.leader(body);
-            if leader == body as usize {
-                if filled >= GROUP_BODIES {
-                    (count, filled) = (count + 1, 0);
-                    self.groups.resize_with(self.groups.len().max(count), Group::default);
-                    self.groups[count - 1].clear();
-                }
-                filled += self.islands.sizes[leader];
-                self.places[leader].0 = count as u32 - 1;
+        let islands = &mut self.islands;
+        islands.find(state);
+        while !islands.members.is_empty() {
+            let groups = self.grouping.deal(islands, state);
+            threads::for_each(groups, |group| group.solve(isa, state));
+            for group in groups {
+                group.judge(islands);
+                group.store(isa, state);
             }
-            let index = self.places[leader].0;
-            let group = &mut self.groups[index as usize];
-            self.places[body as usize] = (index, group.bodies.len() as u32);
-            group.bodies.push(body);
-            group.dynamic_end = group.bodies.len() as u32;
+            islands.keep_overstrained(state);
         }
-        count
-    }
-
-    fn group_constraints(&mut self, state: &State) {
-        for (source, link) in state.joints.iter() {
-            if let Some((group, movers)) = self.place(state, link.bodies) {
-                group.joints.push(Edge {
-                    source: source as u32,
-                    movers,
-                    variant: link.freedom as u32,
-                });
-            }
-        }
-        for (source, manifold) in state.manifolds.iter().enumerate() {
-            if let Some((group, movers)) = self.place(state, manifold.bodies) {
-                let unyielding = movers[0].max(movers[1]) >= group.dynamic_end;
-                let edge = Edge { source: source as u32, movers, variant: manifold.count - 1 };
-                group.contacts[usize::from(unyielding)].push(edge);
-            }
-        }
-    }
-
-    /// The group of a constraint and its movers there, unless nothing of it can move.
-    #[inline]
-    fn place(&mut self, state: &State, bodies: [u32; 2]) -> Option<(&mut Group, [u32; 2])> {
-        let dynamic = |body: u32| body != WORLD && state.motions[body as usize].is_dynamic();
-        let member = bodies.into_iter().find(|&body| dynamic(body))?;
-        let index = self.places[member as usize].0;
-        let group = self.groups.get_mut(index as usize)?;
-        let movers = bodies.map(|body| {
-            let Some(place) = self.places.get_mut(body as usize) else { return 0 };
-            if place.0 != index {
-                *place = (index, group.bodies.len() as u32);
-                group.bodies.push(body);
-            }
-            place.1
-        });
-        Some((group, movers))
     }
 }
 

@@ -77,8 +77,8 @@ impl<F: Lanes> Turning<F> {
             let Link { freedom, memory, drive, .. } = links[lane];
             [*freedom as u8 as f32, memory.angle, drive.hertz, drive.max_torque]
         });
-        let twist_impulse = gather::<F>(|lane| quad(memory(lane).point, memory(lane).twist)).1;
-        let (lock_impulse, swing_impulse) =
+        let twist_torque = gather::<F>(|lane| quad(memory(lane).point, memory(lane).twist)).1;
+        let (lock_torque, swing_torque) =
             gather(|lane| quad(memory(lane).lock, memory(lane).swing));
         let (motor, twist_slack) =
             gather(|lane| quad(memory(lane).motor, memory(lane).twist_slack));
@@ -86,6 +86,7 @@ impl<F: Lanes> Turning<F> {
             gather(|lane| quad(memory(lane).friction, memory(lane).swing_slack));
         let (goal_velocity, goal_angle) =
             gather(|lane| quad(links[lane].drive.velocity, links[lane].drive.angle));
+        let seconds = F::splat(substep.seconds);
         // As `Softness::new`. Without a frequency it holds a velocity rigidly.
         let turn = hertz * (TAU * substep.seconds);
         let damping = F::from_fn(|lane| links[lane].drive.damping_ratio * 2.0) + turn;
@@ -101,12 +102,12 @@ impl<F: Lanes> Turning<F> {
             inertia: Mat3s::splat(Mat3::ZERO),
             axis: Vec3s::zero(),
             lock_error: Vec3s::zero(),
-            lock_impulse,
+            lock_impulse: lock_torque * seconds,
             last_twist,
-            twist: Stop::new([low, high], twist_slack, twist_impulse),
-            swing: Stop::new([F::splat(-UNLIMITED), swing], swing_slack, swing_impulse),
-            friction: Brake::new(friction * substep.seconds, rubbing),
-            motor: Brake::new(max_torque * substep.seconds, motor),
+            twist: Stop::new([low, high], twist_slack, twist_torque * seconds),
+            swing: Stop::new([F::splat(-UNLIMITED), swing], swing_slack, swing_torque * seconds),
+            friction: Brake::new(friction * seconds, rubbing * seconds),
+            motor: Brake::new(max_torque * seconds, motor * seconds),
             goal: Quats::gather(|lane| links[lane].drive.rotation),
             goal_angle,
             goal_velocity,
@@ -226,14 +227,13 @@ impl<F: Lanes> Turning<F> {
     }
 
     /// Gives the change of impulse that a rigid joint would make, and the change that is made.
+/// `bias` is the angular velocity that closing the point's error would add.
     #[inline(always)]
     pub(super) fn solve(
         &mut self,
-        velocity: Vec3s<F>,
-        substep: &Substep,
-        Softness { rate, scale }: Softness,
+        mut velocity: Vec3s<F>, bias: Vec3s<F>, substep: &Substep, Softness { rate, scale }: Softness,
     ) -> (Vec3s<F>, Vec3s<F>) {
-        let mut velocity = self.lock_error.mul_add(F::splat(rate), velocity);
+        
         let before = self.impulse();
         if self.motor.used {
             let needed = self.free_part(self.inertia * (self.wanted - velocity));
@@ -244,7 +244,9 @@ impl<F: Lanes> Turning<F> {
             let change = self.friction.add(self.free_part(self.inertia * -velocity), F::one());
             velocity = self.inverse_inertia.mul_add(change, velocity);
         }
-        self.twist.solve(&mut velocity, rate, substep);
+        // Only the springs see the biases. At rest they cancel the load, and friction would creep.
+ velocity += self.lock_error.mul_add(F::splat(rate), bias);
+ self.twist.solve(&mut velocity, rate, substep);
         self.swing.solve(&mut velocity, rate, substep);
         if self.any_locked {
             let all = self.inertia * velocity;

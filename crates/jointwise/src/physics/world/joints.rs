@@ -124,6 +124,14 @@ impl State {
         if body == WORLD { Quat::IDENTITY } else { self.bodies[body as usize].origin.rotation }
     }
 
+    /// How far a body's mass reaches from `anchor`, or 0 if it has none.
+    fn span(&self, body: u32, anchor: Vec3) -> f32 {
+        self.bodies.get(body as usize).and_then(|record| record.mass).map_or(0.0, |mass| {
+            let gyration = (mass.principal().0.y / mass.mass()).sqrt();
+            gyration.hypot(self.motions[body as usize].center.distance(anchor))
+        })
+    }
+
     fn link(&self, joint: &Joint) -> Result<Link, Error> {
         let parent =
             joint.parent.map_or(Ok(WORLD), |body| self.find(body).map(|body| body as u32))?;
@@ -138,6 +146,11 @@ impl State {
             bodies,
             frames: bodies.map(|body| Pose::new(anchor(self.principal(body)), Quat::IDENTITY)),
             axes: Quat::IDENTITY,
+            size: bodies
+                .map(|body| self.span(body, joint.anchor))
+                .iter()
+                .sum::<f32>()
+                .max(f32::MIN_POSITIVE),
             freedom: joint.freedom,
             twist: [-UNLIMITED, UNLIMITED],
             swing: UNLIMITED,

@@ -118,13 +118,15 @@ impl World {
         state::check_timestep(seconds)?;
         let state = &mut self.state;
         if seconds != state.timestep {
-            state.scale_impulses(seconds / state.timestep);
+            // A blow in a very short step reads as a huge force, which a long step must not repeat.
+            state.scale_forces((2.0 * state.timestep / seconds).min(1.0) as f32);
             (state.epoch, state.steps, state.timestep) = (state.time(), 0, seconds);
         }
         Ok(())
     }
 
-    /// How many parts a step is cut into for contacts and joints.
+    /// How many parts a step is cut into for contacts and joints. Bodies that are struck hard, or
+    /// that bear many times their weight, take up to eight times as many.
     pub fn substeps(&self) -> usize {
         self.state.substeps
     }
@@ -135,7 +137,7 @@ impl World {
     /// Unless it is from 1 to 256.
     pub fn set_substeps(&mut self, substeps: usize) -> Result<(), Error> {
         state::check_substeps(substeps)?;
-        self.state.scale_impulses(self.state.substeps as f64 / substeps as f64);
+
         self.state.substeps = substeps;
         Ok(())
     }

@@ -113,14 +113,11 @@ impl State {
         }
     }
 
-    /// Keeps the forces that contacts and joints start from when the substep's length changes.
-    pub(super) fn scale_impulses(&mut self, ratio: f64) {
-        // Not all of an impulse is force times time: a blow in a short step must not be magnified.
-        let factor = ratio.min(2.0) as f32;
-        self.joints.values_mut().for_each(|link| link.memory.scale_impulses(factor));
+    /// Scales the forces that contacts and joints start the next step from.
+    pub(super) fn scale_forces(&mut self, factor: f32) {
+        self.joints.values_mut().for_each(|link| link.memory.scale_forces(factor));
         for point in self.manifolds.iter_mut().flat_map(|manifold| &mut manifold.points) {
-            point.impulse *= factor;
-            point.friction_impulse *= factor;
+            (point.force, point.friction) = (point.force * factor, point.friction * factor);
         }
     }
 
