@@ -142,8 +142,8 @@ fn cylinder_part(
         return None;
     }
     let normal = Vec3A::Y * direction.y.signum();
-    // On an end that lies flat, the corners must not wander with the rounding.
-    let tilted = direction.with_y(0.0).length_squared() > 1e-6;
+    // On an end that lies flat, the corners must not wander as it rocks.
+    let tilted = direction.with_y(0.0).length_squared() > 4e-4;
     let mut spoke = if tilted { outward(direction) } else { Vec3A::X } * radius;
     for _ in 0..8 {
         corners.push(normal * half_length + spoke);

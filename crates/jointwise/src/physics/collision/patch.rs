@@ -254,19 +254,24 @@ pub(super) fn reduce(touches: &mut Vec<Touch>, normal: Vec3A, size: f32) {
         [a, b] if a.point.distance_squared(b.point) > near * near => return,
         _ => {}
     }
-    let best = |touches: &[Touch], score: &dyn Fn(&Touch) -> f32| {
-        let scored = touches.iter().map(|touch| (score(touch), *touch));
-        scored.fold((f32::MIN, touches[0]), |best, next| if next.0 > best.0 { next } else { best })
-    };
-    // Among points that are about as deep, the outermost is taken: any fixed direction finds one.
-    let lean = Vec3A::new(0.6, 0.3, 0.74).reject_from_normalized(normal) * 1e-3;
-    let (_, deepest) = best(touches, &|touch| lean.dot(touch.point) - touch.gap);
-    let (square, farthest) = best(touches, &|touch| touch.point.distance_squared(deepest.point));
+    // Of the points that are about as deep, the outermost in a fixed direction is taken. If depth
+    // alone chose, a stack would be jolted onto other points each time that it swayed.
+    let deep = 0.02 * size - best(touches, |touch| -touch.gap).0;
+    let lean = Vec3A::new(0.6, 0.3, 0.74);
+    let (_, deepest) = best(touches, |touch| if touch.gap <= deep { lean.dot(touch.point) } else { f32::MIN });
+    let (square, farthest) = best(touches, |touch| touch.point.distance_squared(deepest.point));
     let side = normal.cross(farthest.point - deepest.point).normalize_or_zero();
-    let left = best(touches, &|touch| side.dot(touch.point - deepest.point));
-    let right = best(touches, &|touch| side.dot(deepest.point - touch.point));
+    let left = best(touches, |touch| side.dot(touch.point - deepest.point));
+    let right = best(touches, |touch| side.dot(deepest.point - touch.point));
     touches.clear();
     touches.push(deepest);
     let others = [(square.sqrt(), farthest), left, right];
     touches.extend(others.into_iter().filter(|other| other.0 > near).map(|other| other.1));
+}
+
+/// The highest score, and the first touch that has it.
+#[inline]
+fn best(touches: &[Touch], score: impl Fn(&Touch) -> f32) -> (f32, Touch) {
+    let scored = touches.iter().map(|touch| (score(touch), *touch));
+    scored.fold((f32::MIN, touches[0]), |best, next| if next.0 > best.0 { next } else { best })
 }

@@ -19,7 +19,9 @@ const PUSH_TIME: f32 = 0.3;
 /// ...plus this many of the smaller body's radii a second.
 const PUSH_RATE: f32 = 4.0;
 /// An overlap of over this share of the pair's size calls for more substeps.
-const ALLOWED_OVERLAP: f32 = 0.15;
+const ALLOWED_OVERLAP: f32 = 0.04;
+/// But for no more doublings than this: some overlaps, as of a wedged body, never open.
+const OVERLAP_REFINEMENT: u8 = 2;
 /// An impact rebounds if it is faster than gravity gives in this many steps.
 const REBOUND_STEPS: f32 = 2.0;
 
@@ -242,11 +244,12 @@ impl<F: Lanes> Contacts<F> {
     }
 
     #[inline(always)]
-    pub(super) fn report_strain(&self, batches: &[Batch], strains: &mut [f32]) {
-        let overlap = super::tune("CT", ALLOWED_OVERLAP);
+    pub(super) fn report_strain(&self, batches: &[Batch], strains: &mut [f32], substep: &Substep) {
+ let most = F::splat(if substep.refinement < OVERLAP_REFINEMENT { f32::MAX } else { 1.0 });
+        
         for (batch, patch) in batches.iter().zip(&self.patches) {
-            let strain = -self.least_separation(patch) / (patch.size * overlap);
-            batch.report_strain(strain.as_slice(), strains);
+            let strain = -self.least_separation(patch) / (patch.size * ALLOWED_OVERLAP);
+            batch.report_strain(strain.min(most).as_slice(), strains);
         }
     }
 

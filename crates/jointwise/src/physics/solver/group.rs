@@ -137,7 +137,7 @@ impl Kernel for Solve<'_> {
         }
         contacts.rebound(contact_batches, movers, substep);
         joints.report_strain(joint_batches, strains);
-        contacts.report_strain(contact_batches, strains);
+        contacts.report_strain(contact_batches, strains, substep);
     }
 }
 

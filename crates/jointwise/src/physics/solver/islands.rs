@@ -16,6 +16,12 @@ const STILL: f32 = 0.005;
 /// And by less than gravity times this many s², so that a large body does not sleep in mid-fall.
 const STILL_FALL: f32 = 5e-4;
 
+/// Under this strain an island goes back to half as many substeps.
+const SLACK: f32 = 0.12;
+/// An island's substeps are doubled at most until they come to this many bodies' worth, so that
+/// one hard knock does not slow a whole heap.
+const REFINED_BODIES: u32 = 1024;
+
 const NONE: u32 = u32::MAX;
 
 /// Where a body has stayed, and for how many seconds.
@@ -54,17 +60,19 @@ pub(super) struct Island {
 impl Island {
     /// Whether its step is to be taken again.
     pub(super) fn is_overstrained(&self) -> bool {
-        self.strain > 1.0 && self.refinement < MOST_REFINEMENT
-    }
+        self.strain > 1.0 && self.refinement < self.most_refinement() }
+
+ fn most_refinement(&self) -> u8 {
+ ((REFINED_BODIES / self.size).max(2).ilog2() as u8).min(MOST_REFINEMENT) }
 
     /// Under a load, strain falls fourfold with each doubling, and under a blow twofold.
     fn next_refinement(&self) -> u8 {
-        match self.strain {
-            strain if strain > 2.0 => (self.refinement + 2).min(MOST_REFINEMENT),
-            strain if strain > 1.0 => (self.refinement + 1).min(MOST_REFINEMENT),
-            strain if strain < super::tune("LO", 0.12) => self.refinement.saturating_sub(1),
-            _ => self.refinement,
-        }
+        let wanted = match self.strain {
+            strain if strain > 2.0 => self.refinement + 2,
+            strain if strain > 1.0 => self.refinement + 1,
+            strain if strain < SLACK => self.refinement.saturating_sub(1),
+            _ => self.refinement, };
+ wanted.min(self.most_refinement())
     }
 }
 
@@ -110,8 +118,7 @@ impl Islands {
     /// Sets each body's refinement for next time, and leaves in `members` those to solve again.
     pub(super) fn keep_overstrained(&mut self, state: &mut State) {
         let Self { leaders, members, islands } = self;
-        members.retain(|&body| {
-            let island = &islands[leaders[body as usize] as usize];
+ members.retain(|&body| { let island = &islands[leaders[body as usize] as usize];
             state.rests[body as usize].refinement = island.next_refinement();
             island.is_overstrained()
         });
@@ -186,6 +193,8 @@ impl Islands {
             let (body, awake) = (body as usize, islands[leaders[body as usize] as usize].restless);
             if awake {
                 state.wake_if_asleep(body);
+ let island = &mut islands[body];
+ if island.size > 0 { island.refinement = island.refinement.min(island.most_refinement()); }
                 state.activity[body] = Activity::Free;
             } else if state.activity[body] != Activity::Asleep {
                 state.activity[body] = Activity::Asleep;

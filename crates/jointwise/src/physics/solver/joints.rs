@@ -118,10 +118,10 @@ impl<F: Lanes> Joints<F> {
 
     #[inline(always)]
     pub(super) fn report_strain(&self, batches: &[Batch], strains: &mut [f32]) {
-        let stretch = super::tune("JT", ALLOWED_STRETCH);
+        
         for (batch, pivot) in batches.iter().zip(&self.0) {
             batch
-                .report_strain((pivot.error.length() / (pivot.size * stretch)).as_slice(), strains);
+                .report_strain((pivot.error.length() / (pivot.size * ALLOWED_STRETCH)).as_slice(), strains);
         }
     }
 

@@ -26,7 +26,7 @@ use islands::Islands;
 pub(super) use islands::Rest;
 
 /// An island's substeps are doubled up to this many times.
-pub(super) const MOST_REFINEMENT: u8 = 3;
+pub(super) const MOST_REFINEMENT: u8 = 4;
 
 /// Springs stiffen as the step shortens, down to this many seconds.
 const SHORTEST_STIFF_STEP: f64 = 1.0 / 60.0;
@@ -60,7 +60,8 @@ impl Softness {
 
 /// What all the substeps of a step share.
 struct Substep {
-    count: usize,
+ refinement: u8,
+ count: usize,
     seconds: f32,
     /// Substeps in a second.
     frequency: f32,
@@ -72,24 +73,18 @@ struct Substep {
     joint: Softness,
 }
 
-pub(super) fn tune(name: &str, default: f32) -> f32 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
-
 impl Substep {
     fn new(state: &State, refinement: u8) -> Self {
         let count = state.substeps << refinement;
         let seconds = (state.timestep / count as f64) as f32;
         // A step that is cut short keeps the springs of a whole one, so that it gives no jolt.
         let pace = (state.timestep / SHORTEST_STIFF_STEP).min(1.0) as f32;
-        Self {
-            count,
-            seconds,
+        Self { refinement, count, seconds,
             frequency: seconds.recip(),
             step: state.timestep as f32,
             gravity: state.gravity.length(),
-            contact: Softness::new(pace * tune("CC", 0.2), tune("CD", 5.0), seconds),
-            joint: Softness::new(pace * tune("JC", 0.2), tune("JD", 2.0), seconds),
+            contact: Softness::new(pace * 0.2, 2.0, seconds),
+            joint: Softness::new(pace * 0.2, 4.0, seconds),
         }
     }
 }

@@ -126,7 +126,7 @@ impl World {
     }
 
     /// How many parts a step is cut into for contacts and joints. Bodies that are struck hard, or
-    /// that bear many times their weight, take up to eight times as many.
+    /// that bear many times their weight, take up to sixteen times as many.
     pub fn substeps(&self) -> usize {
         self.state.substeps
     }
