@@ -5,12 +5,12 @@ use std::time::Instant;
 
 use jointwise::SimdLevel;
 use serde::Serialize;
-use serde_json::Value;
 
 use super::open::show_warnings;
 use super::{Progress, print, print_json, tell};
 use crate::args::Bake;
 use crate::player::Solo;
+use crate::player::ik::{self, GoalReport};
 use crate::player::physics::BodyDrift;
 use crate::problem::{Problem, Result, Source};
 
@@ -24,7 +24,7 @@ struct Report {
     nodes: usize,
     /// Those that carry shear or a parent inverse.
     extra_nodes: usize,
-    ik: Vec<Value>,
+    ik: Vec<GoalReport>,
     bodies: Vec<BodyDrift>,
 }
 
@@ -50,7 +50,7 @@ pub fn run(args: &Bake, source: &mut Source) -> Result<()> {
         simd: SimdLevel::active().name(),
         nodes: player.scene.node_count(),
         extra_nodes: baked.extra_nodes,
-        ik: Vec::new(),
+        ik: player.ik.report(&player.scene),
         bodies: player.drifts(),
     };
     if args.json { print_json(&report) } else { print(|out| report.write(args, out)) }
@@ -65,6 +65,7 @@ impl Report {
         if *extra_nodes > 0 {
             writeln!(out, "  {} for what glTF cannot say", counted(*extra_nodes, "extra node"))?;
         }
+        ik::write_summary(&self.ik, out)?;
         if let Some(worst) = self.bodies.iter().max_by(|a, b| a.drift.total_cmp(&b.drift)) {
             let (drift, node) = (worst.drift, crate::problem::printable(&worst.node));
             writeln!(out, "  energy drifts by at most {drift:.1e} in free flight (`{node}`)")?;

@@ -2,6 +2,7 @@
 //! descriptions in the JSON Schema.
 
 pub mod event;
+pub mod ik;
 pub mod key;
 pub mod model;
 pub mod node;
@@ -45,6 +46,12 @@ pub struct SceneFile {
     /// Things that happen at one moment.
     #[serde(default)]
     pub event: Vec<At<event::EventTable>>,
+    /// Goals for inverse kinematics.
+    #[serde(default)]
+    pub ik: Vec<At<ik::IkTable>>,
+    /// How far joints may turn.
+    #[serde(default)]
+    pub limit: Vec<At<ik::LimitTable>>,
     /// Nodes that physics moves, or that it collides with.
     #[serde(default)]
     pub body: Vec<At<physics::BodyTable>>,

@@ -3,6 +3,7 @@
 pub mod clips;
 mod edits;
 pub mod events;
+pub mod ik;
 mod keys;
 pub mod physics;
 
@@ -17,6 +18,7 @@ use crate::scene::{Files, Scene};
 use clips::Clips;
 use edits::Edits;
 use events::{Action, Event};
+use ik::Ik;
 use keys::Keys;
 use physics::Physics;
 
@@ -34,6 +36,7 @@ pub enum Moment {
 pub struct Player {
     pub scene: Scene,
     pub clips: Clips,
+    pub ik: Ik,
     pub physics: Physics,
     keys: Keys,
     edits: Edits,
@@ -57,11 +60,14 @@ impl Player {
         let keys = Keys::new(&file.key, &scene)?;
         let events = events::schedule(&file.event, &scene)?;
         let end = clips.end().max(keys.end()).max(events.last().map_or(0.0, |event| event.time));
-        let physics = Physics::new(file, &mut scene, &events, &[])?;
+        let tree_changes = events.iter().any(|event| matches!(event.action, Action::Move(_)));
+        let ik = Ik::new(file, &mut scene, tree_changes)?;
+        let physics = Physics::new(file, &mut scene, &events, ik.limits())?;
         let end = end.max(physics.end());
         Ok(Self {
             scene,
             clips,
+            ik,
             physics,
             keys,
             edits: Edits::default(),
@@ -96,12 +102,12 @@ impl Player {
         self.clips.apply(&mut self.scene, &self.edits, time)?;
         self.keys.apply(&mut self.scene, time)?;
         self.physics.recall(&mut self.scene)?;
-        Ok(())
+        self.ik.solve(&mut self.scene, time)
     }
 
     /// Whether a pose depends on the frames before it, so that none may be skipped.
     fn has_memory(&self) -> bool {
-        false
+        self.ik.has_memory()
     }
 
     fn run_event(&mut self, index: usize) -> Result<()> {
@@ -121,6 +127,7 @@ impl Player {
     pub fn play(&mut self, mut visit: impl FnMut(&mut Self, Moment) -> Result<()>) -> Result<()> {
         for frame in 0..self.frames()? {
             self.advance(frame as f64 / self.fps, &mut visit)?;
+            self.ik.note_frame();
             visit(self, Moment::Frame(frame))?;
         }
         Ok(())

@@ -1,4 +1,4 @@
-//! Which way a joint bends, where its pose is too straight to say.
+//! Limbs near straight: which way a joint bends, and easing into full stretch.
 
 use std::f32::consts::{PI, TAU};
 
@@ -6,7 +6,7 @@ use glam::{DVec3, Vec3};
 
 use super::joint::Range;
 use super::linkage::Linkage;
-use super::space::unit;
+use super::space::{TINY, unit};
 use crate::simd::{Lanes, Mask, Vec3s};
 
 /// A pose that is bent by less than this (a sine, or radians) may be bent the wrong way.
@@ -98,4 +98,15 @@ impl Sides {
         let main = if upward { 1.0 } else { -1.0 };
         Self { straight, main, other_room: above.min(below), is_even }
     }
+}
+
+/// The squared distance to go to instead of `wanted`, for a limb that reaches `furthest`. Within the
+/// last `soft` share of that, what is left of the reach shrinks as `exp(-excess)` does.
+#[inline(always)]
+pub(super) fn soften<F: Lanes>(soft: f32, wanted: F, furthest: F) -> F {
+    let zone = furthest * soft + TINY;
+    let excess = (wanted.sqrt() - furthest + zone) / zone;
+    let growth = excess.mul_add(F::splat(1.0 / 6.0), F::splat(0.5)).mul_add(excess, F::one());
+    let distance = furthest - zone / growth.mul_add(excess, F::one());
+    F::select(excess.gt(F::zero()), distance * distance, wanted)
 }

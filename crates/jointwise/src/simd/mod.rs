@@ -30,8 +30,8 @@ mod vec3s;
 mod wide;
 
 pub(crate) use affines::{Affines, Mat3s, Transforms};
-pub(crate) use bundle::{Bundle, bundle, carve, lanes_in};
 pub(crate) use buffer::{Buffer, floats, floats_mut, lane_floats, lane_floats_mut};
+pub(crate) use bundle::{Bundle, bundle, carve, lanes_in};
 pub(crate) use dispatch::{Isa, Kernel};
 pub(crate) use doubles::Doubles;
 pub(crate) use lanes::{Lanes, MAX_WIDTH, Mask};

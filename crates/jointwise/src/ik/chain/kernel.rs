@@ -1,6 +1,7 @@
 //! Solving a batch of chains.
 
 use super::{Chain, Method};
+use crate::ik::fold::soften;
 use crate::ik::goal::Goals;
 use crate::ik::iterate::{Effort, Gap, Mechanism, Reach, Target};
 use crate::ik::report::{Misses, Verdict};
@@ -60,6 +61,10 @@ impl<F: Lanes> Solving<'_, F> {
     #[inline(always)]
     fn solve(&mut self) {
         let chain = self.chain;
+        if chain.soft > 0.0 {
+            let target = &mut self.task.0.point;
+            *target = unit(*target) * soften(chain.soft, target.length_squared(), F::one()).sqrt();
+        }
         let steered = self.prepare();
         self.mechanism.anchor();
         let mut effort =

@@ -9,7 +9,7 @@ mod sweeps;
 use super::goal::Goal;
 use super::iterate::{Curl, Mechanism};
 use super::limit::Limit;
-use super::linkage::Linkage;
+use super::linkage::{Linkage, share};
 use super::report::Report;
 use super::stage::{Job, Solve, Solver};
 use super::tolerance::Tolerance;
@@ -58,6 +58,7 @@ pub struct Chain {
     tip_mobility: f32,
     /// Whether the tip takes a goal's rotation by itself, once the others have placed it.
     tip_turns_itself: bool,
+    soft: f32,
     tolerance: Tolerance,
     iterations: u32,
     restarts: u32,
@@ -114,6 +115,7 @@ impl Chain {
             method,
             tip_mobility: 1.0,
             tip_turns_itself: true,
+            soft: 0.0,
             tolerance: Tolerance::default(),
             iterations: 100,
             restarts: 0,
@@ -141,6 +143,14 @@ impl Chain {
             self.tip_mobility = 1.0 - stiffness;
         }
         Ok(self.fit())
+    }
+
+    /// As [`TwoBone::with_soft`](super::TwoBone::with_soft), where the reach is that of all bones.
+    ///
+    /// # Errors
+    /// If `soft` is not from 0 to 1.
+    pub fn with_soft(self, soft: f32) -> Result<Self, Error> {
+        Ok(Self { soft: share("`soft`", soft)?, ..self })
     }
 
     /// Stops within `distance`, in the world's units, and `angle`, in radians. By default it works

@@ -4,9 +4,9 @@ use std::f32::consts::TAU;
 
 use super::TwoBone;
 use super::sweep::{Circle, Sweep};
-use crate::ik::fold::DOUBTFUL;
+use crate::ik::fold::{DOUBTFUL, soften};
 use crate::ik::joint::{Range, Turn};
-use crate::ik::space::{TINY, scale_columns};
+use crate::ik::space::scale_columns;
 use crate::rig::Batch;
 use crate::simd::{Affines, Lanes, Mask, Mat3s, Quats, Vec3s, atan2, sin_cos};
 
@@ -180,23 +180,12 @@ impl TwoBone {
     #[inline(always)]
     fn oval_angle<F: Lanes>(&self, sweep: &Sweep<F>, wanted: F, side: F) -> F {
         let (extremes, furthest) = sweep.extremes();
-        let wanted = if self.soft > 0.0 { self.soften(wanted, furthest) } else { wanted };
+        let wanted = if self.soft > 0.0 { soften(self.soft, wanted, furthest) } else { wanted };
         sweep.angle_for(wanted, extremes, side)
     }
 
     #[inline(always)]
     fn soften_on<F: Lanes>(&self, circle: &Circle<F>, wanted: F) -> F {
-        if self.soft > 0.0 { self.soften(wanted, circle.furthest()) } else { wanted }
-    }
-
-    /// The squared distance to go to. Past the start of the soft zone, what is left of the reach
-    /// shrinks as `exp(-excess)` does.
-    #[inline(always)]
-    fn soften<F: Lanes>(&self, wanted: F, furthest: F) -> F {
-        let zone = furthest * self.soft + TINY;
-        let excess = (wanted.sqrt() - furthest + zone) / zone;
-        let growth = excess.mul_add(F::splat(1.0 / 6.0), F::splat(0.5)).mul_add(excess, F::one());
-        let distance = furthest - zone / growth.mul_add(excess, F::one());
-        F::select(excess.gt(F::zero()), distance * distance, wanted)
+        if self.soft > 0.0 { soften(self.soft, wanted, circle.furthest()) } else { wanted }
     }
 }

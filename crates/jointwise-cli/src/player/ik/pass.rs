@@ -1,0 +1,175 @@
+//! One solver's run over a crowd.
+
+use jointwise::Goal;
+use jointwise::glam::Vec3;
+use jointwise::ik::{Feet, Outcome, Report, Stance};
+
+use super::ground::Terrain;
+use super::order::Order;
+use super::recipe::{Recipe, Solver};
+use super::{GoalView, Worst};
+use crate::problem::{Locate, Result};
+use crate::scene::{Node, Scene};
+
+/// Ground more than this many leg lengths above a foot is a roof, if there is other ground.
+const HEADROOM: f32 = 3.0;
+
+/// The slices hold one item for each tip of each copy in the crowd.
+pub(super) struct Pass {
+    pub crowd: usize,
+    pub recipe: Recipe,
+    /// An error while events have the chain apart.
+    pub solver: std::result::Result<Solver, jointwise::Error>,
+    /// For copies in ascending order.
+    pub orders: Vec<Order>,
+    goals: Vec<Goal>,
+    reports: Vec<Report>,
+    stances: Vec<Stance>,
+    /// In frames at full weight, and in all others in which it acts.
+    worst: Vec<[Option<Worst>; 2]>,
+    /// Of the last run.
+    time: f64,
+}
+
+impl Pass {
+    pub(super) fn new(
+        recipe: Recipe,
+        solver: std::result::Result<Solver, jointwise::Error>,
+        order: Order,
+        scene: &Scene,
+    ) -> Self {
+        let crowd = order.nodes.crowd;
+        let count = scene.crowds()[crowd].poses().len() * recipe.tips.len();
+        let mut idle = Stance::default();
+        idle.set_weight(0.0);
+        Self {
+            crowd,
+            stances: vec![idle; if order.ground.is_empty() { 0 } else { count }],
+            recipe,
+            solver,
+            orders: vec![order],
+            goals: vec![Goal::NONE; count],
+            reports: vec![Report::default(); count],
+            worst: vec![[None; 2]; count],
+            time: 0.0,
+        }
+    }
+
+    pub(super) fn run(&mut self, scene: &mut Scene, time: f64) -> Result<()> {
+        let elapsed = (time - std::mem::replace(&mut self.time, time)).max(0.0) as f32;
+        let is_active = self.set_goals(scene, time)?;
+        let (goals, reports) = (&self.goals, &mut self.reports);
+        let solver = match &self.solver {
+            Ok(Solver::Feet(_)) => return self.place_feet(scene, elapsed),
+            Ok(solver) if is_active => solver,
+            _ => {
+                reports.fill(Report::default());
+                return Ok(());
+            }
+        };
+        let poses = scene.poses_mut(self.crowd)?;
+        match solver {
+            Solver::TwoBone(limb) => poses.run(limb.solve(goals, reports)),
+            Solver::Aim(aim) => poses.run(aim.solve(goals, reports)),
+            Solver::Chain(chain) => poses.run(chain.solve(goals, reports)),
+            Solver::FullBody(body) => poses.run(body.solve(goals, reports)),
+            Solver::Feet(_) => Ok(()),
+        }
+        .at(self.orders[0].span)
+    }
+
+    /// Says whether any has weight.
+    fn set_goals(&mut self, scene: &mut Scene, time: f64) -> Result<bool> {
+        let (tips, mut is_active) = (self.recipe.tips.len(), false);
+        for order in &self.orders {
+            let weight = order.timing.weight_at(time);
+            is_active |= weight > 0.0;
+            for copy in order.nodes.copies.clone() {
+                for (goal, aimed) in self.goals[copy * tips..].iter_mut().zip(&order.goals) {
+                    *goal = aimed.goal(copy, scene)?.with_weight(weight);
+                }
+                let stances = self.stances.iter_mut().skip(copy * tips).take(tips);
+                stances.for_each(|stance| stance.set_weight(weight));
+            }
+        }
+        Ok(is_active)
+    }
+
+    fn place_feet(&mut self, scene: &mut Scene, elapsed: f32) -> Result<()> {
+        let (Ok(Solver::Feet(feet)), order) = (&self.solver, &self.orders[0]) else {
+            return Ok(());
+        };
+        let (first, copies) = (order.nodes.first(), order.nodes.copies.clone());
+        let terrains = Terrain::of_each(&order.ground, copies, scene)?;
+        let headroom = leg_length(feet, first, scene)? * HEADROOM;
+        let ground = |copy: usize, _, foot| {
+            terrains.get(copy.checked_sub(first.copy)?)?.under(foot, headroom)
+        };
+        let stage = feet.solve(elapsed, &ground, &mut self.stances, &mut self.reports);
+        scene.poses_mut(self.crowd)?.run(stage).at(order.span)?;
+        for (goal, stance) in self.goals.iter_mut().zip(&self.stances) {
+            *goal = Goal::at(stance.target()).with_weight(stance.weight());
+        }
+        Ok(())
+    }
+
+    /// Each goal's order, its tip, and its place in the slices.
+    fn slots(&self) -> impl Iterator<Item = (&Order, Node, usize)> {
+        let (crowd, tips) = (self.crowd, &self.recipe.tips);
+        let copies = self
+            .orders
+            .iter()
+            .flat_map(|order| order.nodes.iter().map(move |node| (order, node.copy)));
+        copies.flat_map(move |(order, copy)| {
+            let slot = move |(tip, &id)| (order, Node { crowd, copy, id }, copy * tips.len() + tip);
+            tips.iter().enumerate().map(slot)
+        })
+    }
+
+    /// Counts the last run toward the worst misses.
+    pub(super) fn note_frame(&mut self) {
+        let mut worst = std::mem::take(&mut self.worst);
+        for (order, _, slot) in self.slots() {
+            let is_fading = self.goals[slot].weight() < order.timing.weight;
+            let worst = &mut worst[slot][usize::from(is_fading)];
+            *worst = Worst::including(*worst, &self.reports[slot]);
+        }
+        self.worst = worst;
+    }
+
+    /// A goal that is fading in or out is not meant to be reached, so such frames count only for
+    /// one that has no others.
+    pub(super) fn worst(&self) -> impl Iterator<Item = (Node, Worst)> {
+        self.slots().map(|(_, tip, slot)| {
+            (tip, self.worst[slot][0].or(self.worst[slot][1]).unwrap_or_default())
+        })
+    }
+
+    pub(super) fn views(&self) -> impl Iterator<Item = GoalView> {
+        self.slots().map(|(_, tip, slot)| {
+            let (goal, report) = (&self.goals[slot], &self.reports[slot]);
+            let (root, aim) = match &self.solver {
+                Ok(Solver::Aim(aim)) => (self.recipe.root, Some(aim.axes()[0])),
+                Ok(Solver::Feet(feet)) => (feet.legs()[slot % feet.legs().len()].joints()[0], None),
+                _ => (self.recipe.root, None),
+            };
+            GoalView {
+                root: Node { id: root, ..tip },
+                tip,
+                target: Some(goal.target()).filter(|target| target.is_finite()).unwrap_or_default(),
+                pole: goal.pole(),
+                weight: if report.outcome() == Outcome::Idle { 0.0 } else { goal.weight() },
+                error: if aim.is_some() { report.angle() } else { report.distance() },
+                aim,
+                reached: report.reached(),
+            }
+        })
+    }
+}
+
+fn leg_length(feet: &Feet, copy: Node, scene: &mut Scene) -> Result<f32> {
+    let mut at = |id| Ok(Vec3::from(scene.world(Node { id, ..copy })?.translation));
+    let [hip, knee, foot]: [Result<Vec3>; 3] = feet.legs()[0].joints().map(&mut at);
+    let knee = knee?;
+    Ok(hip?.distance(knee) + foot?.distance(knee))
+}
