@@ -3,7 +3,7 @@
 use bench_crowd::{CLIP_SECONDS, Humanoid, JOINTS};
 use harness::{Row, race};
 use jointwise::glam::{Affine3A, Mat4};
-use jointwise::{ClipSet, Poses, Skin, math};
+use jointwise::{ClipSet, Poses, Skin};
 
 use crate::CHARACTERS;
 use crate::plain::{PlainCrowd, assert_same};
@@ -13,9 +13,7 @@ pub fn world_matrices(humanoid: &Humanoid) {
 }
 
 pub fn skinning_matrices(humanoid: &Humanoid) {
-    let mut rest = Poses::new(&humanoid.rig, 1);
-    let unbind = |&joint| math::invert_affine(rest.world(0, joint).unwrap()).unwrap();
-    let inverse_binds: Vec<_> = humanoid.joints.iter().map(unbind).collect();
+    let inverse_binds = humanoid.inverse_binds();
     let skin = Skin::new(&humanoid.joints, &inverse_binds).unwrap();
     compare("frame-skinned", humanoid, &skin, &inverse_binds);
 }

@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use jointwise::clip::Interpolation::Linear;
 use jointwise::glam::{Affine3A, Quat, Vec3, vec3};
-use jointwise::{Clip, Layer, NodeId, Rig, Track, Transform};
+use jointwise::{Clip, Layer, NodeId, Poses, Rig, Track, Transform, math};
 use jointwise_testkit::Random;
 
 pub const JOINTS: usize = 65;
@@ -36,6 +36,12 @@ impl Default for Humanoid {
 impl Humanoid {
     pub fn joint(&self, name: &str) -> NodeId {
         self.rig.find(name).expect(name)
+    }
+
+    pub fn inverse_binds(&self) -> Vec<Affine3A> {
+        let mut rest = Poses::new(&self.rig, 1);
+        let unbind = |&joint| math::invert_affine(rest.world(0, joint).unwrap()).unwrap();
+        self.joints.iter().map(unbind).collect()
     }
 
     /// Each character has its own clip and time.

@@ -1,8 +1,10 @@
-//! Rows on the hierarchy and the whole frame. Times are nanoseconds a joint.
+//! Rows on the hierarchy and the whole frame.
 
 mod frame;
+mod game;
 mod hierarchy;
 mod plain;
+mod scaling;
 
 use bench_crowd::Humanoid;
 use harness::wanted;
@@ -11,6 +13,9 @@ const CHARACTERS: usize = 2000;
 
 fn main() {
     let humanoid = Humanoid::default();
+    if std::env::args().any(|argument| argument == scaling::TIME_THIS_BUILD) {
+        return scaling::time_this_build(&humanoid);
+    }
     if wanted("hierarchy") {
         hierarchy::crowd(&humanoid);
     }
@@ -22,5 +27,14 @@ fn main() {
     }
     if wanted("lone-character") {
         hierarchy::lone_character(&humanoid);
+    }
+    if wanted("threads") {
+        scaling::threads(&humanoid);
+    }
+    if wanted("default-target") {
+        scaling::default_target();
+    }
+    if wanted("headline") {
+        scaling::headline(&humanoid);
     }
 }

@@ -1,5 +1,6 @@
 //! `bench/run`: builds the packages that have a wanted row, runs them, and prints their rows.
 
+mod chart;
 mod package;
 
 use std::error::Error;
@@ -36,6 +37,9 @@ fn run(filter: &str, json: bool) -> Result<(), Box<dyn Error>> {
             package.run(filter)?.into_iter().map(|row| (package.target_of(&row.name), row)),
         );
     }
+    let chart = package::workspace().join("target/chart.svg");
+    std::fs::write(&chart, chart::svg(&rows))?;
+    eprintln!("drew {}", chart.display());
     if json {
         println!("{:#}", rows.iter().map(|(_, row)| row.to_json()).collect::<serde_json::Value>());
     } else {

@@ -60,7 +60,7 @@ impl Package {
     }
 }
 
-fn workspace() -> &'static Path {
+pub fn workspace() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the harness lies in the workspace")
 }
 

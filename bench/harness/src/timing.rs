@@ -5,11 +5,11 @@ use std::time::{Duration, Instant};
 use cpu_time::ThreadTime;
 
 const RACE_TIME: Duration = Duration::from_secs(2);
-const LEAST_ROUNDS: usize = 7;
+const LEAST_ROUNDS: usize = 4;
 /// Quick work is repeated until a sample is this long, so that reading the clock does not count.
 const SAMPLE_NS: f64 = 200_000.0;
-/// Samples in one turn. The first finds the caches full of the rival's data.
-const SAMPLES_PER_TURN: usize = 3;
+/// Samples in one turn. The first few find the caches full of the rival's data.
+const SAMPLES_PER_TURN: usize = 6;
 
 /// The least nanoseconds of this thread's processor time that one call of each rival took.
 pub fn race<const N: usize>(rivals: [&mut dyn FnMut(); N]) -> [f64; N] {

@@ -3,7 +3,7 @@
 use super::columns::Columns;
 use super::mask::Mask;
 use crate::rig::{BASIS, Batch, SCALE};
-use crate::simd::{Kernel, Lanes, MAX_WIDTH, Quats, Rows, prefetch_span};
+use crate::simd::{Kernel, Lanes, MAX_WIDTH, Quats, Rows};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Mix {
@@ -37,7 +37,7 @@ impl Kernel for Sample<'_, '_> {
     #[inline(always)]
     fn run<F: Lanes>(self) {
         let Self { columns, cursors, mask, mix, batch } = self;
-        let reader = Reader::new(columns, cursors, batch.next_bases());
+        let reader = Reader::new(columns, cursors);
         let bases = batch.bases_mut::<F>().as_flattened_mut();
         let weights = Weights { layers: F::from_fn(|lane| cursors[lane].weight), mask };
         match mix {
@@ -94,12 +94,11 @@ struct Reader<'a, F> {
     to: ArcWeight<F>,
     /// `t` in the order of loaded quads.
     quad_t: [F; 4],
-    next_bases: &'a [f32],
 }
 
 impl<'a, F: Lanes> Reader<'a, F> {
     #[inline(always)]
-    fn new(columns: &'a Columns, cursors: &[Cursor<'a>; MAX_WIDTH], next_bases: &'a [f32]) -> Self {
+    fn new(columns: &'a Columns, cursors: &[Cursor<'a>; MAX_WIDTH]) -> Self {
         let (t, row_len) = (F::from_fn(|lane| cursors[lane].t), columns.row_len());
         Self {
             columns,
@@ -108,7 +107,6 @@ impl<'a, F: Lanes> Reader<'a, F> {
             from: ArcWeight::new(F::one() - t),
             to: ArcWeight::new(t),
             quad_t: F::transpose([t; 4]),
-            next_bases,
         }
     }
 
@@ -133,14 +131,6 @@ impl<'a, F: Lanes> Reader<'a, F> {
         ])
     }
 
-    /// Asks for the memory that the next batch writes where this one writes a quad at `target`.
-    #[inline(always)]
-    fn prefetch_next(&self, target: u32) {
-        if F::WIDTH > 1 {
-            prefetch_span(self.next_bases, target as usize * F::WIDTH, 4 * F::WIDTH);
-        }
-    }
-
     /// Hands every value that the set moves to `rotation` or `scalar`, with its target.
     #[inline(always)]
     fn for_each(
@@ -151,12 +141,10 @@ impl<'a, F: Lanes> Reader<'a, F> {
     ) {
         let columns = self.columns;
         for (quad, &target) in columns.rotations.iter().enumerate() {
-            self.prefetch_next(target);
             rotation(target, self.rotation(quad), &mut bases[target as usize..][..4]);
         }
         let (whole, left_over) = columns.scalars.as_chunks::<4>();
         for (quad, targets) in (columns.rotations.len()..).zip(whole) {
-            self.prefetch_next(targets[0]);
             let values = self.scalars(quad);
             for at in 0..4 {
                 scalar(targets[at], values[at], &mut bases[targets[at] as usize]);

@@ -15,8 +15,8 @@ pub struct Batch<'a> {
     /// How many lanes hold an instance.
     pub(crate) len: usize,
     pub(super) block: &'a mut Block,
-    /// The block that runs next, whose memory is worth fetching while this one computes.
-    pub(super) next: Option<&'a Block>,
+    /// The bases of the block that runs next, which are worth fetching while this one computes.
+    pub(super) next_bases: &'a [f32],
     /// Memory that is in cache, for world matrices that are wanted only within this run.
     pub(super) passing_worlds: Option<&'a mut Buffer>,
     /// Whether `passing_worlds` has changed places with the block's own.
@@ -38,13 +38,7 @@ impl Drop for Batch<'_> {
 impl<'a> Batch<'a> {
     #[inline]
     pub(super) fn new(rig: &'a Rig, isa: Isa, len: usize, block: &'a mut Block) -> Self {
-        Self { rig, isa, len, block, next: None, passing_worlds: None, swapped: false }
-    }
-
-    /// The bases of the batch that runs next, to prefetch.
-    #[inline(always)]
-    pub(crate) fn next_bases(&self) -> &'a [f32] {
-        self.next.map_or(&[], |next| &next.bases)
+        Self { rig, isa, len, block, next_bases: &[], passing_worlds: None, swapped: false }
     }
 
     /// By [`NodeId::slot`]. Whoever writes here must [`touch`](Self::touch) the node.
@@ -152,6 +146,6 @@ impl<'a> Batch<'a> {
         if only.is_none() && block.stale.widespread && block.width < self.isa.wide().width() {
             return self.isa.wide().run(PropagateLone { rig, block });
         }
-        self.isa.run(Propagate { rig, block, only, next: self.next.filter(|_| !self.swapped) });
+        self.isa.run(Propagate { rig, block, only });
     }
 }

@@ -4,15 +4,13 @@ use glam::Affine3A;
 
 use super::block::{AFFINE, BASIS, Block};
 use super::nodes::Rig;
-use crate::simd::{Affines, Buffer, Kernel, Lanes, Transforms, prefetch_span};
+use crate::simd::{Affines, Buffer, Kernel, Lanes, Mat3s, Transforms};
 
 /// Brings one node's world matrix up to date, with its ancestors', or with `None` all of them.
 pub(super) struct Propagate<'a> {
     pub rig: &'a Rig,
     pub block: &'a mut Block,
     pub only: Option<usize>,
-    /// The block to prefetch meanwhile.
-    pub next: Option<&'a Block>,
 }
 
 impl Kernel for Propagate<'_> {
@@ -25,7 +23,7 @@ impl Kernel for Propagate<'_> {
         let mut pass = Pass::<F>::new(self.rig, self.block);
         match self.only {
             Some(slot) => pass.settle_with_ancestors(slot),
-            None if widespread => pass.settle_in_slot_order(self.next),
+            None if widespread => pass.settle_in_slot_order(),
             None => {
                 for &slot in &listed {
                     pass.settle_with_ancestors(slot as usize);
@@ -68,12 +66,8 @@ impl<'a, F: Lanes> Pass<'a, F> {
     /// Streams through memory in order. Parents mostly come first; one that an edit has put later
     /// is computed out of turn, so the nodes never need sorting.
     #[inline(always)]
-    fn settle_in_slot_order(&mut self, next: Option<&Block>) {
+    fn settle_in_slot_order(&mut self) {
         for slot in 1..self.parents.len() {
-            if let Some(next) = next {
-                prefetch_span(&next.bases, slot * BASIS * F::WIDTH, BASIS * F::WIDTH);
-                prefetch_span(&next.worlds, slot * AFFINE * F::WIDTH, AFFINE * F::WIDTH);
-            }
             if self.stale[slot] {
                 self.settle(slot, |_, _| {});
             }
@@ -113,46 +107,44 @@ impl<'a, F: Lanes> Pass<'a, F> {
         );
     }
 
-    /// `world = (parent · parent_inverse) · basis`, by row: whole matrices overflow the registers.
+    /// `world = ((parent · parent_inverse) · T R) · S`, a row at a time. In this order no more than
+    /// the nine values of `R` have to stay in registers, of which AVX2 has sixteen.
     #[inline(always)]
     fn compute(&mut self, slot: usize, mut then: impl FnMut(usize, [F; 4])) {
         let mut frame = self.parents[slot] as usize;
         if let Some(Some(own)) = self.own_inverses.get(slot) {
-            self.multiply(frame, Affines::load(&own.records()[0]), slot, &mut |_, _| {});
+            self.store_frame(slot, frame, Affines::load(&own.records()[0]));
             frame = slot;
         } else if let Some(shared) = &self.shared_inverses[slot] {
-            self.multiply(frame, Affines::splat(shared), slot, &mut |_, _| {});
+            self.store_frame(slot, frame, Affines::splat(shared));
             frame = slot;
         }
-        self.multiply(frame, Transforms::load(&self.bases[slot]).to_affines(), slot, &mut then);
+        let turn = Mat3s::from_quats(Transforms::load(&self.bases[slot]).rotation);
+        then(0, self.place_row(slot, frame, turn, 0));
+        then(1, self.place_row(slot, frame, turn, 1));
+        then(2, self.place_row(slot, frame, turn, 2));
         self.stale[slot] = false;
     }
 
-    /// The matrix at `left` times `right`, written to `to`.
+    /// Leaves `parent · inverse` where the node's world matrix goes.
     #[inline(always)]
-    fn multiply(
-        &mut self,
-        left: usize,
-        right: Affines<F>,
-        to: usize,
-        then: &mut impl FnMut(usize, [F; 4]),
-    ) {
-        self.multiply_row(left, right, to, 0, then);
-        self.multiply_row(left, right, to, 1, then);
-        self.multiply_row(left, right, to, 2, then);
+    fn store_frame(&mut self, slot: usize, parent: usize, inverse: Affines<F>) {
+        *self.row(slot, 0) = inverse.after_row(*self.row(parent, 0));
+        *self.row(slot, 1) = inverse.after_row(*self.row(parent, 1));
+        *self.row(slot, 2) = inverse.after_row(*self.row(parent, 2));
     }
 
     #[inline(always)]
-    fn multiply_row(
-        &mut self,
-        left: usize,
-        right: Affines<F>,
-        to: usize,
-        index: usize,
-        then: &mut impl FnMut(usize, [F; 4]),
-    ) {
-        let row = right.after_row(self.worlds[left].as_chunks().0[index]);
-        self.worlds[to].as_chunks_mut().0[index] = row;
-        then(index, row);
+    fn place_row(&mut self, slot: usize, frame: usize, turn: Mat3s<F>, index: usize) -> [F; 4] {
+        let Transforms { location, scale, .. } = Transforms::load(&self.bases[slot]);
+        let [x, y, z, w] =
+            Affines { linear: turn, translation: location }.after_row(*self.row(frame, index));
+        *self.row(slot, index) = [x * scale.x, y * scale.y, z * scale.z, w];
+        *self.row(slot, index)
+    }
+
+    #[inline(always)]
+    fn row(&mut self, slot: usize, index: usize) -> &mut [F; 4] {
+        &mut self.worlds[slot].as_chunks_mut().0[index]
     }
 }

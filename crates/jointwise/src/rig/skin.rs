@@ -3,7 +3,7 @@
 use glam::{Affine3A, Mat4};
 
 use super::batch::Batch;
-use super::block::AFFINE;
+use super::block::{AFFINE, BASIS};
 use super::nodes::Rig;
 use super::poses::Poses;
 use super::propagate::Pass;
@@ -116,12 +116,12 @@ impl Kernel for (WriteSkin<'_>, &mut Batch<'_>) {
     #[inline(always)]
     fn run<F: Lanes>(self) {
         let (stage, batch) = self;
-        let pass = Pass::<F>::new(batch.rig, batch.block);
+        let (pass, next_bases) = (Pass::<F>::new(batch.rig, batch.block), batch.next_bases);
         match (stage.layout, batch.len == F::WIDTH) {
             (Layout::Rows, true) if stage.skin.inverse_binds.is_empty() => {
-                stage.write_rows::<F, false>(pass)
+                stage.write_rows::<F, false>(pass, next_bases)
             }
-            (Layout::Rows, true) => stage.write_rows::<F, true>(pass),
+            (Layout::Rows, true) => stage.write_rows::<F, true>(pass, next_bases),
             _ => stage.write_any(pass, batch.len),
         }
     }
@@ -131,11 +131,12 @@ impl WriteSkin<'_> {
     /// The common case. Each row goes out as it is computed, so that the arithmetic of one overlaps
     /// the shuffles and stores of the one before.
     #[inline(always)]
-    fn write_rows<F: Lanes, const BOUND: bool>(self, mut pass: Pass<'_, F>) {
+    fn write_rows<F: Lanes, const BOUND: bool>(self, mut pass: Pass<'_, F>, next_bases: &[f32]) {
         let stride = self.stride();
         for &(slot, index) in &self.skin.in_slot_order {
             let (slot, index) = (slot as usize, index as usize);
-            // The next batch's matrices follow this one's in the caller's buffer.
+            // What the next batch writes: its bases, and the matrices that follow this one's.
+            prefetch_span(next_bases, slot * BASIS * F::WIDTH, BASIS * F::WIDTH);
             prefetch_span(self.out, (stride + index * AFFINE) * F::WIDTH, AFFINE * F::WIDTH);
             let out = &mut self.out[index * AFFINE..][..stride * (F::WIDTH - 1) + AFFINE];
             let mut writer = RowWriter {

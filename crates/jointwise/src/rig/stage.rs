@@ -139,7 +139,7 @@ impl Span<'_> {
         let Task { scratch, passing_worlds } = &mut tasks[0];
         while let Some(block) = self.blocks.split_off_first_mut() {
             let mut batch = Batch::new(self.rig, self.isa, self.len.min(self.isa.width()), block);
-            batch.next = self.blocks.first();
+            batch.next_bases = self.blocks.first().map_or(&[], |next| &next.bases);
             batch.passing_worlds = self.is_large.then_some(passing_worlds);
             self.len -= batch.len;
             let part;
