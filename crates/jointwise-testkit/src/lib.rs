@@ -5,6 +5,8 @@ mod inverses;
 #[cfg(doctest)]
 mod manual;
 mod random;
+#[cfg(test)]
+mod readme;
 mod shared;
 
 pub use gltf::Gltf;

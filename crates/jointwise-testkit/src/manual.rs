@@ -1,5 +1,14 @@
 //! Runs the Rust code in the manual as doctests.
 
+#[doc = include_str!("../../../docs/getting-started.md")]
+struct GettingStarted;
+
+#[doc = include_str!("../../../docs/hierarchy.md")]
+struct Hierarchy;
+
+#[doc = include_str!("../../../docs/clips.md")]
+struct Clips;
+
 #[doc = include_str!("../../../docs/conventions.md")]
 struct Conventions;
 

@@ -1,4 +1,12 @@
-//! A motion core for games and content pipelines.
+//! A motion core for games and content pipelines: clips, a transform hierarchy with Blender's parent
+//! inverse, inverse kinematics and rigid bodies, for thousands of characters a frame.
+//!
+//! A [`Rig`] is a skeleton, and [`Poses`] holds any number of instances of it, one to a SIMD lane.
+//! A [`ClipSet`], the solvers in [`ik`] and a [`Skin`] make [stages](Stage), which [`Poses::run`]
+//! carries out on all threads. [`physics`] moves nodes by rigid bodies, and under it all lie the
+//! checked inverses of [`math`]. Each module's page has an example.
+//!
+//! Units are metres, kilograms, seconds and radians. Space is right-handed, with +y up and +z front.
 
 #![allow(dead_code, unused_imports)]
 
