@@ -13,7 +13,7 @@ use super::{print, print_json};
 use crate::args::Inspect;
 use crate::player::physics::BodyReport;
 use crate::player::{Player, Solo};
-use crate::problem::{Result, Source, printable};
+use crate::problem::{Problem, Result, Source, printable};
 use crate::scene::Scene;
 
 #[derive(Serialize)]
@@ -50,6 +50,9 @@ pub fn run(args: &Inspect, source: &mut Source) -> Result<()> {
     let solo = args.clip.as_deref().map_or(Solo::Rest, Solo::Named);
     let mut player = args.input.open(solo, &mut args.input.files(), source)?;
     player.seek(args.at)?;
+    if player.scene.node_count() == 0 {
+        player.scene.warn(Problem::new("the scene has no node"));
+    }
     show_warnings(&mut player, source);
     let report = Report::new(&mut player)?;
     if args.json { print_json(&report) } else { print(|out| report.write(out)) }

@@ -68,7 +68,7 @@ fn span_of(error: &toml::de::Error) -> Span {
 fn line_of<'a>(error: &toml::de::Error, text: &'a str) -> &'a str {
     let at = text.floor_char_boundary(error.span().map_or(0, |span| span.start));
     let start = text[..at].rfind('\n').map_or(0, |newline| newline + 1);
-    text[start..].lines().next().unwrap_or_default().trim()
+    text[start..].lines().next().unwrap_or_default().trim_ascii()
 }
 
 fn syntax_problem(error: &toml::de::Error, text: &str) -> Problem {
@@ -76,6 +76,10 @@ fn syntax_problem(error: &toml::de::Error, text: &str) -> Problem {
     let line = line_of(error, text);
     if line.contains(['“', '”', '‘', '’']) {
         problem.help("write straight quotes, not curly ones")
+    } else if line.contains(|letter: char| letter.is_whitespace() && !letter.is_ascii()) {
+        problem.help("this line has a no-break space, as copied text may: type a plain one")
+    } else if line.starts_with("```") {
+        problem.help("remove the Markdown fence around the scene")
     } else if line.contains('\\') {
         problem.help("a backslash starts an escape: write `/`, or put the path in single quotes")
     } else if error.message().contains("duplicate key") && line.starts_with('[') {
@@ -103,7 +107,13 @@ fn type_problem(error: &toml::de::Error, text: &str) -> Problem {
     if message.ends_with("map, expected a sequence") && line.starts_with('[') {
         return span.problem("this table takes double brackets").help(format!("write `[{line}]`"));
     }
-    span.problem(in_plain_words(message))
+    let quoted =
+        message.strip_prefix("invalid type: string \"").and_then(|rest| rest.split('"').next());
+    let problem = span.problem(in_plain_words(message));
+    match quoted.filter(|text| text.parse::<f64>().is_ok() || text.parse::<bool>().is_ok()) {
+        Some(_) => problem.help("numbers, `true` and `false` take no quotes"),
+        None => problem,
+    }
 }
 
 /// Turns `invalid type: string "a", expected f32` into `expected a number, found string "a"`.

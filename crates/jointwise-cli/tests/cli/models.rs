@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use jointwise::glam::DVec3;
 use jointwise_testkit::{Gltf, shared};
 
 use crate::support::{Folder, Tree, difference};
@@ -90,5 +91,33 @@ fn morph_weights_follow_the_scenes_clock() {
             found.iter().zip(&expected).all(|(a, b)| (a - b).abs() < 1e-4),
             "{found:?} {expected:?}"
         );
+    }
+}
+
+#[test]
+fn one_skeleton_borrows_its_walk_across_three_formats() {
+    let Some(root) = shared("models/humanoid") else { return };
+    let (folder, original) = (Folder::new(), Gltf::open(root.join("humanoid.glb")));
+    let joints = original.list("skins")[0]["joints"].as_array().unwrap();
+    let joints: Vec<_> = joints.iter().map(|joint| joint.as_u64().unwrap() as usize).collect();
+    let play = |model: &str, lender: &str| {
+        let [model, lender] =
+            [model, lender].map(|kind| root.join("humanoid").with_extension(kind));
+        let scene = format!(
+            "model = [{{ name = 'h', file = {model:?} }}]\nplay = [{{ model = 'h', file = {lender:?} }}]"
+        );
+        folder.inspect(&scene, 0.25)
+    };
+    for (model, lender) in
+        [("glb", "fbx"), ("glb", "bvh"), ("fbx", "bvh"), ("fbx", "glb"), ("glb", "glb")]
+    {
+        let (borrowed, own) = (play(model, lender), play(lender, lender));
+        for &joint in &joints {
+            let name = original.list("nodes")[joint]["name"].as_str().unwrap();
+            let at = own.position(name);
+            let expected = if lender == "bvh" { DVec3::new(at.x, at.z, -at.y) } else { at };
+            let miss = borrowed.position(name).distance(expected);
+            assert!(miss < 1e-3, "{name} of the {model} is {miss} m from the {lender}");
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! The clips that models play: a `[[model]]`'s own, with each `[[play]]` laid over it in the order
 //! in which they start.
 
+mod convert;
 mod read;
 mod strand;
 mod travel;

@@ -6,6 +6,7 @@ use jointwise::clip::Mask;
 use jointwise::{Clip, ClipSet};
 use jointwise_assets::Model;
 
+use super::convert::convert;
 use super::strand::Strand;
 use super::travel::Travel;
 use super::{Clips, Deck};
@@ -160,13 +161,10 @@ impl Draft {
             None if lender.clips().is_empty() => return Err(file.problem("the file has no clip")),
             None => 0,
         };
-        let (source, mut strangers) = (&lender.clips()[index], Vec::new());
-        let clip = source.retarget(|id| {
-            let name = lender.rig().name(id).ok()?;
-            let own = model.rig().find(name);
-            strangers.extend(own.is_none().then_some(name));
-            own
-        })?;
+        let source = &lender.clips()[index];
+        let clip = convert(source, &lender, model).at(file.span)?;
+        let moved = source.tracks().iter().filter_map(|track| lender.rig().name(track.node()).ok());
+        let mut strangers: Vec<_> = moved.filter(|name| model.rig().find(name).is_none()).collect();
         strangers.dedup();
         if let Some(first) = strangers.first() {
             let (count, clip_name, owner) = (strangers.len(), source.name(), &*table.model);
