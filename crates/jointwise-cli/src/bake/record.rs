@@ -2,14 +2,23 @@
 
 use std::collections::BTreeMap;
 
+use jointwise::Transform;
 use jointwise::glam::Affine3A;
+use rayon::prelude::*;
 
 use super::series::{Motion, Series};
 use crate::limits;
 use crate::player::events::{Action, Move};
 use crate::player::{Moment, Player};
 use crate::problem::Result;
-use crate::scene::{Node, Scene};
+use crate::scene::{Node, Nodes, Scene};
+
+/// Bases are gathered for several samples before they go to their nodes' series, since visiting
+/// thousands of series in every frame spends most of its time on cache misses.
+const GATHERED_SAMPLES: usize = 16;
+const GATHERED_BASES: usize = 1 << 17;
+/// Fewer nodes than this are not worth a thread.
+const NODES_PER_TASK: usize = 1024;
 
 /// One node over the whole bake: its matrix under `parent` is `frame` times `basis`.
 pub struct Trace {
@@ -34,6 +43,18 @@ pub struct Recording {
     pub scene_times: Vec<f64>,
     /// By scene index.
     pub traces: Vec<Trace>,
+    /// The nodes whose bases are sampled. The others cannot have moved so far.
+    watched: Vec<Node>,
+    /// By scene index: a node's place in `watched`.
+    columns: Vec<Option<usize>>,
+    /// By crowd: whether a solver has had it, so that all its nodes are watched.
+    solved: Vec<bool>,
+    /// The bases of the latest samples: a row for each, with a column for each watched node.
+    gathered: Vec<Vec<Transform>>,
+    /// How many of those rows are filled.
+    rows: usize,
+    /// The traces whose parent inverse has changed.
+    shifting: Vec<usize>,
     wanderers: BTreeMap<usize, Wanderer>,
     /// At most how many samples there will be.
     total: usize,
@@ -56,6 +77,7 @@ impl Recording {
             }
             recording.visit(player, moment)
         })?;
+        recording.distribute()?;
         for (index, wanderer) in std::mem::take(&mut recording.wanderers) {
             if wanderer.has_left {
                 let trace = &mut recording.traces[index];
@@ -87,7 +109,7 @@ impl Recording {
         self.sample(&mut player.scene)?;
         self.times.push(key.max(self.times[last].next_up()));
         self.scene_times.push(time);
-        Ok(())
+        if self.rows == self.gathered.len() { self.distribute() } else { Ok(()) }
     }
 
     fn start(&mut self, player: &mut Player) -> Result<()> {
@@ -96,6 +118,7 @@ impl Recording {
                 && matches!(event.action, Action::Move(Move::Parent(..) | Move::Unparent(_)))
         });
         let moving: Vec<_> = moves.map(|event| event.nodes.clone()).collect();
+        let animated = player.animated_nodes();
         let scene = &mut player.scene;
         for node in moving.iter().flat_map(|nodes| nodes.iter()) {
             let frame_in_world = Series::new(scene.frame(node)?);
@@ -108,18 +131,75 @@ impl Recording {
             basis: Motion::new(scene.basis(node)),
         });
         (self.traces, self.times, self.scene_times) = (traces.collect(), vec![0.0], vec![0.0]);
-        self.traces.iter().try_for_each(|trace| scene.world(trace.node).map(drop))
+        self.columns.resize(scene.node_count(), None);
+        self.solved.resize(scene.crowds().len(), false);
+        self.hold_edits = scene.hold_edits();
+        self.watch(scene, animated.iter().flat_map(Nodes::iter));
+        scene.update()?;
+        self.traces.iter().try_for_each(|trace| scene.world(trace.node).map(drop))?;
+        self.watch_solved(scene)
+    }
+
+    /// Nothing may be gathered at this time.
+    fn watch(&mut self, scene: &Scene, nodes: impl Iterator<Item = Node>) {
+        for node in nodes {
+            self.columns[scene.index(node)].get_or_insert_with(|| {
+                self.watched.push(node);
+                self.watched.len() - 1
+            });
+        }
+        let rows = (GATHERED_BASES / self.watched.len().max(1)).clamp(1, GATHERED_SAMPLES);
+        self.gathered.resize(rows, Vec::new());
+    }
+
+    fn watch_solved(&mut self, scene: &Scene) -> Result<()> {
+        let mut crowds = scene.crowds().iter().zip(&self.solved);
+        if crowds.any(|(crowd, solved)| crowd.is_disturbed() && !solved) {
+            self.distribute()?;
+            scene
+                .crowds()
+                .iter()
+                .zip(&mut self.solved)
+                .for_each(|(crowd, solved)| *solved |= crowd.is_disturbed());
+            let nodes: Vec<_> = scene.nodes().filter(|node| self.solved[node.crowd]).collect();
+            self.watch(scene, nodes.into_iter());
+        }
+        Ok(())
     }
 
     fn sample(&mut self, scene: &mut Scene) -> Result<()> {
+        self.watch_solved(scene)?;
+        let bases =
+            self.watched.par_iter().with_min_len(NODES_PER_TASK).map(|&node| scene.basis(node));
+        bases.collect_into_vec(&mut self.gathered[self.rows]);
+        self.rows += 1;
+        self.sample_holds(scene)
+    }
+
+    fn distribute(&mut self) -> Result<()> {
+        let rows = &self.gathered[..std::mem::take(&mut self.rows)];
+        let (index, total) = (self.times.len() - rows.len(), self.total);
+        let traces = self.traces.par_iter_mut().zip(&self.columns).with_min_len(NODES_PER_TASK);
+        let bytes = traces.filter_map(|(trace, &column)| {
+            column
+                .map(|column| trace.basis.extend(rows.iter().map(|row| &row[column]), index, total))
+        });
+        self.bytes += bytes.sum::<usize>();
+        limits::check_baked_bytes(self.bytes as u64)
+    }
+
+    fn sample_holds(&mut self, scene: &mut Scene) -> Result<()> {
         let (index, total) = (self.times.len(), self.total);
-        let holds_changed =
-            std::mem::replace(&mut self.hold_edits, scene.hold_edits()) != self.hold_edits;
-        for Trace { node, frame, basis, .. } in &mut self.traces {
-            self.bytes += basis.push(scene.basis(*node), index, total);
-            if holds_changed || !frame.is_constant() {
-                self.bytes += frame.push(scene.parent_inverse(*node), index, total);
-            }
+        if std::mem::replace(&mut self.hold_edits, scene.hold_edits()) != self.hold_edits {
+            let shifts = |Trace { node, frame, .. }: &Trace| {
+                !frame.is_constant() || frame.at(0) != scene.parent_inverse(*node)
+            };
+            self.shifting =
+                (0..self.traces.len()).filter(|&place| shifts(&self.traces[place])).collect();
+        }
+        for &place in &self.shifting {
+            let Trace { node, frame, .. } = &mut self.traces[place];
+            self.bytes += frame.push(scene.parent_inverse(*node), index, total);
             limits::check_baked_bytes(self.bytes as u64)?;
         }
         for (&place, wanderer) in &mut self.wanderers {

@@ -16,16 +16,19 @@ pub trait Value: Copy {
 }
 
 impl Value for Vec3 {
+    #[inline]
     fn is_like(self, other: Self) -> bool {
-        (self - other).abs().cmple(other.abs() * ROUNDING).all()
+        self == other || (self - other).abs().cmple(other.abs() * ROUNDING).all()
     }
 }
 
 impl Value for Quat {
+    #[inline]
     fn is_like(self, other: Self) -> bool {
-        self.after(other).abs_diff_eq(other, ROUNDING)
+        self == other || self.after(other).abs_diff_eq(other, ROUNDING)
     }
 
+    #[inline]
     fn after(self, previous: Self) -> Self {
         if self.dot(previous) < 0.0 { -self } else { self }
     }
@@ -48,20 +51,32 @@ impl<T: Value> Series<T> {
         Self { first, values: Vec::new() }
     }
 
-    /// Adds sample number `index`, of about `total`. Returns the bytes that this set aside.
+    /// Adds samples from number `index` on, of about `total`. Returns the bytes that this set aside.
     #[inline]
-    pub fn push(&mut self, value: T, index: usize, total: usize) -> usize {
-        match self.values.last() {
-            Some(&previous) => self.values.push(value.after(previous)),
-            None if value.is_like(self.first) => {}
-            None => {
-                self.values.reserve_exact(total);
-                self.values.resize(index, self.first);
-                self.values.push(value.after(self.first));
-                return total * size_of::<T>();
+    pub fn extend(
+        &mut self,
+        samples: impl Iterator<Item = T> + Clone,
+        index: usize,
+        total: usize,
+    ) -> usize {
+        let was_constant = self.is_constant();
+        if was_constant {
+            if samples.clone().all(|sample| sample.is_like(self.first)) {
+                return 0;
             }
+            self.values.reserve_exact(total);
+            self.values.resize(index, self.first);
         }
-        0
+        let mut previous = self.values.last().copied().unwrap_or(self.first);
+        self.values.extend(samples.map(|sample| {
+            previous = sample.after(previous);
+            previous
+        }));
+        if was_constant { total * size_of::<T>() } else { 0 }
+    }
+
+    pub fn push(&mut self, sample: T, index: usize, total: usize) -> usize {
+        self.extend([sample].into_iter(), index, total)
     }
 
     pub fn at(&self, index: usize) -> T {
@@ -97,12 +112,21 @@ impl Motion {
         }
     }
 
-    /// As [`Series::push`].
+    /// As [`Series::extend`].
     #[inline]
-    pub fn push(&mut self, value: Transform, index: usize, total: usize) -> usize {
-        self.location.push(value.location, index, total)
-            + self.rotation.push(value.rotation, index, total)
-            + self.scale.push(value.scale, index, total)
+    pub fn extend<'a>(
+        &mut self,
+        samples: impl Iterator<Item = &'a Transform> + Clone,
+        index: usize,
+        total: usize,
+    ) -> usize {
+        self.location.extend(samples.clone().map(|sample| sample.location), index, total)
+            + self.rotation.extend(samples.clone().map(|sample| sample.rotation), index, total)
+            + self.scale.extend(samples.map(|sample| sample.scale), index, total)
+    }
+
+    pub fn push(&mut self, sample: Transform, index: usize, total: usize) {
+        self.extend([&sample].into_iter(), index, total);
     }
 
     pub fn at(&self, index: usize) -> Transform {

@@ -65,6 +65,10 @@ impl Keys {
         self.keyed.iter().flat_map(ends).fold(0.0, f64::max)
     }
 
+    pub fn nodes(&self) -> impl Iterator<Item = Nodes> {
+        self.keyed.iter().map(|keyed| keyed.nodes.clone())
+    }
+
     pub fn apply(&self, scene: &mut Scene, time: f64) -> Result<()> {
         for keyed in &self.keyed {
             let parts = keyed.at(time);

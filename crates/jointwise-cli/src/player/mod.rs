@@ -14,7 +14,7 @@ pub use clips::Solo;
 use crate::file::SceneFile;
 use crate::limits;
 use crate::problem::{Locate, Result, Span};
-use crate::scene::{Files, Scene};
+use crate::scene::{Files, Nodes, Scene};
 use clips::Clips;
 use edits::Edits;
 use events::{Action, Event};
@@ -181,6 +181,12 @@ impl Player {
         limits::check_frames(frames, self.scene.node_count()).at(self.length_span)?;
         self.physics.check_length(self.duration).at(self.length_span)?;
         Ok(frames as usize)
+    }
+
+    /// The nodes whose bases clips, keys and events may change. IK and physics may change others.
+    pub fn animated_nodes(&self) -> Vec<Nodes> {
+        let edited = self.events.iter().map(|event| event.nodes.clone());
+        self.clips.nodes().chain(self.keys.nodes()).chain(edited).collect()
     }
 
     /// The time at which the scene stands.

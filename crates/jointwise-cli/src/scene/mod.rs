@@ -63,6 +63,11 @@ impl Crowd {
         self.first..self.first + self.ids.len() * self.poses.len()
     }
 
+    /// Whether something other than clips, keys and events has written a basis in this frame.
+    pub fn is_disturbed(&self) -> bool {
+        self.disturbed
+    }
+
     /// Whether this frame began by putting it back at rest.
     pub(crate) fn was_reset(&self) -> bool {
         self.was_reset

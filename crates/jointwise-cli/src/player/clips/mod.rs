@@ -6,8 +6,8 @@ mod read;
 mod strand;
 mod travel;
 
-use jointwise::clip::{Channel, Track};
-use jointwise::{ClipSet, Layer};
+use jointwise::clip::{Channel, Interpolation, Track};
+use jointwise::{Clip, ClipSet, Layer};
 use jointwise_assets::Playing;
 
 pub use read::Solo;
@@ -15,7 +15,7 @@ pub use read::Solo;
 use super::edits::Edits;
 use crate::file::transform::Parts;
 use crate::problem::Result;
-use crate::scene::{Node, Scene};
+use crate::scene::{Node, Nodes, Scene};
 use strand::Strand;
 use travel::Travel;
 
@@ -41,6 +41,22 @@ impl Clips {
     pub fn end(&self) -> f64 {
         let strands = self.decks.iter().flatten().flat_map(|deck| &deck.strands);
         strands.map(Strand::end).fold(0.0, f64::max)
+    }
+
+    /// The nodes that may move. Exporters write tracks for all, though most stand still.
+    pub fn nodes(&self) -> impl Iterator<Item = Nodes> {
+        let decks =
+            self.decks.iter().enumerate().filter_map(|(crowd, deck)| Some((crowd, deck.as_ref()?)));
+        decks.flat_map(|(crowd, deck)| {
+            let is_alone = matches!(&deck.strands[..], [only] if only.covers(deck.count, 0.0));
+            let may_move = move |track: &&Track| {
+                !is_alone
+                    || track.interpolation() == Interpolation::Cubic
+                    || track.values().windows(2).any(|pair| pair[0] != pair[1])
+            };
+            let tracks = deck.set.clips().iter().flat_map(Clip::tracks).filter(may_move);
+            tracks.map(move |track| Nodes { crowd, copies: 0..deck.count, id: track.node() })
+        })
     }
 
     /// The clip that a model alone plays, by its place in the model.
