@@ -22,6 +22,8 @@ pub enum Command {
     Inspect(Inspect),
     /// Weigh the meshes of a model, an .obj or an .stl: mass, centre and inertia
     Mass(Mass),
+    /// Write one HTML page that plays a scene or a model, offline
+    View(View),
     /// Print the JSON Schema of the scene file, for editors
     Schema,
     /// Print a completion script for a shell
@@ -97,6 +99,24 @@ pub struct Mass {
 
 fn positive(text: &str) -> Result<f64, &'static str> {
     Some(finite(text)?).filter(|&number| number as f32 > 0.0).ok_or("expected a number above 0")
+}
+
+#[derive(Debug, Args)]
+pub struct View {
+    #[command(flatten)]
+    pub input: Input,
+    /// The page to write
+    #[arg(short, long, value_name = "OUT.html", value_hint = ValueHint::FilePath)]
+    pub output: PathBuf,
+    /// For a model: the clip that the page opens on [default: its first]
+    #[arg(long, value_name = "NAME")]
+    pub clip: Option<String>,
+    /// Open the page in the browser
+    #[arg(long)]
+    pub open: bool,
+    /// Keep running, and rebuild the page whenever the scene or its files change
+    #[arg(long)]
+    pub watch: bool,
 }
 
 /// A number that is finite also in 32 bits.

@@ -14,5 +14,6 @@ pub mod limits;
 pub mod player;
 pub mod problem;
 pub mod scene;
+pub mod view;
 
 pub use commands::run;

@@ -56,6 +56,24 @@ pub fn check_length(file: &SceneFile, files: &mut Files) -> Result<()> {
     check_frames(frame_count(end.value, file.fps.map_or(60.0, |fps| fps.value)), nodes).at(end.span)
 }
 
+/// A browser holds a page's numbers unpacked, at four bytes each.
+pub fn check_page_numbers(numbers: usize) -> Result<()> {
+    if numbers > 250_000_000 {
+        return Err(Problem::new("the page would pass the limit of 250,000,000 changing numbers")
+            .help(SHRINK));
+    }
+    Ok(())
+}
+
+/// In base64 this much just fits the longest string that browsers have, even if it does not deflate.
+pub fn check_page_bytes(bytes: usize) -> Result<()> {
+    if bytes > 350 << 20 {
+        return Err(Problem::new("the page would pass the limit of 350 MiB of meshes and motion")
+            .help(SHRINK));
+    }
+    Ok(())
+}
+
 pub fn check_baked_bytes(bytes: u64) -> Result<()> {
     if bytes > FILE_BYTES {
         return Err(Problem::new("the baked file would pass the limit of 2 GiB").help(SHRINK));

@@ -5,6 +5,8 @@ mod inspect;
 mod mass;
 pub mod open;
 mod progress;
+mod view;
+mod watch;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
@@ -27,6 +29,7 @@ pub fn run() -> ExitCode {
         Command::Bake(args) => bake::run(&args, &mut source),
         Command::Inspect(args) => inspect::run(&args, &mut source),
         Command::Mass(args) => mass::run(&args, &mut source),
+        Command::View(args) => view::run(&args, &mut source),
         Command::Schema => print(|out| writeln!(out, "{}", schema())),
         Command::Completions { shell } => {
             let mut script = Vec::new();

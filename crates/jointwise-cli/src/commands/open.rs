@@ -30,8 +30,20 @@ impl Input {
 
     /// Opens a scene, or a model that plays `solo`. Problems then point into `source`.
     pub fn open(&self, solo: Solo<'_>, files: &mut Files, source: &mut Source) -> Result<Player> {
+        let mut player = self.open_quietly(solo, files, source)?;
+        show_warnings(&mut player, source);
+        Ok(player)
+    }
+
+    /// As [`Self::open`], but leaves the warnings in the scene.
+    pub fn open_quietly(
+        &self,
+        solo: Solo<'_>,
+        files: &mut Files,
+        source: &mut Source,
+    ) -> Result<Player> {
         *source = Source { path: self.file.display().to_string(), text: String::new() };
-        let mut player = if self.is_scene() {
+        if self.is_scene() {
             if matches!(solo, Solo::Named(_)) {
                 wrong_call("`--clip` is for a model; a scene names its clips in `[[model]]`");
             }
@@ -43,23 +55,22 @@ impl Input {
             if matches!(solo, Solo::First) {
                 limits::check_length(&file, files)?;
             }
-            Player::new(&file, files)?
+            Player::new(&file, files)
         } else {
-            Player::of_model(files.open(&self.file)?, solo, files)?
-        };
-        show_warnings(&mut player, source);
-        Ok(player)
+            Player::of_model(files.open(&self.file)?, solo, files)
+        }
     }
 }
 
-/// Prints the warnings that have come up since the last call.
-pub fn show_warnings(player: &mut Player, source: &Source) {
+/// Prints the warnings that have come up since the last call, and returns them as plain text.
+pub fn show_warnings(player: &mut Player, source: &Source) -> Vec<String> {
     const SHOWN: usize = 20;
     let warnings = player.scene.take_warnings();
     warnings.iter().take(SHOWN).for_each(|warning| tell(&source.warning(warning, true)));
     if warnings.len() > SHOWN {
         tell(&format!("and {} more warnings", warnings.len() - SHOWN));
     }
+    warnings.iter().take(SHOWN).map(|warning| source.warning(warning, false)).collect()
 }
 
 /// For a name such as `scene.toml.txt`, which says nothing.

@@ -10,3 +10,4 @@ mod models;
 mod parenting;
 mod random_scenes;
 mod support;
+mod view;

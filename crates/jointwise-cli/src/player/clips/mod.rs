@@ -59,6 +59,15 @@ impl Clips {
         })
     }
 
+    /// When each clip starts, its crowd, and its place among the model's own clips if it is one.
+    pub fn starts(&self) -> impl Iterator<Item = (f64, usize, Option<usize>)> {
+        let decks =
+            self.decks.iter().enumerate().filter_map(|(crowd, deck)| Some((crowd, deck.as_ref()?)));
+        decks.flat_map(|(crowd, deck)| {
+            deck.strands.iter().map(move |strand| (strand.start, crowd, strand.own_clip))
+        })
+    }
+
     /// The clip that a model alone plays, by its place in the model.
     pub fn solo_clip(&self) -> Option<usize> {
         self.solo

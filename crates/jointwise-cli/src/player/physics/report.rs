@@ -56,6 +56,10 @@ impl From<BodyState> for BodyReport {
 }
 
 impl Physics {
+    pub fn gravity(&self) -> jointwise::glam::Vec3 {
+        self.run.world.gravity()
+    }
+
     /// When each dynamic body and each ragdoll is let go.
     pub fn starts(&self) -> Vec<(f64, Node)> {
         let solids = self.run.solids.iter().filter(|solid| solid.plan.kind == BodyKind::Dynamic);

@@ -258,7 +258,8 @@ pub(super) fn reduce(touches: &mut Vec<Touch>, normal: Vec3A, size: f32) {
     // alone chose, a stack would be jolted onto other points each time that it swayed.
     let deep = 0.02 * size - best(touches, |touch| -touch.gap).0;
     let lean = Vec3A::new(0.6, 0.3, 0.74);
-    let (_, deepest) = best(touches, |touch| if touch.gap <= deep { lean.dot(touch.point) } else { f32::MIN });
+    let (_, deepest) =
+        best(touches, |touch| if touch.gap <= deep { lean.dot(touch.point) } else { f32::MIN });
     let (square, farthest) = best(touches, |touch| touch.point.distance_squared(deepest.point));
     let side = normal.cross(farthest.point - deepest.point).normalize_or_zero();
     let left = best(touches, |touch| side.dot(touch.point - deepest.point));

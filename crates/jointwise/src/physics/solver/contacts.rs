@@ -245,8 +245,8 @@ impl<F: Lanes> Contacts<F> {
 
     #[inline(always)]
     pub(super) fn report_strain(&self, batches: &[Batch], strains: &mut [f32], substep: &Substep) {
- let most = F::splat(if substep.refinement < OVERLAP_REFINEMENT { f32::MAX } else { 1.0 });
-        
+        let most = F::splat(if substep.refinement < OVERLAP_REFINEMENT { f32::MAX } else { 1.0 });
+
         for (batch, patch) in batches.iter().zip(&self.patches) {
             let strain = -self.least_separation(patch) / (patch.size * ALLOWED_OVERLAP);
             batch.report_strain(strain.min(most).as_slice(), strains);

@@ -60,10 +60,12 @@ pub(super) struct Island {
 impl Island {
     /// Whether its step is to be taken again.
     pub(super) fn is_overstrained(&self) -> bool {
-        self.strain > 1.0 && self.refinement < self.most_refinement() }
+        self.strain > 1.0 && self.refinement < self.most_refinement()
+    }
 
- fn most_refinement(&self) -> u8 {
- ((REFINED_BODIES / self.size).max(2).ilog2() as u8).min(MOST_REFINEMENT) }
+    fn most_refinement(&self) -> u8 {
+        ((REFINED_BODIES / self.size).max(2).ilog2() as u8).min(MOST_REFINEMENT)
+    }
 
     /// Under a load, strain falls fourfold with each doubling, and under a blow twofold.
     fn next_refinement(&self) -> u8 {
@@ -71,8 +73,9 @@ impl Island {
             strain if strain > 2.0 => self.refinement + 2,
             strain if strain > 1.0 => self.refinement + 1,
             strain if strain < SLACK => self.refinement.saturating_sub(1),
-            _ => self.refinement, };
- wanted.min(self.most_refinement())
+            _ => self.refinement,
+        };
+        wanted.min(self.most_refinement())
     }
 }
 
@@ -118,7 +121,8 @@ impl Islands {
     /// Sets each body's refinement for next time, and leaves in `members` those to solve again.
     pub(super) fn keep_overstrained(&mut self, state: &mut State) {
         let Self { leaders, members, islands } = self;
- members.retain(|&body| { let island = &islands[leaders[body as usize] as usize];
+        members.retain(|&body| {
+            let island = &islands[leaders[body as usize] as usize];
             state.rests[body as usize].refinement = island.next_refinement();
             island.is_overstrained()
         });
@@ -193,8 +197,10 @@ impl Islands {
             let (body, awake) = (body as usize, islands[leaders[body as usize] as usize].restless);
             if awake {
                 state.wake_if_asleep(body);
- let island = &mut islands[body];
- if island.size > 0 { island.refinement = island.refinement.min(island.most_refinement()); }
+                let island = &mut islands[body];
+                if island.size > 0 {
+                    island.refinement = island.refinement.min(island.most_refinement());
+                }
                 state.activity[body] = Activity::Free;
             } else if state.activity[body] != Activity::Asleep {
                 state.activity[body] = Activity::Asleep;

@@ -118,10 +118,11 @@ impl<F: Lanes> Joints<F> {
 
     #[inline(always)]
     pub(super) fn report_strain(&self, batches: &[Batch], strains: &mut [f32]) {
-        
         for (batch, pivot) in batches.iter().zip(&self.0) {
-            batch
-                .report_strain((pivot.error.length() / (pivot.size * ALLOWED_STRETCH)).as_slice(), strains);
+            batch.report_strain(
+                (pivot.error.length() / (pivot.size * ALLOWED_STRETCH)).as_slice(),
+                strains,
+            );
         }
     }
 
@@ -212,13 +213,14 @@ impl<F: Lanes> Pivot<F> {
     fn solve(&mut self, bodies: &mut [Velocities<F>; 2], substep: &Substep, softness: Softness) {
         let parting = bodies[1].at(self.arms[1]) - bodies[0].at(self.arms[0]);
         let bias = self.error * F::splat(softness.rate);
- let mut rigid = self.impulse - self.mass * (parting + bias);
+        let mut rigid = self.impulse - self.mass * (parting + bias);
         let mut turn = Vec3s::zero();
         if self.turning.is_bound() {
             let pinned =
                 bodies[1].angular - bodies[0].angular - self.coupling.transpose_mul(parting);
             let rigid_turn;
-            (rigid_turn, turn) = self.turning.solve(pinned, -self.coupling.transpose_mul(bias), substep, softness);
+            (rigid_turn, turn) =
+                self.turning.solve(pinned, -self.coupling.transpose_mul(bias), substep, softness);
             rigid -= self.coupling * rigid_turn;
         }
         let impulse = rigid * F::splat(softness.scale);

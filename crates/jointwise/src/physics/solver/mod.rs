@@ -60,8 +60,8 @@ impl Softness {
 
 /// What all the substeps of a step share.
 struct Substep {
- refinement: u8,
- count: usize,
+    refinement: u8,
+    count: usize,
     seconds: f32,
     /// Substeps in a second.
     frequency: f32,
@@ -79,7 +79,10 @@ impl Substep {
         let seconds = (state.timestep / count as f64) as f32;
         // A step that is cut short keeps the springs of a whole one, so that it gives no jolt.
         let pace = (state.timestep / SHORTEST_STIFF_STEP).min(1.0) as f32;
-        Self { refinement, count, seconds,
+        Self {
+            refinement,
+            count,
+            seconds,
             frequency: seconds.recip(),
             step: state.timestep as f32,
             gravity: state.gravity.length(),

@@ -227,13 +227,15 @@ impl<F: Lanes> Turning<F> {
     }
 
     /// Gives the change of impulse that a rigid joint would make, and the change that is made.
-/// `bias` is the angular velocity that closing the point's error would add.
+    /// `bias` is the angular velocity that closing the point's error would add.
     #[inline(always)]
     pub(super) fn solve(
         &mut self,
-        mut velocity: Vec3s<F>, bias: Vec3s<F>, substep: &Substep, Softness { rate, scale }: Softness,
+        mut velocity: Vec3s<F>,
+        bias: Vec3s<F>,
+        substep: &Substep,
+        Softness { rate, scale }: Softness,
     ) -> (Vec3s<F>, Vec3s<F>) {
-        
         let before = self.impulse();
         if self.motor.used {
             let needed = self.free_part(self.inertia * (self.wanted - velocity));
@@ -245,8 +247,8 @@ impl<F: Lanes> Turning<F> {
             velocity = self.inverse_inertia.mul_add(change, velocity);
         }
         // Only the springs see the biases. At rest they cancel the load, and friction would creep.
- velocity += self.lock_error.mul_add(F::splat(rate), bias);
- self.twist.solve(&mut velocity, rate, substep);
+        velocity += self.lock_error.mul_add(F::splat(rate), bias);
+        self.twist.solve(&mut velocity, rate, substep);
         self.swing.solve(&mut velocity, rate, substep);
         if self.any_locked {
             let all = self.inertia * velocity;

@@ -1,0 +1,90 @@
+//! Turns a scene or a model into one page that plays it. The page's own sources are in `viewer/`,
+//! where `src/format.js` describes the data that is written here.
+
+mod bodies;
+mod goals;
+pub mod html;
+mod looks;
+mod marks;
+mod motion;
+mod outline;
+mod series;
+mod store;
+mod take;
+
+use jointwise_assets::Model;
+use serde::Serialize;
+
+use crate::limits;
+use crate::player::{Player, Solo};
+use crate::problem::{Problem, Result};
+use crate::scene::Files;
+use looks::Looks;
+use store::{Slice, Store};
+use take::Take;
+
+/// All that a page shows.
+#[derive(Serialize)]
+pub struct Page {
+    pub title: String,
+    pub warnings: Vec<String>,
+    names: Vec<String>,
+    roles: Slice,
+    #[serde(flatten)]
+    looks: Looks,
+    takes: Vec<Take>,
+    first_take: usize,
+    #[serde(skip)]
+    store: Store,
+}
+
+impl Page {
+    /// Plays a scene from its start.
+    pub fn of_scene(player: &mut Player) -> Result<Self> {
+        player.frames()?;
+        let mut page = Self::without_takes(player)?;
+        page.record("", player)?;
+        Ok(page)
+    }
+
+    /// Plays every clip of a model, and then stands it at rest. The page opens on `opened`'s clip.
+    pub fn of_model(model: &Model, opened: &Player, files: &mut Files) -> Result<Self> {
+        let seconds: f64 = model.clips().iter().map(|clip| f64::from(clip.duration())).sum();
+        let frames = (seconds * opened.fps()).ceil() + model.clips().len() as f64;
+        limits::check_frames(frames, opened.scene.node_count())?;
+        let mut page = Self::without_takes(opened)?;
+        let clips = model.clips().iter().map(|clip| (clip.name(), Solo::Named(clip.name())));
+        for (name, solo) in clips.chain([("(at rest)", Solo::Rest)]) {
+            page.record(name, &mut Player::of_model(model.clone(), solo, files)?)?;
+        }
+        page.first_take = opened.clips.solo_clip().unwrap_or(0);
+        Ok(page)
+    }
+
+    fn without_takes(player: &Player) -> Result<Self> {
+        let (scene, mut store) = (&player.scene, Store::default());
+        let looks = Looks::new(scene, &mut store)?;
+        Ok(Self {
+            title: String::new(),
+            warnings: Vec::new(),
+            names: scene.nodes().map(|node| scene.label(node).into()).collect(),
+            roles: store.bytes(looks.roles(scene).into_iter().map(|role| role as u8)),
+            looks,
+            takes: Vec::new(),
+            first_take: 0,
+            store,
+        })
+    }
+
+    fn record(&mut self, name: &str, player: &mut Player) -> Result<()> {
+        limits::check_page_bytes(self.store.size())?;
+        self.takes.push(Take::record(name, player, &self.looks, &mut self.store)?);
+        Ok(())
+    }
+
+    /// The data as [`html::write`] takes it.
+    pub fn pack(&self) -> Result<Vec<u8>> {
+        limits::check_page_bytes(self.store.size())?;
+        self.store.pack(self).map_err(Problem::new)
+    }
+}
