@@ -12,7 +12,7 @@ use crate::{Error, GltfBuilder, Result, decode_text};
 const VERTEX_DATA: [(&str, usize); 3] = [("v", 3), ("vt", 1), ("vn", 3)];
 
 pub(super) fn read(text: &str, name: &str, folder: &mut Folder) -> Result<GltfBuilder> {
-    let joined = text.replace("\\\r\n", "   ").replace("\\\n", "  ");
+    let joined = text.replace("\\\r\n", "   ").replace("\\\n", "  ").replace("\\\r", "  ");
     let mut checked = Checked::default();
     for line in Words::new(&joined).lines() {
         checked.add_line(line)?;

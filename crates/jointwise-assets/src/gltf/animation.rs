@@ -31,8 +31,8 @@ pub(crate) fn read_animations(
     hierarchy: &Hierarchy,
 ) -> Result<(Vec<Clip>, Vec<Animation>)> {
     let (mut names, mut decoded) = (Vec::new(), 0);
-    for item in document.items(List::Animations) {
-        let item = item?;
+    let items: Vec<_> = document.items(List::Animations).collect::<Result<_>>()?;
+    for item in &items {
         names.push(item.at().name()?.to_owned());
         // Channels may share accessors, so a small file can unpack to a great deal.
         for (_, sampler) in channels(item.at())? {
@@ -41,8 +41,8 @@ pub(crate) fn read_animations(
         }
     }
     limits::check_bytes("the animations unpack to", decoded)?;
-    let named = unique_names(names, "clip").into_iter().zip(document.items(List::Animations));
-    named.map(|(name, item)| read_animation(document, hierarchy, &name, item?.at())).collect()
+    let named = unique_names(names, "clip").into_iter().zip(items);
+    named.map(|(name, item)| read_animation(document, hierarchy, &name, item.at())).collect()
 }
 
 /// Each channel with its sampler.

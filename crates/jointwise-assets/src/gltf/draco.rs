@@ -84,6 +84,18 @@ fn decode_primitive(
     let decoded =
         MeshDecoder::new().decode(&mut DecoderBuffer::new(source).with_limits(limits), &mut mesh);
     decoded.map_err(|cause| packed.error(format!("the compressed mesh is damaged: {cause}")))?;
+    // Encoders weld points and drop empty faces without always mending the counts, so only a claim
+    // far beyond the corners is false.
+    let most = 6 * mesh.num_faces();
+    for at in attributes.inside().chain(primitive.get("indices")) {
+        if claimed(at)? > most {
+            let faces = mesh.num_faces();
+            return Err(at.error(format!(
+                "claims {} elements, but the compressed mesh has {faces} faces",
+                claimed(at)?
+            )));
+        }
+    }
     let ids = packed.require("attributes")?;
     *size += 12 * mesh.num_faces() as u64 + 16 * (mesh.num_points() * ids.inside().count()) as u64;
     limits::check_bytes("the meshes unpack to", *size)?;

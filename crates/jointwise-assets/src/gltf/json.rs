@@ -122,7 +122,13 @@ impl<'a> At<'a> {
     }
 
     pub fn get(self, key: &str) -> Option<Self> {
-        self.value.get(key).map(|value| Self { value, ..self })
+        let members = self.value.as_object()?;
+        // Nearly all objects are so small that a search is quicker than a hash.
+        let value = match members.len() {
+            ..16 => members.iter().find(|(name, _)| *name == key)?.1,
+            _ => members.get(key)?,
+        };
+        Some(Self { value, ..self })
     }
 
     pub fn extension(self, name: &str) -> Option<Self> {

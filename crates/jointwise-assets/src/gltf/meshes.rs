@@ -171,10 +171,10 @@ fn triangles(
             indices.len()
         )));
     }
-    let windows = indices.windows(3).enumerate();
+    let windows = indices.windows(3);
     Ok(match mode {
-        STRIP => windows.map(|(n, w)| [w[0], w[1 + n % 2], w[2 - n % 2]]).collect(),
-        FAN => windows.map(|(_, w)| [w[1], w[2], indices[0]]).collect(),
+        STRIP => windows.enumerate().map(|(n, w)| [w[0], w[1 + n % 2], w[2 - n % 2]]).collect(),
+        FAN => windows.map(|w| [w[1], w[2], indices[0]]).collect(),
         _ => indices.as_chunks().0.to_vec(),
     })
 }

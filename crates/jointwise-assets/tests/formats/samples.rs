@@ -5,7 +5,7 @@ use jointwise::{NodeId, Poses, SimdLevel};
 use jointwise_assets::{GltfBuilder, Model};
 use jointwise_testkit::{Gltf, shared};
 
-use crate::support::{alone, bake, posed, widen};
+use crate::support::{Draft, alone, bake, posed, refused, widen};
 
 /// The reference models whose path ends in one of `endings`, each with that path.
 pub fn models(endings: &[&str]) -> Vec<(String, Model)> {
@@ -212,4 +212,23 @@ fn no_cut_of_a_model_opens() {
             );
         }
     }
+}
+
+#[test]
+fn false_claims_in_binary_fbx_and_draco_are_refused() {
+    let Some(root) = shared("models") else { return };
+    let fbx = std::fs::read(root.join("fbx/blender_279_sausage_7400_binary.fbx")).unwrap();
+    let vertex_count = fbx.windows(9).position(|name| name == b"Verticesd").unwrap() + 9;
+    for place in [27, vertex_count] {
+        let mut bytes = fbx.clone();
+        bytes[place..][..4].copy_from_slice(&400_000_000u32.to_le_bytes());
+        refused(Model::from_bytes("a.fbx", bytes), "claims");
+    }
+    let json =
+        serde_json::from_slice(&std::fs::read(root.join("draco/RiggedFigure.gltf")).unwrap());
+    let mut draft = Draft::new(json.unwrap());
+    draft.buffer = std::fs::read(root.join("draco/RiggedFigure0.bin")).unwrap();
+    let indices = draft.json["meshes"][0]["primitives"][0]["indices"].as_u64().unwrap() as usize;
+    draft.json["accessors"][indices]["count"] = 2_000_000_000.into();
+    refused(draft.open(), "claims 2000000000 elements");
 }

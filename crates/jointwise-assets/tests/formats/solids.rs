@@ -87,6 +87,7 @@ mod obj {
         let respelled = [
             TETRAHEDRON.replace("1.0", "1,0").into(),
             TETRAHEDRON.replace("f 1 3", "f 1 \\\n3").into(),
+            TETRAHEDRON.replace("f 1 3", "f 1 \\\r3").into(),
         ];
         for bytes in as_people_save_it(TETRAHEDRON).into_iter().chain(respelled) {
             assert_eq!(volume("a.obj", bytes), 1.0);
@@ -133,6 +134,7 @@ mod obj {
             std::fs::write(folder.path().join(name), bytes).unwrap();
         }
         let model = Model::open(folder.path().join("a.obj")).unwrap();
+        assert_eq!(model.warnings(), []);
         let meshes = model.meshes().unwrap();
         assert_eq!(meshes[0].mesh.material.base_color.to_array(), [1.0, 0.0, 0.0, 1.0]);
         assert_eq!(*meshes[1].mesh.material.texture.as_ref().unwrap().bytes, png());

@@ -5,7 +5,7 @@ mod meshes;
 mod nodes;
 mod sampling;
 mod takes;
-mod text;
+mod whole;
 
 use jointwise::glam::DVec3;
 use ufbx::{ErrorType, LoadOpts, Scene, SceneRoot};
@@ -18,12 +18,13 @@ const BINARY_MAGIC: &[u8] = b"Kaydara FBX Binary";
 pub(super) fn read(bytes: Vec<u8>, folder: &mut Folder) -> Result<GltfBuilder> {
     let scene = if BINARY_MAGIC.starts_with(&bytes[..bytes.len().min(BINARY_MAGIC.len())]) {
         check_nodes(&bytes, b"\x05Model")?;
-        load(&bytes).map_err(|cause| refusal(&cause))?
+        whole::check_binary(&bytes)?;
+        load(&bytes)?
     } else {
         let text = decode_text(bytes)?.replace("\r\n", "\n").replace('\r', "\n");
         check_nodes(text.as_bytes(), b"\"Model::")?;
-        text::check_whole(&text)?;
-        load(text.as_bytes()).map_err(|cause| locate(refusal(&cause), &text))?
+        whole::check_text(&text)?;
+        load(text.as_bytes()).map_err(|error| locate(error, &text))?
     };
     convert(&scene, "", folder)
 }
@@ -61,11 +62,9 @@ fn fbx_options<'a>(file_size: usize) -> LoadOpts<'a> {
     }
 }
 
-fn load(bytes: &[u8]) -> Result<SceneRoot, ufbx::Error> {
-    let header = ufbx::load_memory(
-        bytes,
-        LoadOpts { ignore_all_content: true, ..fbx_options(bytes.len()) },
-    )?;
+fn load(bytes: &[u8]) -> Result<SceneRoot> {
+    let load = |options| ufbx::load_memory(bytes, options).map_err(|cause| refusal(&cause));
+    let header = load(LoadOpts { ignore_all_content: true, ..fbx_options(bytes.len()) })?;
     let mut options = fbx_options(bytes.len());
     // Blender writes metres under objects scaled by 100, which this cancels.
     if matches!(
@@ -75,7 +74,7 @@ fn load(bytes: &[u8]) -> Result<SceneRoot, ufbx::Error> {
         options.space_conversion = ufbx::SpaceConversion::AdjustTransforms;
     }
     drop(header);
-    ufbx::load_memory(bytes, options)
+    load(options)
 }
 
 pub(super) fn refusal(cause: &ufbx::Error) -> Error {
@@ -118,12 +117,13 @@ pub(super) fn convert(
     folder: &mut Folder,
 ) -> Result<GltfBuilder> {
     limits::check_nodes(scene.nodes.len().saturating_sub(1))?;
-    // MotionBuilder keeps binary data in strings, which is no fault.
+    // MotionBuilder keeps binary data in strings, and an OBJ face may go without coordinates.
+    let is_obj = scene.metadata.file_format == ufbx::FileFormat::Obj;
     let faults = scene
         .metadata
         .warnings
         .iter()
-        .filter(|warning| warning.type_ != ufbx::WarningType::BadUnicode);
+        .filter(|warning| !is_obj && warning.type_ != ufbx::WarningType::BadUnicode);
     folder.warnings.extend(
         faults.map(|fault| Error::invalid(format!("read with a fault: {}", fault.description))),
     );

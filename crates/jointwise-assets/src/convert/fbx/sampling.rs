@@ -3,6 +3,8 @@
 use jointwise::Transform;
 use jointwise::glam::Vec3;
 
+use crate::{Error, ErrorKind, Result};
+
 /// Keys closer than this, in seconds, were sampled by the exporter. The shorter arc joins them,
 /// since their Euler angles may jump by a turn where nothing moves.
 const SAMPLED: f64 = 1.0 / 19.5;
@@ -16,8 +18,8 @@ pub(super) const TOLERANCE: f32 = 1e-4;
 /// Where in an interval the error is measured. No number of whole turns hides from all three.
 const PROBES: [f64; 3] = [0.5, 0.211_324_865, 0.809_016_994];
 
-/// Samples of one node in one take may not pass this, whatever its curves claim.
-const MOST_SAMPLES: usize = 1 << 20;
+/// How many samples may be added to one node's take: so many for all, and so many more a key.
+const ADDED: (usize, usize) = (1 << 17, 256);
 
 /// Values at both ends, at `keys`, and between them wherever a line `strays`. Times count from
 /// `begin`.
@@ -26,19 +28,26 @@ pub(super) fn sample<T>(
     keys: impl Iterator<Item = f64>,
     evaluate: impl Fn(f64) -> T,
     strays: impl Fn(&T, &T, f32, &T) -> bool,
-) -> (Vec<f32>, Vec<T>) {
+) -> Result<(Vec<f32>, Vec<T>)> {
     let mut keys: Vec<f64> = keys.filter(|&time| begin < time && time < end).chain([end]).collect();
     keys.sort_by(f64::total_cmp);
     let (mut times, mut values, mut last) = (vec![0.0f32], vec![evaluate(begin)], begin);
+    let most = ADDED.0 + ADDED.1 * keys.len();
     for key in keys {
         let sparse = key - last > SAMPLED;
         let mut pending = vec![(key, evaluate(key))];
         while let Some((time, value)) = pending.pop() {
+            if times.len() > most {
+                return Err(Error::new(
+                    ErrorKind::Limit,
+                    format!("its curves need more than {most} samples"),
+                ));
+            }
             let span = time - last;
             let off = |t: f64| {
                 strays(&values[values.len() - 1], &value, t as f32, &evaluate(last + t * span))
             };
-            let can_split = span > FINEST.max(1e-5 * (time - begin)) && times.len() < MOST_SAMPLES;
+            let can_split = span > FINEST.max(1e-5 * (time - begin));
             if sparse && can_split && PROBES.into_iter().any(off) {
                 let middle = last + 0.5 * span;
                 pending.extend([(time, value), (middle, evaluate(middle))]);
@@ -51,7 +60,7 @@ pub(super) fn sample<T>(
             }
         }
     }
-    (times, values)
+    Ok((times, values))
 }
 
 /// Whether `truth` is too far from the blend of `a` and `b`, for locations as far out as `reach`.

@@ -19,8 +19,10 @@ use crate::{AnimationRef, GltfBuilder, Keys, NodeRef, Result, limits};
 pub(super) fn find_keys(scene: &Scene) -> Result<Vec<BakedAnimRoot>> {
     let options =
         || ufbx::BakeOpts { minimum_sample_rate: f64::MIN_POSITIVE, ..Default::default() };
-    let keys = scene.anim_stacks.iter().map(|stack| ufbx::bake_anim(scene, &stack.anim, options()));
-    keys.map(|keys| keys.map_err(|cause| refusal(&cause))).collect()
+    let find = |stack: &ufbx::Ref<ufbx::AnimStack>| {
+        ufbx::bake_anim(scene, &stack.anim, options()).map_err(|cause| refusal(&cause))
+    };
+    scene.anim_stacks.iter().map(find).collect()
 }
 
 pub(super) fn add(
@@ -125,7 +127,8 @@ impl<'a> Take<'a> {
         };
         let (times, poses) = sample(self.range, keys.into_iter(), evaluate, |a, b, t, truth| {
             (0..2).any(|part| strays(&a[part], &b[part], t, &truth[part], reach))
-        });
+        })
+        .map_err(|error| error.about(&format!("`{}`", source.element.name)))?;
         for (part, node) in [plain.unscaler, plain.node].into_iter().enumerate() {
             let Some(node) = node else { continue };
             self.add_channels(
@@ -187,7 +190,7 @@ impl<'a> Take<'a> {
         let strays = |a: &Vec<f32>, b: &Vec<f32>, t: f32, truth: &Vec<f32>| {
             (0..a.len()).any(|n| (a[n] + (b[n] - a[n]) * t - truth[n]).abs() > 10.0 * TOLERANCE)
         };
-        let (times, weights) = sample(self.range, times, evaluate, strays);
+        let (times, weights) = sample(self.range, times, evaluate, strays)?;
         let times = builder.add_times(times)?;
         builder.add_channel(
             self.animation,

@@ -1,8 +1,36 @@
-//! Checks of ASCII FBX that ufbx leaves out: it reads a text that stops early as if it were whole.
+//! Checks that ufbx leaves out: it can read a file that stops early as if it were whole.
 
 use crate::{Error, Result};
 
-pub(super) fn check_whole(text: &str) -> Result<()> {
+/// Follows the outermost records, each of which begins with the offset of its end.
+pub(super) fn check_binary(bytes: &[u8]) -> Result<()> {
+    let number = |at: usize, size: usize| {
+        let push = |number: u64, byte: &u8| number << 8 | u64::from(*byte);
+        let digits =
+            bytes.get(at..at + size).ok_or_else(|| Error::cut("it ends inside a record"))?.iter();
+        Ok::<_, Error>(if bytes[22] == 0 {
+            digits.rev().fold(0, push)
+        } else {
+            digits.fold(0, push)
+        })
+    };
+    let size = if number(23, 4)? < 7500 { 4 } else { 8 };
+    let mut start = 27;
+    loop {
+        match number(start, size)? {
+            0 => return Ok(()),
+            end if end > start as u64 && end <= bytes.len() as u64 => start = end as usize,
+            end => {
+                let held = bytes.len();
+                return Err(Error::cut(format!(
+                    "the record at byte {start} claims to end at {end}, of {held}"
+                )));
+            }
+        }
+    }
+}
+
+pub(super) fn check_text(text: &str) -> Result<()> {
     let (mut depth, mut outermost, mut closer) = (0usize, 0, None);
     for (offset, byte) in text.bytes().enumerate() {
         match (closer, byte) {
