@@ -1,0 +1,200 @@
+//! IK goals and limits, as components.
+
+mod batch;
+mod chain;
+mod solve;
+
+use bevy_ecs::prelude::*;
+use bevy_math::{Isometry3d, Vec3};
+use jointwise::Limit;
+use jointwise::ik::{Outcome, Stance};
+
+pub(crate) use solve::solve_goals;
+
+/// Turns this entity's ancestors so that it reaches a target, starting from the animated pose.
+///
+/// Nothing else needs marking: chains that are alike, such as the left legs of characters that
+/// share a skeleton, are found and solved together. The result lasts for one frame, so removing the
+/// goal gives the pose back. [`IkReport`] tells how near it came.
+#[derive(Component, Debug, Clone, Copy, PartialEq)]
+#[require(IkReport)]
+pub struct IkGoal {
+    /// Where this entity's origin should be.
+    pub target: IkTarget,
+    /// What the bend turns toward; for [`IkSolver::Aim`], what is up. By default a chain bends as
+    /// the animation does.
+    pub pole: Option<IkTarget>,
+    /// How much of the solution replaces the animation, from 0 to 1.
+    pub weight: f32,
+    /// For [`IkSolver::TwoBone`]: radians by which the bend turns away from the pole.
+    pub twist: f32,
+    /// Whether this entity also takes the target's orientation.
+    pub match_rotation: bool,
+    /// Goals are solved from the lowest order up, and within one order from the top of the
+    /// hierarchy down. Raise it where the target is moved by another goal.
+    pub order: i32,
+    solver: IkSolver,
+    root: Root,
+}
+
+/// The first joint that may turn.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Root {
+    BonesUp(usize),
+    Entity(Entity),
+}
+
+/// How a goal is reached. See [`jointwise::ik`] for each.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub enum IkSolver {
+    /// An arm or a leg, in closed form.
+    TwoBone {
+        /// The share of the reach over which the limb eases into full stretch, from 0 to 1.
+        soft: f32,
+    },
+    /// Points the entity at the target. Its ancestors in the chain share the turn.
+    Aim {
+        /// What it points with, in its own frame.
+        axis: Vec3,
+    },
+    /// Damped least squares, for any chain.
+    Dls,
+    /// Forward and backward reaching, for any chain.
+    Fabrik,
+    /// Cyclic coordinate descent, for any chain.
+    Ccd,
+    /// Solved together with all such goals that have the same root and order. The root may move.
+    FullBody,
+    /// Stands the entity, an ankle, on the ground: the plane through the target that faces along
+    /// the target's y axis. Feet with the same root, the pelvis, and the same settings are placed
+    /// together, and lower it. The clip's floor is taken to be level with the pelvis's parent.
+    Foot {
+        /// The share of the leg's length that the clip may slide a planted foot while it is held.
+        lock: f32,
+        /// The seconds over which a sudden change of ground is spread.
+        easing: f32,
+    },
+}
+
+/// A place in the world, with an orientation.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub enum IkTarget {
+    /// Wherever this entity is in the same frame.
+    Entity(Entity),
+    /// A fixed place. One made from a `Vec3` is not turned.
+    Pose(Isometry3d),
+}
+
+/// How an [`IkGoal`] ended in the last frame.
+#[derive(Component, Debug, Clone, Default)]
+pub struct IkReport {
+    report: jointwise::ik::Report,
+    stance: Stance,
+}
+
+/// How far this joint may turn from its [`Rest`](crate::Rest). It binds IK and ragdolls alike.
+#[derive(Component, Debug, Clone, Copy, PartialEq)]
+pub struct JointLimit(pub Limit);
+
+impl IkGoal {
+    /// A goal at full weight, whose chain starts `bones` ancestors above this entity.
+    pub fn new(solver: IkSolver, bones: usize, target: impl Into<IkTarget>) -> Self {
+        let (target, root) = (target.into(), Root::BonesUp(bones));
+        Self {
+            target,
+            pole: None,
+            weight: 1.0,
+            twist: 0.0,
+            match_rotation: false,
+            order: 0,
+            solver,
+            root,
+        }
+    }
+
+    /// As [`new`](Self::new), with a chain that starts at `root`: this entity or an ancestor.
+    pub fn from_root(solver: IkSolver, root: Entity, target: impl Into<IkTarget>) -> Self {
+        Self { root: Root::Entity(root), ..Self::new(solver, 0, target) }
+    }
+
+    /// A goal for a hand or a foot, which turns its parent and grandparent.
+    pub fn two_bone(target: impl Into<IkTarget>) -> Self {
+        Self::new(IkSolver::TwoBone { soft: 0.0 }, 2, target)
+    }
+
+    /// The same, bending toward `pole`.
+    #[must_use]
+    pub fn with_pole(self, pole: impl Into<IkTarget>) -> Self {
+        Self { pole: Some(pole.into()), ..self }
+    }
+
+    /// The same, at `weight`.
+    #[must_use]
+    pub fn with_weight(self, weight: f32) -> Self {
+        Self { weight, ..self }
+    }
+
+    /// The same, also taking the target's orientation.
+    #[must_use]
+    pub fn matching_rotation(self) -> Self {
+        Self { match_rotation: true, ..self }
+    }
+
+    /// The same, solved after all goals of a lower `order`.
+    #[must_use]
+    pub fn with_order(self, order: i32) -> Self {
+        Self { order, ..self }
+    }
+}
+
+impl IkSolver {
+    fn has_many_tips(self) -> bool {
+        self == Self::FullBody || self.is_foot()
+    }
+
+    fn is_foot(self) -> bool {
+        matches!(self, Self::Foot { .. })
+    }
+}
+
+impl IkReport {
+    /// How the solve ended. It is `Idle` for a goal that was refused.
+    pub fn outcome(&self) -> Outcome {
+        self.report.outcome()
+    }
+
+    /// Whether the entity is at its target.
+    pub fn reached(&self) -> bool {
+        self.report.reached()
+    }
+
+    /// How far it fell short, in the world's units.
+    pub fn distance(&self) -> f32 {
+        self.report.distance()
+    }
+
+    /// How far it is turned from the target's orientation or direction, in radians.
+    pub fn angle(&self) -> f32 {
+        self.report.angle()
+    }
+}
+
+impl From<Entity> for IkTarget {
+    fn from(entity: Entity) -> Self {
+        Self::Entity(entity)
+    }
+}
+
+impl From<Isometry3d> for IkTarget {
+    fn from(pose: Isometry3d) -> Self {
+        Self::Pose(pose)
+    }
+}
+
+impl From<Vec3> for IkTarget {
+    fn from(point: Vec3) -> Self {
+        Self::Pose(Isometry3d::from_translation(point))
+    }
+}

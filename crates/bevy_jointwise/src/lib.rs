@@ -1,0 +1,56 @@
+//! [Jointwise](jointwise) for Bevy 0.19. Add [`JointwisePlugin`], and put components on entities:
+//!
+//! | component | on | gives |
+//! |---|---|---|
+//! | [`ParentInverse`], by [`ParentingCommands`] | any entity | Blender's parenting, shear included |
+//! | [`IkGoal`], [`JointLimit`] | joints | inverse kinematics over Bevy's animation |
+//! | [`CrowdMember`] | a character | clips sampled by Jointwise, for large crowds |
+//! | `RigidBody`, `Ragdoll` | any entity, a character | physics, with the `physics` feature |
+//!
+//! ```
+//! use bevy_app::{App, TaskPoolPlugin};
+//! use bevy_ecs::prelude::*;
+//! use bevy_jointwise::{IkGoal, JointwisePlugin};
+//! use bevy_math::Vec3;
+//! use bevy_time::TimePlugin;
+//! use bevy_transform::prelude::*;
+//!
+//! let mut app = App::new();
+//! app.add_plugins((TaskPoolPlugin::default(), TimePlugin, TransformPlugin, JointwisePlugin));
+//!
+//! let (world, bone, target) = (app.world_mut(), Transform::from_xyz(1.0, 0.0, 0.0), Vec3::ONE);
+//! let shoulder = world.spawn(Transform::IDENTITY).id();
+//! let elbow = world.spawn((bone, ChildOf(shoulder))).id();
+//! let hand = world.spawn((bone, ChildOf(elbow), IkGoal::two_bone(target))).id();
+//!
+//! app.update();
+//! let reached = app.world().get::<GlobalTransform>(hand).unwrap().translation();
+//! assert!(reached.distance(target) < 1e-4);
+//! ```
+
+mod convert;
+mod crowd;
+mod hierarchy;
+mod ik;
+mod parenting;
+#[cfg(feature = "physics")]
+mod physics;
+mod plugin;
+mod propagate;
+mod refusal;
+mod rest;
+
+pub use convert::{ToBevy, ToJointwise};
+pub use crowd::{CrowdMember, CrowdPlayback};
+pub use ik::{IkGoal, IkReport, IkSolver, IkTarget, JointLimit};
+pub use jointwise::{self, Layer, Limit, Parenting, Unparenting};
+pub use parenting::{ParentInverse, ParentingCommands};
+#[cfg(feature = "physics")]
+pub use physics::{Physics, Ragdoll, RigidBody};
+pub use plugin::{Batches, JointwisePlugin, JointwiseSystems};
+pub use refusal::{Reason, Refusal};
+pub use rest::Rest;
+
+#[cfg(all(doctest, feature = "physics"))]
+#[doc = include_str!("../../../docs/bevy.md")]
+struct Manual;

@@ -1,0 +1,83 @@
+//! The plugin, and the order of its systems.
+
+use bevy_animation::AnimationClip;
+use bevy_app::{AnimationSystems, App, Last, Plugin, PostStartup, PostUpdate};
+use bevy_asset::AssetEvent;
+use bevy_ecs::prelude::*;
+use bevy_transform::TransformSystems;
+use bevy_transform::systems::{propagate_parent_transforms, sync_simple_transforms};
+
+use crate::propagate::propagate_past_bevy;
+use crate::{Refusal, crowd, hierarchy, ik, refusal, rest};
+
+/// Runs everything in this crate. It needs Bevy's `TimePlugin` and `TransformPlugin`.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct JointwisePlugin;
+
+/// The stages of a frame, in their order. All are in `PostUpdate`.
+#[derive(SystemSet, Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum JointwiseSystems {
+    /// Takes back what IK and ragdolls wrote in the last frame, records [`Rest`](crate::Rest)s, and
+    /// sorts crowd members into batches. It runs before Bevy's `AnimationSystems`.
+    Prepare,
+    /// Plays the clips of crowd members. It and the next two run after `AnimationSystems`, and
+    /// before `TransformSystems::Propagate`.
+    Clips,
+    /// Solves IK goals.
+    Ik,
+    /// Steps bodies and ragdolls.
+    Physics,
+    /// Writes `GlobalTransform`s under parent inverses and in crowds. It is the last part of
+    /// `TransformSystems::Propagate`, so whatever runs after that sees them.
+    Propagate,
+}
+
+/// How many batches the last frame had. Each is posed on SIMD lanes, so fewer is faster.
+#[derive(Resource, Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Batches {
+    /// One for each different skeleton and list of clips among crowd members.
+    pub crowds: usize,
+    /// One for each different chain, with its solver, limits, order and depth in the hierarchy.
+    pub ik: usize,
+}
+
+impl Plugin for JointwisePlugin {
+    fn build(&self, app: &mut App) {
+        use JointwiseSystems::{Clips, Ik, Physics, Prepare, Propagate};
+        let posing = (Clips, Ik, Physics).chain().after(AnimationSystems).after(Prepare);
+        let prepare = (
+            hierarchy::undo_overrides,
+            rest::record_rests,
+            crowd::notice_edited_clips
+                .run_if(resource_exists::<Messages<AssetEvent<AnimationClip>>>),
+            crowd::seat_members,
+        );
+        let last_in_propagation = || {
+            let after_bevy =
+                Propagate.after(propagate_parent_transforms).after(sync_simple_transforms);
+            after_bevy.in_set(TransformSystems::Propagate)
+        };
+        app.add_message::<Refusal>()
+            .init_resource::<Batches>()
+            .init_resource::<crowd::Crowds>()
+            .init_resource::<hierarchy::Overrides>()
+            .add_plugins(crowd::watch_hierarchy)
+            .configure_sets(PostUpdate, Prepare.before(AnimationSystems))
+            .configure_sets(PostUpdate, posing.before(TransformSystems::Propagate))
+            .configure_sets(PostUpdate, last_in_propagation())
+            .configure_sets(PostStartup, last_in_propagation())
+            .add_systems(PostStartup, propagate_past_bevy.in_set(Propagate))
+            .add_systems(PostUpdate, prepare.chain().in_set(Prepare))
+            .add_systems(PostUpdate, crowd::play_clips.in_set(Clips))
+            .add_systems(PostUpdate, ik::solve_goals.in_set(Ik))
+            .add_systems(
+                PostUpdate,
+                (crowd::place_joints, propagate_past_bevy).chain().in_set(Propagate),
+            )
+            .add_systems(Last, refusal::log_new_refusals);
+        #[cfg(feature = "physics")]
+        app.add_plugins(crate::physics::plugin);
+    }
+}
