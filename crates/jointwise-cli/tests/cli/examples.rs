@@ -53,6 +53,27 @@ fn the_cranes_hook_is_where_blenders_rule_puts_it() {
     assert_eq!(gltf.parent(gltf.node("cable")), Some(gltf.node("hook")));
 }
 
+#[test]
+fn the_cup_goes_from_hand_to_hand_without_a_jump() {
+    let (gltf, _) =
+        Folder::new().bake_file("handover", &[project("examples/handover.toml").to_str().unwrap()]);
+    let world = |name, time| gltf.worlds(Some(0), time)[gltf.node(name)];
+    for (hand, from, to) in [("RightHand", 1.0, 3.0), ("LeftHand", 3.0, 5.0)] {
+        let grip = |time| world(hand, time).inverse() * world("cup", time);
+        assert!(grip(from).w_axis.truncate().length() < 0.12);
+        assert!(
+            (0..=99).all(|step| difference(
+                grip(from + (to - from) * f64::from(step) / 99.0),
+                grip(from)
+            ) < 1e-3)
+        );
+    }
+    for time in [1.0, 3.0, 5.0] {
+        assert!(difference(world("cup", time - 1e-4), world("cup", time + 1e-4)) < 1e-4);
+    }
+    assert!(world("cup", 6.0).w_axis.truncate().distance(DVec3::new(0.245, 1.06, 0.42)) < 1e-3);
+}
+
 /// One line for each time and node, so that a difference reads well.
 fn poses(folder: &Folder, scene: &Path) -> Vec<Value> {
     let lines = [0.0, 0.7, 1.6].into_iter().flat_map(|time| {

@@ -121,3 +121,37 @@ fn one_skeleton_borrows_its_walk_across_three_formats() {
         }
     }
 }
+
+#[test]
+fn the_fox_walks_with_one_paw_pinned() {
+    let Some(fox) = shared("models/Fox.glb") else { return };
+    let (original, point) = (Gltf::open(&fox), DVec3::new(7.0, 18.0, -34.0));
+    let scene = format!(
+        "[[model]]\nname = 'fox'\nfile = {fox:?}\nclip = 'Walk'\n[[ik]]\nsolver = 'two_bone'\n\
+         root = 'b_LeftLeg01_015'\ntip = 'b_LeftFoot01_017'\ntarget = {point}"
+    );
+    let (gltf, report) = Folder::new().bake("fox-pinned", &scene);
+    assert_eq!(report["frames"], 44);
+    assert_eq!(report["simd"], jointwise::SimdLevel::active().name());
+    assert_eq!(report["ik"][0]["tip"], "b_LeftFoot01_017");
+    assert!(report["ik"][0]["error"].as_f64().unwrap() < 0.005);
+    for time in (0..44).map(|frame| f64::from(frame) / 60.0) {
+        let paw = gltf.worlds(Some(0), time)[gltf.node("b_LeftFoot01_017")].w_axis.truncate();
+        assert!(paw.distance(point) < 0.005, "the paw is at {paw} at {time} s");
+        let (found, clip) =
+            (gltf.locals(Some(0), time), original.locals(Some(1), time % original.duration(1)));
+        for (index, node) in original.list("nodes").iter().enumerate() {
+            let (found, clip) = (found[index], clip[index]);
+            if ["b_LeftLeg01_015", "b_LeftLeg02_016"].iter().any(|&name| node["name"] == name) {
+                assert!(found.w_axis.distance(clip.w_axis) < 1e-4, "a bone changed its length");
+                assert!((0..3).all(|axis| (found.col(axis).length() - 1.0).abs() < 1e-5));
+            } else {
+                assert!(
+                    found.abs_diff_eq(clip, 1e-4),
+                    "{} left the clip at {time} s",
+                    node["name"]
+                );
+            }
+        }
+    }
+}
