@@ -190,12 +190,15 @@ impl Recording {
 
     fn sample_holds(&mut self, scene: &mut Scene) -> Result<()> {
         let (index, total) = (self.times.len(), self.total);
-        if std::mem::replace(&mut self.hold_edits, scene.hold_edits()) != self.hold_edits {
-            let shifts = |Trace { node, frame, .. }: &Trace| {
-                !frame.is_constant() || frame.at(0) != scene.parent_inverse(*node)
-            };
-            self.shifting =
-                (0..self.traces.len()).filter(|&place| shifts(&self.traces[place])).collect();
+        let were_edited =
+            std::mem::replace(&mut self.hold_edits, scene.hold_edits()) != self.hold_edits;
+        for (crowd, &solved) in scene.crowds().iter().zip(&self.solved) {
+            // A ragdoll keeps its shear in parent inverses, which it writes straight into the poses.
+            let places = if were_edited || solved { crowd.indices() } else { 0..0 };
+            self.shifting.extend(places.filter(|&place| {
+                let Trace { node, frame, .. } = &self.traces[place];
+                frame.is_constant() && frame.at(0) != scene.parent_inverse(*node)
+            }));
         }
         for &place in &self.shifting {
             let Trace { node, frame, .. } = &mut self.traces[place];

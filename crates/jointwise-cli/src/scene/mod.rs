@@ -192,7 +192,7 @@ impl Scene {
     }
 
     /// A crowd's poses, whose world matrices are the scene's, to run a stage on all copies at once.
-    /// What it writes lasts for this frame. It must leave parents and parent inverses alone.
+    /// What it writes lasts for this frame. It must leave parents alone, and a link's parent inverse.
     pub fn poses_mut(&mut self, crowd: usize) -> Result<&mut Poses> {
         self.follow_links_of(crowd)?;
         self.crowds[crowd].disturbed = true;

@@ -125,3 +125,21 @@ fn shapes_become_meshes_of_their_size_and_equal_ones_share() {
         std::fs::copy(crate::support::baked("box"), folder.path("box.glb")).unwrap();
     }
 }
+
+#[test]
+fn what_solvers_write_is_baked_even_where_they_start_late_and_shear() {
+    let figure = crate::support::project("examples/models/figure.glb");
+    let scene = format!(
+        "duration = 0.6\nfps = 10
+        model = [{{ name = 'hero', file = {figure:?}, clip = 'Walk', scale = [1.5, 1, 0.7] }},
+                 {{ name = 'p', file = 'puppet.glb' }}]
+        ik = [{{ solver = 'aim', root = 'arm', tip = 'arm', target = [3, 2, 1], start = 0.25, end = 0.55 }}]
+        ragdoll = [{{ model = 'hero', time = 0.3, strength = 0.1 }}]"
+    );
+    let folder = Folder::new();
+    let (gltf, report) = folder.bake("solvers", &scene);
+    assert!(report["extra_nodes"].as_u64() > Some(0));
+    for time in [0.2, 0.4, 0.6] {
+        folder.inspect(&scene, time).assert_baked(&gltf, time, 1e-4);
+    }
+}
