@@ -6,8 +6,6 @@ use std::io::{self, Write};
 use jointwise::glam::{Quat, Vec3};
 use serde_json::{Map, Value, json};
 
-use super::tree::Tree;
-use super::{GltfBuilder, channels, generated, merge};
 use crate::gltf::{BINARY_CHUNK, JSON_CHUNK, List};
 use crate::{Result, limits};
 
@@ -84,18 +82,6 @@ pub(super) struct Assembly<'a> {
 }
 
 impl<'a> Assembly<'a> {
-    pub fn lay_out(builder: &'a GltfBuilder) -> Result<Self> {
-        let mut file = Self::default();
-        let mut tree = Tree::new(builder)?;
-        let offsets = merge::add_models(&mut file, builder, &tree)?;
-        let first_mesh = generated::add_meshes(&mut file, &builder.meshes);
-        tree.add_to(&mut file, &offsets, first_mesh)?;
-        channels::add_animations(&mut file, builder, &tree, &offsets)?;
-        file.finish()?;
-        limits::check_bytes("the output would hold", file.len())?;
-        Ok(file)
-    }
-
     pub fn count(&self, list: List) -> usize {
         self.lists[list as usize].count
     }
@@ -125,7 +111,8 @@ impl<'a> Assembly<'a> {
         self.push(List::Views, view)
     }
 
-    fn finish(&mut self) -> Result<()> {
+    /// Joins the JSON. Nothing may be added afterwards.
+    pub fn finish(&mut self) -> Result<()> {
         let mut root = Value::Object(std::mem::take(&mut self.root));
         let mut buffer = root.as_object_mut().and_then(|root| root.shift_remove("buffers"));
         if self.binary_length > 0 {
@@ -151,7 +138,7 @@ impl<'a> Assembly<'a> {
         self.json = [opening].into_iter().chain(plain).collect();
         let length = self.json_length() + 1;
         self.json.push("}   "[..=(length.next_multiple_of(4) - length) as usize].to_owned());
-        Ok(())
+        limits::check_bytes("the output would hold", self.len())
     }
 
     fn json_length(&self) -> u64 {

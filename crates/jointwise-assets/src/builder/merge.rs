@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::GltfBuilder;
 use super::assembly::{Assembly, Piece};
-use super::tree::Tree;
+
 use crate::gltf::{COMPRESSIONS, Document, List, View, json, references};
 use crate::{Image, Result};
 
@@ -31,11 +31,11 @@ impl Offsets {
     }
 }
 
-/// Gives the offsets of each copy.
+/// Gives the offsets of each copy. `place` gives the file's index of a builder's node.
 pub(super) fn add_models<'a>(
     file: &mut Assembly<'a>,
     builder: &'a GltfBuilder,
-    tree: &Tree<'_>,
+    place: impl Fn(usize) -> usize,
 ) -> Result<Vec<Offsets>> {
     let mut of_models = Vec::new();
     for model in &builder.models {
@@ -47,7 +47,7 @@ pub(super) fn add_models<'a>(
     let mut skins = 0;
     let of_copy = |copy: &super::Placement| {
         let mut offsets: Offsets = of_models[copy.source];
-        offsets.0[List::Nodes as usize] = tree.place(copy.first_node);
+        offsets.0[List::Nodes as usize] = place(copy.first_node);
         offsets.0[List::Skins as usize] = skins;
         skins += copy.model.skins().len();
         offsets

@@ -1,6 +1,6 @@
 //! Putting models, meshes and animation together into one `.glb`.
 //!
-//! The builder only records. [`assembly`] lays the file out when it is saved, with the models
+//! The builder only records. The file is laid out when it is saved, with the models
 //! first, so that the first model keeps all its indices and its unknown extensions stay right.
 
 mod animation;
@@ -18,6 +18,7 @@ use jointwise::{NodeId, Transform};
 
 pub use animation::{AnimationRef, Keys, TimesRef};
 use assembly::Assembly;
+use tree::Tree;
 
 use crate::{Error, Mesh, Model, Result, limits, write_whole};
 
@@ -221,7 +222,7 @@ impl GltfBuilder {
     /// is passed, `path` is protected, or the write fails.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        let file = Assembly::lay_out(self).map_err(|error| error.in_file(path))?;
+        let file = self.lay_out().map_err(|error| error.in_file(path))?;
         write_whole(path, &self.inputs, |out| file.write(out))
     }
 
@@ -230,9 +231,19 @@ impl GltfBuilder {
     /// # Errors
     /// As for [`save`](Self::save), but for those of the path.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let file = Assembly::lay_out(self)?;
+        let file = self.lay_out()?;
         let mut bytes = Vec::with_capacity(file.len() as usize);
         file.write(&mut bytes).map_err(|cause| Error::io("cannot write", &cause))?;
         Ok(bytes)
+    }
+
+    fn lay_out(&self) -> Result<Assembly<'_>> {
+        let (mut file, mut tree) = (Assembly::default(), Tree::new(self)?);
+        let offsets = merge::add_models(&mut file, self, |node| tree.place(node))?;
+        let first_mesh = generated::add_meshes(&mut file, &self.meshes);
+        tree.add_to(&mut file, &offsets, first_mesh)?;
+        channels::add_animations(&mut file, self, &tree, &offsets)?;
+        file.finish()?;
+        Ok(file)
     }
 }

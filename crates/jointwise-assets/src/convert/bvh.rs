@@ -83,7 +83,7 @@ impl<'a> Skeleton<'a> {
         let mut open = Some(self.open_joint(words, None)?);
         while let Some(joint) = open {
             match words.keyword(&["OFFSET", "CHANNELS", "JOINT", "End", "}"])? {
-                0 => self.joints[joint as usize].offset = words.vector()?,
+                0 => self.joints[joint as usize].offset = words.vector()?.as_vec3(),
                 1 => self.read_channels(words, joint)?,
                 2 => open = Some(self.open_joint(words, open)?),
                 3 => skip_end_site(words)?,

@@ -5,6 +5,7 @@ mod bvh;
 mod fbx;
 #[cfg(feature = "fbx")]
 mod obj;
+mod origin;
 pub(crate) mod stl;
 mod words;
 

@@ -2,7 +2,10 @@
 
 use std::fmt::Write;
 
+use jointwise::glam::DVec3;
+
 use super::fbx;
+use super::origin::origin_for;
 use super::words::Words;
 use crate::input::Folder;
 use crate::{Error, GltfBuilder, Result, decode_text};
@@ -13,9 +16,10 @@ const VERTEX_DATA: [(&str, usize); 3] = [("v", 3), ("vt", 1), ("vn", 3)];
 
 pub(super) fn read(text: &str, name: &str, folder: &mut Folder) -> Result<GltfBuilder> {
     let joined = text.replace("\\\r\n", "   ").replace("\\\n", "  ").replace("\\\r", "  ");
-    let mut checked = Checked::default();
-    for line in Words::new(&joined).lines() {
-        checked.add_line(line)?;
+    let mut checked = Checked::of(&joined, DVec3::ZERO)?;
+    let origin = origin_for(&checked.points);
+    if origin != DVec3::ZERO {
+        checked = Checked::of(&joined, origin)?;
     }
     if !checked.has_face {
         return Err(Error::invalid("the file has no face"));
@@ -30,6 +34,12 @@ pub(super) fn read(text: &str, name: &str, folder: &mut Folder) -> Result<GltfBu
     let options = ufbx::LoadOpts {
         file_format: ufbx::FileFormat::Obj,
         obj_mtl_data: materials.as_bytes().into(),
+        use_root_transform: origin != DVec3::ZERO,
+        root_transform: ufbx::Transform {
+            translation: ufbx::Vec3 { x: origin.x, y: origin.y, z: origin.z },
+            rotation: ufbx::Quat { x: 0.0, y: 0.0, z: 0.0, w: 1.0 },
+            scale: ufbx::Vec3 { x: 1.0, y: 1.0, z: 1.0 },
+        },
         ..fbx::options(text.len())
     };
     let scene =
@@ -44,12 +54,21 @@ const LIBRARIES: usize = 64;
 struct Checked<'a> {
     /// The statements that matter, plainly spelled.
     text: String,
+    /// What the positions in `text` are measured from.
+    origin: DVec3,
+    points: Vec<DVec3>,
     counts: [i64; 3],
     libraries: Vec<(Words<'a>, &'a str)>,
     has_face: bool,
 }
 
 impl<'a> Checked<'a> {
+    fn of(text: &'a str, origin: DVec3) -> Result<Self> {
+        let mut checked = Self { origin, ..Self::default() };
+        Words::new(text).lines().try_for_each(|line| checked.add_line(line))?;
+        Ok(checked)
+    }
+
     fn add_line(&mut self, mut line: Words<'a>) -> Result<()> {
         let Some(word) = line.peek() else { return Ok(()) };
         line.accept(word);
@@ -70,7 +89,14 @@ impl<'a> Checked<'a> {
 
     fn add_numbers(&mut self, mut line: Words<'_>, kind: usize) -> Result<()> {
         let count = line.iter().count().max(VERTEX_DATA[kind].1);
-        for _ in 0..count {
+        let mut left = count;
+        if kind == 0 {
+            let point = line.vector()? - self.origin;
+            _ = write!(self.text, " {:e} {:e} {:e}", point.x, point.y, point.z);
+            self.points.push(point);
+            left -= 3;
+        }
+        for _ in 0..left {
             _ = write!(self.text, " {:e}", line.number()?);
         }
         // A texture coordinate may leave out its second number.

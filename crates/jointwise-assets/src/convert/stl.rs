@@ -1,8 +1,9 @@
 //! STL, binary and ASCII. Facet normals are ignored: the order of the vertices says the same.
 
 use jointwise::Transform;
-use jointwise::glam::Vec3;
+use jointwise::glam::{DVec3, Vec3};
 
+use super::origin::origin_for;
 use super::words::Words;
 use crate::{Error, GltfBuilder, Mesh, Result, decode_text, text};
 
@@ -14,8 +15,13 @@ pub(super) fn read(bytes: Vec<u8>, name: &str) -> Result<GltfBuilder> {
     let opening = text::opening(&bytes).to_ascii_lowercase();
     let is_text = opening.starts_with("solid") && !opening.trim_end_matches('\0').contains('\0');
     let exact = claimed_size(&bytes) == Some(bytes.len() as u64);
-    let corners =
-        if is_text && !exact { read_text(&decode_text(bytes)?)? } else { read_binary(&bytes)? };
+    let (origin, corners) = if is_text && !exact {
+        let corners = read_text(&decode_text(bytes)?)?;
+        let origin = origin_for(&corners);
+        (origin.as_vec3(), corners.iter().map(|corner| (corner - origin).as_vec3()).collect())
+    } else {
+        (Vec3::ZERO, read_binary(&bytes)?)
+    };
     if corners.is_empty() {
         return Err(Error::invalid("the file has no triangle"));
     }
@@ -23,7 +29,7 @@ pub(super) fn read(bytes: Vec<u8>, name: &str) -> Result<GltfBuilder> {
     let mut builder = GltfBuilder::new();
     let mesh =
         builder.add_mesh(vec![Mesh { name: name.to_owned(), ..Mesh::new(corners, triangles) }])?;
-    let node = builder.add_node(name, None, Transform::IDENTITY);
+    let node = builder.add_node(name, None, Transform::from_location(origin));
     builder.set_mesh(node, mesh);
     Ok(builder)
 }
@@ -56,7 +62,7 @@ fn read_binary(bytes: &[u8]) -> Result<Vec<Vec3>> {
     }
 }
 
-fn read_text(text: &str) -> Result<Vec<Vec3>> {
+fn read_text(text: &str) -> Result<Vec<DVec3>> {
     let (mut words, mut corners) = (Words::new(text), Vec::new());
     while words.peek().is_some() {
         words.keyword(&["solid"])?;
@@ -69,7 +75,7 @@ fn read_text(text: &str) -> Result<Vec<Vec3>> {
     Ok(corners)
 }
 
-fn read_facet(words: &mut Words<'_>, corners: &mut Vec<Vec3>) -> Result<()> {
+fn read_facet(words: &mut Words<'_>, corners: &mut Vec<DVec3>) -> Result<()> {
     if words.accept("normal") {
         // Not parsed: exporters write `nan` for a triangle without area.
         (0..3).try_for_each(|_| words.require("a number").map(drop))?;

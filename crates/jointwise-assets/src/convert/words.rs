@@ -1,6 +1,6 @@
 //! Reading text word by word, with errors that point at the word.
 
-use jointwise::glam::Vec3;
+use jointwise::glam::DVec3;
 
 use crate::text::offset_in;
 use crate::{Error, Result};
@@ -93,8 +93,8 @@ impl<'a> Words<'a> {
         })
     }
 
-    pub fn vector(&mut self) -> Result<Vec3> {
-        Ok(Vec3::new(self.number()? as f32, self.number()? as f32, self.number()? as f32))
+    pub fn vector(&mut self) -> Result<DVec3> {
+        Ok(DVec3::new(self.number()?, self.number()?, self.number()?))
     }
 
     /// A count, with its word.

@@ -61,6 +61,26 @@ fn stl_in_every_form_has_its_volume() {
 }
 
 #[test]
+fn text_far_from_the_origin_keeps_its_digits() {
+    let corners = ["10000.01 0 0", "10000.02 0 0", "10000.01 0.03 0"];
+    let stl = format!(
+        "solid\nfacet outer loop vertex {} endloop endfacet endsolid",
+        corners.join(" vertex ")
+    );
+    let obj = format!("v {}\nf 1 2 3", corners.join("\nv "));
+    for (name, text) in
+        [("a.stl", stl), ("a.obj", obj)].into_iter().take(1 + usize::from(cfg!(feature = "fbx")))
+    {
+        let placed =
+            bake(&alone(&Model::from_bytes(name, text).unwrap()), "far").vertices(None, 0.0);
+        assert!(
+            (placed[0].x - 10_000.01).abs() < 1e-9 && (placed[1].x - 10_000.02).abs() < 1e-9,
+            "{placed:?}"
+        );
+    }
+}
+
+#[test]
 fn a_broken_stl_is_refused() {
     let open = |bytes: &[u8]| Model::from_bytes("a.stl", bytes);
     let mut boastful = binary_stl();
