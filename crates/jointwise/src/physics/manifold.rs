@@ -40,6 +40,7 @@ pub(super) struct Point {
 }
 
 impl Manifold {
+    #[cfg(feature = "contacts")]
     pub(super) fn points(&self) -> &[Point] {
         &self.points[..self.count as usize]
     }

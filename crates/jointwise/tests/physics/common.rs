@@ -2,7 +2,7 @@
 
 use jointwise::SimdLevel;
 use jointwise::glam::{DQuat, Mat3, Quat, Vec3};
-use jointwise::physics::{Body, MassProperties, World};
+use jointwise::physics::{Body, MassProperties, Shape, World};
 
 pub const G: f32 = 9.81;
 
@@ -47,4 +47,23 @@ pub fn bits(world: &World) -> Vec<u32> {
         vectors.into_iter().flat_map(|v| v.to_array()).chain(state.pose.rotation.to_array())
     });
     numbers.map(f32::to_bits).collect()
+}
+
+/// A body of water's density.
+pub fn solid(shape: Shape) -> Body {
+    Body::dynamic(MassProperties::from_shape(&shape, 1000.0).unwrap()).with_shape(shape)
+}
+
+pub fn ball(radius: f32) -> Body {
+    solid(Shape::sphere(radius).unwrap())
+}
+
+pub fn brick(size: Vec3) -> Body {
+    solid(Shape::cuboid(size).unwrap())
+}
+
+/// Kinetic and potential, with the potential counted from the origin.
+pub fn energy(world: &World) -> f32 {
+    let states = world.bodies().map(|body| world.state(body).unwrap());
+    states.map(|state| state.energy - state.mass * world.gravity().dot(state.center)).sum()
 }

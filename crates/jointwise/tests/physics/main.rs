@@ -1,5 +1,18 @@
 //! Rigid bodies against closed forms, conservation laws and reference runs.
 
 mod common;
+#[cfg(feature = "contacts")]
+mod contacts;
 mod flight;
+mod joints;
+#[cfg(feature = "contacts")]
+mod piles;
+#[cfg(feature = "contacts")]
+mod queries;
+#[cfg(feature = "contacts")]
+mod replay;
+#[cfg(feature = "contacts")]
+mod scenes;
 mod tumbling;
+#[cfg(feature = "contacts")]
+mod tunnelling;

@@ -170,6 +170,8 @@ pub(super) fn search(
     size: f32,
     epa: &mut EPA,
 ) -> Axis {
+    // The floor under `size` keeps the powers that parry takes of a huge shape within an f32.
+    let size = size.max(1e-5 * first.support(guess.normal).distance(second.support(-guess.normal)));
     let (a, b) = (Scaled(first, size.recip()), Scaled(second, size.recip()));
     let (frame, mut simplex) = (parry3d::math::Pose::IDENTITY, VoronoiSimplex::new());
     simplex.reset(CsoPoint::from_shapes(&frame, &a, &b, guess.normal.into()));

@@ -13,7 +13,6 @@ mod tunnels;
 use glam::Vec3A;
 use parry3d::query::Ray;
 
-use super::manifold::Manifold;
 use super::motion::{Activity, Motion};
 use super::world::State;
 use super::{BodyId, BodyKind, threads};
@@ -83,7 +82,6 @@ pub(super) struct Collision {
     broad: Broad,
     tasks: Vec<Task>,
     moved: Vec<u32>,
-    spare: Vec<Manifold>,
 }
 
 impl Collision {
@@ -211,9 +209,10 @@ impl Collision {
         threads::for_each_chunk_with(pairs, TASK, &mut self.tasks, |pairs, task| {
             task.run(pairs, &scene)
         });
-        self.spare.clear();
-        self.tasks[..count].iter().for_each(|task| self.spare.extend_from_slice(&task.manifolds));
-        std::mem::swap(&mut state.manifolds, &mut self.spare);
+        state.manifolds.clear();
+        self.tasks[..count]
+            .iter()
+            .for_each(|task| state.manifolds.extend_from_slice(&task.manifolds));
     }
 
     /// Follows the bodies to where the step has left them.

@@ -48,7 +48,8 @@ impl Group {
         self.contacts.iter_mut().for_each(Vec::clear);
     }
 
-    pub(super) fn solve(&mut self, isa: Isa, state: &State) {
+    /// `again` says that this step was already tried with fewer substeps.
+    pub(super) fn solve(&mut self, isa: Isa, state: &State, again: bool) {
         let (dynamic, width) = (1..self.dynamic_end, isa.width());
         self.joint_batches.clear();
         self.colouring.pack(&self.joints, dynamic.clone(), width, &mut self.joint_batches);
@@ -63,7 +64,7 @@ impl Group {
         self.movers.resize(self.bodies.len().next_multiple_of(width), world);
         reset(&mut self.strains, self.bodies.len(), 0.0);
         let substep = &Substep::new(state, self.refinement);
-        isa.run(Solve { group: self, state, substep });
+        isa.run(Solve { group: self, state, substep, again });
     }
 
     /// Tells the islands their strain, and notes which of them are done.
@@ -111,6 +112,7 @@ struct Solve<'a> {
     group: &'a mut Group,
     state: &'a State,
     substep: &'a Substep,
+    again: bool,
 }
 
 impl Kernel for Solve<'_> {
@@ -118,11 +120,14 @@ impl Kernel for Solve<'_> {
 
     #[inline(always)]
     fn run<F: Lanes>(self) {
-        let Self { group, state, substep } = self;
+        let Self { group, state, substep, again } = self;
         let Group { joint_batches, contact_batches, movers, strains, .. } = group;
         let (joints, contacts) = constraints::<F>(&mut group.constraints);
         movers::prepare::<F>(movers);
         joints.prepare(joint_batches, &state.joints, movers, substep);
+        if again {
+            joints.excuse_errors(substep);
+        }
         contacts.prepare(contact_batches, &state.manifolds, movers, substep);
         for _ in 0..substep.count {
             movers::accelerate::<F>(movers, substep);

@@ -33,6 +33,9 @@ struct Pivot<F> {
     inverse_inertias: [Mat3s<F>; 2],
     /// From the parent's anchor to the child's.
     error: Vec3s<F>,
+    /// The part of that which the spring does not pull against yet, and what it loses each second.
+    excused: Vec3s<F>,
+    release: Vec3s<F>,
     /// K⁻¹.
     mass: Mat3s<F>,
     /// K⁻¹ Cᵀ: the impulse that a unit angular impulse takes from the point.
@@ -66,6 +69,16 @@ impl<F: Lanes> Joints<F> {
             },
         );
         self.measure(batches, movers, 0.0);
+    }
+
+    /// Has the errors that the step starts with close evenly over it. They were left by softer
+    /// springs, and these would snap them shut with energy that the bodies never had.
+    #[inline(always)]
+    pub(super) fn excuse_errors(&mut self, substep: &Substep) {
+        for pivot in &mut self.0 {
+            (pivot.excused, pivot.release) =
+                (pivot.error, pivot.error * F::splat(substep.step.recip()));
+        }
     }
 
     /// Works out each joint's errors and masses, `seconds` after the last time.
@@ -168,6 +181,8 @@ impl<F: Lanes> Pivot<F> {
             arms: zeros,
             inverse_inertias: [nothing; 2],
             error: Vec3s::zero(),
+            excused: Vec3s::zero(),
+            release: Vec3s::zero(),
             mass: nothing,
             coupling: nothing,
             impulse: gather::<F>(|lane| {
@@ -198,6 +213,7 @@ impl<F: Lanes> Pivot<F> {
         }
         let shift = stances[1].shift - stances[0].shift;
         self.error = self.start_offset + (self.arms[1] - self.arms[0]) + shift;
+        self.excused = self.release.mul_add(F::splat(-seconds), self.excused);
         self.mass = invert(sum(point, cushion(point)));
         self.coupling = self.mass * lever.transpose();
         if self.turning.is_bound() {
@@ -212,7 +228,7 @@ impl<F: Lanes> Pivot<F> {
     #[inline(always)]
     fn solve(&mut self, bodies: &mut [Velocities<F>; 2], substep: &Substep, softness: Softness) {
         let parting = bodies[1].at(self.arms[1]) - bodies[0].at(self.arms[0]);
-        let bias = self.error * F::splat(softness.rate);
+        let bias = (self.error - self.excused) * F::splat(softness.rate);
         let mut rigid = self.impulse - self.mass * (parting + bias);
         let mut turn = Vec3s::zero();
         if self.turning.is_bound() {

@@ -13,6 +13,7 @@ mod grouping;
 mod islands;
 mod joints;
 mod movers;
+mod points;
 mod turning;
 
 use std::f32::consts::TAU;
@@ -20,7 +21,7 @@ use std::f32::consts::TAU;
 use super::motion::Activity;
 use super::threads;
 use super::world::State;
-use crate::simd::{Isa, Lanes, Vec3s};
+use crate::simd::{Isa, Lanes, Mask, Vec3s};
 use grouping::Grouping;
 use islands::Islands;
 pub(super) use islands::Rest;
@@ -46,6 +47,11 @@ struct Softness {
 
 impl Softness {
     const RIGID: Self = Self { rate: 0.0, scale: 1.0 };
+
+    /// The error at which it gives an impulse that changes the speed by 1 m/s, in metres.
+    fn give(self) -> f32 {
+        (1.0 - self.scale) / (self.scale * self.rate)
+    }
 
     /// For a spring that makes `cycles` in a substep of `seconds`.
     fn new(cycles: f32, damping_ratio: f32, seconds: f32) -> Self {
@@ -107,14 +113,16 @@ impl Solver {
         }
         let islands = &mut self.islands;
         islands.find(state);
+        let mut again = false;
         while !islands.members.is_empty() {
             let groups = self.grouping.deal(islands, state);
-            threads::for_each(groups, |group| group.solve(isa, state));
+            threads::for_each(groups, |group| group.solve(isa, state, again));
             for group in groups {
                 group.judge(islands);
                 group.store(isa, state);
             }
             islands.keep_overstrained(state);
+            again = true;
         }
     }
 }
@@ -133,6 +141,10 @@ fn reciprocal_or_zero<F: Lanes>(value: F) -> F {
 /// `vector`, cut down to the length `most` if it is longer.
 #[inline(always)]
 fn shorten<F: Lanes>(vector: Vec3s<F>, most: F) -> Vec3s<F> {
+    let square = vector.length_squared();
+    if square.lt(most * most).all() {
+        return vector;
+    }
     // At length 0 the share is infinite or NaN, and `min` gives 1 for both.
-    vector * (most / vector.length()).min(F::one())
+    vector * (most / square.sqrt()).min(F::one())
 }

@@ -39,6 +39,7 @@ impl World {
             load: None,
             steering: None,
             ignored: Vec::new(),
+            joints: Vec::new(),
         };
         #[cfg(feature = "contacts")]
         let collider = Collider::new(&record, record.kind)?;

@@ -30,7 +30,9 @@ impl World {
             state.set_ignored(link.bodies, true);
         }
         state.wake_both(link.bodies);
-        Ok(JointId(state.joints.insert(link)))
+        let (bodies, key) = (link.bodies, state.joints.insert(link));
+        real(bodies).for_each(|body| state.bodies[body].joints.push(key.index));
+        Ok(JointId(key))
     }
 
     /// Removes a joint, and wakes its bodies.
@@ -87,6 +89,11 @@ impl World {
                 * link.axes.conjugate(),
         })
     }
+}
+
+/// Those of a joint's ends that are not the world.
+fn real(bodies: [u32; 2]) -> impl Iterator<Item = usize> {
+    bodies.into_iter().filter(|&body| body != WORLD).map(|body| body as usize)
 }
 
 /// Sets the link's freedom and ranges from `limit`, and gives the limit's axis.
@@ -192,7 +199,7 @@ impl State {
     }
 
     fn wake_both(&mut self, bodies: [u32; 2]) {
-        bodies.into_iter().filter(|&body| body != WORLD).for_each(|body| self.wake(body as usize));
+        real(bodies).for_each(|body| self.wake(body));
     }
 
     fn remove_joint(&mut self, joint: usize) {
@@ -200,15 +207,16 @@ impl State {
             if !link.collides {
                 self.set_ignored(link.bodies, false);
             }
+            real(link.bodies)
+                .for_each(|body| self.bodies[body].joints.retain(|&other| other as usize != joint));
             self.wake_both(link.bodies);
         }
     }
 
     /// Removes the body's joints, and every rule that keeps it from colliding.
     pub(super) fn untie(&mut self, body: u32) {
-        let tied = self.joints.iter().filter(|(_, link)| link.bodies.contains(&body));
-        for joint in tied.map(|(joint, _)| joint).collect::<Vec<_>>() {
-            self.remove_joint(joint);
+        for joint in std::mem::take(&mut self.bodies[body as usize].joints) {
+            self.remove_joint(joint as usize);
         }
         for other in std::mem::take(&mut self.bodies[body as usize].ignored) {
             self.bodies[other as usize].ignored.retain(|&ignored| ignored != body);
@@ -217,13 +225,8 @@ impl State {
 
     /// Wakes the bodies that are tied to this one, which may itself be unable to sleep.
     pub(super) fn wake_tied(&mut self, body: usize) {
-        if !self.motions[body].is_dynamic() {
-            for joint in 0..self.joints.span() {
-                match self.joints.get(joint).map(|link| link.bodies) {
-                    Some(bodies) if bodies.contains(&(body as u32)) => self.wake_both(bodies),
-                    _ => {}
-                }
-            }
+        for at in 0..self.bodies[body].joints.len() {
+            self.wake_both(self.joints[self.bodies[body].joints[at] as usize].bodies);
         }
     }
 

@@ -71,6 +71,21 @@ impl State {
         };
         let mut links = self.joints.iter().map(|(_, link)| link);
         let sound = links.all(|link| tied(link.bodies) && link.frames.into_iter().all(is_sound));
+        let lists = |body: u32, joint: usize| {
+            body == WORLD || self.bodies[body as usize].joints.contains(&(joint as u32))
+        };
+        let ends = |joint: u32, body: usize| {
+            self.joints.get(joint as usize).is_some_and(|link| link.bodies.contains(&(body as u32)))
+        };
+        let sound = sound
+            && self
+                .joints
+                .iter()
+                .all(|(joint, link)| link.bodies.iter().all(|&body| lists(body, joint)))
+            && self
+                .bodies
+                .iter()
+                .all(|(body, record)| record.joints.iter().all(|&joint| ends(joint, body)));
         require(self.joints.is_sound() && sound, "joints")?;
         self.check_contacts()
     }

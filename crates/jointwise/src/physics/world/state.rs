@@ -50,12 +50,15 @@ pub(in crate::physics) struct Record {
     pub origin: Pose,
     pub damping: [f32; 2],
     /// With its pose in the principal frame.
+    #[cfg_attr(not(feature = "contacts"), allow(dead_code))]
     pub shape: Option<(Shape, Pose)>,
+    #[cfg_attr(not(feature = "contacts"), allow(dead_code))]
     pub material: Material,
     pub load: Option<Load>,
     pub steering: Option<Steering>,
     /// The bodies that it does not collide with, once for each reason.
     pub ignored: Vec<u32>,
+    pub joints: Vec<u32>,
 }
 
 impl Default for State {

@@ -1,0 +1,92 @@
+//! The same calls give the same bits.
+
+use jointwise::glam::{Quat, Vec3};
+use jointwise::physics::{Pose, World};
+use jointwise_testkit::Random;
+
+use crate::common::*;
+use crate::scenes::*;
+
+/// Enough of everything to be cut into several tasks, if `copies` is some tens.
+fn busy_world(copies: usize) -> World {
+    let mut random = Random::new(11);
+    let mut world = world_with(terrain(60.0, 10, |x, z| 0.1 * (x + z).sin() - 0.1));
+    drop_pile(&mut world, 20, 0.3, &mut random);
+    for copy in 0..copies {
+        let place = Vec3::new((copy % 8) as f32 * 2.0 + 3.0, 0.1, (copy / 8) as f32 * 2.0);
+        ragdoll(&mut world, Pose::new(place, Quat::IDENTITY), random.vector(-2.0, 2.0), 0.5);
+        for _ in 0..20 {
+            let body = lump(1.0, random.vector(1.0, 2.0));
+            world.add(body.with_angular_velocity(random.vector(-9.0, 9.0))).unwrap();
+        }
+    }
+    world
+}
+
+/// Steps, with changes of every kind on the way.
+fn play(world: &mut World) -> (Vec<u32>, String) {
+    let bodies: Vec<_> = world.bodies().collect();
+    world.advance(0.2).unwrap();
+    world.remove(bodies[3]).unwrap();
+    let new = world.add(ball(0.2).with_position(Vec3::Y * 3.0)).unwrap();
+    world.apply_impulse(bodies[22], Vec3::X * 9.0, Vec3::Y).unwrap();
+    world.advance(0.51).unwrap();
+    (bits(world), format!("{new:?} {:?} {:?}", world.drawn_pose(new), world.events()))
+}
+
+#[test]
+fn any_number_of_threads_gives_the_same_bits() {
+    let on_threads = |threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| play(&mut busy_world(40)))
+    };
+    assert!(on_threads(1) == on_threads(3));
+}
+
+#[test]
+fn a_restored_world_repeats_itself() {
+    on_every_level(|_| {
+        let mut world = busy_world(2);
+        for _ in 0..3 {
+            let (snapshot, mut copy) = (world.save(), world.clone());
+            let first = play(&mut world);
+            world.restore(&snapshot);
+            assert!(play(&mut world) == first && play(&mut copy) == first);
+        }
+    });
+}
+
+#[cfg(feature = "serde")]
+#[test]
+fn a_world_read_back_from_json_repeats_itself() {
+    let mut world = busy_world(2);
+    play(&mut world);
+    let text = serde_json::to_string(&world).unwrap();
+    let mut read: World = serde_json::from_str(&text).unwrap();
+    let mut restored = World::new();
+    restored.restore(&serde_json::from_str(&text).unwrap());
+    let expected = play(&mut world);
+    assert!(play(&mut read) == expected && play(&mut restored) == expected);
+}
+
+#[cfg(feature = "serde")]
+#[test]
+fn a_damaged_world_is_refused() {
+    let mut world = busy_world(1);
+    play(&mut world);
+    let saved = serde_json::to_value(&world).unwrap();
+    for (place, value) in [
+        ("/timestep", serde_json::json!(0.0)),
+        ("/motions", serde_json::json!([])),
+        ("/motions/1/rotation", serde_json::json!([0, 0, 0, 0])),
+        ("/loaded", serde_json::json!([9999])),
+        ("/bodies/vacant", serde_json::json!([0])),
+        ("/joints/slots/0/1/bodies/1", serde_json::json!(9999)),
+        ("/manifolds/0/count", serde_json::json!(5)),
+        ("/nearness/pairs/0/bodies/1", serde_json::json!(9999)),
+    ] {
+        let mut damaged = saved.clone();
+        *damaged.pointer_mut(place).unwrap() = value;
+        assert!(serde_json::from_value::<World>(damaged).is_err(), "{place}");
+    }
+}
