@@ -23,3 +23,6 @@ struct Mass;
 
 #[doc = include_str!("../../../docs/ragdolls.md")]
 struct Ragdolls;
+
+#[doc = include_str!("../../../docs/physics.md")]
+struct Physics;

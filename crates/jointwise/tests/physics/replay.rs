@@ -1,7 +1,7 @@
 //! The same calls give the same bits.
 
 use jointwise::glam::{Quat, Vec3};
-use jointwise::physics::{Pose, World};
+use jointwise::physics::{Pose, Shape, World};
 use jointwise_testkit::Random;
 
 use crate::common::*;
@@ -89,4 +89,22 @@ fn a_damaged_world_is_refused() {
         *damaged.pointer_mut(place).unwrap() = value;
         assert!(serde_json::from_value::<World>(damaged).is_err(), "{place}");
     }
+}
+
+#[test]
+fn a_steady_step_allocates_nothing() {
+    let mut world = world_with(slab(40.0));
+    world.set_sleeping(false);
+    ragdoll(&mut world, Pose::new(Vec3::X * 5.0, Quat::IDENTITY), Vec3::Z, 0.5);
+    for (index, shape) in
+        [cube_hull(0.3), Shape::cylinder(0.2, 0.3).unwrap()].into_iter().enumerate()
+    {
+        world.add(solid(shape).with_position(Vec3::Y * (0.15 + 0.3 * index as f32))).unwrap();
+    }
+    let spinning = lump(1.0, Vec3::new(1.0, 1.5, 2.0)).with_angular_velocity(Vec3::ONE);
+    world.add(spinning).unwrap();
+    let roller = ball(0.2).with_position(Vec3::new(-3.0, 0.2, 0.0)).with_velocity(Vec3::Z);
+    world.add(roller).unwrap();
+    run(&mut world, 5.0);
+    assert_eq!(allocation_counter::measure(|| run(&mut world, 2.0)).count_total, 0);
 }
