@@ -14,7 +14,7 @@ use crate::physics::manifold::Point;
 use crate::simd::{Lanes, Mask, Mat3s, Vec3s};
 
 /// A round surface touches over a spot of this share of its radius, whose friction resists spin.
-const SPOT: f32 = 0.02;
+const SPOT: f32 = 0.05;
 /// An impact rebounds if it is faster than gravity gives in this many steps.
 const REBOUND_STEPS: f32 = 2.0;
 
