@@ -37,19 +37,29 @@ impl Ours {
                 Some(swing) => Limit::cone(axis, swing, range)?,
                 None => Limit::hinge(axis, range[0], range[1])?,
             };
-            world.add_joint(Joint::ball(parts[child], Some(parts[parent]), anchor).with_limit(limit))?;
+            world.add_joint(
+                Joint::ball(parts[child], Some(parts[parent]), anchor).with_limit(limit),
+            )?;
         }
         Ok(Self { world, parts })
     }
 
     fn body(part: &Part) -> Result<Body, jointwise::Error> {
-        let solid = |shape| MassProperties::from_shape(&shape, DENSITY).map(|mass| Body::dynamic(mass).with_shape(shape));
+        let solid = |shape| {
+            MassProperties::from_shape(&shape, DENSITY)
+                .map(|mass| Body::dynamic(mass).with_shape(shape))
+        };
         let body = match part.form {
-            Form::Mass(moments) => Body::dynamic(MassProperties::new(1.0, Vec3::ZERO, Mat3::from_diagonal(moments))?),
+            Form::Mass(moments) => {
+                Body::dynamic(MassProperties::new(1.0, Vec3::ZERO, Mat3::from_diagonal(moments))?)
+            }
             Form::Cuboid(size) => solid(Shape::cuboid(size)?)?,
             Form::Capsule { radius, length } => solid(Shape::capsule(radius, length)?)?,
         };
-        Ok(body.with_pose(part.pose).with_velocity(part.velocity).with_angular_velocity(part.angular_velocity))
+        Ok(body
+            .with_pose(part.pose)
+            .with_velocity(part.velocity)
+            .with_angular_velocity(part.angular_velocity))
     }
 }
 
@@ -63,7 +73,11 @@ impl Engine for Ours {
     }
 
     fn angular_velocities(&self) -> Vec<Vec3> {
-        self.parts.iter().flat_map(|&part| self.world.state(part)).map(|it| it.angular_velocity).collect()
+        self.parts
+            .iter()
+            .flat_map(|&part| self.world.state(part))
+            .map(|it| it.angular_velocity)
+            .collect()
     }
 }
 
@@ -106,7 +120,9 @@ impl Rapier {
                 return world.bodies.insert(body.additional_mass_properties(mass));
             }
             Form::Cuboid(size) => Self::cuboid(size),
-            Form::Capsule { radius, length } => rapier::ColliderBuilder::capsule_y(length / 2.0, radius),
+            Form::Capsule { radius, length } => {
+                rapier::ColliderBuilder::capsule_y(length / 2.0, radius)
+            }
         };
         let body = world.bodies.insert(body);
         world.colliders.insert_with_parent(collider.density(DENSITY), body, &mut world.bodies);

@@ -19,14 +19,19 @@ const WARM_UP: usize = 10;
 fn main() -> Result<(), Error> {
     for (name, shaped) in [("free-bodies", false), ("free-bodies-shaped", true)] {
         if wanted(name) {
-            let skewed = |poses: &[Pose]| poses.iter().filter(|pose| !pose.rotation.is_normalized()).count() as f32;
+            let skewed = |poses: &[Pose]| {
+                poses.iter().filter(|pose| !pose.rotation.is_normalized()).count() as f32
+            };
             assert_eq!(compare(name, &Scene::free_bodies(shaped), 40, skewed)?, [0.0; 2]);
         }
     }
     if wanted("ragdolls") {
         let scene = Scene::ragdolls();
         let [peer, ours] = compare("ragdolls", &scene, 200, |poses| {
-            assert!(poses.iter().all(|pose| pose.position.y > -0.2), "a part went through the floor");
+            assert!(
+                poses.iter().all(|pose| pose.position.y > -0.2),
+                "a part went through the floor"
+            );
             scene.stretch(poses)
         })?;
         eprintln!("ragdolls: the widest joint gap is {ours:.4} m; Rapier's is {peer:.4} m");
@@ -35,7 +40,10 @@ fn main() -> Result<(), Error> {
     if wanted("pyramid") {
         let scene = Scene::pyramid();
         let [peer, ours] = compare("pyramid", &scene, 200, |poses| {
-            let moved = poses.iter().zip(&scene.parts).map(|(now, part)| now.position.distance(part.pose.position));
+            let moved = poses
+                .iter()
+                .zip(&scene.parts)
+                .map(|(now, part)| now.position.distance(part.pose.position));
             moved.fold(0.0, f32::max)
         })?;
         eprintln!("pyramid: no box moves more than {ours:.4} m; in Rapier, {peer:.4} m");
@@ -49,7 +57,12 @@ fn main() -> Result<(), Error> {
 
 /// Reports the mean, over the steps, of each step's best time in several runs. Gives the worst
 /// `error` of any step, for the peer and for us.
-fn compare(name: &str, scene: &Scene, steps: usize, error: impl Fn(&[Pose]) -> f32) -> Result<[f32; 2], Error> {
+fn compare(
+    name: &str,
+    scene: &Scene,
+    steps: usize,
+    error: impl Fn(&[Pose]) -> f32,
+) -> Result<[f32; 2], Error> {
     let (mut best, mut worst) = ([vec![f64::MAX; steps], vec![f64::MAX; steps]], [0f32; 2]);
     for _ in 0..RUNS {
         let engines: [&mut dyn Engine; 2] = [&mut Rapier::new(scene), &mut Ours::new(scene)?];
@@ -60,7 +73,8 @@ fn compare(name: &str, scene: &Scene, steps: usize, error: impl Fn(&[Pose]) -> f
             }
         }
     }
-    let [peer, ours] = best.map(|best| best[WARM_UP..].iter().sum::<f64>() / (steps - WARM_UP) as f64);
+    let [peer, ours] =
+        best.map(|best| best[WARM_UP..].iter().sum::<f64>() / (steps - WARM_UP) as f64);
     Row::report(name, PEER, peer, ours);
     Ok(worst)
 }

@@ -29,7 +29,10 @@ pub enum Form {
     /// A kilogram with no shape, and these moments about its own axes.
     Mass(Vec3),
     Cuboid(Vec3),
-    Capsule { radius: f32, length: f32 },
+    Capsule {
+        radius: f32,
+        length: f32,
+    },
 }
 
 /// A limited joint, given in the world as the parts first stand.
@@ -57,7 +60,11 @@ impl Scene {
             let squares = size * size;
             let cell = [index % 22, index / 22 % 22, index / 484].map(|at| at as f32);
             Part {
-                form: if shaped { Form::Cuboid(size) } else { Form::Mass((squares.element_sum() - squares) / 12.0) },
+                form: if shaped {
+                    Form::Cuboid(size)
+                } else {
+                    Form::Mass((squares.element_sum() - squares) / 12.0)
+                },
                 pose: Pose::new(Vec3::from_array(cell), random.rotation()),
                 velocity: Vec3::ZERO,
                 angular_velocity: random.direction() * 30f32.powf(random.range(0.0, 1.0)),
@@ -87,8 +94,13 @@ impl Scene {
     pub fn ragdolls() -> Self {
         let (mut scene, mut random) = (Self::on_floor(), Random::new(2));
         for index in 0..100 {
-            let place = Vec3::new((index % 10) as f32 * 3.0, random.range(0.2, 1.0), (index / 10) as f32 * 3.0);
-            let turn = Quat::from_rotation_y(random.range(0.0, 6.0)) * Quat::from_scaled_axis(random.vector(-0.5, 0.5));
+            let place = Vec3::new(
+                (index % 10) as f32 * 3.0,
+                random.range(0.2, 1.0),
+                (index / 10) as f32 * 3.0,
+            );
+            let turn = Quat::from_rotation_y(random.range(0.0, 6.0))
+                * Quat::from_scaled_axis(random.vector(-0.5, 0.5));
             scene.add_ragdoll(Pose::new(place, turn), random.vector(-1.0, 1.0));
         }
         scene
@@ -96,29 +108,31 @@ impl Scene {
 
     /// Eleven capsules, with six ball joints and four hinges.
     fn add_ragdoll(&mut self, pose: Pose, velocity: Vec3) {
-        let mut add = |tie: Option<(usize, Option<f32>, Vec3)>, from: Vec3, to: Vec3, radius: f32| {
-            let turn = Quat::from_rotation_arc(Vec3::Y, (to - from).normalize());
-            self.parts.push(Part {
-                form: Form::Capsule { radius, length: from.distance(to) - radius },
-                pose: pose * Pose::new((from + to) / 2.0, turn),
-                velocity,
-                angular_velocity: Vec3::ZERO,
-            });
-            self.ties.extend(tie.map(|(parent, swing, axis)| Tie {
-                parts: [parent, self.parts.len() - 1],
-                anchor: pose.transform_point(from),
-                axis: pose.rotation * axis,
-                range: if swing.is_some() { [-0.5, 0.5] } else { [0.0, 2.4] },
-                swing,
-            }));
-            self.parts.len() - 1
-        };
+        let mut add =
+            |tie: Option<(usize, Option<f32>, Vec3)>, from: Vec3, to: Vec3, radius: f32| {
+                let turn = Quat::from_rotation_arc(Vec3::Y, (to - from).normalize());
+                self.parts.push(Part {
+                    form: Form::Capsule { radius, length: from.distance(to) - radius },
+                    pose: pose * Pose::new((from + to) / 2.0, turn),
+                    velocity,
+                    angular_velocity: Vec3::ZERO,
+                });
+                self.ties.extend(tie.map(|(parent, swing, axis)| Tie {
+                    parts: [parent, self.parts.len() - 1],
+                    anchor: pose.transform_point(from),
+                    axis: pose.rotation * axis,
+                    range: if swing.is_some() { [-0.5, 0.5] } else { [0.0, 2.4] },
+                    swing,
+                }));
+                self.parts.len() - 1
+            };
         let up = |height| Vec3::Y * height;
         let hips = add(None, up(0.95), up(1.17), 0.12);
         let chest = add(Some((hips, Some(0.5), Vec3::Y)), up(1.17), up(1.48), 0.13);
         add(Some((chest, Some(0.7), Vec3::Y)), up(1.55), up(1.75), 0.1);
         for side in [1.0, -1.0] {
-            let (arm, leg) = (|x: f32| Vec3::new(x * side, 1.42, 0.0), |y| Vec3::new(0.1 * side, y, 0.0));
+            let (arm, leg) =
+                (|x: f32| Vec3::new(x * side, 1.42, 0.0), |y| Vec3::new(0.1 * side, y, 0.0));
             let upper = add(Some((chest, Some(1.4), Vec3::X)), arm(0.18), arm(0.48), 0.05);
             add(Some((upper, None, up(-side))), arm(0.48), arm(0.8), 0.04);
             let thigh = add(Some((hips, Some(1.1), Vec3::Y)), leg(0.92), leg(0.5), 0.075);
@@ -129,7 +143,9 @@ impl Scene {
     /// The widest gap between the two ends of a joint, with the parts at `poses`.
     pub fn stretch(&self, poses: &[Pose]) -> f32 {
         let gap = |tie: &Tie| {
-            let end = |part: usize| (poses[part] * self.parts[part].pose.inverse()).transform_point(tie.anchor);
+            let end = |part: usize| {
+                (poses[part] * self.parts[part].pose.inverse()).transform_point(tie.anchor)
+            };
             end(tie.parts[0]).distance(end(tie.parts[1]))
         };
         self.ties.iter().map(gap).fold(0.0, f32::max)

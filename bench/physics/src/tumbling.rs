@@ -21,7 +21,9 @@ fn numbers<const N: usize>(list: &Value) -> [f64; N] {
 
 impl<'a> Case<'a> {
     fn new(source: &'a Value) -> Self {
-        let eigen = symmetric_eigen(DMat3::from_cols_array_2d(&[0, 1, 2].map(|row| numbers(&source["inertia"][row]))));
+        let eigen = symmetric_eigen(DMat3::from_cols_array_2d(
+            &[0, 1, 2].map(|row| numbers(&source["inertia"][row])),
+        ));
         Self { moments: eigen.values, axes: DQuat::from_mat3(&eigen.axes), source }
     }
 
@@ -34,7 +36,8 @@ impl<'a> Case<'a> {
             form: Form::Mass(self.moments.as_vec3()),
             pose: Pose::new(Vec3::ZERO, self.rotation(self.source).as_quat()),
             velocity: Vec3::ZERO,
-            angular_velocity: DVec3::from_array(numbers(&self.source["angular_velocity"])).as_vec3(),
+            angular_velocity: DVec3::from_array(numbers(&self.source["angular_velocity"]))
+                .as_vec3(),
         }
     }
 }
@@ -44,7 +47,9 @@ pub fn report() -> Result<(), jointwise::Error> {
     let Some(set) = jointwise_testkit::conformance("tumbling") else { return Ok(()) };
     let cases: Vec<_> = set["cases"].as_array().into_iter().flatten().map(Case::new).collect();
     let scene = Scene { parts: cases.iter().map(Case::part).collect(), ..Scene::default() };
-    eprintln!("tumbling (median / worst): passed | degrees at 10 s | energy at 60 s | momentum at 60 s");
+    eprintln!(
+        "tumbling (median / worst): passed | degrees at 10 s | energy at 60 s | momentum at 60 s"
+    );
     eprintln!("  Jointwise | {}", errors(&cases, &mut Ours::new(&scene)?));
     eprintln!("  Rapier | {}", errors(&cases, &mut Rapier::new(&scene)));
     Ok(())
@@ -65,10 +70,18 @@ fn errors(cases: &[Case], engine: &mut dyn Engine) -> String {
         }
     }
     let drifts = invariants(cases, engine).into_iter().zip(start);
-    let drifts = drifts.map(|(now, then)| ((now.0 / then.0 - 1.0).abs(), now.1.distance(then.1) / then.1.length()));
+    let drifts = drifts.map(|(now, then)| {
+        ((now.0 / then.0 - 1.0).abs(), now.1.distance(then.1) / then.1.length())
+    });
     let (energy, momentum) = drifts.unzip();
     let count = passed.iter().filter(|&&passed| passed).count();
-    format!("{count} of {} | {} | {} | {}", cases.len(), spread(degrees), spread(energy), spread(momentum))
+    format!(
+        "{count} of {} | {} | {} | {}",
+        cases.len(),
+        spread(degrees),
+        spread(energy),
+        spread(momentum)
+    )
 }
 
 /// Twice the energy, and the momentum.

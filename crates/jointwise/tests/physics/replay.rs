@@ -108,3 +108,24 @@ fn a_steady_step_allocates_nothing() {
     run(&mut world, 5.0);
     assert_eq!(allocation_counter::measure(|| run(&mut world, 2.0)).count_total, 0);
 }
+
+#[test]
+fn a_world_of_few_shapes_among_other_bodies_can_be_copied() {
+    for shapes in 0..4 {
+        let mut world = World::new();
+        for index in 0..shapes {
+            world.add(lump(1.0, Vec3::ONE)).unwrap();
+            world
+                .add(if index == 0 {
+                    slab(9.0)
+                } else {
+                    ball(0.2).with_position(Vec3::Y * index as f32)
+                })
+                .unwrap();
+        }
+        let mut copy = world.clone();
+        run(&mut world, 1.0);
+        run(&mut copy, 1.0);
+        assert_eq!(bits(&copy), bits(&world));
+    }
+}

@@ -30,9 +30,15 @@ pub(super) struct Broad {
 }
 
 impl Broad {
-    pub(super) fn reload(&mut self, boxes: impl Iterator<Item = (usize, Bounds)>) {
+    pub(super) fn reload(&mut self, boxes: impl Iterator<Item = (usize, Bounds)> + Clone) {
         let leaves = boxes.map(|(body, bounds)| (body, bounds.aabb()));
-        self.tree = Bvh::from_iter(BvhBuildStrategy::Binned, leaves);
+        // Parry's bulk build takes the ids of fewer than three leaves to be 0 and 1.
+        if leaves.clone().nth(2).is_some() {
+            self.tree = Bvh::from_iter(BvhBuildStrategy::Binned, leaves);
+        } else {
+            self.tree = Bvh::new();
+            leaves.for_each(|(body, bounds)| self.tree.insert(bounds, body as u32));
+        }
     }
 
     /// Brings `pairs` up to date for the `moved` bodies, whose proxies say so too.
