@@ -2,12 +2,16 @@
 
 mod bake;
 mod clips;
+mod contacts;
 mod crowds;
 mod errors;
 mod examples;
 mod keys;
+mod mass;
 mod models;
 mod parenting;
+mod physics;
+mod ragdolls;
 mod random_scenes;
 mod support;
 mod view;

@@ -1,0 +1,108 @@
+//! `jointwise mass`.
+
+use jointwise::Transform;
+use jointwise::glam::{DMat3, DQuat, DVec3, Quat, Vec3};
+use jointwise::physics::Shape;
+use jointwise_assets::{GltfBuilder, Mesh};
+use serde_json::Value;
+
+use crate::physics::{tensor, vector};
+use crate::support::Folder;
+
+const SIDES: Vec3 = Vec3::new(0.02, 0.04, 0.06);
+
+fn facets() -> Vec<[Vec3; 3]> {
+    let (points, triangles) = Shape::cuboid(SIDES).unwrap().to_triangles();
+    triangles.iter().map(|face| face.map(|corner| points[corner as usize])).collect()
+}
+
+/// Every facet has vertices of its own.
+fn obj(facets: &[[Vec3; 3]]) -> String {
+    let vertex = |p: &Vec3| format!("v {} {} {}\n", p.x, p.y, p.z);
+    facets
+        .iter()
+        .map(|facet| facet.iter().map(vertex).collect::<String>() + "f -3 -2 -1\n")
+        .collect()
+}
+
+fn stl(facets: &[[Vec3; 3]]) -> String {
+    let vertex = |p: &Vec3| format!("vertex {} {} {}\n", p.x, p.y, p.z);
+    let facet = |facet: &[Vec3; 3]| {
+        let vertices: String = facet.iter().map(vertex).collect();
+        format!("facet normal 0 0 0\nouter loop\n{vertices}endloop\nendfacet\n")
+    };
+    format!("solid box\n{}endsolid box\n", facets.iter().map(facet).collect::<String>())
+}
+
+#[track_caller]
+fn assert_box(report: &Value, sides: DVec3, density: f64, turn: DQuat, center: DVec3) {
+    let (volume, squares) = (sides.element_product(), sides * sides);
+    let moments = (squares.element_sum() - squares) * (volume * density / 12.0);
+    let turned = |turn, moments| {
+        DMat3::from_quat(turn) * DMat3::from_diagonal(moments) * DMat3::from_quat(turn).transpose()
+    };
+    assert!((report["volume"].as_f64().unwrap() / volume - 1.0).abs() < 1e-5, "{report}");
+    assert!((report["mass"].as_f64().unwrap() / (volume * density) - 1.0).abs() < 1e-5);
+    assert!(vector(&report["center"]).distance(center) < 1e-6 * (sides + center.abs()).length());
+    let (expected, slack) = (turned(turn, moments), 1e-5 * moments.max_element());
+    assert!(tensor(&report["inertia"]).abs_diff_eq(expected, slack), "{report}");
+    let axes = DQuat::from_array(serde_json::from_value(report["axes"].clone()).unwrap());
+    assert!(turned(axes, vector(&report["moments"])).abs_diff_eq(expected, slack), "{report}");
+}
+
+#[test]
+fn split_vertices_are_welded_in_obj_and_stl() {
+    let (folder, turn) = (Folder::new(), Quat::from_scaled_axis(Vec3::new(0.3, 1.0, -0.7)));
+    let facets: Vec<_> = facets().iter().map(|facet| facet.map(|point| turn * point)).collect();
+    folder.write("box.obj", obj(&facets));
+    folder.write("box.stl", stl(&facets));
+    for file in ["box.obj", "box.stl"] {
+        assert_box(&folder.json(&["mass", file]), SIDES.into(), 1e3, turn.as_dquat(), DVec3::ZERO);
+        let report = folder.json(&["mass", file, "--density", "7800", "--scale", "1000"]);
+        assert_box(&report, SIDES.as_dvec3() * 1e3, 7800.0, turn.as_dquat(), DVec3::ZERO);
+    }
+    let text = String::from_utf8(folder.run(&["mass", "box.obj"]).stdout).unwrap();
+    assert!(
+        text.lines().any(|line| line.starts_with("mass") && line.ends_with("0.048  kg")),
+        "{text}"
+    );
+}
+
+#[test]
+fn node_transforms_apply_even_far_from_the_origin() {
+    let (location, rotation) = (Vec3::new(1e4, 0.0, -5e3), Quat::from_rotation_y(0.6));
+    let scale = Vec3::new(-2.0, 1.0, 0.5);
+    let mut gltf = GltfBuilder::new();
+    let parent = gltf.add_node("far", None, Transform { location, rotation, scale: Vec3::ONE });
+    let node = gltf.add_node("box", Some(parent), Transform { scale, ..Transform::IDENTITY });
+    let (points, triangles) = Shape::cuboid(SIDES).unwrap().to_triangles();
+    let mesh = gltf.add_mesh(vec![Mesh::new(points, triangles)]).unwrap();
+    gltf.set_mesh(node, mesh);
+    let folder = Folder::new();
+    folder.write("box.glb", gltf.to_bytes().unwrap());
+    let (report, sides) = (folder.json(&["mass", "box.glb"]), SIDES * scale.abs());
+    assert_box(&report, sides.into(), 1e3, rotation.as_dquat(), location.into());
+}
+
+#[test]
+fn an_open_mesh_is_refused_with_the_place_and_the_hull_weighs_it() {
+    let folder = Folder::new();
+    folder.write("open.obj", obj(&facets()[2..]));
+    let error = folder.refusal(&["mass", "open.obj", "--json"], 1);
+    assert!(
+        ["open.obj", "is open", "[-0.01, ", "--hull"].iter().all(|w| error.contains(w)),
+        "{error}"
+    );
+    let report = folder.json(&["mass", "open.obj", "--hull"]);
+    assert_box(&report, SIDES.into(), 1e3, DQuat::IDENTITY, DVec3::ZERO);
+}
+
+#[test]
+fn what_cannot_be_weighed_is_refused() {
+    let folder = Folder::new();
+    assert!(folder.refusal(&["mass", "puppet.glb"], 1).contains("no mesh"));
+    assert!(folder.refusal(&["mass", "scene.toml"], 1).contains("not a scene"));
+    for [flag, value] in [["--density", "0"], ["--density", "-5"], ["--scale", "nan"]] {
+        assert!(folder.refusal(&["mass", "puppet.glb", flag, value], 2).contains(flag));
+    }
+}
