@@ -151,7 +151,7 @@ pub struct RagdollTable {
     pub model: Name,
     /// When it takes over from the animation, in seconds. Default 0.
     pub time: Option<At<f64>>,
-    /// Kilograms in all. Default: its shapes, filled at 1000 kg/m³.
+    /// Kilograms in all. Default: its shapes, filled at 750 kg/m³.
     pub mass: Option<At<f32>>,
     /// From 0, limp and the default, to 1, which follows the clip by its muscles.
     pub strength: Option<At<f32>>,

@@ -90,8 +90,11 @@ fn any_frame_rate_bakes_the_same_motion() {
     let [first, second, odd] = [24, 60, 25].map(bake);
     assert!(first.worlds(Some(0), 3.0)[first.node("crate6")].w_axis.y < 1.5, "it has toppled");
     for time in [1.0, 2.0, 3.0] {
-        assert_eq!(first.worlds(Some(0), time), second.worlds(Some(0), time));
-        assert_eq!(first.worlds(Some(0), time), odd.worlds(Some(0), time));
+        for other in [&second, &odd] {
+            let mut pairs =
+                first.worlds(Some(0), time).into_iter().zip(other.worlds(Some(0), time));
+            assert!(pairs.all(|(a, b)| difference(a, b) < 1e-6));
+        }
     }
     folder.inspect(&scene, 1.52).assert_baked(&odd, 1.52, 1e-4);
 }

@@ -10,6 +10,9 @@ use crate::{Error, NodeId, Poses};
 /// and a finger does not.
 const LEAST_REACH: f32 = 0.08;
 
+/// Three or more last bones on one bone, none reaching this share, are fingers with their palm.
+const LONGEST_FINGER: f32 = 0.15;
+
 /// An inner bone gets a body if it is this share of the character's size from the next.
 const LEAST_LENGTH: f32 = 0.05;
 
@@ -115,7 +118,7 @@ impl Skeleton {
             let bone = &self.bones[place];
             let length = bone.ends.iter().map(|end| end.distance(bone.origin)).fold(0.0, f32::max);
             let earns = if !under_flesh[place] {
-                self.owns_flesh(place)
+                bone.reach > 0.0
             } else if bone.ends.is_empty() {
                 bone.reach >= LEAST_REACH * self.size
             } else {
@@ -124,10 +127,6 @@ impl Skeleton {
             let kept = forced.get(&place).copied().unwrap_or(bone.is_joint && earns);
             self.bones[place].kept = kept;
         }
-    }
-
-    fn owns_flesh(&self, place: usize) -> bool {
-        self.bones[place].reach > 0.0
     }
 
     fn absorb_children(&mut self, place: usize, forced: &BTreeMap<usize, bool>) {
@@ -140,10 +139,16 @@ impl Skeleton {
         let fleshy = fleshy.filter(|child| child.reach > 0.0 || !child.ends.is_empty());
         let tip = fleshy.max_by(|a, b| span(a).total_cmp(&span(b))).map(|child| child.origin);
         self.bones[place].tip = tip.filter(|&tip| tip != origin);
+        let kept = || children.iter().map(|&child| &self.bones[child]).filter(|child| child.kept);
+        let is_finger =
+            |bone: &Bone| bone.ends.is_empty() && bone.reach < LONGEST_FINGER * self.size;
+        let is_hand = kept().count() >= 3 && kept().all(is_finger);
         for child in children {
             let (above, below) = self.bones.split_at_mut(child);
             let (bone, child_bone) = (&mut above[place], &mut below[0]);
-            if !forced.contains_key(&child) && is_twist_bone(child_bone, origin, bone.tip) {
+            if !forced.contains_key(&child)
+                && (is_hand || is_twist_bone(child_bone, origin, bone.tip))
+            {
                 child_bone.kept = false;
             }
             if child_bone.kept {

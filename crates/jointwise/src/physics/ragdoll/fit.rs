@@ -105,7 +105,7 @@ impl<'a> Fit<'a> {
         Self { root, ..self }
     }
 
-    /// Weighing `mass` kilograms in all. By default the shapes are filled at 1000 kg/m³.
+    /// Weighing `mass` kilograms in all. By default the shapes are filled at 750 kg/m³.
     pub fn with_mass(self, mass: f32) -> Self {
         Self { mass: Some(mass), ..self }
     }
@@ -173,7 +173,7 @@ impl<'a> Fit<'a> {
         let lines: Vec<_> = parts.iter().zip(&order).map(line).collect();
         self.limit(&mut parts, &lines)?;
         self.weigh(&mut parts)?;
-        solids::ignore_overlaps(&mut parts);
+        solids::ignore_overlaps(&mut parts, |_, part| part.pose);
         Ok(Ragdoll(Arc::new(Description { parts, bones: roles(&skeleton, &order) })))
     }
 

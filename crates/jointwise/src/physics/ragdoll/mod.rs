@@ -61,7 +61,7 @@ struct Description {
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Role {
     Part(usize),
-    /// Above or between parts. It is held still, so that bones keep their lengths.
+    /// Above or between parts. It keeps its place, and turns with the clip by the strength.
     Link,
     /// With no part under it, as a finger is. It follows the clip by the strength.
     Trim,
@@ -89,7 +89,8 @@ pub struct Part {
     pub mass: MassProperties,
     /// What holds it to an earlier part. Only the first part has none.
     pub socket: Option<Socket>,
-    /// The earlier parts that it must not collide with: its parent, and those that it starts in.
+    /// The earlier parts that it must not collide with: its parent, and those that the
+    /// animation has put it in.
     pub ignores: Vec<usize>,
     /// The node's world scale that the sizes are for, negative if it is mirrored.
     scale: f32,

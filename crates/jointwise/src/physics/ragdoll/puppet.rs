@@ -39,6 +39,8 @@ pub struct Puppet {
     pub(super) joints: Vec<JointId>,
     /// Whether the joints in the world have motors.
     pub(super) flexed: bool,
+    /// Whether the parts ignore pairs that the world has not been told of.
+    pub(super) ignores_more: bool,
     /// Scratch space, so that a frame allocates nothing.
     pub(super) placed: Vec<Pose>,
 }
@@ -59,6 +61,7 @@ impl Puppet {
             bodies: Vec::new(),
             joints: Vec::new(),
             flexed: false,
+            ignores_more: false,
             placed: Vec::new(),
         }
     }
@@ -84,7 +87,7 @@ impl Puppet {
         Ok(())
     }
 
-    /// The parts as they took over, with their sockets as they are now. It is empty while the
+    /// The parts as they took over, with their sockets and `ignores` as they are now. It is empty while the
     /// character is animated.
     pub fn parts(&self) -> &[Part] {
         &self.parts
@@ -157,15 +160,17 @@ impl Puppet {
         for &(node, _) in &self.ragdoll.0.bones {
             bones.push((Overwrite::new(self.instance, node), poses.basis(self.instance, node)?));
         }
-        solids::ignore_overlaps(&mut parts);
         self.sockets = parts.iter().map(|part| part.socket).collect();
         (self.parts, self.stretches, self.bones) = (parts, stretches, bones);
         self.give_way();
         Ok(&self.parts)
     }
 
-    /// Has each default limit admit the animated pose, and no earlier one.
+    /// Has each default limit admit the animated pose, and no earlier one. Parts that overlap in it
+    /// ignore each other from now on.
     fn give_way(&mut self) {
+        let pose_of = |index: usize, _: &Part| self.trails[index].pose();
+        self.ignores_more |= solids::ignore_overlaps(&mut self.parts, pose_of);
         for (index, part) in self.parts.iter_mut().enumerate() {
             part.socket = self.sockets[index];
             if let Some(socket) = &mut part.socket {
@@ -217,7 +222,10 @@ impl Puppet {
             Role::Part(i) => {
                 overwrite.set_world(poses, self.placed[i].stretched(self.stretches[i]))
             }
-            Role::Link => overwrite.set_basis(poses, |_| *held),
+            Role::Link => overwrite.set_basis(poses, |clip| Transform {
+                rotation: held.rotation.slerp(clip.rotation, self.strength),
+                ..*held
+            }),
             Role::Trim => overwrite.set_basis(poses, |clip| mix(*held, clip, self.strength)),
         });
         outcome.or_else(|error| self.undo(poses).and(Err(error)))?;

@@ -15,6 +15,8 @@ impl Puppet {
     pub fn spawn(&mut self, poses: &mut Poses, world: &mut World) -> Result<(), Error> {
         self.take_over(poses)?;
         let added = (0..self.parts.len()).try_for_each(|index| self.add_part(index, world));
+        self.ignores_more = true;
+        let added = added.and_then(|()| self.tell_ignores(world));
         added.or_else(|error| self.despawn(poses, world).and(Err(error)))
     }
 
@@ -29,9 +31,17 @@ impl Puppet {
                 .with_friction(socket.friction);
             self.joints.push(world.add_joint(joint)?);
         }
-        #[cfg(feature = "contacts")]
-        for &other in &part.ignores {
-            world.ignore_contacts(body, self.bodies[other])?;
+        Ok(())
+    }
+
+    #[cfg_attr(not(feature = "contacts"), allow(unused_variables))]
+    fn tell_ignores(&mut self, world: &mut World) -> Result<(), Error> {
+        if std::mem::take(&mut self.ignores_more) {
+            #[cfg(feature = "contacts")]
+            for (part, &body) in self.parts.iter().zip(&self.bodies) {
+                let mut others = part.ignores.iter().map(|&other| self.bodies[other]);
+                others.try_for_each(|other| world.ignore_contacts(body, other))?;
+            }
         }
         Ok(())
     }
@@ -58,6 +68,7 @@ impl Puppet {
         if self.pinned {
             world.move_to(root, self.trails[0].pose())?;
         }
+        self.tell_ignores(world)?;
         for (index, muscle) in self.muscles() {
             let Some(socket) = self.parts[index].socket else { continue };
             world.set_limit(self.joints[index - 1], socket.limit, socket.rest)?;

@@ -67,36 +67,61 @@ impl Block {
     }
 }
 
-/// Adds to each part's `ignores` its parent and the earlier parts that it overlaps. Pushing those
-/// apart would be a pop.
-pub(super) fn ignore_overlaps(parts: &mut [Part]) {
+/// Adds to each part's `ignores` its parent, and the earlier parts that it overlaps when each is at
+/// `pose_of` its place. Pushing those apart would be a pop. Returns whether it added any.
+pub(super) fn ignore_overlaps(parts: &mut [Part], pose_of: impl Fn(usize, &Part) -> Pose) -> bool {
+    let mut added = false;
     for index in 0..parts.len() {
         let (earlier, rest) = parts.split_at_mut(index);
         let part = &mut rest[0];
+        let own = Rounded::of(part, pose_of(index, part));
+        part.ignores.reserve(index - part.ignores.len());
         for (other, earlier) in earlier.iter().enumerate() {
             let is_parent = part.socket.is_some_and(|socket| socket.parent == other);
-            if !part.ignores.contains(&other) && (is_parent || overlap(part, earlier)) {
+            if !part.ignores.contains(&other)
+                && (is_parent || own.overlaps(&Rounded::of(earlier, pose_of(other, earlier))))
+            {
                 part.ignores.push(other);
+                added = true;
             }
         }
     }
+    added
 }
 
-/// Each shape is taken as a box with a rounded rim, which a capsule or a sphere is exactly.
-/// Projecting a point on each box in turn converges on their nearest points.
-fn overlap(a: &Part, b: &Part) -> bool {
-    let [a, b] = [a, b].map(|part| {
+/// A shape as a box with a rounded rim, which a capsule or a sphere is exactly.
+struct Rounded {
+    pose: Pose,
+    half: Vec3,
+    rim: f32,
+}
+
+impl Rounded {
+    fn of(part: &Part, pose: Pose) -> Self {
         let (low, high) = part.shape.bounds();
         let rim = match part.shape.geometry() {
             Geometry::Capsule { radius, .. } | Geometry::Sphere { radius } => radius,
             _ => 0.0,
         };
-        (part.pose * part.shape_pose, low + rim, (high - rim).max(low + rim), rim)
-    });
-    let project = |&(pose, low, high, _): &(Pose, Vec3, Vec3, f32), point| {
-        pose.transform_point(pose.inverse().transform_point(point).max(low).min(high))
-    };
-    let on_b = (0..24).fold(b.0.position, |point, _| project(&b, project(&a, point)));
-    let margin = 0.02 * ((a.2 - a.1).length() + a.3).min((b.2 - b.1).length() + b.3);
-    project(&a, on_b).distance(on_b) <= a.3 + b.3 + margin
+        let pose = pose * part.shape_pose * Pose::new((low + high) / 2.0, Quat::IDENTITY);
+        Self { pose, half: ((high - low) / 2.0 - rim).max(Vec3::ZERO), rim }
+    }
+
+    fn nearest_to(&self, point: Vec3) -> Vec3 {
+        let point = self.pose.inverse().transform_point(point);
+        self.pose.transform_point(point.max(-self.half).min(self.half))
+    }
+
+    /// Projecting a point on each box in turn converges on their nearest points.
+    fn overlaps(&self, other: &Self) -> bool {
+        let (own_size, other_size) = (self.half.length(), other.half.length());
+        let margin = 0.04 * (own_size + self.rim).min(other_size + other.rim);
+        let reach = self.rim + other.rim + margin;
+        if self.pose.position.distance(other.pose.position) > own_size + other_size + reach {
+            return false;
+        }
+        let there =
+            (0..16).fold(other.pose.position, |at, _| other.nearest_to(self.nearest_to(at)));
+        self.nearest_to(there).distance(there) <= reach
+    }
 }

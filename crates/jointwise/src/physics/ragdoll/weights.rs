@@ -6,8 +6,8 @@ use super::{Muscle, Part};
 use crate::Error;
 use crate::physics::{MassProperties, Pose, Shape};
 
-/// Flesh is about as dense as water.
-const DENSITY: f32 = 1000.0;
+/// Flesh is about as dense as water, but the shapes overlap and have corners that it does not fill.
+const DENSITY: f32 = 750.0;
 
 /// No part is lighter than a neighbour by more than this factor: joints hold best among equals.
 const MOST_RATIO: f32 = 6.0;
