@@ -26,7 +26,7 @@ fn roots_controls_and_tiny_bones_get_no_body_at_any_size() {
         assert_eq!(parts[0].node, biped.node("hips"));
         assert_eq!([parent("head"), parent("foot.r")], [biped.node("chest"), biped.node("shin.r")]);
         let mass: f32 = parts.iter().map(|part| part.mass.mass()).sum();
-        assert!((55.0..100.0).contains(&(mass / size.abs().powi(3))), "{mass}");
+        assert!((45.0..90.0).contains(&(mass / size.abs().powi(3))), "{mass}");
     }
 }
 
@@ -89,7 +89,7 @@ fn a_chain_of_many_tiny_bones_gets_a_few_bodies() {
     for _ in 0..5000 {
         last = Some(rig.add("link", last, Transform::from_location(Vec3::X * 0.001)).unwrap());
     }
-    assert!((10..=21).contains(&Ragdoll::fit(&rig).build().unwrap().parts().len()));
+    assert!((20..=25).contains(&Ragdoll::fit(&rig).build().unwrap().parts().len()));
 }
 
 #[test]

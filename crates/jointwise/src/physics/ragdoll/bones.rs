@@ -14,7 +14,7 @@ const LEAST_REACH: f32 = 0.08;
 const LONGEST_FINGER: f32 = 0.15;
 
 /// An inner bone gets a body if it is this share of the character's size from the next.
-const LEAST_LENGTH: f32 = 0.05;
+const LEAST_LENGTH: f32 = 0.04;
 
 /// A node of the rig at rest. Points are in the world.
 pub(super) struct Bone {
@@ -41,11 +41,14 @@ pub(super) struct Skeleton {
     places: BTreeMap<usize, usize>,
     /// The longest side of the box around the flesh.
     pub size: f32,
+    /// The height of its lowest point.
+    pub bottom: f32,
 }
 
 impl Skeleton {
     pub fn new(rest: &mut Poses) -> Result<Self, Error> {
-        let mut skeleton = Self { bones: Vec::new(), places: BTreeMap::new(), size: 0.0 };
+        let mut skeleton =
+            Self { bones: Vec::new(), places: BTreeMap::new(), size: 0.0, bottom: 0.0 };
         for (place, node) in rest.rig().nodes().collect::<Vec<_>>().into_iter().enumerate() {
             let parent = rest.rig().parent(node)?.map(|parent| skeleton.place(parent));
             parent.inspect(|&parent| skeleton.bones[parent].children.push(place));
@@ -107,6 +110,8 @@ impl Skeleton {
     /// Marks the bones that get a body, and gives each the flesh of the lesser ones under it.
     pub fn choose(&mut self, forced: &BTreeMap<usize, bool>) {
         self.size = longest_side(self.bones.iter().flat_map(|bone| bone.flesh.iter().copied()));
+        let heights = self.bones.iter().flat_map(|bone| &bone.flesh).map(|point| point.y);
+        self.bottom = heights.fold(f32::INFINITY, f32::min);
         let mut under_flesh = vec![false; self.bones.len()];
         for (place, bone) in self.bones.iter_mut().enumerate() {
             bone.reach = bone.flesh.iter().map(|p| p.distance(bone.origin)).fold(0.0, f32::max);

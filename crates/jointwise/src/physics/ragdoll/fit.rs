@@ -217,8 +217,7 @@ impl<'a> Fit<'a> {
             Override::Shape(shape, pose) => Some(pose.checked().map(|pose| (shape.clone(), pose))),
             _ => None,
         });
-        let (shape, shape_pose) =
-            given.unwrap_or_else(|| solids::fit(bone, pose, skeleton.size))?;
+        let (shape, shape_pose) = given.unwrap_or_else(|| solids::fit(bone, pose, skeleton))?;
         Ok(Part {
             node: bone.node,
             pose,

@@ -27,6 +27,9 @@ const FOLD: f32 = 140.0;
 /// The sine of the least bend at rest that tells which way a hinge goes: about 1°.
 const LEAST_BEND: f32 = 0.017;
 
+/// A hinge does not tilt for less than this sine of half the angle, which is rounding.
+const LEAST_TILT: f32 = 1e-5;
+
 /// A limit for each part. `lines` run along each part's bone, in the world.
 pub(super) fn defaults(parts: &[Part], lines: &[Vec3]) -> Vec<Limit> {
     let cone = |index: usize, (swing, twist): Range| Limit::Cone {
@@ -124,7 +127,9 @@ impl Socket {
         match &mut self.limit {
             Limit::Hinge { min, max, .. } => {
                 (*min, *max) = (min.min(angle), max.max(angle));
-                self.rest = (self.rest * swing).normalize();
+                if swing.xyz().length() > LEAST_TILT {
+                    self.rest = (self.rest * swing).normalize();
+                }
             }
             Limit::Cone { swing: widest, twist: [min, max], .. } => {
                 *widest = widest.max(math::log(swing).length()).min(PI);

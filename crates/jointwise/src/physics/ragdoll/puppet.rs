@@ -34,13 +34,13 @@ pub struct Puppet {
     bones: Vec<(Overwrite, Transform)>,
     /// Each part's socket before it gave way to the animation.
     sockets: Vec<Option<Socket>>,
-    /// These two are empty unless the parts are in a world.
+    /// These three are empty unless the parts are in a world.
     pub(super) bodies: Vec<BodyId>,
     pub(super) joints: Vec<JointId>,
+    /// What the world knows of each part: its socket, and how many of its `ignores`.
+    pub(super) told: Vec<(Option<Socket>, usize)>,
     /// Whether the joints in the world have motors.
     pub(super) flexed: bool,
-    /// Whether the parts ignore pairs that the world has not been told of.
-    pub(super) ignores_more: bool,
     /// Scratch space, so that a frame allocates nothing.
     pub(super) placed: Vec<Pose>,
 }
@@ -60,8 +60,8 @@ impl Puppet {
             sockets: Vec::new(),
             bodies: Vec::new(),
             joints: Vec::new(),
+            told: Vec::new(),
             flexed: false,
-            ignores_more: false,
             placed: Vec::new(),
         }
     }
@@ -170,7 +170,7 @@ impl Puppet {
     /// ignore each other from now on.
     fn give_way(&mut self) {
         let pose_of = |index: usize, _: &Part| self.trails[index].pose();
-        self.ignores_more |= solids::ignore_overlaps(&mut self.parts, pose_of);
+        solids::ignore_overlaps(&mut self.parts, pose_of);
         for (index, part) in self.parts.iter_mut().enumerate() {
             part.socket = self.sockets[index];
             if let Some(socket) = &mut part.socket {

@@ -15,8 +15,6 @@ impl Puppet {
     pub fn spawn(&mut self, poses: &mut Poses, world: &mut World) -> Result<(), Error> {
         self.take_over(poses)?;
         let added = (0..self.parts.len()).try_for_each(|index| self.add_part(index, world));
-        self.ignores_more = true;
-        let added = added.and_then(|()| self.tell_ignores(world));
         added.or_else(|error| self.despawn(poses, world).and(Err(error)))
     }
 
@@ -31,18 +29,21 @@ impl Puppet {
                 .with_friction(socket.friction);
             self.joints.push(world.add_joint(joint)?);
         }
-        Ok(())
+        self.told.push((part.socket, 0));
+        self.tell(index, world)
     }
 
-    #[cfg_attr(not(feature = "contacts"), allow(unused_variables))]
-    fn tell_ignores(&mut self, world: &mut World) -> Result<(), Error> {
-        if std::mem::take(&mut self.ignores_more) {
-            #[cfg(feature = "contacts")]
-            for (part, &body) in self.parts.iter().zip(&self.bodies) {
-                let mut others = part.ignores.iter().map(|&other| self.bodies[other]);
-                others.try_for_each(|other| world.ignore_contacts(body, other))?;
-            }
+    /// Tells the world what has changed of a part since it was last told.
+    fn tell(&mut self, index: usize, world: &mut World) -> Result<(), Error> {
+        let (part, told) = (&self.parts[index], &mut self.told[index]);
+        if let Some(socket) = part.socket.filter(|_| part.socket != told.0) {
+            world.set_limit(self.joints[index - 1], socket.limit, socket.rest)?;
         }
+        #[cfg(feature = "contacts")]
+        for &other in &part.ignores[told.1..] {
+            world.ignore_contacts(self.bodies[index], self.bodies[other])?;
+        }
+        *told = (part.socket, part.ignores.len());
         Ok(())
     }
 
@@ -68,10 +69,9 @@ impl Puppet {
         if self.pinned {
             world.move_to(root, self.trails[0].pose())?;
         }
-        self.tell_ignores(world)?;
+        (0..self.parts.len()).try_for_each(|index| self.tell(index, world))?;
         for (index, muscle) in self.muscles() {
             let Some(socket) = self.parts[index].socket else { continue };
-            world.set_limit(self.joints[index - 1], socket.limit, socket.rest)?;
             world.set_motor(self.joints[index - 1], Some(motor(muscle, socket)))?;
         }
         if std::mem::replace(&mut self.flexed, self.strength > 0.0) && !self.flexed {
@@ -107,6 +107,7 @@ impl Puppet {
             }
         }
         self.joints.clear();
+        self.told.clear();
         self.flexed = false;
         self.hand_back(poses)
     }

@@ -1,17 +1,20 @@
-//! The capsule or box that fits a bone's flesh, and which of them start inside each other.
+//! The capsule, box or hull that fits a bone's flesh, and which of them start inside each other.
 
-use glam::{Mat3, Quat, Vec3};
+use glam::{IVec3, Mat3, Quat, Vec3};
 
 use super::Part;
-use super::bones::Bone;
+use super::bones::{Bone, Skeleton};
 use crate::Error;
-use crate::physics::{Geometry, Pose, Shape};
+use crate::physics::{Geometry, MassProperties, Pose, Shape};
 
 /// No part is thinner than this share of the character's size.
 const THINNEST: f32 = 0.025;
 
 /// Flesh may stand out of a capsule by this share of its radius before a box fits it better.
 const BULGE: f32 = 0.25;
+
+/// Flesh within this share of the character's size from the ground belongs to a foot.
+const SOLE: f32 = 0.02;
 
 /// A box with its longest side along y.
 struct Block {
@@ -20,8 +23,8 @@ struct Block {
 }
 
 /// A shape for `bone`, whose body is at `frame`, with the shape's pose in that frame.
-pub(super) fn fit(bone: &Bone, frame: Pose, size: f32) -> Result<(Shape, Pose), Error> {
-    let to_frame = frame.inverse();
+pub(super) fn fit(bone: &Bone, frame: Pose, skeleton: &Skeleton) -> Result<(Shape, Pose), Error> {
+    let (to_frame, size) = (frame.inverse(), skeleton.size);
     let points = bone.flesh.iter().chain(&bone.ends).chain([&bone.origin]);
     let points: Vec<_> = points.map(|&point| to_frame.transform_point(point)).collect();
     let line = bone
@@ -36,6 +39,12 @@ pub(super) fn fit(bone: &Bone, frame: Pose, size: f32) -> Result<(Shape, Pose), 
     let volume = |block: &Block| block.half.element_product();
     let smaller = |best, next| if volume(&next) < 0.97 * volume(&best) { next } else { best };
     let Block { pose, half } = blocks.reduce(smaller).expect("there are eight");
+
+    // The corners of a box would start in the floor as the foot rolls, and be thrown out of it.
+    let is_foot = bone.flesh.iter().any(|point| point.y < skeleton.bottom + SOLE * size);
+    if let Some(hull) = is_foot.then(|| inner_hull(&points, pose, half)).flatten() {
+        return Ok((hull, pose));
+    }
 
     let radius = (half.x + half.z) / 2.0;
     let is_round = half.x.max(half.z) < 1.5 * half.x.min(half.z);
@@ -53,6 +62,21 @@ pub(super) fn fit(bone: &Bone, frame: Pose, size: f32) -> Result<(Shape, Pose), 
     }
 }
 
+/// The hull of the farthest of `points` towards the faces, edges and corners of their block, in its
+/// frame, unless that is little more than a sheet.
+fn inner_hull(points: &[Vec3], block: Pose, half: Vec3) -> Option<Shape> {
+    let points: Vec<_> =
+        points.iter().map(|&point| block.inverse().transform_point(point)).collect();
+    let ways =
+        (0..27).map(|i| IVec3::new(i % 3, i / 3 % 3, i / 9) - 1).filter(|&way| way != IVec3::ZERO);
+    let farthest =
+        |way: Vec3| points.iter().copied().max_by(|a, b| a.dot(way).total_cmp(&b.dot(way)));
+    let corners: Vec<_> = ways.filter_map(|way| farthest(way.as_vec3() / half)).collect();
+    let hull = Shape::convex_hull(&corners).ok()?;
+    let volume = MassProperties::from_shape(&hull, 1.0).ok()?.mass();
+    (volume > 0.1 * (2.0 * half).element_product()).then_some(hull)
+}
+
 impl Block {
     fn around(points: &[Vec3], axes: Quat, least_half: f32) -> Self {
         let inverse = Mat3::from_quat(axes).transpose();
@@ -68,9 +92,8 @@ impl Block {
 }
 
 /// Adds to each part's `ignores` its parent, and the earlier parts that it overlaps when each is at
-/// `pose_of` its place. Pushing those apart would be a pop. Returns whether it added any.
-pub(super) fn ignore_overlaps(parts: &mut [Part], pose_of: impl Fn(usize, &Part) -> Pose) -> bool {
-    let mut added = false;
+/// `pose_of` its place. Pushing those apart would be a pop.
+pub(super) fn ignore_overlaps(parts: &mut [Part], pose_of: impl Fn(usize, &Part) -> Pose) {
     for index in 0..parts.len() {
         let (earlier, rest) = parts.split_at_mut(index);
         let part = &mut rest[0];
@@ -82,11 +105,9 @@ pub(super) fn ignore_overlaps(parts: &mut [Part], pose_of: impl Fn(usize, &Part)
                 && (is_parent || own.overlaps(&Rounded::of(earlier, pose_of(other, earlier))))
             {
                 part.ignores.push(other);
-                added = true;
             }
         }
     }
-    added
 }
 
 /// A shape as a box with a rounded rim, which a capsule or a sphere is exactly.

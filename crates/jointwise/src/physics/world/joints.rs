@@ -67,7 +67,10 @@ impl World {
         let joint = self.state.find_joint(joint)?;
         let mut link = self.state.joints[joint].clone();
         let axis = bound(&mut link, limit)?;
+        // These are in the world's axes, and still hold: a muscle keeps its tone as its limit moves.
+        let Memory { motor, friction, .. } = link.memory;
         self.state.orient(&mut link, axis, check_rotation("the rest rotation", rest)?);
+        (link.memory.motor, link.memory.friction) = (motor, friction);
         self.state.wake_both(link.bodies);
         self.state.joints[joint] = link;
         Ok(())
