@@ -26,3 +26,6 @@ struct Ragdolls;
 
 #[doc = include_str!("../../../docs/physics.md")]
 struct Physics;
+
+#[doc = include_str!("../../../docs/ik.md")]
+struct Ik;
