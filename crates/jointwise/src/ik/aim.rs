@@ -239,7 +239,11 @@ impl<F: Lanes> Aiming<'_, F> {
         }
         let mut turn = Quats::arc(from, to);
         if let Some((has_pole, pole)) = pole {
-            let toward_pole = into_frame * (pole - link.origin) - turn.rotate(eye);
+            // In the first pass a joint turns as the eye itself would, so a spine twists rather than
+            // leans. Those below make up for how that moves the eye.
+            let to = unit(target - eye);
+            turn = Quats::arc(ray, to);
+            let toward_pole = into_frame * (pole - link.origin) - eye;
             let up = unit(Vec3s::select(has_pole, toward_pole, into_frame * up));
             let (now, wanted) = (across(turn.rotate(self.axes[index][1]), to), across(up, to));
             // The roll fades where the target is straight up, and no way is upright.

@@ -103,19 +103,23 @@ impl<F: Lanes> Solving<'_, F> {
         let least = (-ahead).max(F::zero()) * 0.02;
         self.chain.curl.apply(&mut self.mechanism, [target.length(), least], &normal, self.active);
 
-        let mut behind = self.active & ahead.lt(F::splat(0.6));
+        // Sweeps of FABRIK flip a bend as the target crosses the line of a bone, unless the whole
+        // chain points at the target first.
+        let is_fabrik = self.chain.method == Method::Fabrik;
+        let mut behind = self.active & (ahead.lt(F::splat(0.6)) | F::Mask::splat(is_fabrik));
         if steered.any() && self.root_rolls() {
             self.face_pole(steered);
             behind = behind & !steered;
         }
         if behind.any() {
-            self.swing_round(behind);
+            self.swing_round(behind, if is_fabrik { [0.0, 1.0] } else { [BEHIND, 1.3] });
         }
         steered
     }
 
+    /// Turns the root by `gain` times what the angle to the target has above `spared`.
     #[inline(never)]
-    fn swing_round(&mut self, lanes: F::Mask) {
+    fn swing_round(&mut self, lanes: F::Mask, [spared, gain]: [f32; 2]) {
         F::enter(
             #[inline(always)]
             || {
@@ -128,9 +132,9 @@ impl<F: Lanes> Solving<'_, F> {
                     None => self.bulge(from).cross(from),
                 };
                 let axis = from.cross(to);
-                let angle = atan2(axis.length(), from.dot(to)) - BEHIND;
+                let angle = atan2(axis.length(), from.dot(to)) - spared;
                 let axis = unit(unit(usual).mul_add(F::splat(1e-5), axis));
-                let by = link.frame.transpose_mul(axis) * (angle * (1.3 * root.mobility));
+                let by = link.frame.transpose_mul(axis) * (angle * (gain * root.mobility));
                 self.mechanism.turn_one(0, by, lanes & angle.gt(F::zero()));
                 self.mechanism.place();
             },

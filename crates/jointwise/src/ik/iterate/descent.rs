@@ -71,6 +71,9 @@ impl<F: Lanes> Mechanism<'_, F> {
             #[inline(always)]
             || {
                 let (count, leverage) = self.free_all();
+                // Bold steps get past a singularity sooner, but make a stretched chain sway, so they
+                // are only for attempts that may jump anyway.
+                let least_caution = if effort.impatient { 0.01 } else { 0.8 };
                 let (mut active, mut caution) = (active, F::one());
                 let (mut iteration, mut milestone) = (0, F::splat(f32::MAX));
                 loop {
@@ -93,7 +96,7 @@ impl<F: Lanes> Mechanism<'_, F> {
                     self.place();
                     // Steps that repeat the last were too timid, and those that undo it too bold.
                     let change = (F::one() - repetition).clamp(F::splat(0.5), F::splat(2.0));
-                    caution = (caution * change).clamp(F::splat(0.01), F::splat(100.0));
+                    caution = (caution * change).clamp(F::splat(least_caution), F::splat(100.0));
                     active =
                         active & longest.gt(gap.pursued.mul_add(F::splat(5e-5), F::splat(5e-7)));
                     iteration += 1;

@@ -98,10 +98,15 @@ impl<'a, F: Lanes> Mechanism<'a, F> {
         self.valid = self.valid & reach.is_finite();
         self.reach = F::select(reach.gt(F::zero()), reach, F::one());
         let factor = self.reach.recip();
-        for link in self.links.iter_mut() {
-            link.offset = link.offset * factor;
-            link.origin = link.origin * factor;
-            link.depth *= factor;
+        for (index, joint) in self.joints.iter().enumerate() {
+            self.links[index].offset = self.links[index].offset * factor;
+            self.links[index].depth *= factor;
+            // As `place` would round it, which a lane's neighbours may yet call for.
+            if let Some(parent) = joint.parent {
+                let above = &self.links[parent];
+                self.links[index].origin =
+                    above.frame.mul_add(self.links[index].offset, above.origin);
+            }
         }
     }
 
