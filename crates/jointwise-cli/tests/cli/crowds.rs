@@ -1,5 +1,8 @@
 //! Crowds, names, and parents across models.
 
+use jointwise::SimdLevel;
+use jointwise_testkit::Gltf;
+
 use crate::support::{Folder, assert_refused, difference, inspect, matrix};
 
 const CROWD: &str =
@@ -92,4 +95,27 @@ fn a_name_is_bare_where_that_finds_the_node() {
     tree.assert_at("arm/tail", [1.0; 3]);
     tree.assert_at("tail", [0.0, 0.0, 4.0]);
     assert_refused(&scene.replace("node = 'arm',", "node = 'twin',"), &["has that name twice"]);
+}
+
+#[test]
+fn a_large_crowd_bakes_alike_on_any_threads_and_at_every_level() {
+    let (folder, scene) = (Folder::new(), CROWD.replace("11", "2101").replace("Walk", "Lift"));
+    let tree = folder.inspect(&format!("duration = 0.3\n{scene}stagger = 0.001"), 0.3);
+    let bake = |level: &str, threads| {
+        let environment = [("JOINTWISE_SIMD", level), ("RAYON_NUM_THREADS", threads)];
+        let output = folder.run_with(&environment, &["bake", "scene.toml", "-o", "out.glb"]);
+        assert!(String::from_utf8(output.stdout).unwrap().contains(&format!("SIMD: {level}")));
+        std::fs::read(folder.path("out.glb")).unwrap()
+    };
+    assert!(bake(SimdLevel::active().name(), "1") == bake(SimdLevel::active().name(), "3"));
+    for level in SimdLevel::available() {
+        let gltf = Gltf::from_bytes(&bake(level.name(), "2"));
+        let worlds = gltf.worlds(Some(0), 0.3);
+        for name in ["p.0/hand", "p.1234/tail", "p.2100/hand"] {
+            assert!(
+                difference(worlds[gltf.node(name)], tree.world(name)) < 1e-6,
+                "{name} at {level}"
+            );
+        }
+    }
 }

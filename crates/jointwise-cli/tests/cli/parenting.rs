@@ -145,3 +145,20 @@ fn impossible_events_name_the_nodes() {
     );
     assert_refused(&scene("op = 'unparent', location = [0, 0, 0]"), &["takes no `location`"]);
 }
+
+#[test]
+fn the_plain_report_is_a_tree_that_tells_of_shear_and_inverses() {
+    let folder = Folder::new();
+    folder.write(
+        "scene.toml",
+        "node = [{ name = 'hook', rotation = { euler = [0, 0, 45] } }, { name = 'boom', location = [0, 2.5, 0] }]
+        event = [{ op = 'parent', node = 'hook', parent = 'boom' }, { op = 'set', node = 'boom', scale = [2, 1, 1] }]",
+    );
+    let output = String::from_utf8(folder.run(&["inspect", "scene.toml"]).stdout).unwrap();
+    let lines: Vec<_> = output.lines().collect();
+    assert_eq!(lines[1], "boom    at (0, 2.5, 0)  scaled (2, 1, 1)");
+    assert!(
+        lines[2].starts_with("  hook  at (0, 0, 0)")
+            && lines[2].ends_with("sheared  with a parent inverse")
+    );
+}

@@ -30,8 +30,17 @@ impl Folder {
     }
 
     pub fn run(&self, args: &[&str]) -> Output {
+        self.run_with(&[], args)
+    }
+
+    pub fn run_with(&self, environment: &[(&str, &str)], args: &[&str]) -> Output {
         let mut command = Command::new(env!("CARGO_BIN_EXE_jointwise"));
-        command.current_dir(self.0.path()).args(args).output().unwrap()
+        command
+            .current_dir(self.0.path())
+            .envs(environment.iter().copied())
+            .args(args)
+            .output()
+            .unwrap()
     }
 
     /// Runs a call that must succeed, with `--json`.
