@@ -60,7 +60,7 @@ export function drawContacts(sketch, { take, frame }) {
     ];
     if (length(normal) === 0) break;
     sketch.line(point, add(point, normal, 0.3 * take.unit), Ink.contact);
-    sketch.dot(point, Ink.contact, 5);
+    sketch.dot(point, Ink.contact, 4);
   }
 }
 

@@ -62,7 +62,7 @@ export class Camera {
   }
 
   /**
-   * Moves in as near as shows all `points`, and as near as to `smallest` if they are one.
+   * Moves in as near as shows all `points`, but leaves room around a thing of size `smallest`.
    * @param {Vec3[]} points @param {number} smallest
    */
   fit(points, smallest) {
@@ -81,7 +81,7 @@ export class Camera {
     const across = squeeze(right, (0.88 * LENS * this.width) / this.height);
     const upward = squeeze(up, 0.84 * LENS);
     this.orbit.target = add(add(center, across.shift), upward.shift);
-    this.orbit.distance = Math.max(across.distance, upward.distance) || smallest / LENS;
+    this.orbit.distance = Math.max(across.distance, upward.distance, (1.3 * smallest) / LENS);
   }
 
   /** From the world to clip space, by rows. The far plane is at infinity. */

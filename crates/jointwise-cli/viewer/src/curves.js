@@ -56,7 +56,10 @@ function errorPlots(take, goals, title) {
     .map((kind) => {
       const worst = (/** @type {number} */ frame) =>
         kind.goals.reduce(
-          (most, [row]) => Math.max(most, take.goals.number(row, "error", frame)),
+          (most, [row]) =>
+            take.isFading(row, frame)
+              ? most
+              : Math.max(most, take.goals.number(row, "error", frame)),
           0,
         );
       return curve(take, kind.name, kind.unit, kind.paint, (frame) => kind.factor * worst(frame));

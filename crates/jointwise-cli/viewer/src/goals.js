@@ -31,16 +31,21 @@ export function drawGoals(sketch, pose) {
     const weight = number("weight");
     if (weight <= 0) return;
     const [at, target] = [pose.position(tip), take.goals.vector(row, "target", frame)];
-    const missed = number("reached") === 0;
-    const paint = faded(missed ? Ink.missed : Ink.reached, 0.35 + 0.65 * weight);
+    const isFading = take.isFading(row, frame);
+    const missed = !isFading && number("reached") === 0;
+    const paint = isFading
+      ? faded(Ink.plain, 0.3 + 0.5 * weight)
+      : missed
+        ? Ink.missed
+        : Ink.reached;
     if (aim) {
       const facing = normalize(transformVector(pose.world(tip), aim));
       sketch.dashes(at, add(at, facing, length(sub(target, at))), paint);
     } else if (missed) sketch.line(at, target, paint, 2.5);
-    else if (weight < 1) sketch.dashes(at, target, paint);
+    else if (isFading) sketch.dashes(at, target, paint);
     if (missed)
       sketch.label(target, (aim ? formatAngle : formatLength)(number("error")), Ink.missed);
-    sketch.dot(target, paint, 9);
+    sketch.dot(target, paint, 7);
     if (number("has_pole") === 0) return;
     const pole = take.goals.vector(row, "pole", frame);
     sketch.dashes(pose.position(middleOf(pose, root, tip)), pole, faded(Ink.pole, weight));

@@ -85,7 +85,7 @@ export class Sketch {
 
   /** A dot with a white rim. @param {Vec3} at @param {Color} paint */
   dot(at, paint, width = 7) {
-    this.line(at, at, faded(Ink.white, paint[3]), width + 3);
+    this.line(at, at, faded(Ink.white, paint[3]), width + 2);
     this.line(at, at, paint, width);
   }
 

@@ -55,6 +55,19 @@ export class Take {
   }
 
   #regroupings;
+  /** @type {number[]} */
+  #fullWeights = [];
+
+  /** Whether a goal is off, or easing in or out. It is then not meant to be met. @param {number} row @param {number} frame */
+  isFading(row, frame) {
+    if (this.#fullWeights[row] === undefined) {
+      let most = 0;
+      for (let at = 0; at < this.frames; at++)
+        most = Math.max(most, this.goals.number(row, "weight", at));
+      this.#fullWeights[row] = most;
+    }
+    return this.goals.number(row, "weight", frame) < this.#fullWeights[row];
+  }
 
   /** @param {number} node @param {number} frame */
   parent(node, frame) {

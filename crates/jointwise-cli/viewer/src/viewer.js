@@ -4,7 +4,7 @@ import { byId, element } from "./dom.js";
 import { Extents, standsOnZ } from "./extents.js";
 import { Inspector } from "./inspector.js";
 import { listenToKeys } from "./keys.js";
-import { add, sub } from "./math.js";
+import { add, Box, sub } from "./math.js";
 import { OverlayBar, usualOverlays } from "./overlays.js";
 import { Plots } from "./plots.js";
 import { steerWithPointer } from "./pointer.js";
@@ -45,6 +45,10 @@ export class Viewer {
     // A BVH does not say which way is up. It is the one kind of model that has no mesh.
     const isBvh = page.takes.length > 1 && page.draws.length === 0;
     this.stage.camera.orbit.zUp = isBvh && standsOnZ(this.show.setting.whole);
+    // What is long from front to back, such as a walk, shows best from the side.
+    const { low, high } = Box.around(this.show.setting.points);
+    const isLong = high[2] - low[2] > 1.5 * (high[0] - low[0]);
+    if (isLong && !this.stage.camera.orbit.zUp) this.stage.camera.orbit.yaw = 1.15;
     this.#listen();
     this.#updatePanels();
     this.frameView();

@@ -155,9 +155,13 @@ test("a BVH shows its skeleton", async () => {
       await tab.pixels(),
       (red, green, blue) => blue > 1.3 * red && blue < 200 && green > 1.15 * red,
     );
-    return (box.bottom - box.top) / (box.right - box.left);
+    return box;
   };
-  assert((await stick("Home")) > 2 && (await stick("End")) < 0.5);
+  const [standing, lying] = [await stick("Home"), await stick("End")];
+  assert(
+    standing.top < lying.top - 100 && lying.left < standing.left - 100,
+    JSON.stringify([standing, lying]),
+  );
   await tab.close();
 });
 
