@@ -141,7 +141,8 @@ test("a BVH shows its skeleton", async () => {
     writeScene(
       "stick.bvh",
       `HIERARCHY
-    ROOT base { OFFSET 0 0 0 CHANNELS 1 Zrotation End Site { OFFSET 0 90 0 } }
+    ROOT base { OFFSET 0 0 0 CHANNELS 1 Zrotation
+      JOINT tip { OFFSET 0 90 0 CHANNELS 0 End Site { OFFSET 0 1 0 } } }
     MOTION
     Frames: 2
     Frame Time: 1

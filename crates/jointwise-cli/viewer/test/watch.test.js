@@ -34,12 +34,12 @@ test("the page follows a watch through edits and errors, and keeps its camera an
   assert.deepEqual(before.slice(1), [1.25, "first"]);
 
   // An editor that saves under another name, and then renames. The model is still to come.
-  const withModel = scene(`[[model]]\nname = "<b>hero"\nfile = "<i>late.glb"`);
+  const withModel = scene(`[[model]]\nname = "hero"\nfile = "<i>late.glb"`);
   renameSync(writeScene("live.tmp", withModel), file);
   await problem.getByText("<i>late.glb").waitFor();
   assert.deepEqual(await look(), before);
   copyFileSync(FIGURE, scratch("<i>late.glb"));
-  await row("<b>hero");
+  await row("RightToe");
   assert(await problem.isHidden());
   assert.deepEqual(await look(), before);
 
