@@ -1,7 +1,9 @@
 //! Rigs to solve, and an independent look at the result.
 
 use jointwise::glam::{DAffine3, Quat, Vec3};
-use jointwise::{Limit, NodeId, Poses, Rig, SimdLevel, Transform};
+use jointwise::ik::{Chain, Report, TwoBone};
+use jointwise::{Goal, Limit, NodeId, Poses, Rig, SimdLevel, Transform};
+use jointwise_testkit::Random;
 
 /// Leaves a remainder on every level.
 pub const CROWD: usize = 37;
@@ -104,11 +106,7 @@ pub fn excess(poses: &Poses, instance: usize, node: NodeId, limit: Limit) -> f32
     let swung = turn * axis;
     let swing = swung.cross(axis).length().atan2(swung.dot(axis)) as f32;
     let twist = (2.0 * turn.xyz().dot(axis).atan2(turn.w)) as f32;
-    let (most, [min, max]) = match limit {
-        Limit::Hinge { min, max, .. } => (0.0, [min, max]),
-        Limit::Cone { swing, twist, .. } => (swing, twist),
-        _ => unreachable!("there are two kinds of limit"),
-    };
+    let (most, [min, max]) = ranges(limit);
     let outside = |turns: i8| {
         let angle = twist + f32::from(turns) * std::f32::consts::TAU;
         (min - angle).max(angle - max)
@@ -131,4 +129,89 @@ pub fn hinge(axis: Vec3, min: f32, max: f32) -> Limit {
 
 pub fn cone(axis: Vec3, swing: f32, twist: f32) -> Limit {
     Limit::cone(axis, swing.to_radians(), [-twist.to_radians(), twist.to_radians()]).unwrap()
+}
+
+/// The solvers that put one tip at a point.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Kind {
+    TwoBone,
+    Dls,
+    Fabrik,
+    Ccd,
+}
+
+pub enum Solver {
+    Limb(TwoBone),
+    Chain(Chain),
+}
+
+impl Kind {
+    pub const ALL: [Self; 4] = [Self::TwoBone, Self::Dls, Self::Fabrik, Self::Ccd];
+
+    pub fn solver(self, arm: &Arm, limits: &[(NodeId, Limit)]) -> Solver {
+        let (rig, root, tip) = (&arm.rig, arm.root(), arm.tip());
+        let chain = match self {
+            Self::TwoBone => {
+                return Solver::Limb(
+                    TwoBone::new(rig, root, tip).unwrap().with_limits(limits).unwrap(),
+                );
+            }
+            Self::Dls => Chain::dls(rig, root, tip),
+            Self::Fabrik => Chain::fabrik(rig, root, tip),
+            Self::Ccd => Chain::ccd(rig, root, tip),
+        };
+        Solver::Chain(chain.unwrap().with_limits(limits).unwrap())
+    }
+
+    /// Each solver with two bones, and each that can with five. All are 2 long.
+    pub fn with_bones() -> impl Iterator<Item = (Self, &'static [f32])> {
+        let long = Self::ALL[1..].iter().map(|&kind| (kind, &[0.5, 0.4, 0.4, 0.4, 0.3][..]));
+        Self::ALL.into_iter().map(|kind| (kind, &[1.0, 1.0][..])).chain(long)
+    }
+}
+
+impl Solver {
+    pub fn run(&self, poses: &mut Poses, goals: &[Goal]) -> Vec<Report> {
+        let mut reports = vec![Report::default(); goals.len()];
+        match self {
+            Self::Limb(limb) => poses.run(limb.solve(goals, &mut reports)).unwrap(),
+            Self::Chain(chain) => poses.run(chain.solve(goals, &mut reports)).unwrap(),
+        }
+        reports
+    }
+
+    /// One character for each goal, from rest.
+    pub fn solve(&self, arm: &Arm, goals: &[Goal]) -> (Poses, Vec<Report>) {
+        let mut poses = Poses::new(&arm.rig, goals.len());
+        let reports = self.run(&mut poses, goals);
+        (poses, reports)
+    }
+}
+
+/// Turns each joint of `instance` to anywhere within `share` of its limit, about the middle.
+pub fn pose_within(
+    poses: &mut Poses,
+    instance: usize,
+    limits: &[(NodeId, Limit)],
+    share: f32,
+    random: &mut Random,
+) {
+    for &(node, limit) in limits {
+        let (most, [min, max]) = ranges(limit);
+        let twist = min.midpoint(max) + random.range(-share, share) * (max - min) / 2.0;
+        let side = random.direction().cross(limit.axis()).normalize();
+        let swing = Quat::from_axis_angle(side, random.range(0.0, share) * most);
+        let rest = poses.rig().rest(node).unwrap();
+        let rotation = rest.rotation * swing * Quat::from_axis_angle(limit.axis(), twist);
+        poses.set_basis(instance, node, Transform { rotation, ..rest }).unwrap();
+    }
+}
+
+/// The most swing, and the range of twist.
+fn ranges(limit: Limit) -> (f32, [f32; 2]) {
+    match limit {
+        Limit::Hinge { min, max, .. } => (0.0, [min, max]),
+        Limit::Cone { swing, twist, .. } => (swing, twist),
+        _ => unreachable!("there are two kinds of limit"),
+    }
 }

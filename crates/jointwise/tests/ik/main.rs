@@ -1,4 +1,11 @@
 //! The IK solvers, against closed forms and plain `f64` forward kinematics.
 
+mod aim;
+mod arms;
+mod chains;
 mod common;
+mod crowds;
+mod feet;
+mod full_body;
+mod motion;
 mod two_bone;

@@ -23,7 +23,7 @@ impl<F: Lanes> Solving<'_, F> {
                     }
                     if self.chain.method == Method::Ccd {
                         // Gentle at first, or the last joints would coil up before the others move.
-                        let gain = (0.3 + 0.1 * sweep as f32).min(1.0);
+                        let gain = (0.3 + 0.1 * sweep as f32).min(0.7);
                         self.sweep_to_root(self.chain.tip(), &target, gain, lanes);
                     } else {
                         self.reach_back_and_forth(lanes);

@@ -1,0 +1,173 @@
+//! Feet on the ground. The command line's tests walk real models over slopes and steps.
+
+use jointwise::glam::{Quat, Vec3};
+use jointwise::ik::{Feet, Ground, Outcome, Report, Stance};
+use jointwise::{Poses, Rig, Transform};
+
+use crate::common::*;
+use crate::full_body::Body;
+
+struct Walker {
+    body: Body,
+    feet: Feet,
+    poses: Poses,
+    stances: Vec<Stance>,
+    reports: Vec<Report>,
+}
+
+impl Walker {
+    fn new(base: Transform, count: usize, options: impl Fn(Feet) -> Feet) -> Self {
+        let body = Body::stick(base);
+        let feet = Feet::new(&body.rig, body.hips, &body.tips[2..])
+            .unwrap()
+            .with_limits(&body.limits)
+            .unwrap();
+        let (feet, poses) = (options(feet), Poses::new(&body.rig, count));
+        Self {
+            body,
+            feet,
+            poses,
+            stances: vec![Stance::default(); count * 2],
+            reports: vec![Report::default(); count * 2],
+        }
+    }
+
+    /// Stands at `z`, with the left leg swung forward by `swing`, and is put on the ground.
+    fn step(&mut self, z: f32, swing: f32, ground: impl Fn(usize, Vec3) -> Option<Ground> + Sync) {
+        self.poses.run(jointwise::rig::rest()).unwrap();
+        let thigh = self.feet.legs()[0].joints()[0];
+        for index in 0..self.poses.len() {
+            self.poses
+                .set_basis(index, self.body.hips, Transform::from_location(Vec3::new(0.0, 1.0, z)))
+                .unwrap();
+            self.poses
+                .set_basis(index, thigh, at(Vec3::X * 0.1, Quat::from_rotation_x(-swing)))
+                .unwrap();
+        }
+        let ground = |instance, _, point| ground(instance, point);
+        self.poses
+            .run(self.feet.solve(1.0 / 60.0, &ground, &mut self.stances, &mut self.reports))
+            .unwrap();
+    }
+
+    fn foot(&self, instance: usize, side: usize) -> Vec3 {
+        position(&self.poses, instance, self.body.tips[2 + side])
+    }
+}
+
+fn slope(normal: Vec3, point: Vec3) -> Option<Ground> {
+    Some(Ground::new(-(normal.x * point.x + normal.z * point.z) / normal.y, normal))
+}
+
+#[test]
+fn soles_lie_on_a_slope_and_a_swinging_foot_keeps_its_lift() {
+    let tilt = |instance: usize| {
+        Quat::from_axis_angle(Quat::from_rotation_y(instance as f32) * Vec3::X, 20f32.to_radians())
+    };
+    on_every_level(|| {
+        for size in [1.0, 1e-4, 1e4] {
+            let mut walker = Walker::new(scaled(Vec3::splat(size)), CROWD, |feet| feet);
+            walker.step(2.0, 0.5, |instance, point| slope(tilt(instance) * Vec3::Y, point));
+            for index in 0..CROWD {
+                let heights =
+                    [0, 1].map(|side| walker.foot(index, side).dot(tilt(index) * Vec3::Y) / size);
+                assert!((heights[0] - (1.0 - 0.9 * 0.5f32.cos())).abs() < 1e-4, "{heights:?}");
+                assert!((heights[1] - 0.1).abs() < 1e-4, "{heights:?}");
+                assert!(
+                    angle_between(
+                        world_rotation(&walker.poses, index, walker.body.tips[3]),
+                        tilt(index)
+                    ) < 1e-4
+                );
+            }
+            assert!(walker.reports.iter().all(Report::reached));
+        }
+    });
+}
+
+#[test]
+fn the_pelvis_drops_to_the_lower_foot_but_not_down_a_pit() {
+    let mut walker = Walker::new(Transform::IDENTITY, 3, |feet| feet);
+    let depths = [Some(-0.2), Some(-5.0), None];
+    walker.step(0.0, 0.0, |instance, point| {
+        if point.x > 0.0 { Some(0.0) } else { depths[instance] }
+            .map(|height| Ground::new(height, Vec3::Y))
+    });
+    let hips = [0, 1, 2].map(|index| position(&walker.poses, index, walker.body.hips).y);
+    assert!(Vec3::from(hips).abs_diff_eq(Vec3::new(0.8, 1.0 - 0.7 * 0.9, 1.0), 1e-5), "{hips:?}");
+    assert_eq!(
+        [1, 3, 5].map(|foot| walker.reports[foot].outcome()),
+        [Outcome::Reached, Outcome::Short, Outcome::Idle]
+    );
+    assert!(
+        position(&walker.poses, 0, walker.feet.legs()[0].joints()[1]).z > 0.2,
+        "the knee goes forward"
+    );
+}
+
+#[test]
+fn a_locked_foot_stays_while_planted_and_is_let_go_smoothly() {
+    let mut walker = Walker::new(Transform::IDENTITY, 1, |feet| feet.with_lock(0.3).unwrap());
+    let mut last = Vec3::new(0.1, 0.1, 0.0);
+    for frame in 0..120 {
+        let (z, swing) = (frame.min(20) as f32 * 0.01, (frame - 20).max(0) as f32 * 0.005);
+        walker.step(z, swing, |_, point| slope(Vec3::Y, point));
+        let moved = walker.foot(0, 0).distance(std::mem::replace(&mut last, walker.foot(0, 0)));
+        assert!(moved < if frame <= 20 { 1e-5 } else { 0.03 }, "{frame}: {moved}");
+    }
+    assert!((last.z - 0.2 - 0.9 * 0.495f32.sin()).abs() < 1e-4, "in the air it follows the clip");
+}
+
+#[test]
+fn easing_spreads_the_edge_of_a_step_and_leaves_a_slope_exact() {
+    let mut walker = Walker::new(Transform::IDENTITY, 2, |feet| feet.with_easing(0.15).unwrap());
+    let (normal, mut last) = (Vec3::new(0.0, 0.8, -0.6), 0.1);
+    for frame in 0..60 {
+        walker.step(frame as f32 * 0.02, 0.0, |instance, point| match instance {
+            0 => Some(Ground::new(if point.z > 0.1 { 0.2 } else { 0.0 }, Vec3::Y)),
+            _ => slope(normal, point),
+        });
+        assert!(
+            (walker.foot(0, 0).y - std::mem::replace(&mut last, walker.foot(0, 0).y)).abs() < 0.06
+        );
+        assert!((walker.foot(1, 0).dot(normal) - 0.1).abs() < 1e-4);
+    }
+    assert!((last - 0.3).abs() < 1e-4);
+}
+
+#[test]
+fn bad_ground_is_an_error_for_that_character_alone_and_weight_blends() {
+    let mut walker = Walker::new(Transform::IDENTITY, 3, |feet| feet);
+    walker.stances[4..].iter_mut().for_each(|stance| stance.set_weight(0.5));
+    walker.step(0.0, 0.0, |instance, point| {
+        Some(Ground::new(if instance == 1 && point.x > 0.0 { f32::NAN } else { 0.4 }, Vec3::Y))
+    });
+    let heights = [0, 1, 2].map(|index| walker.foot(index, 1).y);
+    assert!(Vec3::from(heights).abs_diff_eq(Vec3::new(0.5, 0.1, 0.3), 1e-5), "{heights:?}");
+    assert_eq!([2, 3].map(|foot| walker.reports[foot].outcome()), [Outcome::BadGoal; 2]);
+}
+
+#[test]
+fn four_legs_lean_their_body_with_the_slope() {
+    let mut rig = Rig::new();
+    let mut add =
+        |parent, location| rig.add("", parent, Transform::from_location(location)).unwrap();
+    let pelvis = add(None, Vec3::Y * 0.5);
+    let chest = add(Some(pelvis), Vec3::Z);
+    let tips = [(pelvis, 0.1), (pelvis, -0.1), (chest, 0.1), (chest, -0.1)].map(|(girdle, x)| {
+        let bones =
+            [Vec3::ZERO, Vec3::X * x, Vec3::new(0.0, -0.25, 0.1), Vec3::new(0.0, -0.25, -0.1)];
+        bones.into_iter().fold(girdle, |parent, bone| add(Some(parent), bone))
+    });
+    let (feet, normal) =
+        (Feet::new(&rig, pelvis, &tips).unwrap(), Quat::from_rotation_x(-0.35) * Vec3::Y);
+    let (mut poses, mut stances, mut reports) =
+        (Poses::new(&rig, 1), [Stance::default(); 4], [Report::default(); 4]);
+    poses
+        .run(feet.solve(0.0, &|_, _, point| slope(normal, point), &mut stances, &mut reports))
+        .unwrap();
+    assert!(tips.iter().all(|&tip| position(&poses, 0, tip).dot(normal).abs() < 1e-5));
+    assert!(angle_between(world_rotation(&poses, 0, pelvis), Quat::from_rotation_x(-0.35)) < 0.03);
+    let refusal = Feet::new(&rig, pelvis, &[tips[0], chest]).unwrap_err();
+    assert!(refusal.to_string().contains("needs two bones of its own"), "{refusal}");
+}
