@@ -1,0 +1,103 @@
+//! Limbs with poles: from a parent's world matrix, three bases and a goal in the world, to two
+//! rotations, the point reached and its distance from the target.
+
+use std::hint::black_box;
+
+use harness::{Row, race};
+use jointwise::glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A};
+use jointwise::ik::{Report, TwoBone};
+use jointwise::{Goal, Poses, Rig, Transform};
+use jointwise_testkit::Random;
+
+use crate::PROBLEMS;
+
+struct Limb {
+    parent: Affine3A,
+    locations: [Vec3A; 3],
+    scales: [Vec3A; 2],
+    rotations: [Quat; 2],
+    target: Vec3A,
+    pole: Vec3A,
+    reached: Vec3A,
+    distance: f32,
+}
+
+impl Limb {
+    /// The plain closed form, with no trigonometry and no care for straight limbs or bad goals.
+    #[inline]
+    fn solve(&mut self) {
+        let origin = self.parent.transform_point3a(self.locations[0]);
+        let from_world = self.parent.matrix3.inverse();
+        let (target, pole) =
+            (from_world * (self.target - origin), from_world * (self.pole - origin));
+        let upper = self.locations[1] * self.scales[0];
+        let lower = self.rotations[1] * (self.locations[2] * self.scales[1]) * self.scales[0];
+        let squares = [upper.length_squared(), lower.length_squared()];
+        let per_product = (squares[0] * squares[1]).sqrt().recip();
+        let (normal, area) = upper.cross(lower).normalize_and_length();
+        let (cos_now, sin_now) = (upper.dot(lower) * per_product, area * per_product);
+        let cos = ((target.length_squared() - squares[0] - squares[1]) * 0.5 * per_product)
+            .clamp(-1.0, 1.0);
+        let sin = (1.0 - cos * cos).sqrt();
+        let (cos, sin) = (cos * cos_now + sin * sin_now, sin * cos_now - cos * sin_now);
+        self.rotations[1] =
+            (Quat::from_vec4((normal * sin).extend(1.0 + cos)) * self.rotations[1]).normalize();
+
+        let (from, length) =
+            (upper + lower * cos + normal.cross(lower) * sin).normalize_and_length();
+        let toward = target.normalize();
+        let wanted = pole.cross(toward).normalize();
+        let source = Mat3A::from_cols(from, normal, from.cross(normal));
+        let turn = Mat3A::from_cols(toward, wanted, toward.cross(wanted)) * source.transpose();
+        self.rotations[0] = Quat::from_mat3a(&turn);
+        self.reached = origin + self.parent.matrix3 * (toward * length);
+        self.distance = self.reached.distance(self.target);
+    }
+}
+
+pub fn race_glam() {
+    let (mut rig, mut random) = (Rig::new(), Random::new(1));
+    let locations = [Vec3::new(0.1, 0.9, 0.0), Vec3::Y * -0.45, Vec3::Y * -0.42];
+    let mut parent = None;
+    let joints = locations.map(|location| {
+        *parent.insert(rig.add("", parent, Transform::from_location(location)).unwrap())
+    });
+    let leg = TwoBone::new(&rig, joints[0], joints[2]).unwrap();
+    let mut poses = Poses::new(&rig, PROBLEMS);
+    poses.set_parallel(false);
+
+    let (mut limbs, mut goals) = (Vec::new(), Vec::new());
+    for index in 0..PROBLEMS {
+        let parent =
+            Affine3A::from_rotation_translation(random.rotation(), random.vector(-5.0, 5.0));
+        let rotations = [random.rotation(), Quat::from_rotation_x(random.range(0.2, 1.5))];
+        poses.set_root(index, parent).unwrap();
+        for (joint, rotation) in rotations.into_iter().enumerate() {
+            let basis = Transform { rotation, ..Transform::from_location(locations[joint]) };
+            poses.set_basis(index, joints[joint], basis).unwrap();
+        }
+        let hip = parent.transform_point3(locations[0]);
+        let (target, pole) =
+            (hip + random.direction() * random.range(0.3, 0.85), hip + random.direction());
+        goals.push(Goal::at(target).with_pole(pole));
+        let (locations, scales) = (locations.map(Vec3A::from), [Vec3A::ONE; 2]);
+        let (target, pole, reached, distance) = (target.into(), pole.into(), Vec3A::ZERO, 0.0);
+        limbs.push(Limb { parent, locations, scales, rotations, target, pole, reached, distance });
+    }
+
+    // With a pole, solving over the last result is the same work as solving over the clip.
+    let mut reports = vec![Report::default(); PROBLEMS];
+    let [peer, ours] =
+        race([&mut || black_box(&mut limbs).iter_mut().for_each(Limb::solve), &mut || {
+            poses.run(leg.solve(black_box(&goals), &mut reports)).unwrap();
+        }]);
+    for (index, limb) in limbs.iter().enumerate() {
+        assert!(reports[index].reached() && limb.distance < 1e-4);
+        let knee = limb
+            .parent
+            .transform_point3a(limb.locations[0] + limb.rotations[0] * limb.locations[1]);
+        assert!(poses.world(index, joints[1]).unwrap().translation.distance(knee) < 1e-3);
+        assert!(poses.world(index, joints[2]).unwrap().translation.distance(limb.target) < 1e-4);
+    }
+    Row::report("two-bone", "scalar glam", peer / PROBLEMS as f64, ours / PROBLEMS as f64);
+}
