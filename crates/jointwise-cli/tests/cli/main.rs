@@ -6,6 +6,7 @@ mod contacts;
 mod crowds;
 mod errors;
 mod examples;
+mod ik;
 mod keys;
 mod mass;
 mod models;

@@ -75,7 +75,8 @@ impl<'a> Terrain<'a> {
         scene: &mut Scene,
     ) -> Result<Vec<Arc<Self>>> {
         if pieces.iter().all(|piece| piece.nodes.copies.len() == 1) {
-            return Ok(vec![Arc::new(Self::new(pieces, copies.start, scene)?); copies.len()]);
+            let shared = Arc::new(Self::new(pieces, copies.start, scene)?);
+            return Ok(vec![shared; copies.len()]);
         }
         copies.map(|copy| Ok(Arc::new(Self::new(pieces, copy, scene)?))).collect()
     }

@@ -100,7 +100,13 @@ impl Ik {
                 };
                 match ik.passes.last_mut().filter(follows) {
                     Some(last) => last.orders.push(order),
-                    None => ik.passes.push(Pass::new(recipe.clone(), solver, order, scene)),
+                    None => ik.passes.push(Pass::new(
+                        recipe.clone(),
+                        solver,
+                        order,
+                        scene,
+                        tree_changes,
+                    )),
                 }
             }
         }

@@ -5,7 +5,7 @@ use jointwise::glam::{Mat3, Vec3};
 
 use super::ground::Piece;
 use crate::problem::{Result, Span};
-use crate::scene::{Nodes, Scene};
+use crate::scene::{Node, Nodes, Scene};
 
 #[derive(Clone)]
 pub(super) struct Order {
@@ -62,6 +62,15 @@ impl Order {
 }
 
 impl Aimed {
+    /// Whether its target or pole hangs under `root`, and so would move as the chain does.
+    pub(super) fn hangs_under(&self, root: Node, scene: &Scene) -> bool {
+        self.pole.iter().chain([&self.target]).any(|spot| {
+            let Spot::Node(nodes) = spot else { return false };
+            let upward = |&node: &Node| scene.parent(node);
+            std::iter::successors(Some(nodes.for_copy(root.copy)), upward).any(|node| node == root)
+        })
+    }
+
     pub(super) fn goal(&self, copy: usize, scene: &mut Scene) -> Result<Goal> {
         let mut goal = Goal::at(self.target.position(copy, scene)?).with_twist(self.twist);
         if let Some(pole) = &self.pole {

@@ -23,6 +23,8 @@ pub(super) struct Pass {
     /// For copies in ascending order.
     pub orders: Vec<Order>,
     goals: Vec<Goal>,
+    /// Whether each goal was ever apart from its chain. Empty if no event changes a parent.
+    was_apart: Vec<bool>,
     reports: Vec<Report>,
     stances: Vec<Stance>,
     /// In frames at full weight, and in all others in which it acts.
@@ -37,6 +39,7 @@ impl Pass {
         solver: std::result::Result<Solver, jointwise::Error>,
         order: Order,
         scene: &Scene,
+        tree_changes: bool,
     ) -> Self {
         let crowd = order.nodes.crowd;
         let count = scene.crowds()[crowd].poses().len() * recipe.tips.len();
@@ -49,6 +52,7 @@ impl Pass {
             solver,
             orders: vec![order],
             goals: vec![Goal::NONE; count],
+            was_apart: vec![false; if tree_changes { count } else { 0 }],
             reports: vec![Report::default(); count],
             worst: vec![[None; 2]; count],
             time: 0.0,
@@ -85,8 +89,16 @@ impl Pass {
             let weight = order.timing.weight_at(time);
             is_active |= weight > 0.0;
             for copy in order.nodes.copies.clone() {
-                for (goal, aimed) in self.goals[copy * tips..].iter_mut().zip(&order.goals) {
-                    *goal = aimed.goal(copy, scene)?.with_weight(weight);
+                let root = Node { crowd: self.crowd, copy, id: self.recipe.root };
+                for (slot, aimed) in (copy * tips..).zip(&order.goals) {
+                    // A hand that has taken its target must not chase it: the goal stays where it was.
+                    let is_taken = self.was_apart.get_mut(slot).is_some_and(|was_apart| {
+                        let hangs = aimed.hangs_under(root, scene);
+                        *was_apart |= !hangs;
+                        hangs && *was_apart
+                    });
+                    let goal = if is_taken { self.goals[slot] } else { aimed.goal(copy, scene)? };
+                    self.goals[slot] = goal.with_weight(weight);
                 }
                 let stances = self.stances.iter_mut().skip(copy * tips).take(tips);
                 stances.for_each(|stance| stance.set_weight(weight));

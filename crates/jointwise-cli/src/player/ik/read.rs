@@ -90,10 +90,13 @@ fn unused_keys(table: &IkTable, kind: SolverKind) -> Vec<(&'static str, Span)> {
         };
     }
     only_if!(has_one_tip => tip, target, pole);
-    only_if!(is_chain || kind == TwoBone => match_rotation);
-    only_if!(!matches!(kind, Aim | FullBody) => soft);
+    // What only spells out a default is no mistake.
+    let is_matched = table.match_rotation.is_some_and(|matched| *matched);
+    only_if!(is_chain || kind == TwoBone || !is_matched => match_rotation);
+    only_if!(!matches!(kind, Aim | FullBody) || table.soft.is_some_and(|soft| *soft == 0.0) => soft);
     only_if!(is_chain || kind == FullBody => iterations);
-    only_if!(is_chain => restarts, seed);
+    only_if!(is_chain || table.restarts.is_some_and(|restarts| restarts.0 == 0) => restarts);
+    only_if!(is_chain => seed);
     only_if!(!matches!(kind, TwoBone | Feet) => stiffness);
     only_if!(kind == TwoBone => twist, middle);
     only_if!(kind == Aim => axis, up, up_axis);
