@@ -64,6 +64,12 @@ impl Linkage {
 }
 
 impl Fold {
+    /// The sine of the bend below which a pose does not decide the axis alone.
+    #[inline(always)]
+    pub(super) fn doubt(&self) -> f32 {
+        self.bend.clamp(2e-3, DOUBTFUL)
+    }
+
     /// The unit axis that the bones `upper` and `lower` bend about. As they straighten it gives way
     /// to `usual`, which is [`Self::axis`] in their space: the sooner, the more the rest pose bends.
     #[inline(always)]
@@ -73,7 +79,7 @@ impl Fold {
         lower: Vec3s<F>,
         usual: Vec3,
     ) -> Vec3s<F> {
-        let threshold = self.bend.clamp(2e-3, DOUBTFUL);
+        let threshold = self.doubt();
         let mut axis = upper.cross(lower);
         let bound = upper.length_squared() * lower.length_squared() * (threshold * threshold);
         let straight = axis.length_squared().lt(bound);

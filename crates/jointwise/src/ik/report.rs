@@ -93,6 +93,22 @@ pub(super) struct Misses<F> {
 }
 
 impl<F: Lanes> Misses<F> {
+    /// For a tip at `position`, whose orientation does not count.
+    #[inline(always)]
+    pub(super) fn at(position: Vec3s<F>, goals: &Goals<F>) -> Self {
+        Self { position, distance: long_length(goals.target - position), angle: F::zero() }
+    }
+
+    /// These in some `lanes`, and `others` in the rest.
+    #[inline(always)]
+    pub(super) fn or(self, lanes: F::Mask, others: Self) -> Self {
+        Self {
+            position: Vec3s::select(lanes, self.position, others.position),
+            distance: F::select(lanes, self.distance, others.distance),
+            angle: F::select(lanes, self.angle, others.angle),
+        }
+    }
+
     /// How far `tip` now is from `goals`.
     #[inline(never)]
     pub(super) fn measure(batch: &mut Batch<'_>, tip: NodeId, goals: &Goals<F>) -> Self {

@@ -51,7 +51,13 @@ impl Kernel for (&Chain, Job<'_, '_>) {
         if chain.tip_turns_itself {
             tip::orient(batch, tip, &goals, F::select(*valid, goals.weight, F::zero()));
         }
-        let misses = Misses::measure(batch, tip.node, &goals);
+        // At full weight the mechanism knows where the tip is, and no world matrix is needed yet.
+        let known = active & *valid & goals.weight.eq(F::one()) & !goals.has_rotation;
+        let position = space.to_world.transform_point(solving.tip() * *reach);
+        let mut misses = Misses::at(position, &goals);
+        if !known.all() {
+            misses = misses.or(known, Misses::measure(batch, tip.node, &goals));
+        }
         let reached = chain.tolerance.met(&misses, space, *reach);
         misses.report(Verdict::on(&goals, *valid, reached), reports, 1);
     }
@@ -75,11 +81,27 @@ impl<F: Lanes> Solving<'_, F> {
         }
         let mut gap = self.descend(self.active, effort);
         if (self.active & !gap.closed).any() {
+            gap = self.unlock(gap, effort.iterations / 2);
+        }
+        if (self.active & !gap.closed).any() {
             gap = self.try_again(gap);
         }
         if steered.any() {
             self.follow_pole(steered, gap);
         }
+    }
+
+    /// A step can throw a hinge against its stop at dead straight, where none leads back. A chain
+    /// that ends so, past its target, is curled again.
+    #[inline(always)]
+    fn unlock(&mut self, gap: Gap<F>, iterations: u32) -> Gap<F> {
+        let (wanted, length) = (self.task.0.point.length(), self.tip().length());
+        let locked = self.active & !gap.closed & wanted.lt(length) & length.gt(F::splat(0.9999));
+        if !locked.any() {
+            return gap;
+        }
+        self.chain.curl.apply(&mut self.mechanism, [wanted, F::zero()], &Vec3s::zero(), locked);
+        self.descend(locked, Effort::plain(iterations))
     }
 
     #[inline(always)]

@@ -11,6 +11,8 @@ use crate::simd::{Lanes, Mask};
 
 /// `λ²` for each unit of error and of leverage. Half of it keeps a stretched chain from swaying.
 const DAMPING: f32 = 0.12;
+/// The share of that damping in the first step.
+const FIRST_CAUTION: f32 = 0.3;
 /// The most that one step turns a joint, in radians.
 const LONGEST_STEP: f32 = 0.7;
 /// The most solves for one step, while joints meet and leave their stops.
@@ -72,9 +74,15 @@ impl<F: Lanes> Mechanism<'_, F> {
             || {
                 let (count, leverage) = self.free_all();
                 // Bold steps get past a singularity sooner, but make a stretched chain sway, so they
-                // are only for attempts that may jump anyway.
-                let least_caution = if effort.impatient { 0.01 } else { 0.8 };
-                let (mut active, mut caution) = (active, F::one());
+                // are only for the start, and for attempts that may jump anyway.
+                let least_caution = |iteration: u32| {
+                    if effort.impatient {
+                        0.01
+                    } else {
+                        (FIRST_CAUTION + 0.1 * iteration as f32).min(0.8)
+                    }
+                };
+                let (mut active, mut caution) = (active, F::splat(FIRST_CAUTION));
                 let (mut iteration, mut milestone) = (0, F::splat(f32::MAX));
                 loop {
                     let gap = task.measure(self);
@@ -96,7 +104,8 @@ impl<F: Lanes> Mechanism<'_, F> {
                     self.place();
                     // Steps that repeat the last were too timid, and those that undo it too bold.
                     let change = (F::one() - repetition).clamp(F::splat(0.5), F::splat(2.0));
-                    caution = (caution * change).clamp(F::splat(least_caution), F::splat(100.0));
+                    caution = (caution * change)
+                        .clamp(F::splat(least_caution(iteration)), F::splat(100.0));
                     active =
                         active & longest.gt(gap.pursued.mul_add(F::splat(5e-5), F::splat(5e-7)));
                     iteration += 1;

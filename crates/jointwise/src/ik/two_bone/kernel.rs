@@ -2,15 +2,15 @@
 
 use super::TwoBone;
 use super::bend::{Bend, Bones};
-use crate::ik::goal::Goals;
+use crate::ik::goal::{Goal, Goals};
 use crate::ik::iterate::{Effort, Mechanism, Reach};
 use crate::ik::joint::{Turn, set_rotation};
 use crate::ik::report::{Misses, Report, Verdict};
-use crate::ik::space::{Space, across, between_frames, long_length, unit};
+use crate::ik::space::{Space, across, between_frames, unit};
 use crate::ik::stage::Job;
 use crate::ik::tip;
-use crate::rig::Batch;
-use crate::simd::{Kernel, Lanes, Mask, Quats, Vec3s, sin_cos};
+use crate::rig::{Batch, Scratch};
+use crate::simd::{Kernel, Lanes, MAX_WIDTH, Mask, Quats, Vec3s, sin_cos};
 
 const MENDING_ITERATIONS: u32 = 40;
 
@@ -20,7 +20,24 @@ impl Kernel for (&TwoBone, Job<'_, '_>) {
     #[inline(always)]
     fn run<F: Lanes>(self) {
         let (limb, Job { batch, scratch, goals, reports }) = self;
-        limb.solve_lanes::<F>(batch, scratch.0.lanes_mut(), &Goals::gather(goals, 1), reports, 1);
+        if !limb.is_bare::<F>(batch) {
+            return limb.solve_all::<F>(batch, scratch, goals, reports);
+        }
+        let direct = limb.solve_directly::<F>(batch, &Goals::gather(goals, 1));
+        if direct.lanes.all() {
+            limb.store_direct(batch, &direct);
+            return direct.misses.report(direct.verdict, reports, 1);
+        }
+        // Each lane gets the result of its own way, whatever way its neighbours take.
+        limb.solve_all::<F>(batch, scratch, goals, reports);
+        limb.store_direct(batch, &direct);
+        let mut theirs = [Report::default(); MAX_WIDTH];
+        direct.misses.report(direct.verdict, &mut theirs[..F::WIDTH], 1);
+        for (lane, report) in reports.iter_mut().enumerate() {
+            if direct.lanes.bits() >> lane & 1 == 1 {
+                *report = theirs[lane];
+            }
+        }
     }
 }
 
@@ -36,6 +53,28 @@ struct Solution<F: Lanes> {
 }
 
 impl TwoBone {
+    #[inline(never)]
+    fn solve_all<F: Lanes>(
+        &self,
+        batch: &mut Batch<'_>,
+        scratch: &mut Scratch,
+        goals: &[Goal],
+        reports: &mut [Report],
+    ) {
+        F::enter(
+            #[inline(always)]
+            || {
+                self.solve_lanes::<F>(
+                    batch,
+                    scratch.0.lanes_mut(),
+                    &Goals::gather(goals, 1),
+                    reports,
+                    1,
+                )
+            },
+        );
+    }
+
     /// Writes every `stride`th of `reports`.
     #[inline(never)]
     pub(in crate::ik) fn solve_lanes<F: Lanes>(
@@ -60,8 +99,7 @@ impl TwoBone {
                 let plain = solution.valid & goals.weight.eq(F::one()) & !goals.has_rotation;
                 let plain = plain & F::Mask::splat(unbound);
                 let position = space.to_world.transform_point(solution.tip);
-                let distance = long_length(goals.target - position);
-                let mut misses = Misses { position, distance, angle: F::zero() };
+                let mut misses = Misses::at(position, goals);
                 if plain.all() {
                     set_rotation(batch, root.node, solution.root);
                     set_rotation(batch, middle.node, middle.rotation(solution.bend.turn));
@@ -149,10 +187,7 @@ impl TwoBone {
                     joint.blend_in(batch, &incoming, &turns[index], weight);
                 }
                 tip::orient(batch, tip, goals, weight);
-                let measured = Misses::measure(batch, tip.node, goals);
-                misses.position = Vec3s::select(plain, misses.position, measured.position);
-                misses.distance = F::select(plain, misses.distance, measured.distance);
-                misses.angle = measured.angle;
+                *misses = misses.or(plain, Misses::measure(batch, tip.node, goals));
             },
         );
     }

@@ -1,6 +1,7 @@
 //! Arms and legs, in closed form.
 
 mod bend;
+mod direct;
 mod kernel;
 mod sweep;
 
