@@ -132,8 +132,19 @@ fn a_given_velocity_replaces_only_its_own_kind() {
 fn a_jump_at_the_release_is_not_a_velocity() {
     let keys = "[[key]]\nnode = 'box'\nlocation = [0, 0, 0]\ninterpolation = 'step'
         [[key]]\nnode = 'box'\ntime = 0.5\nlocation = [5, 0, 0]\n";
-    inspect(&(WEIGHTLESS.to_owned() + &brick("", "time = 0.5") + keys), 2.0)
-        .assert_at("box", [5.0, 0.0, 0.0]);
+    for time in [0.5, 0.501, 0.503, 0.505] {
+        let scene = WEIGHTLESS.to_owned() + &brick("", &format!("time = {time}")) + keys;
+        inspect(&scene, 2.0).assert_at("box", [5.0, 0.0, 0.0]);
+    }
+}
+
+#[test]
+fn a_fixed_body_holds_its_node_and_warns_of_its_keys() {
+    let keys = "[[key]]\nnode = 'box'\nlocation = [0, 0, 0]\n[[key]]\nnode = 'box'\ntime = 1\nlocation = [5, 0, 0]";
+    let folder = Folder::new();
+    folder.inspect(&(brick("", "kind = 'fixed'") + keys), 1.0).assert_at("box", [0.0; 3]);
+    let warning = String::from_utf8(folder.run(&["inspect", "scene.toml"]).stderr).unwrap();
+    assert!(warning.contains("its keys do not move it"), "{warning}");
 }
 
 #[test]

@@ -36,7 +36,13 @@ struct Bones {
 }
 
 impl Bones {
-    fn new(baked: Gltf, root: &str) -> Self {
+    fn new(mut baked: Gltf, root: &str) -> Self {
+        // Leaves the skin as the only vertices, without the floor or any prop.
+        for node in baked.json["nodes"].as_array_mut().unwrap() {
+            if node.get("skin").is_none() {
+                node.as_object_mut().unwrap().remove("mesh");
+            }
+        }
         let joints = baked.list("skins")[0]["joints"].as_array().unwrap();
         let joints = joints.iter().map(|joint| joint.as_u64().unwrap() as usize);
         let is_under = |&joint: &usize| {
@@ -101,6 +107,9 @@ fn falls_well(path: &Path, keys: &str, times: [f64; 2]) {
             creep < 0.002,
             "{name}, limp from {time} s, still moves {creep} m in its sixth second"
         );
+        let skin =
+            bones.baked.vertices(Some(0), time + 6.0).iter().map(|p| p.y).fold(0.0, f64::min);
+        assert!(skin > -0.03, "{name}, limp from {time} s, has skin at y = {skin}");
         assert!(height(&end) < 0.6 * height(&now), "{name}, limp from {time} s, has not fallen");
     }
 }

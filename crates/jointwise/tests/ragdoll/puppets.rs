@@ -137,7 +137,7 @@ fn a_pinned_puppet_flinches_and_recovers() {
     let ((mut poses, mut puppet), mut world) = (followed(&biped, 0.0), World::new());
     let head = biped.node("head");
     puppet.set_pinned(true);
-    puppet.set_strength(0.7).unwrap();
+    puppet.set_strength(0.3).unwrap();
     puppet.spawn(&mut poses, &mut world).unwrap();
     let home = poses.world(1, head).unwrap().translation;
     world.apply_impulse(puppet.bodies()[1], Vec3::Z * 60.0, home.into()).unwrap();

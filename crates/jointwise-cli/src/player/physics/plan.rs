@@ -76,7 +76,12 @@ impl Plan {
             }
         } else if self.solid.is_none() && self.mass.is_none() {
             let problem = table.node.problem(format!("`{name}` has no shape, so it weighs 1 kg"));
-            scene.warn(problem.help("give the node a `shape`, or the body a `mass`"));
+            let help = if scene.crowds()[self.nodes.crowd].top == Some(self.nodes.id) {
+                "to throw a model's meshes, use a `[[node]]` with `shape = { mesh = \"FILE\" }`"
+            } else {
+                "give the node a `shape`, or the body a `mass`"
+            };
+            scene.warn(problem.help(help));
         }
     }
 

@@ -32,6 +32,7 @@ impl Physics {
             run.world.set_gravity(gravity.vec3()).at(gravity.span)?;
         }
         run.read_bodies(file, scene)?;
+        run.check_keys(file, scene)?;
         run.read_ragdolls(file, scene, limits)?;
         for table in &file.joint {
             let check = |nodes: &Nodes, span| run.check_body(scene, nodes, span, "a joint holds");
@@ -70,6 +71,24 @@ impl Run {
             }
         }
         self.by_node = Rc::new(by_node);
+        Ok(())
+    }
+
+    /// Warns of the first key that would move a fixed body.
+    fn check_keys(&self, file: &SceneFile, scene: &mut Scene) -> Result<()> {
+        for key in &file.key {
+            let solid = self.solid(scene.resolve(&key.node)?.first());
+            let time = key.time.map_or(0.0, |time| time.value);
+            if solid
+                .is_some_and(|solid| solid.plan.kind == BodyKind::Fixed && solid.plan.time < time)
+            {
+                let problem = key
+                    .node
+                    .problem(format!("`{}` is fixed, so its keys do not move it", *key.node));
+                scene.warn(problem.help("a body of `kind = \"kinematic\"` follows its animation"));
+                break;
+            }
+        }
         Ok(())
     }
 

@@ -8,7 +8,8 @@ use crate::physics::Pose;
 /// The last few poses of an animated thing, from which it gets a velocity when it is let go.
 ///
 /// Steady and smoothly changing motion is measured at the moment of the last pose, not half a
-/// frame before it. It must turn by less than half a turn from one pose to the next.
+/// frame before it. It must turn by less than half a turn from one pose to the next. Where poses are
+/// under 5 ms apart, a jump among them is told from a velocity, and left out.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Trail {
     /// Newest first.
@@ -19,6 +20,9 @@ pub struct Trail {
 
 /// A velocity that changes by more than this share between two gaps has met a corner.
 const CORNER: f32 = 0.3;
+
+/// Nothing gets to several times its speed within this many seconds, unless it jumps.
+const SUDDEN: f32 = 0.005;
 
 impl Trail {
     /// At rest at `pose`. Start a new trail after a teleport.
@@ -70,6 +74,11 @@ impl Trail {
         match (last, earlier) {
             (Some(last), Some(earlier)) if last.distance(earlier) <= CORNER * last.length() => {
                 last + (last - earlier) * (self.gaps[0] / (self.gaps[0] + self.gaps[1]))
+            }
+            (Some(last), Some(earlier))
+                if self.gaps[0] < SUDDEN && last.length() > 3.0 * earlier.length() =>
+            {
+                earlier
             }
             _ => last.unwrap_or_default(),
         }

@@ -10,6 +10,12 @@ use crate::{Error, NodeId, Poses};
 /// and a finger does not.
 const LEAST_REACH: f32 = 0.08;
 
+/// A foot needs only this much, as it would be in the floor if it were held at an angle.
+const LEAST_FOOT_REACH: f32 = 0.04;
+
+/// Flesh within this share of the character's size from its lowest point belongs to a foot.
+const SOLE: f32 = 0.02;
+
 /// Three or more last bones on one bone, none reaching this share, are fingers with their palm.
 const LONGEST_FINGER: f32 = 0.15;
 
@@ -42,7 +48,7 @@ pub(super) struct Skeleton {
     /// The longest side of the box around the flesh.
     pub size: f32,
     /// The height of its lowest point.
-    pub bottom: f32,
+    bottom: f32,
 }
 
 impl Skeleton {
@@ -125,13 +131,18 @@ impl Skeleton {
             let earns = if !under_flesh[place] {
                 bone.reach > 0.0
             } else if bone.ends.is_empty() {
-                bone.reach >= LEAST_REACH * self.size
+                let least = if self.is_foot(bone) { LEAST_FOOT_REACH } else { LEAST_REACH };
+                bone.reach >= least * self.size
             } else {
                 length >= LEAST_LENGTH * self.size
             };
             let kept = forced.get(&place).copied().unwrap_or(bone.is_joint && earns);
             self.bones[place].kept = kept;
         }
+    }
+
+    pub fn is_foot(&self, bone: &Bone) -> bool {
+        bone.flesh.iter().any(|point| point.y < self.bottom + SOLE * self.size)
     }
 
     fn absorb_children(&mut self, place: usize, forced: &BTreeMap<usize, bool>) {

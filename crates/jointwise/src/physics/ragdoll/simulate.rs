@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use super::{Muscle, Part, Puppet, Socket};
 use crate::physics::{Body, BodyId, BodyKind, Joint, Motor, World};
-use crate::{Error, Poses};
+use crate::{Error, Poses, math};
 
 impl Puppet {
     /// [Takes over](Self::take_over), and adds the bodies and joints to `world`. Call it after
@@ -72,7 +72,8 @@ impl Puppet {
         (0..self.parts.len()).try_for_each(|index| self.tell(index, world))?;
         for (index, muscle) in self.muscles() {
             let Some(socket) = self.parts[index].socket else { continue };
-            world.set_motor(self.joints[index - 1], Some(motor(muscle, socket)))?;
+            let motor = motor(muscle, socket, world.timestep() as f32);
+            world.set_motor(self.joints[index - 1], Some(motor))?;
         }
         if std::mem::replace(&mut self.flexed, self.strength > 0.0) && !self.flexed {
             self.joints.iter().try_for_each(|&joint| world.set_motor(joint, None))?;
@@ -123,10 +124,12 @@ fn body(part: &Part) -> Body {
 }
 
 /// Our motors are tuned by how the two bodies at a joint alone would respond.
-fn motor(muscle: Muscle, socket: Socket) -> Motor {
+fn motor(muscle: Muscle, socket: Socket, step: f32) -> Motor {
+    // The goal stands for the whole step, so it is the clip's at the middle of it and not the end.
+    let goal = muscle.rotation * math::exp(muscle.angular_velocity * (-step / 2.0));
     let moment = socket.load.pair_moment;
     let rate = (muscle.stiffness / moment).sqrt().max(f32::MIN_POSITIVE);
-    Motor::toward(muscle.rotation, rate / TAU)
+    Motor::toward(goal, rate / TAU)
         .with_damping_ratio(muscle.damping / (2.0 * moment * rate))
         .with_velocity(muscle.angular_velocity)
         .with_max_torque(muscle.max_torque)

@@ -13,9 +13,6 @@ const THINNEST: f32 = 0.025;
 /// Flesh may stand out of a capsule by this share of its radius before a box fits it better.
 const BULGE: f32 = 0.25;
 
-/// Flesh within this share of the character's size from the ground belongs to a foot.
-const SOLE: f32 = 0.02;
-
 /// A box with its longest side along y.
 struct Block {
     pose: Pose,
@@ -41,8 +38,7 @@ pub(super) fn fit(bone: &Bone, frame: Pose, skeleton: &Skeleton) -> Result<(Shap
     let Block { pose, half } = blocks.reduce(smaller).expect("there are eight");
 
     // The corners of a box would start in the floor as the foot rolls, and be thrown out of it.
-    let is_foot = bone.flesh.iter().any(|point| point.y < skeleton.bottom + SOLE * size);
-    if let Some(hull) = is_foot.then(|| inner_hull(&points, pose, half)).flatten() {
+    if let Some(hull) = skeleton.is_foot(bone).then(|| inner_hull(&points, pose, half)).flatten() {
         return Ok((hull, pose));
     }
 
