@@ -192,12 +192,14 @@ impl GltfBuilder {
                 Aim::Node(Target::Transform(first + node, *property))
             }
             Target::Weights(node) => Aim::Node(Target::Weights(first + node)),
-            Target::Pointer(pointer) if pointer.starts_with("/nodes/") => {
-                Aim::Pointer(placement.copy, pointer.clone())
-            }
             Target::Pointer(pointer) => {
-                let earliest = self.copies.iter().position(|copy| copy.source == placement.source);
-                Aim::Pointer(earliest.unwrap_or(placement.copy), pointer.clone())
+                let copy = match List::of_pointer(pointer) {
+                    Some((List::Nodes, ..)) => Some(placement.copy),
+                    Some(_) => self.copies.iter().position(|copy| copy.source == placement.source),
+                    // It has no index to move, so it names the same thing for every model.
+                    None => None,
+                };
+                Aim::Pointer(copy.unwrap_or(0), pointer.clone())
             }
         }
     }

@@ -60,7 +60,8 @@ impl List {
         Self::ALL.into_iter().find_map(|list| {
             let rest = pointer.strip_prefix('/')?.strip_prefix(list.path())?.strip_prefix('/')?;
             let (index, rest) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-            Some((list, index.parse().ok()?, rest))
+            // A pointer spells an index in one way only, with no sign or leading zero.
+            Some((list, index.parse().ok().filter(|n: &usize| n.to_string() == index)?, rest))
         })
     }
 }

@@ -236,3 +236,28 @@ fn loosely_written_words_are_baked_as_the_specification_spells_them() {
     ];
     assert_eq!(words, ["image/png", "VEC3", "BLEND"]);
 }
+
+#[test]
+fn a_pointer_without_an_index_is_carried_once_for_all_models() {
+    for pointer in ["/extras/glow", "/nodes/x/scale", "/nodes/00/scale"] {
+        let mut draft = Draft::triangle();
+        let target = json!({"path": "pointer", "extensions": {"KHR_animation_pointer": {"pointer": pointer}}});
+        draft.animate(target, "LINEAR", &[0.0], "SCALAR", &[1.0]);
+        let (first, second, mut builder) =
+            (draft.open().unwrap(), draft.open().unwrap(), GltfBuilder::new());
+        let (animation, times) =
+            (builder.add_animation("bake"), builder.add_times(vec![0.0]).unwrap());
+        for model in [&first, &first, &second] {
+            let placement = builder.add_model(model, None).unwrap();
+            builder
+                .carry_channels(animation, &placement, times, |_| vec![Playing::new(0, 0.0)])
+                .unwrap();
+        }
+        let baked = jointwise_testkit::Gltf::from_bytes(&builder.to_bytes().unwrap());
+        assert_eq!(
+            baked.json["animations"][0]["channels"].as_array().unwrap().len(),
+            1,
+            "{pointer}"
+        );
+    }
+}
