@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jointwise::Limit;
 use serde::Serialize;
 
-use super::series::{Series, SeriesData};
+use super::series::{EXACT, Series, SeriesData};
 use super::store::Store;
 use crate::player::Player;
 use crate::problem::Result;
@@ -72,7 +72,7 @@ impl Goals {
         for (index, goal) in player.ik.goals().into_iter().enumerate() {
             let (mut row, acts) = (self.series.row(index, frame), goal.weight > 0.0);
             let error = if acts { goal.error.min(f32::MAX) } else { 0.0 };
-            row.number(goal.weight, 1.0 / 256.0);
+            row.number(goal.weight, EXACT);
             row.flag(goal.reached);
             row.number(error, 1e-5 * if goal.aim.is_some() { 1.0 } else { self.unit });
             row.flag(goal.pole.is_some());

@@ -93,15 +93,17 @@ export const SURFACE = {
 in vec3 point, outward;
 flat in float handedness;
 uniform vec3 eye, sun, zenith;
-uniform float metallic, roughness, blend, viewSize;
+uniform float metallic, roughness, blend, doubleSided, viewSize;
 out vec4 result;
 
 void main() {
   vec4 base = paint * texture(image, imageAt);
   vec3 toEye = (eye - point) / viewSize;
   vec3 face = cross(normalize(dFdx(toEye)), normalize(dFdy(toEye)));
-  if (base.a < cutoff) discard;
-  vec3 normal = normalize(dot(outward, outward) > 1e-6 ? outward * (gl_FrontFacing ? handedness : -handedness) : face);
+  // A mirror reverses the winding, so culling cannot tell the back of a mirrored copy.
+  float side = gl_FrontFacing ? handedness : -handedness;
+  if (base.a < cutoff || side + doubleSided < 0.0) discard;
+  vec3 normal = normalize(dot(outward, outward) > 1e-6 ? outward * side : face);
   toEye = normalize(toEye);
   float direct = max(dot(normal, sun), 0.0) * sunlight(point, normal);
   vec3 ambient = mix(vec3(0.2, 0.19, 0.18), vec3(0.36, 0.39, 0.44), dot(normal, zenith) * 0.5 + 0.5);

@@ -74,7 +74,13 @@ export class Surface {
   draw(program, { firstRecord, copies, jointCount, mirrored }, cull) {
     const { gl, morphCount, vertexCount } = this;
     const { metallic, roughness, cutoff, blend, double_sided } = this.finish;
-    program.use({ metallic, roughness, cutoff, blend: Number(blend) });
+    program.use({
+      metallic,
+      roughness,
+      cutoff,
+      blend: Number(blend),
+      doubleSided: Number(double_sided),
+    });
     program.integers({ firstRecord, jointCount, morphCount, vertexCount });
     bindTexture(gl, Unit.image, this.image);
     if (this.morphs) bindTexture(gl, Unit.morphs, this.morphs);

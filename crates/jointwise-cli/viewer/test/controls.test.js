@@ -181,3 +181,12 @@ test("textures and morph targets show", { skip }, async () => {
   assert(difference(whole, await cube.pixels()) > 0.02);
   await cube.close();
 });
+
+test("a mirrored copy hides its back, as any other does", { skip }, async () => {
+  // This model shows a red cross wherever a back is drawn.
+  const tab = await Tab.view(browser, join(MODELS, "NegativeScaleTest.glb"));
+  const pixels = await tab.pixels();
+  assert(find(pixels, (red, green) => green > 2 * red).share > 5e-4);
+  assert.equal(find(pixels, (red, green) => red > 120 && red > 2.5 * green).share, 0);
+  await tab.close();
+});
