@@ -5,7 +5,7 @@ use super::lone::PropagateLone;
 use super::nodes::Rig;
 use super::propagate::Propagate;
 use super::tree::{NodeId, TOP};
-use crate::simd::{Affines, Buffer, Isa, Lanes, Transforms};
+use crate::simd::{Affines, Buffer, Isa, Lanes, Transforms, prefetch_span};
 
 /// Lanes past `len` hold a valid pose that nobody reads. Node ids were checked by the stage.
 pub struct Batch<'a> {
@@ -17,6 +17,8 @@ pub struct Batch<'a> {
     pub(super) block: &'a mut Block,
     /// The bases of the block that runs next, which are worth fetching while this one computes.
     pub(super) next_bases: &'a [f32],
+    /// Likewise, its world matrices.
+    pub(super) next_worlds: &'a [f32],
     /// Memory that is in cache, for world matrices that are wanted only within this run.
     pub(super) passing_worlds: Option<&'a mut Buffer>,
     /// Whether `passing_worlds` has changed places with the block's own.
@@ -38,7 +40,16 @@ impl Drop for Batch<'_> {
 impl<'a> Batch<'a> {
     #[inline]
     pub(super) fn new(rig: &'a Rig, isa: Isa, len: usize, block: &'a mut Block) -> Self {
-        Self { rig, isa, len, block, next_bases: &[], passing_worlds: None, swapped: false }
+        Self {
+            rig,
+            isa,
+            len,
+            block,
+            next_bases: &[],
+            next_worlds: &[],
+            passing_worlds: None,
+            swapped: false,
+        }
     }
 
     /// By [`NodeId::slot`]. Whoever writes here must [`touch`](Self::touch) the node.
@@ -80,6 +91,19 @@ impl<'a> Batch<'a> {
     #[inline(always)]
     pub(crate) fn world<F: Lanes>(&mut self, node: NodeId) -> Affines<F> {
         self.world_at(node.slot())
+    }
+
+    /// Starts to fetch the basis of `node` in the batch that runs next.
+    #[inline(always)]
+    pub(crate) fn prefetch_basis<F: Lanes>(&self, node: NodeId) {
+        prefetch_span(self.next_bases, node.slot() * BASIS * F::WIDTH, BASIS * F::WIDTH);
+    }
+
+    /// Likewise for the world matrix above `node`.
+    #[inline(always)]
+    pub(crate) fn prefetch_frame<F: Lanes>(&self, node: NodeId) {
+        let parent = self.rig.tree.parent(node.slot());
+        prefetch_span(self.next_worlds, parent * AFFINE * F::WIDTH, AFFINE * F::WIDTH);
     }
 
     /// The instances' root matrices.

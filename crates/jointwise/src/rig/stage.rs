@@ -140,6 +140,7 @@ impl Span<'_> {
         while let Some(block) = self.blocks.split_off_first_mut() {
             let mut batch = Batch::new(self.rig, self.isa, self.len.min(self.isa.width()), block);
             batch.next_bases = self.blocks.first().map_or(&[], |next| &next.bases);
+            batch.next_worlds = self.blocks.first().map_or(&[], |next| &next.worlds);
             batch.passing_worlds = self.is_large.then_some(passing_worlds);
             self.len -= batch.len;
             let part;

@@ -112,8 +112,8 @@ impl<F: Lanes> Mechanism<'_, F> {
             next += dofs.len();
             match (joint.freedom, dofs) {
                 (Freedom::Hinge(range), [dof]) => {
-                    let angle = range.clamp(dof.step.mul_add(factor, link.turn.z));
-                    link.turn.z = F::select(active, angle, link.turn.z);
+                    let step = F::select(active, dof.step * factor, F::splat(-0.0));
+                    link.turn.z = range.clamp(link.turn.z + step);
                 }
                 (_, [a, b, c]) => {
                     let by = a.axis.mul_add(a.step, b.axis.mul_add(b.step, c.axis * c.step));

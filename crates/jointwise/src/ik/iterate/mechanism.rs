@@ -67,10 +67,15 @@ impl<'a, F: Lanes> Mechanism<'a, F> {
             || {
                 let joints = &linkage.joints[..];
                 let space = Space::at(batch, joints[0].node);
+                batch.prefetch_frame::<F>(joints[0].node);
                 let links: &mut [Link<F>] = carve(scratch, joints.len());
                 let dofs = carve(scratch, (joints.len() + 1) * 3);
                 for (joint, link) in joints.iter().zip(links.iter_mut()) {
                     link.mount(joint, joint.parent.map(|parent| &joints[parent]), batch);
+                    batch.prefetch_basis::<F>(joint.node);
+                    if joint.mobility == 0.0 {
+                        link.follow_turn(joint);
+                    }
                 }
                 let (reach, valid) = (F::one(), space.valid);
                 let mut mechanism = Self { joints, links, dofs, space, reach, travel: 0.0, valid };
@@ -124,7 +129,9 @@ impl<'a, F: Lanes> Mechanism<'a, F> {
             #[inline(always)]
             move || {
                 for (joint, link) in joints.iter().zip(links.iter_mut()) {
-                    link.follow_turn(joint);
+                    if joint.mobility > 0.0 {
+                        link.follow_turn(joint);
+                    }
                 }
                 for (index, joint) in joints.iter().enumerate() {
                     hang(links, index, joint.parent);
@@ -247,10 +254,15 @@ impl<F: Lanes> Link<F> {
 
 #[inline(always)]
 fn hang<F: Lanes>(links: &mut [Link<F>], index: usize, parent: Option<usize>) {
-    let (mut frame, mut origin) = (links[index].local, links[index].offset);
-    if let Some(parent) = parent {
-        let above = &links[parent];
-        (frame, origin) = (above.frame * frame, above.frame.mul_add(origin, above.origin));
-    }
-    (links[index].frame, links[index].origin) = (frame, origin);
+    let (earlier, [link, ..]) = links.split_at_mut(index) else { return };
+    let Some(parent) = parent else {
+        (link.frame, link.origin) = (link.local, link.offset);
+        return;
+    };
+    // A column at a time, so that all of it fits the registers.
+    let above = earlier[parent].frame;
+    link.frame.x = above * link.local.x;
+    link.frame.y = above * link.local.y;
+    link.frame.z = above * link.local.z;
+    link.origin = above.mul_add(link.offset, earlier[parent].origin);
 }

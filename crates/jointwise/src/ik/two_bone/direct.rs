@@ -14,7 +14,7 @@ use crate::simd::{Lanes, Mask, Quats};
 pub(super) struct Direct<F: Lanes> {
     pub lanes: F::Mask,
     /// Of the root and the middle joint.
-    rotations: [Quats<F>; 2],
+    pub rotations: [Quats<F>; 2],
     pub misses: Misses<F>,
     pub verdict: Verdict<F>,
 }
@@ -39,6 +39,10 @@ impl TwoBone {
         let (joints, one) = (&self.linkage.joints, F::one());
         let space = Space::<F>::at(batch, joints[0].node);
         let (root, middle) = (batch.basis::<F>(joints[0].node), batch.basis::<F>(joints[1].node));
+        batch.prefetch_frame::<F>(joints[0].node);
+        for joint in &joints[..3] {
+            batch.prefetch_basis::<F>(joint.node);
+        }
         let (scale, unit) = (root.scale, F::splat(self.reach.recip()));
         let target = space.from_world * (goals.target - space.to_world.translation) * unit;
         let pole = space.from_world * (goals.pole - space.to_world.translation) * unit;
@@ -89,11 +93,14 @@ impl TwoBone {
         }
     }
 
+    /// Sets the rotations in all lanes.
     #[inline(always)]
-    pub(super) fn store_direct<F: Lanes>(&self, batch: &mut Batch<'_>, direct: &Direct<F>) {
-        for (joint, &rotation) in self.linkage.joints.iter().zip(&direct.rotations) {
-            let others = batch.basis::<F>(joint.node).rotation;
-            set_rotation(batch, joint.node, Quats::select(direct.lanes, rotation, others));
-        }
+    pub(super) fn store_direct<F: Lanes>(
+        &self,
+        batch: &mut Batch<'_>,
+        [root, middle]: [Quats<F>; 2],
+    ) {
+        set_rotation(batch, self.linkage.joints[0].node, root);
+        set_rotation(batch, self.linkage.joints[1].node, middle);
     }
 }

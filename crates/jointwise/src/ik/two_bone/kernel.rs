@@ -25,12 +25,16 @@ impl Kernel for (&TwoBone, Job<'_, '_>) {
         }
         let direct = limb.solve_directly::<F>(batch, &Goals::gather(goals, 1));
         if direct.lanes.all() {
-            limb.store_direct(batch, &direct);
+            limb.store_direct(batch, direct.rotations);
             return direct.misses.report(direct.verdict, reports, 1);
         }
         // Each lane gets the result of its own way, whatever way its neighbours take.
         limb.solve_all::<F>(batch, scratch, goals, reports);
-        limb.store_direct(batch, &direct);
+        let mut rotations = direct.rotations;
+        for (rotation, joint) in rotations.iter_mut().zip(&limb.linkage.joints) {
+            *rotation = Quats::select(direct.lanes, *rotation, batch.basis(joint.node).rotation);
+        }
+        limb.store_direct(batch, rotations);
         let mut theirs = [Report::default(); MAX_WIDTH];
         direct.misses.report(direct.verdict, &mut theirs[..F::WIDTH], 1);
         for (lane, report) in reports.iter_mut().enumerate() {
