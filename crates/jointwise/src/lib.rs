@@ -8,8 +8,6 @@
 //!
 //! Units are metres, kilograms, seconds and radians. Space is right-handed, with +y up and +z front.
 
-#![allow(dead_code, unused_imports)]
-
 pub mod clip;
 mod error;
 pub mod ik;

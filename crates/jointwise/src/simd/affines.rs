@@ -33,13 +33,6 @@ impl<F: Lanes> Mat3s<F> {
         }
     }
 
-    #[inline(always)]
-    pub(crate) fn store(self, components: &mut [F]) {
-        self.z.store(&mut components[6..]);
-        self.y.store(&mut components[3..]);
-        self.x.store(components);
-    }
-
     /// `rotation` must have unit length.
     #[inline(always)]
     pub(crate) fn from_quats(rotation: Quats<F>) -> Self {
@@ -109,11 +102,6 @@ impl<F: Lanes> Affines<F> {
     #[inline(always)]
     fn column(rows: &[F; 12], column: usize) -> Vec3s<F> {
         Vec3s::new(rows[column], rows[4 + column], rows[8 + column])
-    }
-
-    #[inline(always)]
-    pub(crate) fn store(self, rows: &mut [F; 12]) {
-        rows.as_chunks_mut().0.copy_from_slice(&self.rows());
     }
 
     #[inline(always)]

@@ -56,7 +56,7 @@ impl<F: Lanes> Quats<F> {
         ))
     }
 
-    #[inline(always)]
+    #[cfg(test)]
     pub(crate) fn lane(&self, lane: usize) -> Quat {
         Quat::from_xyzw(self.x.lane(lane), self.y.lane(lane), self.z.lane(lane), self.w.lane(lane))
     }
