@@ -112,7 +112,7 @@ test("each clip of a model is as inspect gives it", async () => {
 });
 
 for (const name of readdirSync(join(ROOT, "examples")).filter((name) => name.endsWith(".toml"))) {
-  test(`the example ${name} is as inspect gives it, with every overlay on`, async () => {
+  test(`the example ${name} is as inspect gives it, with overlays on`, async () => {
     const scene = join(ROOT, "examples", name);
     const tab = await Tab.view(browser, scene);
     await tab.press("End", ..."batlsc");
