@@ -3,6 +3,7 @@
 use bench_crowd::{Humanoid, JOINTS};
 use harness::{Row, race};
 use jointwise::glam::{Affine3A, Quat};
+use jointwise::rig::place;
 use jointwise::{ClipSet, Layer, Poses, Rig};
 use jointwise_testkit::Random;
 
@@ -48,12 +49,11 @@ fn compare(
     let mut poses = Poses::new(rig, layers.len());
     poses.set_parallel(false);
     poses.run(ClipSet::new(rig, &humanoid.clips).unwrap().play(layers)).unwrap();
+    let roots = vec![Affine3A::IDENTITY; layers.len()];
 
     let [peer_ns, ours_ns] = race([&mut || peer(&mut plain), &mut || {
         // Placing each character puts all of its joints out of date.
-        for instance in 0..layers.len() {
-            poses.set_root(instance, Affine3A::IDENTITY).unwrap();
-        }
+        poses.run(place(&roots)).unwrap();
         poses.update();
     }]);
 

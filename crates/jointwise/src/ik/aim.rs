@@ -117,12 +117,12 @@ impl Solver for Aim {
         Mechanism::<Scalar>::lanes(&self.linkage) + axes
     }
 
-    fn solve_batch(&self, job: Job<'_, '_>) {
+    fn solve_batch(&self, job: &mut Job<'_, '_>) {
         job.batch.isa.run((self, job));
     }
 }
 
-impl Kernel for (&Aim, Job<'_, '_>) {
+impl Kernel for (&Aim, &mut Job<'_, '_>) {
     type Output = ();
 
     #[inline(always)]

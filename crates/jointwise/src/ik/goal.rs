@@ -11,8 +11,9 @@ use crate::simd::{Lanes, MAX_WIDTH, Quats, Vec3s};
 /// that character's pose as it is, and report [`Outcome::BadGoal`](super::Outcome::BadGoal).
 #[derive(Clone, Copy, PartialEq)]
 pub struct Goal {
-    // In quads, as kernels load them. A bad goal has a target that is not finite, a goal without a
-    // pole has an infinite one, and a goal without a rotation has a zero one.
+    // In quads, as kernels load them. A bad goal has a target that is not finite, and a goal without
+    // a pole has an infinite one. The weight is negated where there is a rotation, so that a kernel
+    // need not load the third quad to learn that there is none.
     target_and_weight: [f32; 4],
     pole_and_twist: [f32; 4],
     rotation: [f32; 4],
@@ -36,7 +37,7 @@ impl Goal {
     #[inline]
     #[must_use]
     pub fn with_weight(mut self, weight: f32) -> Self {
-        self.target_and_weight[3] = weight.clamp(0.0, 1.0);
+        self.target_and_weight[3] = weight.clamp(0.0, 1.0).copysign(self.target_and_weight[3]);
         self.bad_unless(weight.is_finite())
     }
 
@@ -63,7 +64,7 @@ impl Goal {
     #[must_use]
     pub fn with_rotation(mut self, rotation: Quat) -> Self {
         let unit = rotation.as_dquat().normalize().as_quat();
-        self.rotation = unit.to_array();
+        (self.rotation, self.target_and_weight[3]) = (unit.to_array(), -self.weight());
         self.bad_unless(unit.is_finite())
     }
 
@@ -89,7 +90,7 @@ impl Goal {
 
     /// From 0 to 1.
     pub fn weight(&self) -> f32 {
-        self.target_and_weight[3]
+        self.target_and_weight[3].abs()
     }
 
     /// See [`with_pole`](Self::with_pole).
@@ -104,7 +105,7 @@ impl Goal {
 
     /// See [`with_rotation`](Self::with_rotation).
     pub fn rotation(&self) -> Option<Quat> {
-        (self.rotation != [0.0; 4]).then(|| Quat::from_array(self.rotation))
+        self.target_and_weight[3].is_sign_negative().then(|| Quat::from_array(self.rotation))
     }
 
     #[inline]
@@ -170,18 +171,19 @@ impl<F: Lanes> Goals<F> {
         let good = Vec3s::load(&target).is_finite();
         Self {
             target: Vec3s::load(&target),
-            weight: F::select(good, target[3], F::zero()),
+            weight: F::select(good, target[3].abs(), F::zero()),
             pole: Vec3s::load(&pole),
             twist: pole[3],
             rotation,
             good,
             has_pole: pole[0].is_finite(),
-            has_rotation: rotation.dot(rotation).gt(F::zero()),
+            has_rotation: F::one().copysign(target[3]).lt(F::zero()),
         }
     }
 }
 
+/// Every `stride`th of `goals`, and then none for the lanes that are left.
 #[inline(never)]
-fn pad(goals: &[Goal], stride: usize) -> [Goal; MAX_WIDTH] {
+pub(super) fn pad(goals: &[Goal], stride: usize) -> [Goal; MAX_WIDTH] {
     std::array::from_fn(|lane| goals.get(lane * stride).copied().unwrap_or(Goal::NONE))
 }

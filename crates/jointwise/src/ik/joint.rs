@@ -87,6 +87,10 @@ pub(super) struct Joint {
     pub after: Quat,
     /// `before` and `after`, as matrices.
     pub matrices: [Mat3; 2],
+    /// The parent's `after` times this joint's `before`.
+    pub mount: Mat3,
+    /// A hinge's rotation at half a turn. At `angle` it is `rest cos(angle/2) + this sin(angle/2)`.
+    half_turned: Quat,
     /// How readily it turns, from 0 to 1.
     pub mobility: f32,
 }
@@ -94,7 +98,8 @@ pub(super) struct Joint {
 impl Joint {
     pub(super) fn free(node: NodeId, parent: Option<usize>, rest: Quat) -> Self {
         let (before, after, matrices) = (Quat::IDENTITY, Quat::IDENTITY, [Mat3::IDENTITY; 2]);
-        Self { node, parent, freedom: Freedom::Free, rest, before, after, matrices, mobility: 1.0 }
+        let (freedom, mount, half_turned) = (Freedom::Free, Mat3::IDENTITY, rest);
+        Self { node, parent, freedom, rest, before, after, matrices, mount, half_turned, mobility: 1.0 }
     }
 
     /// `limit` must be checked.
@@ -110,6 +115,7 @@ impl Joint {
         let axes = glam::DQuat::from_mat3(&glam::DMat3::from_cols(x, z.cross(x), z));
         self.before = (self.rest.as_dquat() * axes).normalize().as_quat();
         self.after = axes.conjugate().as_quat();
+        self.half_turned = (self.rest.as_dquat() * glam::DQuat::from_vec4(z.extend(0.0))).as_quat();
         self.matrices = [self.before, self.after].map(Mat3::from_quat);
     }
 
@@ -142,11 +148,18 @@ impl Joint {
     /// The legal turn nearest to `rotation`.
     #[inline(always)]
     pub(super) fn read<F: Lanes>(&self, rotation: Quats<F>) -> Turn<F> {
-        if self.is_free() { rotation } else { self.read_limited(&rotation) }
+        match self.freedom {
+            Freedom::Free => rotation,
+            Freedom::Hinge(_) => {
+                let (sin, cos) = (Quats::splat(self.half_turned), Quats::splat(self.rest));
+                self.coordinates(Quats { z: rotation.dot(sin), w: rotation.dot(cos), ..rotation })
+            }
+            Freedom::Cone { .. } => self.read_cone(&rotation),
+        }
     }
 
     #[inline(never)]
-    fn read_limited<F: Lanes>(&self, rotation: &Quats<F>) -> Turn<F> {
+    fn read_cone<F: Lanes>(&self, rotation: &Quats<F>) -> Turn<F> {
         F::enter(
             #[inline(always)]
             || {
@@ -195,11 +208,18 @@ impl Joint {
     /// The rotation of the node's basis.
     #[inline(always)]
     pub(super) fn rotation<F: Lanes>(&self, turn: Turn<F>) -> Quats<F> {
-        if self.is_free() { turn } else { self.limited_rotation(&turn) }
+        match self.freedom {
+            Freedom::Free => turn,
+            Freedom::Hinge(_) => {
+                let (sin, cos) = sin_cos(turn.z * 0.5);
+                Quats::splat(self.half_turned).mul_add(sin, Quats::splat(self.rest).scale(cos))
+            }
+            Freedom::Cone { .. } => self.cone_rotation(&turn),
+        }
     }
 
     #[inline(never)]
-    fn limited_rotation<F: Lanes>(&self, turn: &Turn<F>) -> Quats<F> {
+    fn cone_rotation<F: Lanes>(&self, turn: &Turn<F>) -> Quats<F> {
         F::enter(
             #[inline(always)]
             || Quats::splat(self.before) * self.quaternion(*turn) * Quats::splat(self.after),

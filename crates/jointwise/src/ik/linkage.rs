@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use glam::{DAffine3, DVec3, Quat};
+use glam::{DAffine3, DMat3, DVec3, Quat};
 
 use super::joint::Joint;
 use super::limit::Limit;
@@ -99,6 +99,11 @@ impl Linkage {
             if let Some(limit) = by_node.get(&joint.node) {
                 joint.set_limit(limit.checked()?);
             }
+        }
+        for index in 1..self.joints.len() {
+            let after = self.joints[self.joints[index].parent.unwrap_or(0)].after.as_dquat();
+            let joint = &mut self.joints[index];
+            joint.mount = DMat3::from_quat((after * joint.before.as_dquat()).normalize()).as_mat3();
         }
         Ok(())
     }

@@ -5,6 +5,7 @@ use super::linkage::Linkage;
 use super::report::Report;
 use crate::Error;
 use crate::rig::{Batch, Poses, Rig, Run, Scratch};
+use crate::simd::prefetch_following;
 
 /// A solver, as its stage sees it.
 pub(super) trait Solver: Sync {
@@ -12,7 +13,7 @@ pub(super) trait Solver: Sync {
     /// Roughly the nanoseconds for one batch.
     fn cost(&self) -> usize;
     fn scratch_lanes(&self) -> usize;
-    fn solve_batch(&self, job: Job<'_, '_>);
+    fn solve_batch(&self, job: &mut Job<'_, '_>);
 }
 
 /// One batch, with the goals and reports of its characters.
@@ -60,7 +61,9 @@ impl Run for Solve<'_> {
 
     #[inline]
     fn run(self, batch: &mut Batch<'_>, scratch: &mut Scratch) {
-        self.solver.solve_batch(Job { batch, scratch, goals: self.goals, reports: self.reports });
+        prefetch_following(self.goals);
+        prefetch_following(self.reports);
+        self.solver.solve_batch(&mut Job { batch, scratch, goals: self.goals, reports: self.reports });
     }
 
     fn cost(&self, _: &Rig) -> usize {

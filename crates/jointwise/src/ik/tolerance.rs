@@ -40,6 +40,15 @@ impl Tolerance {
         }
     }
 
+    /// As [`Self::met`], for a position whose squared miss is known in lengths of the chain.
+    #[inline(always)]
+    pub(super) fn met_locally<F: Lanes>(self, misses: &Misses<F>, miss_squared: F) -> F::Mask {
+        match self {
+            Self::Relative => miss_squared.le(F::splat(NEAR * NEAR)),
+            Self::Given { distance, .. } => misses.distance.le(F::splat(distance)),
+        }
+    }
+
     /// The lanes that are near enough, for a chain of length `reach` in `space`.
     #[inline(always)]
     pub(super) fn met<F: Lanes>(self, misses: &Misses<F>, space: &Space<F>, reach: F) -> F::Mask {

@@ -28,7 +28,7 @@ impl<F: Lanes> Mat3s<F> {
 
     /// The inverse, and the lanes in which it can be trusted.
     #[inline(always)]
-    pub(super) fn invert_in_f32(self) -> (Self, F::Mask) {
+    pub(crate) fn invert_in_f32(self) -> (Self, F::Mask) {
         let Self { x, y, z } = self;
         let rows = Self { x: y.cross(z), y: z.cross(x), z: x.cross(y) };
         let determinant = x.dot(rows.x);

@@ -33,6 +33,17 @@ impl<F: Lanes> Quats<F> {
         Self::from_parts(Vec3s::select(opposite, from.perpendicular(), axis), w).normalize()
     }
 
+    /// Of the rotations that take the direction `from` to `to`, the one nearest to this. `lengths` is
+    /// the product of their lengths. The result is `2 lengths cos(turn / 2)` times as long as `self`.
+    #[inline(always)]
+    pub(crate) fn nearest_taking(self, from: Vec3s<F>, to: Vec3s<F>, lengths: F) -> Self {
+        // `lengths q - to q from` projects on the plane of those `q` for which `q from = to q`.
+        let (vector, w) = (self.vector(), self.w);
+        let (carried, along) = (vector.cross_add(from, from * w), vector.dot(from));
+        let vector = carried.cross_add(to, to.mul_add(along, vector * lengths));
+        Self::from_parts(vector, w.mul_add(lengths, to.dot(carried)))
+    }
+
     /// The unit quaternion of a rotation matrix. Other finite matrices give some unit quaternion.
     #[inline(always)]
     pub(crate) fn from_mat3s(Mat3s { x, y, z }: Mat3s<F>) -> Self {

@@ -30,9 +30,8 @@ pub struct Batch<'a> {
 impl Drop for Batch<'_> {
     #[inline]
     fn drop(&mut self) {
-        if let (true, Some(own)) = (self.swapped, &mut self.passing_worlds) {
-            std::mem::swap(&mut self.block.worlds, own);
-            self.block.stale.mark_all();
+        if self.swapped {
+            self.forget_worlds();
         }
     }
 }
@@ -59,8 +58,13 @@ impl<'a> Batch<'a> {
     }
 
     #[inline(always)]
+    pub(crate) fn bases<F: Lanes>(&self) -> &[[F; BASIS]] {
+        self.block.bases.records()
+    }
+
+    #[inline(always)]
     pub(crate) fn basis<F: Lanes>(&self, node: NodeId) -> Transforms<F> {
-        Transforms::load(&self.block.bases.records()[node.slot()])
+        Transforms::load(&self.bases()[node.slot()])
     }
 
     /// Puts one of the components of all bases at rest.
@@ -102,8 +106,12 @@ impl<'a> Batch<'a> {
     /// Likewise for the world matrix above `node`.
     #[inline(always)]
     pub(crate) fn prefetch_frame<F: Lanes>(&self, node: NodeId) {
-        let parent = self.rig.tree.parent(node.slot());
-        prefetch_span(self.next_worlds, parent * AFFINE * F::WIDTH, AFFINE * F::WIDTH);
+        self.prefetch_world::<F>(self.rig.tree.parent(node.slot()));
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch_world<F: Lanes>(&self, slot: usize) {
+        prefetch_span(self.next_worlds, slot * AFFINE * F::WIDTH, AFFINE * F::WIDTH);
     }
 
     /// The instances' root matrices.
@@ -125,7 +133,19 @@ impl<'a> Batch<'a> {
     /// The space that the basis of `node` is in: its parent's world times its parent inverse.
     #[inline(always)]
     pub(crate) fn basis_frame<F: Lanes>(&mut self, node: NodeId) -> Affines<F> {
-        let parent = self.world_at(self.rig.tree.parent(node.slot()));
+        self.settle_above(node);
+        self.settled_frame(node)
+    }
+
+    #[inline(always)]
+    pub(crate) fn settle_above(&mut self, node: NodeId) {
+        self.settle(self.rig.tree.parent(node.slot()));
+    }
+
+    /// [`basis_frame`](Self::basis_frame), after [`settle_above`](Self::settle_above).
+    #[inline(always)]
+    pub(crate) fn settled_frame<F: Lanes>(&self, node: NodeId) -> Affines<F> {
+        let parent = Affines::load(&self.block.worlds.records()[self.rig.tree.parent(node.slot())]);
         match self.parent_inverse(node) {
             Some(inverse) => parent * inverse,
             None => parent,
@@ -148,6 +168,17 @@ impl<'a> Batch<'a> {
     pub(super) fn settle_all(&mut self) {
         if self.block.stale.any() {
             self.propagate(None);
+        }
+    }
+
+    /// Puts every world matrix out of date, and gives the block its own memory back.
+    #[inline]
+    pub(super) fn forget_worlds(&mut self) {
+        if let (true, Some(own)) = (std::mem::take(&mut self.swapped), &mut self.passing_worlds) {
+            std::mem::swap(&mut self.block.worlds, own);
+        }
+        if !self.block.stale.total {
+            self.block.stale.mark_all();
         }
     }
 

@@ -5,7 +5,7 @@ use super::block::Block;
 use super::nodes::Rig;
 use super::poses::Poses;
 use crate::Error;
-use crate::simd::{Buffer, Isa};
+use crate::simd::{Buffer, Isa, prefetch};
 
 /// Work on every instance of some [`Poses`], which [`Poses::run`] carries out.
 ///
@@ -139,8 +139,10 @@ impl Span<'_> {
         let Task { scratch, passing_worlds } = &mut tasks[0];
         while let Some(block) = self.blocks.split_off_first_mut() {
             let mut batch = Batch::new(self.rig, self.isa, self.len.min(self.isa.width()), block);
-            batch.next_bases = self.blocks.first().map_or(&[], |next| &next.bases);
-            batch.next_worlds = self.blocks.first().map_or(&[], |next| &next.worlds);
+            if let Some(next) = self.blocks.first() {
+                (batch.next_bases, batch.next_worlds) = (&next.bases, &next.worlds);
+                prefetch(&next.stale.flags, 0);
+            }
             batch.passing_worlds = self.is_large.then_some(passing_worlds);
             self.len -= batch.len;
             let part;

@@ -75,6 +75,8 @@ pub(crate) unsafe trait Lanes:
     fn copysign(self, sign: Self) -> Self;
     /// Negated where `sign` has its sign bit set.
     fn flip_sign(self, sign: Self) -> Self;
+    /// -0 where the lowest bit is set, and else 0.
+    fn last_bit_as_sign(self) -> Self;
     /// To the nearest whole number, ties to even.
     fn round(self) -> Self;
 

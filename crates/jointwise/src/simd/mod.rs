@@ -37,7 +37,7 @@ pub(crate) use doubles::Doubles;
 pub(crate) use lanes::{Lanes, MAX_WIDTH, Mask};
 pub use level::SimdLevel;
 pub(crate) use packed::store_records;
-pub(crate) use prefetch::{prefetch, prefetch_span};
+pub(crate) use prefetch::{prefetch, prefetch_following, prefetch_span};
 pub(crate) use quats::Quats;
 pub(crate) use records::{Rows, load_strided, store_strided};
 pub(crate) use single::Scalar;

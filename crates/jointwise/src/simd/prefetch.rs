@@ -1,9 +1,22 @@
 //! Asking for memory before it is needed.
 
-/// Asks for the cache line of `floats[index]`, which need not exist.
+/// Asks for the cache line of `items[index]`, which need not exist.
 #[inline(always)]
-pub(crate) fn prefetch(floats: &[f32], index: usize) {
-    let _address = floats.as_ptr().wrapping_add(index);
+pub(crate) fn prefetch<T>(items: &[T], index: usize) {
+    prefetch_address(items.as_ptr().wrapping_add(index).cast());
+}
+
+/// Asks for as much memory again as `items` take, from where they end. It need not exist.
+#[inline(always)]
+pub(crate) fn prefetch_following<T>(items: &[T]) {
+    let end = items.as_ptr_range().end.cast::<u8>();
+    for line in 0..size_of_val(items).div_ceil(64) {
+        prefetch_address(end.wrapping_add(64 * line + 63));
+    }
+}
+
+#[inline(always)]
+fn prefetch_address(_address: *const u8) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: x86-64 has SSE, and a prefetch of any address is harmless.
     unsafe {

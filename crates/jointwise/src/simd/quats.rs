@@ -105,7 +105,7 @@ impl<F: Lanes> Quats<F> {
     pub(crate) fn rotate(self, vector: Vec3s<F>) -> Vec3s<F> {
         let cross = self.vector().cross(vector);
         let twice = cross + cross;
-        twice.mul_add(self.w, vector) + self.vector().cross(twice)
+        self.vector().cross_add(twice, twice.mul_add(self.w, vector))
     }
 
     #[inline(always)]

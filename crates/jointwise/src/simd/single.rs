@@ -87,6 +87,11 @@ unsafe impl<const FUSED: bool> Lanes for Single<FUSED> {
     }
 
     #[inline(always)]
+    fn last_bit_as_sign(self) -> Self {
+        Self(f32::from_bits(self.0.to_bits() << 31))
+    }
+
+    #[inline(always)]
     fn round(self) -> Self {
         Self(self.0.round_ties_even())
     }

@@ -18,17 +18,17 @@ fn polynomial<F: Lanes, const N: usize>(x: F, highest_first: [f32; N]) -> F {
 pub(crate) fn sin_cos<F: Lanes>(angle: F) -> (F, F) {
     // Pi in parts so short that their products with a whole number of half turns are exact.
     const PI_PARTS: [f32; 3] = [3.140625, 9.675026e-4, 1.509958e-7];
-    let half_turns = (angle * FRAC_1_PI).round();
-    let mut x = angle;
+    // Adding this rounds to a whole number, which is then odd if the sum's last bit is set.
+    const ROUNDER: f32 = 12_582_912.0;
+    let rounded = angle.mul_add(F::splat(FRAC_1_PI), F::splat(ROUNDER));
+    let (half_turns, sign, mut x) = (rounded - ROUNDER, rounded.last_bit_as_sign(), angle);
     for part in PI_PARTS {
         x = half_turns.neg_mul_add(F::splat(part), x);
     }
-    let odd = (half_turns * 0.5).round().neg_mul_add(F::splat(2.0), half_turns).abs();
-    let sign = odd.neg_mul_add(F::splat(2.0), F::one());
     let square = x * x;
     let sin = polynomial(square, [2.5990448e-6, -1.9806097e-4, 8.333009e-3, -1.6666657e-1]);
     let cos = polynomial(square, [-2.6071262e-7, 2.4761535e-5, -1.3888396e-3, 4.166664e-2, -0.5]);
-    ((sin * square).mul_add(x, x) * sign, cos.mul_add(square, F::one()) * sign)
+    ((sin * square).mul_add(x, x).flip_sign(sign), cos.mul_add(square, F::one()).flip_sign(sign))
 }
 
 /// The angle of the point `(x, y)`, in -π..=π and within 4e-7. It is 0 at the origin.

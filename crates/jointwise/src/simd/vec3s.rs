@@ -67,6 +67,16 @@ impl<F: Lanes> Vec3s<F> {
         )
     }
 
+    /// `self × other + addend`.
+    #[inline(always)]
+    pub(crate) fn cross_add(self, other: Self, addend: Self) -> Self {
+        Self::new(
+            self.y.mul_add(other.z, self.z.neg_mul_add(other.y, addend.x)),
+            self.z.mul_add(other.x, self.x.neg_mul_add(other.z, addend.y)),
+            self.x.mul_add(other.y, self.y.neg_mul_add(other.x, addend.z)),
+        )
+    }
+
     #[inline(always)]
     pub(crate) fn length_squared(self) -> F {
         self.dot(self)

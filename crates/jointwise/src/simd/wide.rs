@@ -46,7 +46,17 @@ macro_rules! wide_lanes {
 
             #[inline(always)]
             fn enter<R>(body: impl FnOnce() -> R) -> R {
-                Self::token().vectorize(body)
+                Self::token().vectorize(
+                    #[inline(always)]
+                    || {
+                        // Without an aligned local the stack is not aligned, and vectors that are
+                        // spilled to it straddle cache lines.
+                        if Self::WIDTH > 4 {
+                            std::hint::black_box(&mut std::mem::MaybeUninit::<Self>::uninit());
+                        }
+                        body()
+                    },
+                )
             }
 
             #[inline(always)]
@@ -99,6 +109,11 @@ macro_rules! wide_lanes {
             #[inline(always)]
             fn flip_sign(self, sign: Self) -> Self {
                 Self((self.0.to_bits() ^ (sign.0.to_bits() & (1 << 31))).bitcast())
+            }
+
+            #[inline(always)]
+            fn last_bit_as_sign(self) -> Self {
+                Self((self.0.to_bits() << 31).bitcast())
             }
 
             #[inline(always)]

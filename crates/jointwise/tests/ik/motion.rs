@@ -46,9 +46,7 @@ fn assert_continuous(paths: usize, goal_on_path: impl Fn(&mut Random, f32) -> Go
                         solver.solve(&arm, &shares.iter().map(goal).collect::<Vec<_>>());
                     (0..shares.len()).map(|index| arm.rotations(&poses, index)).collect()
                 });
-                // As the manual says, `ccd` on a long chain with limits can hop by 2°.
-                let may_hop = kind == Kind::Ccd && limited && bones.len() > 2;
-                if jump.0 > if may_hop { 0.035 } else { 0.02 } {
+                if jump.0 > 0.02 {
                     jumps.push(format!(
                         "{kind:?} {} bent {bend} limited {limited} path {path}: {jump:?}",
                         bones.len()

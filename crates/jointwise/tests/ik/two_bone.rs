@@ -4,10 +4,11 @@ use std::f32::consts::FRAC_PI_2;
 
 use jointwise::glam::{Quat, Vec3};
 use jointwise::ik::{Report, TwoBone};
-use jointwise::{Goal, Poses, Transform};
+use jointwise::{Goal, Limit, NodeId, Poses, Transform};
 use jointwise_testkit::Random;
 
 use crate::common::*;
+use crate::motion::largest_jump;
 
 fn limb(arm: &Arm) -> TwoBone {
     TwoBone::new(&arm.rig, arm.root(), arm.tip()).unwrap()
@@ -101,6 +102,71 @@ fn a_hinge_says_which_way_a_straight_knee_bends() {
             let knee = position(&poses, index, arm.joints[1]).reject_from(goal.target());
             assert!(knee.normalize().distance(side) < 1e-4);
         }
+    }
+}
+
+/// Bones along y, on a root that is a hinge about z and an elbow that bends both ways.
+fn two_hinges(bones: [f32; 2], [min, max]: [f32; 2], elbow: Vec3) -> (Arm, [(NodeId, Limit); 2]) {
+    let rests = [0.0, bones[0], bones[1]].map(|length| at(Vec3::Y * length, Quat::IDENTITY));
+    let arm = Arm::new(Transform::IDENTITY, &rests);
+    let limits =
+        [(arm.root(), hinge(Vec3::Z, min, max)), (arm.joints[1], hinge(elbow, -170.0, 170.0))];
+    (arm, limits)
+}
+
+#[test]
+fn a_limb_of_two_hinges_bends_to_the_side_that_reaches() {
+    let mut random = Random::new(4);
+    let mut cases =
+        vec![([0.21, 0.46], [-90.0, 90.0], Vec3::X), ([0.37, 0.23], [-150.0, -5.0], Vec3::Z)];
+    for _ in 0..30 {
+        let bones = [random.range(0.2, 0.5), random.range(0.2, 0.5)];
+        let range = [random.range(-170.0, -10.0), random.range(-5.0, 170.0)];
+        let askew = Vec3::new(1.0, random.range(-0.5, 0.5), random.range(-2.0, 2.0)).normalize();
+        cases.push((bones, range, [Vec3::X, Vec3::Z, askew][random.below(3)]));
+    }
+    for (bones, range, elbow) in cases {
+        let (arm, limits) = two_hinges(bones, range, elbow);
+        let limb = limb(&arm).with_limits(&limits).unwrap();
+        let mut posed = Poses::new(&arm.rig, CROWD);
+        (0..CROWD).for_each(|index| pose_within(&mut posed, index, &limits, 1.0, &mut random));
+        let goals: Vec<_> =
+            (0..CROWD).map(|index| Goal::at(position(&posed, index, arm.tip()))).collect();
+        on_every_level(|| {
+            let (poses, reports) = solve(&arm, &limb, &goals);
+            for (index, goal) in goals.iter().enumerate() {
+                let miss = position(&poses, index, arm.tip()).distance(goal.target());
+                assert!(miss < 1e-4 && reports[index].reached(), "{limits:?} {goal:?} {miss}");
+                for (joint, limit) in limits {
+                    assert!(excess(&poses, index, joint, limit) < 1e-5);
+                }
+            }
+        });
+    }
+}
+
+#[test]
+fn a_limb_of_two_hinges_follows_a_target_without_a_pop() {
+    // Through straight to the other side; and out of reach and back, in its plane and beside it.
+    let across = |share: f32| {
+        let lower = Quat::from_rotation_x(share * 3.0 - 1.5) * Vec3::Y * 0.4;
+        Quat::from_rotation_z(share - 0.3) * (Vec3::Y * 0.3 + lower)
+    };
+    let within = |share: f32| {
+        Quat::from_rotation_z(share - 0.5) * Vec3::Y * (0.6 + 0.2 * (share * 9.0).sin())
+    };
+    let beside = |share: f32| within(share) + Vec3::Z * 0.1;
+    let paths: [(Vec3, &dyn Fn(f32) -> Vec3); 3] =
+        [(Vec3::X, &across), (Vec3::Z, &within), (Vec3::Z, &beside)];
+    for (index, (elbow, path)) in paths.into_iter().enumerate() {
+        let (arm, limits) = two_hinges([0.3, 0.4], [-120.0, 120.0], elbow);
+        let limb = limb(&arm).with_limits(&limits).unwrap();
+        let jump = largest_jump(|shares| {
+            let goals: Vec<_> = shares.iter().map(|&share| Goal::at(path(share))).collect();
+            let (poses, _) = solve(&arm, &limb, &goals);
+            (0..shares.len()).map(|index| arm.rotations(&poses, index)).collect()
+        });
+        assert!(jump.0 < 0.02, "path {index}: {jump:?}");
     }
 }
 

@@ -24,7 +24,7 @@ pub(super) struct Solving<'a, F: Lanes> {
     pub pole: Vec3s<F>,
 }
 
-impl Kernel for (&Chain, Job<'_, '_>) {
+impl Kernel for (&Chain, &mut Job<'_, '_>) {
     type Output = ();
 
     #[inline(always)]

@@ -225,7 +225,7 @@ impl Solver for Chain {
         Mechanism::<Scalar>::lanes(&self.linkage)
     }
 
-    fn solve_batch(&self, job: Job<'_, '_>) {
+    fn solve_batch(&self, job: &mut Job<'_, '_>) {
         job.batch.isa.run((self, job));
     }
 }

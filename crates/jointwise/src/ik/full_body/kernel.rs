@@ -16,7 +16,7 @@ const HOLD: f32 = 200.0;
 /// The share of the reach from its goal at which a tip holds on half as hard.
 const HOLD_RANGE: f32 = 0.05;
 
-impl Kernel for (&FullBody, Job<'_, '_>) {
+impl Kernel for (&FullBody, &mut Job<'_, '_>) {
     type Output = ();
 
     #[inline(always)]

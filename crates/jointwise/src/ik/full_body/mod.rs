@@ -150,7 +150,7 @@ impl Solver for FullBody {
         Mechanism::<Scalar>::lanes(&self.linkage) + tree::Tree::<Scalar>::lanes(&self.linkage)
     }
 
-    fn solve_batch(&self, job: Job<'_, '_>) {
+    fn solve_batch(&self, job: &mut Job<'_, '_>) {
         job.batch.isa.run((self, job));
     }
 }

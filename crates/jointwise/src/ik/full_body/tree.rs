@@ -90,6 +90,11 @@ impl<F: Lanes> Task<F> for Tree<'_, F> {
     const DAMPING_FLOOR: f32 = 3e-5;
 
     #[inline(always)]
+    fn turns_tips(&self) -> bool {
+        true
+    }
+
+    #[inline(always)]
     fn measure(&mut self, mechanism: &Mechanism<'_, F>) -> Gap<F> {
         let mut all = Gap { size: F::zero(), pursued: F::zero(), closed: F::Mask::splat(true) };
         for (pull, &tip) in self.pulls.iter_mut().zip(self.tips) {
@@ -102,7 +107,7 @@ impl<F: Lanes> Task<F> for Tree<'_, F> {
     }
 
     #[inline(always)]
-    fn differentiate(&mut self, mechanism: &mut Mechanism<'_, F>) {
+    fn differentiate(&mut self, mechanism: &mut Mechanism<'_, F>, _: usize) {
         let mut next = mechanism.travels();
         for (dof, axis) in mechanism.dofs[..next].iter_mut().zip(Vec3::AXES) {
             (dof.angular, dof.linear) = (Vec3s::zero(), Vec3s::splat(axis));

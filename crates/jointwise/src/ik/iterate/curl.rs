@@ -50,7 +50,7 @@ impl Curl {
     pub(in crate::ik) fn normal<F: Lanes>(&self, mechanism: &Mechanism<'_, F>) -> Vec3s<F> {
         let Some(knee) = self.knees.last() else { return Vec3s::splat(Vec3::Z) };
         let link = &mechanism.links[knee.index];
-        link.frame * Vec3s::splat(knee.usual) * link.spin
+        link.frame * Vec3s::splat(knee.usual) * link.present_spin()
     }
 
     /// Curls the limb, where it is nearly straight, until its end is about `distance` from its top,
@@ -123,7 +123,7 @@ impl Knee {
         if self.fold.sides.other_room < DOUBTFUL {
             return usual;
         }
-        let asked = (link.frame * usual).dot(normal) * link.spin;
+        let asked = (link.frame * usual).dot(normal) * link.present_spin();
         let lean = F::select(asked.eq(F::zero()), upper.cross(lower).dot(usual) + 0.02, asked);
         usual * F::one().copysign(lean)
     }

@@ -36,11 +36,13 @@ pub(in crate::ik) struct Gap<F: Lanes> {
 pub(in crate::ik) trait Task<F: Lanes> {
     /// The least damping, for each unit of leverage, at which `f32` solves its steps.
     const DAMPING_FLOOR: f32;
+    /// Whether it reads the links' spins.
+    fn turns_tips(&self) -> bool;
     /// Of a placed mechanism.
     fn measure(&mut self, mechanism: &Mechanism<'_, F>) -> Gap<F>;
-    /// Fills in the columns of the Jacobian.
-    fn differentiate(&mut self, mechanism: &mut Mechanism<'_, F>);
-    /// Fills in the wishes of the first `count` degrees of freedom.
+    /// Fills in the `count` columns of the Jacobian.
+    fn differentiate(&mut self, mechanism: &mut Mechanism<'_, F>, count: usize);
+    /// Fills in the wishes of as many degrees of freedom.
     fn solve(&mut self, mechanism: &mut Mechanism<'_, F>, count: usize, damping: F);
 }
 
@@ -73,6 +75,9 @@ impl<F: Lanes> Mechanism<'_, F> {
             #[inline(always)]
             || {
                 let (count, leverage) = self.free_all();
+                if task.turns_tips() {
+                    self.find_spins();
+                }
                 // Bold steps get past a singularity sooner, but make a stretched chain sway, so they
                 // are only for the start, and for attempts that may jump anyway.
                 let least_caution = |iteration: u32| {
@@ -95,7 +100,7 @@ impl<F: Lanes> Mechanism<'_, F> {
                         return gap;
                     }
                     self.find_freedoms(pull(effort, iteration, gap.pursued));
-                    task.differentiate(self);
+                    task.differentiate(self, count);
                     let damping = (gap.pursued * caution)
                         .mul_add(F::splat(DAMPING), F::splat(T::DAMPING_FLOOR));
                     self.find_steps(task, count, damping * leverage, active);
@@ -119,6 +124,10 @@ impl<F: Lanes> Mechanism<'_, F> {
     fn find_steps(&mut self, task: &mut impl Task<F>, count: usize, damping: F, active: F::Mask) {
         for _ in 0..PIN_PASSES {
             task.solve(self, count, damping);
+            if !self.any_held && self.take_wishes(count) {
+                break;
+            }
+            self.any_held = true;
             let mut changed = F::Mask::splat(false);
             for dof in &mut self.dofs[..count] {
                 changed = changed | dof.settle();
@@ -127,6 +136,17 @@ impl<F: Lanes> Mechanism<'_, F> {
                 break;
             }
         }
+    }
+
+    /// The short way, for when nothing is held: whether every wish has room as a step.
+    #[inline(always)]
+    fn take_wishes(&mut self, count: usize) -> bool {
+        let mut fits = F::Mask::splat(true);
+        for dof in &mut self.dofs[..count] {
+            dof.step = dof.wish;
+            fits = fits & dof.room[0].le(dof.wish) & dof.wish.le(dof.room[1]);
+        }
+        fits.all()
     }
 
     /// The longest step, and how much of the last steps these repeat.

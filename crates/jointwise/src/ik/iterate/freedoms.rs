@@ -77,6 +77,7 @@ impl<F: Lanes> Mechanism<'_, F> {
         for dof in &mut self.dofs[..count] {
             (dof.pin, dof.last_step) = (F::zero(), F::zero());
         }
+        self.any_held = false;
         (count, leverage + self.travel * 0.05)
     }
 

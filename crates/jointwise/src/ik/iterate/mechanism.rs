@@ -19,7 +19,7 @@ bundle! {
         /// From its own frame to the solver's space.
         pub frame: Mat3s<F>,
         pub origin: Vec3s<F>,
-        /// `frame` times this takes a rotation vector to the solver's space.
+        /// As [`Mechanism::find_spins`] leaves it.
         pub spin: F,
         /// The length of the bones from the root to here.
         pub depth: F,
@@ -46,6 +46,8 @@ pub(in crate::ik) struct Mechanism<'a, F: Lanes> {
     pub travel: f32,
     /// The lanes that can be solved.
     pub valid: F::Mask,
+    /// False if no degree of freedom is held at a stop, in any lane.
+    pub any_held: bool,
 }
 
 impl<'a, F: Lanes> Mechanism<'a, F> {
@@ -71,6 +73,10 @@ impl<'a, F: Lanes> Mechanism<'a, F> {
                 let links: &mut [Link<F>] = carve(scratch, joints.len());
                 let dofs = carve(scratch, (joints.len() + 1) * 3);
                 for (joint, link) in joints.iter().zip(links.iter_mut()) {
+                    link.turn = joint.read(batch.basis(joint.node).rotation);
+                }
+                for (joint, link) in joints.iter().zip(links.iter_mut()) {
+                    link.anchor = link.turn;
                     link.mount(joint, joint.parent.map(|parent| &joints[parent]), batch);
                     batch.prefetch_basis::<F>(joint.node);
                     if joint.mobility == 0.0 {
@@ -78,7 +84,8 @@ impl<'a, F: Lanes> Mechanism<'a, F> {
                     }
                 }
                 let (reach, valid) = (F::one(), space.valid);
-                let mut mechanism = Self { joints, links, dofs, space, reach, travel: 0.0, valid };
+                let (travel, any_held) = (0.0, false);
+                let mut mechanism = Self { joints, links, dofs, space, reach, travel, valid, any_held };
                 mechanism.place();
                 mechanism.take_measure();
                 mechanism
@@ -90,13 +97,11 @@ impl<'a, F: Lanes> Mechanism<'a, F> {
     fn take_measure(&mut self) {
         let mut reach = F::zero();
         for (index, joint) in self.joints.iter().enumerate() {
-            let Link { frame, origin, .. } = self.links[index];
+            let origin = self.links[index].origin;
             let mut depth = F::zero();
             if let Some(parent) = joint.parent {
                 depth = self.links[parent].depth + (origin - self.links[parent].origin).length();
             }
-            let size = (F::splat(3.0) / (sum_of_squares(&frame) + TINY)).sqrt();
-            self.links[index].spin = size.flip_sign(frame.x.dot(frame.y.cross(frame.z)));
             self.links[index].depth = depth;
             reach = reach.max(depth);
         }
@@ -112,6 +117,14 @@ impl<'a, F: Lanes> Mechanism<'a, F> {
                 self.links[index].origin =
                     above.frame.mul_add(self.links[index].offset, above.origin);
             }
+        }
+    }
+
+    /// Notes each link's [`Link::present_spin`], which changes little as joints turn.
+    #[inline(always)]
+    pub(in crate::ik) fn find_spins(&mut self) {
+        for link in self.links.iter_mut() {
+            link.spin = link.present_spin();
         }
     }
 
@@ -225,20 +238,49 @@ impl<'a, F: Lanes> Mechanism<'a, F> {
 }
 
 impl<F: Lanes> Link<F> {
+    /// `frame` times this takes a rotation vector to the solver's space.
+    #[inline(always)]
+    pub(in crate::ik) fn present_spin(&self) -> F {
+        let size = (F::splat(3.0) / (sum_of_squares(&self.frame) + TINY)).sqrt();
+        size.flip_sign(self.frame.x.dot(self.frame.y.cross(self.frame.z)))
+    }
+
     #[inline(always)]
     fn mount(&mut self, joint: &Joint, parent: Option<&Joint>, batch: &Batch<'_>) {
-        let basis = batch.basis::<F>(joint.node);
-        self.turn = joint.read(basis.rotation);
-        self.anchor = self.turn;
-        (self.mount, self.offset) = (Mat3s::splat(joint.matrices[0]), Vec3s::zero());
-        let Some(parent) = parent else { return };
-        let mut location = basis.location;
-        if let Some(inverse) = batch.parent_inverse::<F>(joint.node) {
-            (self.mount, location) =
-                (inverse.linear * self.mount, inverse.transform_point(location));
+        let Some(parent) = parent else {
+            (self.mount, self.offset) = (Mat3s::splat(joint.matrices[0]), Vec3s::zero());
+            return;
+        };
+        let (scale, location) =
+            (batch.basis::<F>(parent.node).scale, batch.basis::<F>(joint.node).location);
+        let even = scale.x.eq(scale.y) & scale.x.eq(scale.z);
+        self.mount = scale_columns(Mat3s::splat(joint.mount), Vec3s::new(scale.x, scale.x, scale.x));
+        self.offset = Mat3s::splat(parent.matrices[1]) * (location * scale);
+        if !even.all() || batch.parent_inverse::<F>(joint.node).is_some() {
+            self.mount_askew(joint, parent, batch, even);
         }
-        let above = scale_columns(Mat3s::splat(parent.matrices[1]), batch.basis(parent.node).scale);
-        (self.mount, self.offset) = (above * self.mount, above * location);
+    }
+
+    /// For a joint with a parent inverse, and for the lanes whose parent is not `even`ly scaled.
+    #[inline(never)]
+    fn mount_askew(&mut self, joint: &Joint, parent: &Joint, batch: &Batch<'_>, even: F::Mask) {
+        F::enter(
+            #[inline(always)]
+            || {
+                let scale = batch.basis(parent.node).scale;
+                let above = scale_columns(Mat3s::splat(parent.matrices[1]), scale);
+                let before = Mat3s::splat(joint.matrices[0]);
+                if let Some(inverse) = batch.parent_inverse::<F>(joint.node) {
+                    self.mount = above * (inverse.linear * before);
+                    self.offset = above * inverse.transform_point(batch.basis(joint.node).location);
+                } else {
+                    let Mat3s { x, y, z } = above * before;
+                    self.mount.x = Vec3s::select(even, self.mount.x, x);
+                    self.mount.y = Vec3s::select(even, self.mount.y, y);
+                    self.mount.z = Vec3s::select(even, self.mount.z, z);
+                }
+            },
+        );
     }
 
     #[inline(always)]

@@ -111,12 +111,12 @@ impl<F: Lanes> Reach<F> {
 
     /// `(J W Jᵀ + λ² I)⁻¹ (e - J base)`.
     #[inline(always)]
-    fn position_force(&self, dofs: &[Dof<F>], damping: F) -> Vec3s<F> {
+    fn position_force(&self, dofs: &[Dof<F>], damping: F, any_held: bool) -> Vec3s<F> {
         let mut error = self.0.errors[0];
         let ([mut xx, mut yy, mut zz], [mut xy, mut xz, mut yz]) = ([damping; 3], [F::zero(); 3]);
         for dof in dofs {
-            let ((base, give), Vec3s { x, y, z }) = (dof.base_and_give(), dof.linear);
-            let given = dof.linear * give;
+            let (base, give) = if any_held { dof.base_and_give() } else { (dof.bias, dof.mobility) };
+            let (given, Vec3s { x, y, z }) = (dof.linear * give, dof.linear);
             error = dof.linear.mul_add(-base, error);
             (xx, xy, xz) = (given.x.mul_add(x, xx), given.x.mul_add(y, xy), given.x.mul_add(z, xz));
             (yy, yz, zz) = (given.y.mul_add(y, yy), given.y.mul_add(z, yz), given.z.mul_add(z, zz));
@@ -158,45 +158,56 @@ impl<F: Lanes> Task<F> for Reach<F> {
     const DAMPING_FLOOR: f32 = 5e-7;
 
     #[inline(always)]
+    fn turns_tips(&self) -> bool {
+        self.0.has_rotation().any()
+    }
+
+    #[inline(always)]
     fn measure(&mut self, mechanism: &Mechanism<'_, F>) -> Gap<F> {
         self.0.measure(mechanism, mechanism.links.len() - 1)
     }
 
     /// A column is found in its joint's own frame, so it is exact under any scale or shear.
     #[inline(always)]
-    fn differentiate(&mut self, mechanism: &mut Mechanism<'_, F>) {
-        mechanism.lever_to(mechanism.links.len() - 1);
-        let mut next = 0;
-        for (joint, link) in mechanism.joints.iter().zip(mechanism.links.iter()) {
-            let (frame, lever, spin) = (&link.frame, link.lever, link.spin * self.0.angle_weight);
-            let dofs = &mut mechanism.dofs[next..][..joint.freedoms()];
-            next += dofs.len();
-            if let [hinge] = dofs {
+    fn differentiate(&mut self, mechanism: &mut Mechanism<'_, F>, count: usize) {
+        let (turns_tip, mut lever) = (self.turns_tips(), Vec3s::<F>::zero());
+        let mut dofs = &mut mechanism.dofs[..count];
+        for (joint, link) in mechanism.joints.iter().zip(mechanism.links.iter()).rev() {
+            let own;
+            (dofs, own) = dofs.split_at_mut(dofs.len() - joint.freedoms());
+            let (frame, spin) = (&link.frame, link.spin * self.0.angle_weight);
+            if let [hinge] = own {
                 hinge.linear = frame.x.mul_add(-lever.y, frame.y * lever.x);
-                hinge.angular = frame.z * spin;
+                if turns_tip {
+                    hinge.angular = frame.z * spin;
+                }
             } else {
-                for dof in dofs {
+                for dof in own {
                     dof.linear = *frame * dof.axis.cross(lever);
-                    dof.angular = *frame * dof.axis * spin;
+                    if turns_tip {
+                        dof.angular = *frame * dof.axis * spin;
+                    }
                 }
             }
+            lever = link.local.mul_add(lever, link.offset);
         }
     }
 
     #[inline(always)]
     fn solve(&mut self, mechanism: &mut Mechanism<'_, F>, count: usize, damping: F) {
         let (dofs, posed) = (&mut mechanism.dofs[..count], self.0.has_rotation());
-        let (mut force, mut torque) = (Vec3s::zero(), Vec3s::zero());
         if !posed.all() {
-            force = self.position_force(dofs, damping);
+            let force = self.position_force(dofs, damping, mechanism.any_held);
+            for dof in dofs.iter_mut() {
+                dof.wish = dof.linear.dot(force).mul_add(dof.mobility, dof.bias);
+            }
         }
         if posed.any() {
-            let [linear, angular] = self.pose_force(dofs, damping);
-            (force, torque) = (Vec3s::select(posed, linear, force), angular);
-        }
-        for dof in dofs {
-            let drive = dof.linear.dot(force) + dof.angular.dot(torque);
-            dof.wish = drive.mul_add(dof.mobility, dof.bias);
+            let [force, torque] = self.pose_force(dofs, damping);
+            for dof in dofs {
+                let drive = dof.linear.dot(force) + dof.angular.dot(torque);
+                dof.wish = F::select(posed, drive.mul_add(dof.mobility, dof.bias), dof.wish);
+            }
         }
     }
 }

@@ -3,12 +3,15 @@
 //! cosine law lets them all run side by side.
 
 use super::TwoBone;
-use crate::ik::goal::Goals;
+use crate::ik::goal::{Goal, Goals};
 use crate::ik::joint::set_rotation;
 use crate::ik::report::{Misses, Verdict};
-use crate::ik::space::{Space, between_frames};
-use crate::rig::Batch;
-use crate::simd::{Lanes, Mask, Quats};
+use crate::rig::{Batch, NodeId};
+use crate::simd::{Lanes, Mask, Quats, Transforms};
+
+/// The root's new rotation is found from its old one, which loses digits as they near half a turn
+/// apart. This is the least squared dot product of the two: 163°.
+const LEAST_OVERLAP: f32 = 0.022;
 
 /// A solution that is good in some `lanes`.
 pub(super) struct Direct<F: Lanes> {
@@ -29,68 +32,89 @@ impl TwoBone {
             && batch.parent_inverse::<F>(tip.node).is_none()
     }
 
-    /// For a bare limb.
+    /// For a bare limb, with a goal for every lane.
     #[inline(always)]
     pub(super) fn solve_directly<F: Lanes>(
         &self,
         batch: &mut Batch<'_>,
-        goals: &Goals<F>,
+        goals: &[Goal],
     ) -> Direct<F> {
-        let (joints, one) = (&self.linkage.joints, F::one());
-        let space = Space::<F>::at(batch, joints[0].node);
-        let (root, middle) = (batch.basis::<F>(joints[0].node), batch.basis::<F>(joints[1].node));
-        batch.prefetch_frame::<F>(joints[0].node);
-        for joint in &joints[..3] {
-            batch.prefetch_basis::<F>(joint.node);
+        let ([root, middle, tip], one) = (self.bare_joints(), F::one());
+        batch.prefetch_frame::<F>(root);
+        for joint in [root, middle, tip] {
+            batch.prefetch_basis::<F>(joint);
         }
+        batch.settle_above(root);
+        // From here on nothing is called or written, so that values are loaded where they are used.
+        let bases = batch.bases::<F>();
+        let (root_basis, middle, tip) = (&bases[root.slot()], &bases[middle.slot()], &bases[tip.slot()]);
+        let (frame, goals) = (batch.settled_frame::<F>(root), &goals[..F::WIDTH]);
+        let (root, middle) = (Transforms::load(root_basis), Transforms::load(middle));
+
         let (scale, unit) = (root.scale, F::splat(self.reach.recip()));
-        let target = space.from_world * (goals.target - space.to_world.translation) * unit;
-        let pole = space.from_world * (goals.pole - space.to_world.translation) * unit;
         let upper = middle.location * (scale.x * unit);
-        let lower = batch.basis::<F>(joints[2].node).location * middle.scale * (scale.x * unit);
+        let lower = Transforms::load(tip).location * middle.scale * (scale.x * unit);
         let (upper_squared, lower_squared) = (upper.length_squared(), lower.length_squared());
         let (sum, product) =
             (upper_squared + lower_squared, (upper_squared * lower_squared).sqrt());
         let lower = middle.rotation.rotate(lower);
-        let (normal, wanted_normal) = (upper.cross(lower), pole.cross(target));
-        let (area, wanted_area) = (normal.length(), wanted_normal.length());
+        let (normal, now) = (upper.cross(lower), upper.dot(lower));
+        let area = normal.length();
+
+        let origin = frame.transform_point(root.location);
+        let (from_world, valid) = frame.linear.invert_in_f32();
+        let goals = &Goals::<F>::gather(goals, 1);
+        let offset = goals.target - origin;
+        let target = from_world * offset * unit;
         let wanted = target.length_squared();
 
         // The cosine and sine of the new bend, each times the product of the bones' lengths.
         let cos = ((wanted - sum) * 0.5).clamp(-product, product);
         let sin = ((product - cos) * (product + cos)).sqrt();
-        let length = (cos + cos + sum).sqrt();
-        let (toward, normal) = (target * wanted.sqrt().recip(), normal * area.recip());
-        let factor = (upper_squared * length).recip();
-        let from = normal.cross(upper).mul_add(sin, upper * (upper_squared + cos)) * factor;
-        let turn = between_frames([from, normal], [toward, wanted_normal * wanted_area.recip()]);
+        // The limb's new length times the target's distance.
+        let lengths = ((cos + cos + sum) * wanted).sqrt();
 
-        // Half the change of bend. Its sine and cosine are in proportion to these.
-        let now = upper.dot(lower);
-        let half = Quats::from_parts(normal * (now - cos), sin + area);
-        let rotations = [
-            turn.scale(one.flip_sign(turn.dot(root.rotation))),
-            (half * middle.rotation).normalize(),
-        ];
-
-        let position = space.to_world.transform_point(toward * (length * self.reach));
-        let misses =
-            Misses { position, distance: (goals.target - position).length(), angle: F::zero() };
+        let pole = from_world * (goals.pole - origin);
+        let wanted_normal = pole.cross(target);
+        let wanted_area_squared = wanted_normal.length_squared();
+        let normals = area * wanted_area_squared.sqrt();
         let uneven = (scale.x - scale.y).abs() + (scale.x - scale.z).abs();
         let lanes = (goals.weight.eq(one) & goals.twist.eq(F::zero()) & !goals.has_rotation)
-            & (space.valid & uneven.lt(scale.x * 1e-6))
-            & (area.gt(product * self.fold.doubt()) & product.gt(F::splat(1e-6)))
-            & (wanted.gt(sum * 0.05) & (wanted + sum + misses.distance).lt(F::splat(1e12)))
-            & (wanted_area * wanted_area)
-                .gt(pole.length_squared().mul_add(wanted * 1e-4, F::splat(1e-20)))
-            & wanted_area.is_finite();
-        let reached = self.tolerance.met(&misses, &space, F::splat(self.reach));
-        Direct {
-            lanes,
-            rotations,
-            misses,
-            verdict: Verdict::on(goals, F::Mask::splat(true), reached),
-        }
+            & (valid & uneven.lt(scale.x * 1e-6))
+            & (area.gt(product * self.fold.doubt()) & product.gt(F::splat(1e-4)))
+            & wanted.gt(sum * 0.05)
+            & wanted_area_squared.gt(pole.length_squared() * (wanted * 1e-4));
+
+        // Half the change of bend. Its sine and cosine are in proportion to these.
+        let half = Quats::from_parts(normal * (now - cos), (sin + area) * area);
+        let bend = (half * middle.rotation).normalize();
+        let rolled = root.rotation.nearest_taking(normal, wanted_normal, normals);
+        // Toward the tip, and `upper_squared * area` times as far.
+        let tip = normal.cross(upper).mul_add(sin, upper * ((upper_squared + cos) * area));
+        let tips = lengths * (upper_squared * area);
+        let turn = rolled.nearest_taking(tip, target, tips);
+        let (size, full_size) = (turn.dot(turn), normals * tips * 4.0);
+        let per_size = size.sqrt().recip();
+
+        let share = lengths / wanted;
+        let miss_squared = wanted * ((one - share) * (one - share));
+        let misses = Misses {
+            position: offset.mul_add(share, origin),
+            distance: offset.length() * (one - share).abs(),
+            angle: F::zero(),
+        };
+        let lanes = (lanes & (size + misses.distance).is_finite())
+            & size.gt((full_size * full_size).mul_add(F::splat(LEAST_OVERLAP), F::splat(1e-30)));
+        let (reached, all) =
+            (self.tolerance.met_locally(&misses, miss_squared), F::Mask::splat(true));
+        let verdict = Verdict { good: all, weight: one, solvable: all, reached };
+        Direct { lanes, rotations: [turn.scale(per_size), bend], misses, verdict }
+    }
+
+    #[inline(always)]
+    fn bare_joints(&self) -> [NodeId; 3] {
+        let joints = &self.linkage.joints[..3];
+        [joints[0].node, joints[1].node, joints[2].node]
     }
 
     /// Sets the rotations in all lanes.

@@ -2,7 +2,7 @@
 
 use super::TwoBone;
 use super::bend::{Bend, Bones};
-use crate::ik::goal::{Goal, Goals};
+use crate::ik::goal::{Goal, Goals, pad};
 use crate::ik::iterate::{Effort, Mechanism, Reach};
 use crate::ik::joint::{Turn, set_rotation};
 use crate::ik::report::{Misses, Report, Verdict};
@@ -12,9 +12,9 @@ use crate::ik::tip;
 use crate::rig::{Batch, Scratch};
 use crate::simd::{Kernel, Lanes, MAX_WIDTH, Mask, Quats, Vec3s, sin_cos};
 
-const MENDING_ITERATIONS: u32 = 40;
+pub(super) const MENDING_ITERATIONS: u32 = 40;
 
-impl Kernel for (&TwoBone, Job<'_, '_>) {
+impl Kernel for (&TwoBone, &mut Job<'_, '_>) {
     type Output = ();
 
     #[inline(always)]
@@ -23,7 +23,14 @@ impl Kernel for (&TwoBone, Job<'_, '_>) {
         if !limb.is_bare::<F>(batch) {
             return limb.solve_all::<F>(batch, scratch, goals, reports);
         }
-        let direct = limb.solve_directly::<F>(batch, &Goals::gather(goals, 1));
+        let padded;
+        let whole: &[Goal] = if goals.len() == F::WIDTH {
+            goals
+        } else {
+            padded = pad(goals, 1);
+            &padded
+        };
+        let direct = limb.solve_directly::<F>(batch, whole);
         if direct.lanes.all() {
             limb.store_direct(batch, direct.rotations);
             return direct.misses.report(direct.verdict, reports, 1);
@@ -124,7 +131,10 @@ impl TwoBone {
         goals: &Goals<F>,
     ) -> Solution<F> {
         let unit_length = F::splat(self.reach.recip());
-        let target = space.point(goals.target, unit_length);
+        let mut target = space.point(goals.target, unit_length);
+        if self.linkage.joints[0].hinge().is_some() {
+            target = self.onto_plane(bones, &target);
+        }
         let wanted = target.length_squared();
         let mut toward = unit(target);
         let at_root = wanted.lt(F::splat(1e-14));
@@ -215,7 +225,10 @@ impl TwoBone {
         (mechanism.links[0].turn, mechanism.links[self.middle].turn) = (root, bend);
         mechanism.place();
         let mut task = Reach::to_point(solution.tip * mechanism.reach.recip());
-        mechanism.descend(&mut task, wanted, Effort::plain(MENDING_ITERATIONS));
+        match self.linkage.joints[0].hinge() {
+            Some(range) => self.mend_hinged(range, &mut mechanism, &mut task, wanted),
+            None => _ = mechanism.descend(&mut task, wanted, Effort::plain(MENDING_ITERATIONS)),
+        }
         [mechanism.links[0].turn, mechanism.links[self.middle].turn]
     }
 }

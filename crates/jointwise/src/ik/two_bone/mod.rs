@@ -2,6 +2,7 @@
 
 mod bend;
 mod direct;
+mod hinged;
 mod kernel;
 mod sweep;
 
@@ -163,7 +164,7 @@ impl Solver for TwoBone {
         if self.may_need_mending() { Mechanism::<Scalar>::lanes(&self.linkage) } else { 0 }
     }
 
-    fn solve_batch(&self, job: Job<'_, '_>) {
+    fn solve_batch(&self, job: &mut Job<'_, '_>) {
         job.batch.isa.run((self, job));
     }
 }
