@@ -99,7 +99,18 @@ impl Joint {
     pub(super) fn free(node: NodeId, parent: Option<usize>, rest: Quat) -> Self {
         let (before, after, matrices) = (Quat::IDENTITY, Quat::IDENTITY, [Mat3::IDENTITY; 2]);
         let (freedom, mount, half_turned) = (Freedom::Free, Mat3::IDENTITY, rest);
-        Self { node, parent, freedom, rest, before, after, matrices, mount, half_turned, mobility: 1.0 }
+        Self {
+            node,
+            parent,
+            freedom,
+            rest,
+            before,
+            after,
+            matrices,
+            mount,
+            half_turned,
+            mobility: 1.0,
+        }
     }
 
     /// `limit` must be checked.
@@ -258,7 +269,7 @@ impl Joint {
     ///
     /// What the incoming rotation has beyond the limit fades with the weight, so that nothing jumps
     /// as a solver starts. It stays to the bit at weight 0, and where it differs only by rounding.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn blend_in<F: Lanes>(
         &self,
         batch: &mut Batch<'_>,
@@ -266,26 +277,31 @@ impl Joint {
         turn: &Turn<F>,
         weight: F,
     ) {
+        let mut rotation = self.rotation(*turn);
+        let partial = weight.gt(F::zero()) & weight.lt(F::one());
+        if partial.any() {
+            rotation = Quats::select(partial, self.blend(incoming, turn, weight), rotation);
+        }
+        rotation = rotation.scale(F::one().flip_sign(rotation.dot(*incoming)));
+        let change = incoming.mul_add(-F::one(), rotation);
+        let moved = weight.gt(F::zero()) & change.dot(change).gt(F::splat(4e-13));
+        set_rotation(batch, self.node, Quats::select(moved, rotation, *incoming));
+    }
+
+    #[inline(never)]
+    fn blend<F: Lanes>(&self, incoming: &Quats<F>, turn: &Turn<F>, weight: F) -> Quats<F> {
         F::enter(
             #[inline(always)]
             || {
-                let mut rotation = self.rotation(*turn);
-                let partial = weight.gt(F::zero()) & weight.lt(F::one());
-                if partial.any() {
-                    let from = self.read(*incoming);
-                    let mut blend = self.rotation(self.between(from, *turn, weight));
-                    if !self.is_free() {
-                        let excess = self.rotation(from).conjugate() * *incoming;
-                        blend = blend * excess.nlerp(Quats::identity(), weight);
-                    }
-                    rotation = Quats::select(partial, blend, rotation);
+                let from = self.read(*incoming);
+                let blend = self.rotation(self.between(from, *turn, weight));
+                if self.is_free() {
+                    return blend;
                 }
-                rotation = rotation.scale(F::one().flip_sign(rotation.dot(*incoming)));
-                let change = incoming.mul_add(-F::one(), rotation);
-                let moved = weight.gt(F::zero()) & change.dot(change).gt(F::splat(4e-13));
-                set_rotation(batch, self.node, Quats::select(moved, rotation, *incoming));
+                let excess = self.rotation(from).conjugate() * *incoming;
+                blend * excess.nlerp(Quats::identity(), weight)
             },
-        );
+        )
     }
 }
 

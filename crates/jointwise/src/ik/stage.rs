@@ -63,7 +63,12 @@ impl Run for Solve<'_> {
     fn run(self, batch: &mut Batch<'_>, scratch: &mut Scratch) {
         prefetch_following(self.goals);
         prefetch_following(self.reports);
-        self.solver.solve_batch(&mut Job { batch, scratch, goals: self.goals, reports: self.reports });
+        self.solver.solve_batch(&mut Job {
+            batch,
+            scratch,
+            goals: self.goals,
+            reports: self.reports,
+        });
     }
 
     fn cost(&self, _: &Rig) -> usize {

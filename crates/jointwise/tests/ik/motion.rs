@@ -39,7 +39,8 @@ fn assert_continuous(paths: usize, goal_on_path: impl Fn(&mut Random, f32) -> Go
         for (bend, limited) in [(0.0, false), (0.3, false), (0.0, true)] {
             let arm = Arm::bent(Transform::IDENTITY, bones, bend);
             let solver = kind.solver(&arm, &if limited { limits_of(&arm) } else { Vec::new() });
-            for path in 0..paths as u64 {
+            // Further paths lead a limited limb round a limit, where it has to change sides.
+            for path in 0..paths as u64 * if limited { 1 } else { 9 } {
                 let jump = largest_jump(|shares| {
                     let goal = |&share: &f32| goal_on_path(&mut Random::new(path), share);
                     let (poses, _) =

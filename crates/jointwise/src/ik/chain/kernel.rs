@@ -125,16 +125,16 @@ impl<F: Lanes> Solving<'_, F> {
         let least = (-ahead).max(F::zero()) * 0.02;
         self.chain.curl.apply(&mut self.mechanism, [target.length(), least], &normal, self.active);
 
-        // Sweeps of FABRIK flip a bend as the target crosses the line of a bone, unless the whole
-        // chain points at the target first.
-        let is_fabrik = self.chain.method == Method::Fabrik;
-        let mut behind = self.active & (ahead.lt(F::splat(0.6)) | F::Mask::splat(is_fabrik));
+        // Sweeps flip a bend as the target crosses the line of a bone, unless the whole chain
+        // points at the target first.
+        let sweeps = self.chain.method != Method::Dls;
+        let mut behind = self.active & (ahead.lt(F::splat(0.6)) | F::Mask::splat(sweeps));
         if steered.any() && self.root_rolls() {
             self.face_pole(steered);
             behind = behind & !steered;
         }
         if behind.any() {
-            self.swing_round(behind, if is_fabrik { [0.0, 1.0] } else { [BEHIND, 1.3] });
+            self.swing_round(behind, if sweeps { [0.0, 1.0] } else { [BEHIND, 1.3] });
         }
         steered
     }

@@ -80,7 +80,8 @@ impl<F: Lanes> Solving<'_, F> {
     /// Turns a placed joint so that `lever`, in its own frame, swings toward `target`.
     ///
     /// It turns by the sine of the angle: the angle itself when small, and nothing for a target
-    /// right behind the joint or on it, where the way to turn is in doubt.
+    /// right behind the joint or on it, where the way to turn is in doubt. It turns less for a
+    /// target that is much nearer or further than the lever is long, as the turn then helps little.
     #[inline(never)]
     fn swing_toward(
         &mut self,
@@ -98,9 +99,8 @@ impl<F: Lanes> Solving<'_, F> {
                 }
                 let offset = *target - self.mechanism.links[index].origin;
                 let (from, to) = (*lever, self.mechanism.undo_frame(index) * offset);
-                let length = from.length();
-                let factor =
-                    F::splat(gain * joint.mobility) / (length * to.length().max(length) + 1e-12);
+                let longer = from.length_squared().max(to.length_squared());
+                let factor = F::splat(gain * joint.mobility) / (longer + 1e-12);
                 self.mechanism.turn_one(index, from.cross(to) * factor, lanes);
             },
         );

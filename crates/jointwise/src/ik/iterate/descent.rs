@@ -12,7 +12,7 @@ use crate::simd::{Lanes, Mask};
 /// `λ²` for each unit of error and of leverage. Half of it keeps a stretched chain from swaying.
 const DAMPING: f32 = 0.12;
 /// The share of that damping in the first step.
-const FIRST_CAUTION: f32 = 0.3;
+const FIRST_CAUTION: f32 = 0.15;
 /// The most that one step turns a joint, in radians.
 const LONGEST_STEP: f32 = 0.7;
 /// The most solves for one step, while joints meet and leave their stops.

@@ -26,6 +26,8 @@ bundle! {
         /// A point in its own frame, as [`Mechanism::lever_to`] leaves it.
         pub lever: Vec3s<F>,
         pub turn: Turn<F>,
+        /// The sine and cosine of a hinge's turn, as last placed.
+        pub sin_cos: [F; 2],
         /// What spare freedom is drawn toward.
         pub anchor: Turn<F>,
         /// The best turn so far, among several attempts.
@@ -80,12 +82,14 @@ impl<'a, F: Lanes> Mechanism<'a, F> {
                     link.mount(joint, joint.parent.map(|parent| &joints[parent]), batch);
                     batch.prefetch_basis::<F>(joint.node);
                     if joint.mobility == 0.0 {
+                        link.find_sine();
                         link.follow_turn(joint);
                     }
                 }
                 let (reach, valid) = (F::one(), space.valid);
                 let (travel, any_held) = (0.0, false);
-                let mut mechanism = Self { joints, links, dofs, space, reach, travel, valid, any_held };
+                let mut mechanism =
+                    Self { joints, links, dofs, space, reach, travel, valid, any_held };
                 mechanism.place();
                 mechanism.take_measure();
                 mechanism
@@ -141,12 +145,14 @@ impl<'a, F: Lanes> Mechanism<'a, F> {
         F::enter(
             #[inline(always)]
             move || {
-                for (joint, link) in joints.iter().zip(links.iter_mut()) {
-                    if joint.mobility > 0.0 {
-                        link.follow_turn(joint);
-                    }
+                // Sines are slow to come, but in a loop of their own many are under way at once.
+                for link in links.iter_mut() {
+                    link.find_sine();
                 }
                 for (index, joint) in joints.iter().enumerate() {
+                    if joint.mobility > 0.0 {
+                        links[index].follow_turn(joint);
+                    }
                     hang(links, index, joint.parent);
                 }
             },
@@ -159,6 +165,7 @@ impl<'a, F: Lanes> Mechanism<'a, F> {
         F::enter(
             #[inline(always)]
             || {
+                self.links[index].find_sine();
                 self.links[index].follow_turn(&self.joints[index]);
                 hang(self.links, index, self.joints[index].parent);
             },
@@ -254,7 +261,8 @@ impl<F: Lanes> Link<F> {
         let (scale, location) =
             (batch.basis::<F>(parent.node).scale, batch.basis::<F>(joint.node).location);
         let even = scale.x.eq(scale.y) & scale.x.eq(scale.z);
-        self.mount = scale_columns(Mat3s::splat(joint.mount), Vec3s::new(scale.x, scale.x, scale.x));
+        self.mount =
+            scale_columns(Mat3s::splat(joint.mount), Vec3s::new(scale.x, scale.x, scale.x));
         self.offset = Mat3s::splat(parent.matrices[1]) * (location * scale);
         if !even.all() || batch.parent_inverse::<F>(joint.node).is_some() {
             self.mount_askew(joint, parent, batch, even);
@@ -284,10 +292,16 @@ impl<F: Lanes> Link<F> {
     }
 
     #[inline(always)]
+    fn find_sine(&mut self) {
+        self.sin_cos = sin_cos(self.turn.z).into();
+    }
+
+    /// After [`Self::find_sine`].
+    #[inline(always)]
     fn follow_turn(&mut self, joint: &Joint) {
         self.local = if let Freedom::Hinge(_) = joint.freedom {
-            let ((sin, cos), Mat3s { x, y, z }) = (sin_cos(self.turn.z), self.mount);
-            Mat3s { x: y.mul_add(sin, x * cos), y: x.mul_add(-sin, y * cos), z }
+            let ([sin, cos], Mat3s { x, y, z }) = (self.sin_cos, self.mount);
+            Mat3s { x: y.mul_add(sin, x * cos), y: (-x).mul_add(sin, y * cos), z }
         } else {
             self.mount * Mat3s::from_quats(joint.quaternion(self.turn))
         };
@@ -298,7 +312,8 @@ impl<F: Lanes> Link<F> {
 fn hang<F: Lanes>(links: &mut [Link<F>], index: usize, parent: Option<usize>) {
     let (earlier, [link, ..]) = links.split_at_mut(index) else { return };
     let Some(parent) = parent else {
-        (link.frame, link.origin) = (link.local, link.offset);
+        (link.frame.x, link.frame.y, link.frame.z) = (link.local.x, link.local.y, link.local.z);
+        link.origin = link.offset;
         return;
     };
     // A column at a time, so that all of it fits the registers.

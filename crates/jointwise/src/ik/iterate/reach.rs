@@ -115,7 +115,8 @@ impl<F: Lanes> Reach<F> {
         let mut error = self.0.errors[0];
         let ([mut xx, mut yy, mut zz], [mut xy, mut xz, mut yz]) = ([damping; 3], [F::zero(); 3]);
         for dof in dofs {
-            let (base, give) = if any_held { dof.base_and_give() } else { (dof.bias, dof.mobility) };
+            let (base, give) =
+                if any_held { dof.base_and_give() } else { (dof.bias, dof.mobility) };
             let (given, Vec3s { x, y, z }) = (dof.linear * give, dof.linear);
             error = dof.linear.mul_add(-base, error);
             (xx, xy, xz) = (given.x.mul_add(x, xx), given.x.mul_add(y, xy), given.x.mul_add(z, xz));

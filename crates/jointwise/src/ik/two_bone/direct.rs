@@ -47,7 +47,8 @@ impl TwoBone {
         batch.settle_above(root);
         // From here on nothing is called or written, so that values are loaded where they are used.
         let bases = batch.bases::<F>();
-        let (root_basis, middle, tip) = (&bases[root.slot()], &bases[middle.slot()], &bases[tip.slot()]);
+        let (root_basis, middle, tip) =
+            (&bases[root.slot()], &bases[middle.slot()], &bases[tip.slot()]);
         let (frame, goals) = (batch.settled_frame::<F>(root), &goals[..F::WIDTH]);
         let (root, middle) = (Transforms::load(root_basis), Transforms::load(middle));
 
