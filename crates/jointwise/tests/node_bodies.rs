@@ -2,10 +2,14 @@
 
 use jointwise::glam::{Affine3A, Mat3, Quat, Vec3};
 use jointwise::physics::{Body, BodyKind, MassProperties, NodeBody, Pose, Shape, Trail, World};
-use jointwise::{NodeId, Poses, Rig, Transform};
+use jointwise::{NodeId, Poses, Rig, SimdLevel, Transform};
 use jointwise_testkit::Random;
 
 const STEP: f32 = 1.0 / 60.0;
+
+fn on_every_level(test: impl Fn()) {
+    SimdLevel::available().for_each(|level| level.scope(&test));
+}
 
 fn brick() -> MassProperties {
     MassProperties::from_shape(&Shape::cuboid(Vec3::new(0.1, 0.2, 0.3)).unwrap(), 1000.0).unwrap()
@@ -29,69 +33,76 @@ fn wild(random: &mut Random) -> Transform {
 
 #[test]
 fn a_body_moves_its_node_rigidly_whatever_the_parents_do() {
-    let mut random = Random::new(1);
-    for _ in 0..20 {
-        let rest = wild(&mut random);
-        let (mut poses, [base, arm, prop]) = arm(rest);
-        poses.set_basis(1, base, wild(&mut random)).unwrap();
-        let (start, bystander) = (poses.world(1, prop).unwrap(), poses.world(2, prop).unwrap());
-        let mut world = World::new();
-        let body = Body::dynamic(brick()).with_angular_velocity(random.vector(-5.0, 5.0));
-        let mut tie = NodeBody::new(&mut world, &mut poses, 1, prop, body).unwrap();
-        let first = world.pose(tie.body()).unwrap();
-        for _ in 0..30 {
+    on_every_level(|| {
+        let mut random = Random::new(1);
+        for _ in 0..20 {
+            let rest = wild(&mut random);
+            let (mut poses, [base, arm, prop]) = arm(rest);
             poses.set_basis(1, base, wild(&mut random)).unwrap();
-            poses.set_basis(1, arm, wild(&mut random)).unwrap();
-            world.step();
-            tie.drive(&world, &mut poses).unwrap();
-            let expected = (world.pose(tie.body()).unwrap() * first.inverse()).to_affine() * start;
-            assert!(poses.world(1, prop).unwrap().abs_diff_eq(expected, 5e-5));
+            let (start, bystander) = (poses.world(1, prop).unwrap(), poses.world(2, prop).unwrap());
+            let mut world = World::new();
+            let body = Body::dynamic(brick()).with_angular_velocity(random.vector(-5.0, 5.0));
+            let mut tie = NodeBody::new(&mut world, &mut poses, 1, prop, body).unwrap();
+            let first = world.pose(tie.body()).unwrap();
+            for _ in 0..30 {
+                poses.set_basis(1, base, wild(&mut random)).unwrap();
+                poses.set_basis(1, arm, wild(&mut random)).unwrap();
+                world.step();
+                tie.drive(&world, &mut poses).unwrap();
+                let expected =
+                    (world.pose(tie.body()).unwrap() * first.inverse()).to_affine() * start;
+                assert!(poses.world(1, prop).unwrap().abs_diff_eq(expected, 5e-5));
+            }
+            assert_eq!(poses.world(2, prop).unwrap(), bystander);
+            tie.remove(&mut world, &mut poses).unwrap();
+            assert!(world.is_empty());
+            assert!(poses.local(1, prop).unwrap().abs_diff_eq(rest.to_affine(), 1e-6));
         }
-        assert_eq!(poses.world(2, prop).unwrap(), bystander);
-        tie.remove(&mut world, &mut poses).unwrap();
-        assert!(world.is_empty());
-        assert!(poses.local(1, prop).unwrap().abs_diff_eq(rest.to_affine(), 1e-6));
-    }
+    });
 }
 
 #[test]
 fn under_an_even_scale_the_parent_inverse_is_left_alone() {
-    let (mut poses, [base, _, prop]) = arm(Transform::IDENTITY);
-    let scale = Vec3::new(-0.01, 0.01, 0.01);
-    poses.set_basis(0, base, Transform { scale, ..Transform::IDENTITY }).unwrap();
-    let mut world = World::new();
-    let body = Body::dynamic(brick()).with_angular_velocity(Vec3::ONE);
-    let mut tie = NodeBody::new(&mut world, &mut poses, 0, prop, body).unwrap();
-    world.advance(1.0).unwrap();
-    tie.drive(&world, &mut poses).unwrap();
-    assert_eq!(poses.parent_inverse(0, prop).unwrap(), Affine3A::IDENTITY);
-    assert!((poses.world(0, prop).unwrap().translation.y + 4.905).abs() < 1e-4);
-    let state = world.state(tie.body()).unwrap();
-    assert_eq!(state.mass, brick().mass());
-    assert!((state.inertia * 1e4).abs_diff_eq(brick().inertia(), 1e-6));
+    on_every_level(|| {
+        let (mut poses, [base, _, prop]) = arm(Transform::IDENTITY);
+        let scale = Vec3::new(-0.01, 0.01, 0.01);
+        poses.set_basis(0, base, Transform { scale, ..Transform::IDENTITY }).unwrap();
+        let mut world = World::new();
+        let body = Body::dynamic(brick()).with_angular_velocity(Vec3::ONE);
+        let mut tie = NodeBody::new(&mut world, &mut poses, 0, prop, body).unwrap();
+        world.advance(1.0).unwrap();
+        tie.drive(&world, &mut poses).unwrap();
+        assert_eq!(poses.parent_inverse(0, prop).unwrap(), Affine3A::IDENTITY);
+        assert!((poses.world(0, prop).unwrap().translation.y + 4.905).abs() < 1e-4);
+        let state = world.state(tie.body()).unwrap();
+        assert_eq!(state.mass, brick().mass());
+        assert!((state.inertia * 1e4).abs_diff_eq(brick().inertia(), 1e-6));
+    });
 }
 
 #[test]
 fn a_prop_leaves_a_swinging_arm_along_the_tangent() {
-    let (mut poses, [_, arm, prop]) = arm(Transform::from_location(Vec3::X));
-    let lopsided = brick().translated(Vec3::X * 0.25).unwrap();
-    let mut world = World::new();
-    let held = Body::dynamic(lopsided).with_kind(BodyKind::Kinematic);
-    let mut tie = NodeBody::new(&mut world, &mut poses, 0, prop, held).unwrap();
-    for frame in 1..=30 {
-        // From rest, at 10 rad/s².
-        let rotation = Quat::from_rotation_z(5.0 * (frame as f32 * STEP).powi(2));
-        poses.set_basis(0, arm, Transform { rotation, ..Transform::IDENTITY }).unwrap();
-        tie.follow(&mut world, &mut poses, STEP).unwrap();
-        world.step();
-        let node = poses.world(0, prop).unwrap();
-        assert!(world.pose(tie.body()).unwrap().to_affine().abs_diff_eq(node, 1e-5));
-    }
-    tie.release(&mut world).unwrap();
-    let state = world.state(tie.body()).unwrap();
-    let tangent = Quat::from_rotation_z(1.25) * Vec3::Y * 5.0 * 1.25;
-    assert!(state.angular_velocity.abs_diff_eq(Vec3::Z * 5.0, 1e-3), "{state:?}");
-    assert!(state.velocity.distance(tangent) < 0.005 * tangent.length(), "{state:?}");
+    on_every_level(|| {
+        let (mut poses, [_, arm, prop]) = arm(Transform::from_location(Vec3::X));
+        let lopsided = brick().translated(Vec3::X * 0.25).unwrap();
+        let mut world = World::new();
+        let held = Body::dynamic(lopsided).with_kind(BodyKind::Kinematic);
+        let mut tie = NodeBody::new(&mut world, &mut poses, 0, prop, held).unwrap();
+        for frame in 1..=30 {
+            // From rest, at 10 rad/s².
+            let rotation = Quat::from_rotation_z(5.0 * (frame as f32 * STEP).powi(2));
+            poses.set_basis(0, arm, Transform { rotation, ..Transform::IDENTITY }).unwrap();
+            tie.follow(&mut world, &mut poses, STEP).unwrap();
+            world.step();
+            let node = poses.world(0, prop).unwrap();
+            assert!(world.pose(tie.body()).unwrap().to_affine().abs_diff_eq(node, 1e-5));
+        }
+        tie.release(&mut world).unwrap();
+        let state = world.state(tie.body()).unwrap();
+        let tangent = Quat::from_rotation_z(1.25) * Vec3::Y * 5.0 * 1.25;
+        assert!(state.angular_velocity.abs_diff_eq(Vec3::Z * 5.0, 1e-3), "{state:?}");
+        assert!(state.velocity.distance(tangent) < 0.005 * tangent.length(), "{state:?}");
+    });
 }
 
 #[test]
@@ -121,15 +132,18 @@ fn a_mirrored_node_splits_the_same_way_however_it_is_turned() {
 
 #[test]
 fn a_flat_node_or_parent_is_an_error_that_changes_nothing() {
-    let (mut poses, [base, _, prop]) = arm(Transform::IDENTITY);
-    let mut world = World::new();
-    let mut tie = NodeBody::new(&mut world, &mut poses, 0, prop, Body::dynamic(brick())).unwrap();
-    let flat = Transform { scale: Vec3::new(1.0, 0.0, 1.0), ..Transform::IDENTITY };
-    poses.set_basis(0, base, flat).unwrap();
-    world.step();
-    assert!(tie.drive(&world, &mut poses).unwrap_err().to_string().contains("singular"));
-    assert_eq!(poses.basis(0, prop).unwrap(), Transform::IDENTITY);
-    let error = NodeBody::new(&mut world, &mut poses, 0, prop, Body::fixed()).unwrap_err();
-    assert!(error.to_string().starts_with("`prop` cannot be a body"), "{error}");
-    assert_eq!(world.len(), 1);
+    on_every_level(|| {
+        let (mut poses, [base, _, prop]) = arm(Transform::IDENTITY);
+        let mut world = World::new();
+        let mut tie =
+            NodeBody::new(&mut world, &mut poses, 0, prop, Body::dynamic(brick())).unwrap();
+        let flat = Transform { scale: Vec3::new(1.0, 0.0, 1.0), ..Transform::IDENTITY };
+        poses.set_basis(0, base, flat).unwrap();
+        world.step();
+        assert!(tie.drive(&world, &mut poses).unwrap_err().to_string().contains("singular"));
+        assert_eq!(poses.basis(0, prop).unwrap(), Transform::IDENTITY);
+        let error = NodeBody::new(&mut world, &mut poses, 0, prop, Body::fixed()).unwrap_err();
+        assert!(error.to_string().starts_with("`prop` cannot be a body"), "{error}");
+        assert_eq!(world.len(), 1);
+    });
 }

@@ -50,6 +50,55 @@ fn the_elbow_lies_where_the_cosine_law_puts_it() {
 }
 
 #[test]
+fn a_limb_reaches_from_any_pose_at_any_size_however_slightly_it_is_bent() {
+    let mut random = Random::new(5);
+    for size in [1e-6, 1.0, 1e6] {
+        let arm = Arm::straight(&[0.6 * size, 0.4 * size]);
+        let (mut start, mut goals) = (Vec::new(), Vec::new());
+        for _ in 0..1001 {
+            let bend = Quat::from_rotation_z(10f32.powf(random.range(-3.0, 0.45)));
+            start.push([random.rotation(), bend * Quat::from_rotation_x(random.range(-1.0, 1.0))]);
+            let pole = random.direction() * size * 10f32.powf(random.range(-2.0, 6.0));
+            goals.push(
+                Goal::at(random.direction() * random.range(0.21, 1.5) * size).with_pole(pole),
+            );
+        }
+        on_every_level(|| {
+            let mut poses = Poses::new(&arm.rig, goals.len());
+            for (index, rotations) in start.iter().enumerate() {
+                for (&joint, &rotation) in arm.joints.iter().zip(rotations) {
+                    let basis = Transform { rotation, ..poses.basis(index, joint).unwrap() };
+                    poses.set_basis(index, joint, basis).unwrap();
+                }
+            }
+            let mut reports = vec![Report::default(); goals.len()];
+            poses.run(limb(&arm).solve(&goals, &mut reports)).unwrap();
+            for (index, (goal, report)) in goals.iter().zip(&reports).enumerate() {
+                let (target, tip) =
+                    (goal.target() / size, position(&poses, index, arm.tip()) / size);
+                assert!(tip.distance(target.clamp_length_max(1.0)) < 3e-5, "{goal:?} {tip}");
+                assert!(tip.distance(report.position() / size) < 3e-5, "{goal:?} {report:?}");
+                assert!((tip.distance(target) - report.distance() / size).abs() < 3e-5);
+                assert_eq!(report.reached(), target.length() < 1.0001, "{goal:?} {report:?}");
+                let plane = target.cross(goal.pole().unwrap().normalize()).normalize();
+                assert!((position(&poses, index, arm.joints[1]) / size).dot(plane).abs() < 1e-4);
+            }
+        });
+    }
+}
+
+#[test]
+fn a_goal_keeps_its_weight_and_its_rotation_in_either_order() {
+    let (plain, turn) = (Goal::at(Vec3::X), Quat::from_xyzw(0.0, 1.0, 0.0, 0.0));
+    for (given, weight) in [(-1.0, 0.0), (-0.0, 0.0), (0.0, 0.0), (0.25, 0.25), (2.0, 1.0)] {
+        let goal = plain.with_rotation(turn).with_weight(given);
+        assert_eq!((goal.weight(), goal.rotation()), (weight, Some(turn)));
+        assert_eq!(plain.with_weight(given).with_rotation(turn).rotation(), Some(turn));
+        assert_eq!(plain.with_weight(given).rotation(), None);
+    }
+}
+
+#[test]
 fn a_mirrored_arm_bends_toward_its_pole() {
     let arm = Arm::bent(scaled(Vec3::new(-1.0, 1.0, 1.0)), &[1.0, 1.0], 0.0);
     let goal = Goal::at(Vec3::new(-1.5, 0.0, 0.0)).with_pole(Vec3::Y);

@@ -77,6 +77,36 @@ fn a_character_has_the_same_bits_alone_and_anywhere_in_a_crowd() {
 }
 
 #[test]
+fn placing_sets_every_root_wherever_it_stands_among_the_stages() {
+    on_every_level(|| {
+        for count in CROWD_SIZES.into_iter().chain([301]) {
+            let mut random = Random::new(13);
+            let (rig, nodes) = random_rig(&mut random, 30);
+            let (mut poses, skin) = (random_crowd(&mut random, &rig, count), Skin::unbound(&nodes));
+            let roots: Vec<_> = (0..count).map(|_| random_affine(&mut random)).collect();
+            let (mut before, mut after) =
+                (vec![[0.0; 12]; 30 * count], vec![[0.0; 12]; 30 * count]);
+            poses
+                .run((skin.write(&mut before), rig::place(&roots), skin.write(&mut after)))
+                .unwrap();
+            for (instance, &root) in roots.iter().enumerate() {
+                assert_eq!(poses.root(instance).unwrap(), root);
+                let written = Affine3A::from_mat4(from_rows(&after[30 * instance + 29]));
+                assert_near(written, true_world(&poses, instance, nodes[29]), 1e-5);
+            }
+            assert_worlds_are_true(&mut poses);
+
+            let mut bad = vec![Affine3A::IDENTITY; count];
+            bad[count - 1].matrix3.y_axis.z = f32::INFINITY;
+            let error = poses.run(rig::place(&bad)).unwrap_err().to_string();
+            assert!(error.contains(&format!("instance {}", count - 1)), "{error}");
+            assert!(poses.run(rig::place(&roots[1..])).is_err());
+            assert_eq!(poses.root(0).unwrap(), roots[0]);
+        }
+    });
+}
+
+#[test]
 fn resizing_and_removing_keep_the_other_instances() {
     on_every_level(|| {
         let mut random = Random::new(12);
