@@ -2,8 +2,10 @@
 
 use glam::{Affine3A, DMat3, DQuat, DVec3};
 
-use super::spectral::{columns_of, matrix_of};
-use super::{Rotation, Transform, svd};
+use super::spectral::{
+    Svd, columns_of, matrix_of, perpendicular_images, rotation_along, svd, unit_sized,
+};
+use super::{Rotation, Transform};
 
 /// What a [`Transform`] can hold of a matrix, and how much it cannot.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -59,12 +61,24 @@ pub fn decompose_near(affine: Affine3A, previous: Transform) -> Decomposed {
     Decomposed { transform: Transform { location, rotation, scale }, shear: shear as f32 }
 }
 
+/// As [`svd`], but carrying on from `previous`, so that the parts of a moving matrix do not jump.
+///
+/// The values keep their places and signs instead of being sorted. Where they are equal or zero,
+/// the axes stay where they were. Rounding in `f32` is taken for no change, so the parts rebuild
+/// the matrix to within 1e-6 of its size.
+pub fn svd_near(matrix: DMat3, previous: &Svd) -> Svd {
+    const NOISE: f64 = 4e-7;
+    let Some((matrix, size)) = unit_sized(matrix) else {
+        return Svd { scale: DVec3::NAN, ..*previous };
+    };
+    let start = rotation_along(previous.right.row(0), previous.right.row(1));
+    let (columns, axes) = perpendicular_images(matrix, start, NOISE);
+    let (left, scale) = turn_and_scale(columns, previous.left, previous.scale);
+    Svd { left, scale: scale * size, right: matrix_of(axes).transpose() }
+}
+
 /// The rotation nearest to `columns`, and their signed lengths.
-pub(super) fn turn_and_scale(
-    columns: [DVec3; 3],
-    old_turn: DMat3,
-    old_scale: DVec3,
-) -> (DMat3, DVec3) {
+fn turn_and_scale(columns: [DVec3; 3], old_turn: DMat3, old_scale: DVec3) -> (DMat3, DVec3) {
     let old_axes = columns_of(old_turn);
     let directions = columns.map(DVec3::normalize_or_zero);
     let signs = scale_signs(directions, old_axes, old_scale);

@@ -6,7 +6,7 @@ use glam::{Mat3, Vec3};
 
 use super::bulk::{self, Bulk, Split, Tally};
 use super::lane_inverse::{invert_carefully, solve_carefully, solve_in_f32};
-use super::singular::{Refused, Results};
+use super::refused::{Refused, Results};
 use crate::Error;
 use crate::simd::{Lanes, Mask, Mat3s, Stream, Vec3s, floats, floats_mut, prefetch, store_records};
 

@@ -40,13 +40,14 @@ mod lane_turns;
 mod matching;
 mod matrices;
 mod quaternions;
+mod refused;
 mod rotation;
 mod singular;
 mod spectral;
 mod transform;
 mod turns;
 
-pub use decompose::{Decomposed, decompose, decompose_near};
+pub use decompose::{Decomposed, decompose, decompose_near, svd_near};
 pub use elimination::{invert4, solve_system};
 pub use euler::EulerOrder;
 pub use frame::{Conversion, FRONT, Frame, LEFT, UP, look_at};
@@ -58,8 +59,9 @@ pub use matrices::{invert_in_place, invert_many, solve_many};
 pub use quaternions::{
     invert_quat, invert_quats, invert_quats_in_place, invert_unit_quat, multiply_quats, rotate_many,
 };
+pub use refused::Refused;
 pub use rotation::Rotation;
-pub use singular::{Refused, Singular};
-pub use spectral::{Eigen, Svd, svd, svd_near, symmetric_eigen};
+pub use singular::Singular;
+pub use spectral::{Eigen, Svd, svd, symmetric_eigen};
 pub use transform::Transform;
 pub use turns::{exp, log, swing_twist};

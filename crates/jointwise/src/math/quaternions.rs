@@ -5,7 +5,8 @@ use std::ops::Range;
 use glam::{Quat, Vec3, Vec4};
 
 use super::bulk::{self, Bulk, Split, Tally};
-use super::singular::{Refused, Results, Singular};
+use super::refused::{Refused, Results, is_void};
+use super::singular::Singular;
 use crate::Error;
 use crate::simd::{
     Lanes, MAX_WIDTH, Mask, Quats, Scalar, Vec3s, floats, floats_mut, store_records,
@@ -263,9 +264,4 @@ fn tame(batch: &[Quat], first: usize, tally: &mut Tally) -> [Quat; MAX_WIDTH] {
 fn length_squared(quat: Quat) -> f32 {
     let squares = Vec4::from(quat) * Vec4::from(quat);
     (squares.x + squares.y) + (squares.z + squares.w)
-}
-
-/// Whether `quat` names no rotation.
-pub(super) fn is_void(quat: Quat) -> bool {
-    Vec4::from(quat) == Vec4::ZERO || !quat.is_finite()
 }

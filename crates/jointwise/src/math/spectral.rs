@@ -2,8 +2,6 @@
 
 use glam::{DMat3, DVec3};
 
-use super::decompose::turn_and_scale;
-
 /// The planes of one sweep of rotations.
 const PLANES: [(usize, usize); 3] = [(0, 1), (0, 2), (1, 2)];
 /// Convergence is quadratic, and takes about five sweeps.
@@ -88,25 +86,13 @@ pub fn svd(matrix: DMat3) -> Svd {
     Svd { left, scale: scale * size, right: matrix_of(axes).transpose() }
 }
 
-/// As [`svd`], but carrying on from `previous`, so that the parts of a moving matrix do not jump.
-///
-/// The values keep their places and signs instead of being sorted. Where they are equal or zero,
-/// the axes stay where they were. Rounding in `f32` is taken for no change, so the parts rebuild
-/// the matrix to within 1e-6 of its size.
-pub fn svd_near(matrix: DMat3, previous: &Svd) -> Svd {
-    const NOISE: f64 = 4e-7;
-    let Some((matrix, size)) = unit_sized(matrix) else {
-        return Svd { scale: DVec3::NAN, ..*previous };
-    };
-    let start = rotation_along(previous.right.row(0), previous.right.row(1));
-    let (columns, axes) = perpendicular_images(matrix, start, NOISE);
-    let (left, scale) = turn_and_scale(columns, previous.left, previous.scale);
-    Svd { left, scale: scale * size, right: matrix_of(axes).transpose() }
-}
-
 /// Turns the axes of `start` until their images are perpendicular, and returns images and axes.
 /// This keeps small values accurate, which the eigenvalues of the matrix's square would not.
-fn perpendicular_images(matrix: DMat3, start: DMat3, tolerance: f64) -> ([DVec3; 3], [DVec3; 3]) {
+pub(super) fn perpendicular_images(
+    matrix: DMat3,
+    start: DMat3,
+    tolerance: f64,
+) -> ([DVec3; 3], [DVec3; 3]) {
     let lengths = DVec3::from_array(columns_of(matrix).map(DVec3::length));
     let (mut images, mut axes) = (columns_of(matrix * start), columns_of(start));
     sweep(|p, q| {
@@ -127,7 +113,7 @@ fn perpendicular_images(matrix: DMat3, start: DMat3, tolerance: f64) -> ([DVec3;
 }
 
 /// The rotation whose x is along `first`, and whose y is along `second` if that says anything new.
-fn rotation_along(first: DVec3, second: DVec3) -> DMat3 {
+pub(super) fn rotation_along(first: DVec3, second: DVec3) -> DMat3 {
     let x = first.normalize_or(DVec3::X);
     let across = (second / second.abs().max_element()).normalize_or(DVec3::Y).reject_from(x);
     let y = if across.length() > 0.5 { across.normalize() } else { x.any_orthonormal_vector() };
@@ -135,7 +121,7 @@ fn rotation_along(first: DVec3, second: DVec3) -> DMat3 {
 }
 
 /// The matrix divided by a power of two near its largest entry, and that power.
-fn unit_sized(matrix: DMat3) -> Option<(DMat3, f64)> {
+pub(super) fn unit_sized(matrix: DMat3) -> Option<(DMat3, f64)> {
     const EXPONENT_BITS: u64 = 0x7ff << 52;
     let largest = matrix.to_cols_array().into_iter().map(f64::abs).fold(0.0, f64::max);
     let size = f64::from_bits(largest.to_bits() & EXPONENT_BITS).max(f64::MIN_POSITIVE);

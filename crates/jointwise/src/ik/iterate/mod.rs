@@ -2,12 +2,14 @@
 
 mod curl;
 mod descent;
+mod dof;
 mod freedoms;
+mod link;
 mod mechanism;
 mod reach;
 
 pub(super) use curl::Curl;
 pub(super) use descent::{Effort, Gap, Task};
-pub(super) use freedoms::Dof;
+pub(super) use dof::Dof;
 pub(super) use mechanism::Mechanism;
 pub(super) use reach::{Reach, Target};

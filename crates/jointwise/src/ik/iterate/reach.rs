@@ -1,7 +1,7 @@
 //! The task of one chain with one tip: a 3×3 inverse for a position, a 6×6 solve for a pose.
 
 use super::descent::{Gap, Task};
-use super::freedoms::Dof;
+use super::dof::Dof;
 use super::mechanism::Mechanism;
 use crate::ik::goal::Goals;
 use crate::ik::space::{TINY, orientation, scale_columns, six};
