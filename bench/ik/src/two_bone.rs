@@ -4,7 +4,7 @@
 use std::hint::black_box;
 
 use harness::{Row, race};
-use jointwise::glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A};
+use jointwise::glam::{Affine3A, Quat, Vec3, Vec3A};
 use jointwise::ik::{Report, TwoBone};
 use jointwise::{Goal, Poses, Rig, Transform};
 use jointwise_testkit::Random;
@@ -23,7 +23,7 @@ struct Limb {
 }
 
 impl Limb {
-    /// The plain closed form, with no trigonometry and no care for straight limbs or bad goals.
+    /// Our own closed form, with no trigonometry, and with no care for straight limbs or bad goals.
     #[inline]
     fn solve(&mut self) {
         let origin = self.parent.transform_point3a(self.locations[0]);
@@ -32,27 +32,32 @@ impl Limb {
             (from_world * (self.target - origin), from_world * (self.pole - origin));
         let upper = self.locations[1] * self.scales[0];
         let lower = self.rotations[1] * (self.locations[2] * self.scales[1]) * self.scales[0];
-        let squares = [upper.length_squared(), lower.length_squared()];
-        let per_product = (squares[0] * squares[1]).sqrt().recip();
-        let (normal, area) = upper.cross(lower).normalize_and_length();
-        let (cos_now, sin_now) = (upper.dot(lower) * per_product, area * per_product);
-        let cos = ((target.length_squared() - squares[0] - squares[1]) * 0.5 * per_product)
-            .clamp(-1.0, 1.0);
-        let sin = (1.0 - cos * cos).sqrt();
-        let (cos, sin) = (cos * cos_now + sin * sin_now, sin * cos_now - cos * sin_now);
-        self.rotations[1] =
-            (Quat::from_vec4((normal * sin).extend(1.0 + cos)) * self.rotations[1]).normalize();
+        let (upper_squared, lower_squared) = (upper.length_squared(), lower.length_squared());
+        let (sum, product) =
+            (upper_squared + lower_squared, (upper_squared * lower_squared).sqrt());
+        let (normal, wanted) = (upper.cross(lower), target.length_squared());
+        let area = normal.length();
+        let cos = ((wanted - sum) * 0.5).max(-product).min(product);
+        let sin = ((product - cos) * (product + cos)).sqrt();
+        let half = (normal * (upper.dot(lower) - cos)).extend((sin + area) * area);
+        self.rotations[1] = (Quat::from_vec4(half) * self.rotations[1]).normalize();
 
-        let (from, length) =
-            (upper + lower * cos + normal.cross(lower) * sin).normalize_and_length();
-        let toward = target.normalize();
-        let wanted = pole.cross(toward).normalize();
-        let source = Mat3A::from_cols(from, normal, from.cross(normal));
-        let turn = Mat3A::from_cols(toward, wanted, toward.cross(wanted)) * source.transpose();
-        self.rotations[0] = Quat::from_mat3a(&turn);
-        self.reached = origin + self.parent.matrix3 * (toward * length);
+        let (lengths, wanted_normal) = (((cos + cos + sum) * wanted).sqrt(), pole.cross(target));
+        let rolled =
+            nearest_taking(self.rotations[0], normal, wanted_normal, area * wanted_normal.length());
+        let tip = normal.cross(upper) * sin + upper * ((upper_squared + cos) * area);
+        self.rotations[0] =
+            nearest_taking(rolled, tip, target, lengths * upper_squared * area).normalize();
+        self.reached = origin + (self.target - origin) * (lengths / wanted);
         self.distance = self.reached.distance(self.target);
     }
+}
+
+/// Of the rotations that take `from` to `to`, whose lengths multiply to `lengths`, the nearest.
+#[inline]
+fn nearest_taking(rotation: Quat, from: Vec3A, to: Vec3A, lengths: f32) -> Quat {
+    let pure = |vector: Vec3A| Quat::from_vec4(vector.extend(0.0));
+    rotation * lengths - pure(to) * rotation * pure(from)
 }
 
 pub fn race_glam() {
