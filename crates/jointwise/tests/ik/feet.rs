@@ -119,20 +119,23 @@ fn a_locked_foot_stays_while_planted_and_is_let_go_smoothly() {
 }
 
 #[test]
-fn easing_spreads_the_edge_of_a_step_and_leaves_a_slope_exact() {
+fn easing_spreads_a_step_for_the_pelvis_and_a_swinging_foot_but_not_a_planted_one() {
     let mut walker = Walker::new(Transform::IDENTITY, 2, |feet| feet.with_easing(0.15).unwrap());
-    let (normal, mut last) = (Vec3::new(0.0, 0.8, -0.6), 0.1);
-    for frame in 0..60 {
-        walker.step(frame as f32 * 0.02, 0.0, |instance, point| match instance {
-            0 => Some(Ground::new(if point.z > 0.1 { 0.2 } else { 0.0 }, Vec3::Y)),
+    let (normal, lift) = (Vec3::new(0.0, 0.96, -0.28), 1.0 - 0.9 * 0.6f32.cos());
+    let step = |point: Vec3| if point.z > 0.71 { 0.2 } else { 0.0 };
+    let mut last = [lift, 1.0];
+    for frame in 0..90 {
+        walker.step(frame as f32 * 0.02, 0.6, |instance, point| match instance {
+            0 => Some(Ground::new(step(point), Vec3::Y)),
             _ => slope(normal, point),
         });
-        assert!(
-            (walker.foot(0, 0).y - std::mem::replace(&mut last, walker.foot(0, 0).y)).abs() < 0.06
-        );
-        assert!((walker.foot(1, 0).dot(normal) - 0.1).abs() < 1e-4);
+        let now = [walker.foot(0, 0).y, position(&walker.poses, 0, walker.body.hips).y];
+        assert!((now[0] - last[0]).abs().max((now[1] - last[1]).abs()) < 0.06, "{last:?} {now:?}");
+        last = now;
+        assert!((walker.foot(0, 1).y - step(walker.foot(0, 1)) - 0.1).abs() < 1e-4);
+        assert!((walker.foot(1, 0).dot(normal) - lift).abs() < 1e-4);
     }
-    assert!((last - 0.3).abs() < 1e-4);
+    assert!((last[0] - lift - 0.2).abs().max((last[1] - 1.2).abs()) < 1e-4);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 
+use super::stance::Tread;
 use super::{Feet, Place};
 use crate::ik::goal::Goals;
 use crate::ik::space::{Space, TINY, at_most, at_unit_size, orientation, unit};
@@ -24,6 +25,8 @@ bundle! {
         pub length: F,
         pub target: Vec3s<F>,
         pub normal: Vec3s<F>,
+        /// How far below the target the pelvis takes the foot to be.
+        pub sag: F,
         /// Negative where the foot has no ground.
         pub weight: F,
     }
@@ -34,6 +37,7 @@ struct Footing {
     /// On the ground.
     spot: Vec3,
     normal: Vec3,
+    sag: f32,
     /// Negative where there is no ground, and NaN for a bad goal.
     weight: f32,
 }
@@ -79,6 +83,7 @@ impl Place<'_> {
         lanes: usize,
     ) {
         let (mut spot, mut normal, mut weight) = (foot.place, Vec3s::splat(Vec3::Y), F::zero());
+        let mut sag = F::zero();
         for lane in 0..lanes {
             let footing = self.probe(
                 lane,
@@ -88,12 +93,13 @@ impl Place<'_> {
             );
             set_lane(&mut spot, lane, footing.spot);
             set_lane(&mut normal, lane, footing.normal);
+            sag.set_lane(lane, footing.sag);
             weight.set_lane(lane, footing.weight);
         }
         // The height is kept along the normal, so that the sole, not the ankle, meets the slope.
         spot.y += height / normal.y;
         foot.target = (spot - foot.place).mul_add(weight.max(F::zero()), foot.place);
-        (foot.normal, foot.weight) = (normal, weight);
+        (foot.normal, foot.sag, foot.weight) = (normal, sag * weight, weight);
         for (lane, stance) in
             self.stances[index..].iter_mut().step_by(self.feet.legs.len()).enumerate()
         {
@@ -109,7 +115,8 @@ impl Place<'_> {
         foot: Vec3,
         [lift, length]: [f32; 2],
     ) -> Footing {
-        let (feet, nowhere) = (self.feet, |weight| Footing { spot: foot, normal: Vec3::Y, weight });
+        let (feet, nowhere) =
+            (self.feet, |weight| Footing { spot: foot, normal: Vec3::Y, sag: 0.0, weight });
         let stance = &mut self.stances[lane * feet.legs.len() + index];
         if !(stance.weight() > 0.0 && foot.is_finite()) {
             stance.forget();
@@ -117,16 +124,17 @@ impl Place<'_> {
         }
         let spot = if feet.lock > 0.0 { stance.hold(foot, lift, feet.lock * length) } else { foot };
         let ground = (self.ground)(self.first + lane, index, spot);
-        let Some(mut plane) =
-            ground.filter(|ground| ground.is_finite()).map(|ground| ground.plane())
+        let Some(mut tread) =
+            ground.filter(|ground| ground.is_finite()).map(|ground| ground.tread())
         else {
             stance.forget();
             return nowhere(if ground.is_some() { f32::NAN } else { -1.0 });
         };
         if feet.easing > 0.0 {
-            plane = stance.ease(spot, plane, (-3.0 * self.elapsed / feet.easing).exp());
+            tread = stance.ease(spot, tread, lift, (-3.0 * self.elapsed / feet.easing).exp());
         }
-        Footing { spot: spot.with_y(plane.0), normal: plane.1, weight: stance.weight() }
+        let Tread { height, normal, sag } = tread;
+        Footing { spot: spot.with_y(height), normal, sag, weight: stance.weight() }
     }
 }
 
@@ -180,7 +188,7 @@ impl<F: Lanes> Foot<F> {
         let reach_squared =
             was.length_squared().max(self.length * self.length * (STRAIGHTEST * STRAIGHTEST));
         let aside = now.x.mul_add(now.x, now.z * now.z);
-        was.y.min((reach_squared - aside).max(reach_squared * 0.25).sqrt()) - now.y
+        was.y.min((reach_squared - aside).max(reach_squared * 0.25).sqrt()) - now.y - self.sag
     }
 }
 

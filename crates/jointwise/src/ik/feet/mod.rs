@@ -164,8 +164,9 @@ impl Feet {
         Ok(Self { lock: share("`lock`", lock)?, ..self })
     }
 
-    /// Spreads a sudden change of ground, as at the edge of a step, over about `seconds`. A slope is
-    /// still followed exactly. The default is 0.
+    /// Spreads a sudden change of ground, as at the edge of a step, over about `seconds`, for a
+    /// swinging foot and the pelvis. A planted foot stays on the ground, and a slope is still
+    /// followed exactly. The default is 0.
     ///
     /// # Errors
     /// If `seconds` is negative or not finite.

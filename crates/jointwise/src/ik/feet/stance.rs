@@ -4,6 +4,8 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 
 /// A foot is planted while lifted by less than the first share of its leg, and free past the second.
 const LIFTS: [f32; 2] = [0.02, 0.08];
+/// Likewise, the lifts below which a foot's ground is not eased at all, and above which it is fully.
+const EASED_LIFTS: [f32; 2] = [0.04, 0.1];
 /// The cosine of the steepest tilt, 60°.
 const STEEPEST: f32 = 0.5;
 
@@ -26,15 +28,15 @@ impl Ground {
         self.height.is_finite() && self.normal.is_finite()
     }
 
-    /// The height, and the normal at length 1 and no steeper than a sole tilts.
+    /// With the normal at length 1 and no steeper than a sole tilts.
     #[inline]
-    pub(super) fn plane(self) -> (f32, Vec3) {
-        let normal = (self.normal * self.normal.y.signum()).normalize_or(Vec3::Y);
-        if normal.y >= STEEPEST {
-            return (self.height, normal);
+    pub(super) fn tread(self) -> Tread {
+        let mut normal = (self.normal * self.normal.y.signum()).normalize_or(Vec3::Y);
+        if normal.y < STEEPEST {
+            let side = normal.xz().normalize() * (1.0 - STEEPEST * STEEPEST).sqrt();
+            normal = Vec3::new(side.x, STEEPEST, side.y);
         }
-        let side = normal.xz().normalize() * (1.0 - STEEPEST * STEEPEST).sqrt();
-        (self.height, Vec3::new(side.x, STEEPEST, side.y))
+        Tread { height: self.height, normal, sag: 0.0 }
     }
 }
 
@@ -56,6 +58,16 @@ struct Eased {
     /// How far the foot's ground lags above that, and the normal that it has come to.
     lag: f32,
     normal: Vec3,
+    /// How far the ground that the pelvis follows lags above it.
+    pelvis_lag: f32,
+}
+
+/// The ground to use under one foot.
+pub(super) struct Tread {
+    pub height: f32,
+    pub normal: Vec3,
+    /// How much lower the pelvis takes it to be.
+    pub sag: f32,
 }
 
 impl Default for Stance {
@@ -106,21 +118,27 @@ impl Stance {
         foot + Vec3::new(slip.x, 0.0, slip.y)
     }
 
-    /// The ground to use at `spot`, where `kept` of each sudden change is yet to come.
-    pub(super) fn ease(
-        &mut self,
-        spot: Vec3,
-        (height, normal): (f32, Vec3),
-        kept: f32,
-    ) -> (f32, Vec3) {
-        let mut eased = Eased { plane: [spot.with_y(height), normal], lag: 0.0, normal };
-        if let Some(Eased { plane: [point, was], lag, normal: tilted }) = self.eased {
-            let expected = point.y - was.xz().dot((spot - point).xz()) / was.y;
-            eased.lag =
-                Some((lag + expected - height) * kept).filter(|lag| lag.is_finite()).unwrap_or(0.0);
-            eased.normal = normal.lerp(tilted, kept).normalize();
+    /// The ground to use at `spot`, where `kept` of each sudden change is yet to come. A foot that
+    /// is hardly `lift`ed has all of it at once; the pelvis can still rise late, as knees bend.
+    pub(super) fn ease(&mut self, spot: Vec3, tread: Tread, lift: f32, kept: f32) -> Tread {
+        let Tread { height, normal, .. } = tread;
+        let plane = [spot.with_y(height), normal];
+        let mut eased = Eased { plane, lag: 0.0, normal, pelvis_lag: 0.0 };
+        if let Some(last) = self.eased {
+            let ([point, was], [low, high]) = (last.plane, EASED_LIFTS);
+            let drop = point.y - was.xz().dot((spot - point).xz()) / was.y - height;
+            let free = (lift - low).max(0.0).min(high - low) / (high - low);
+            if (last.lag + last.pelvis_lag + drop).is_finite() {
+                eased.lag = (last.lag + drop) * kept * free;
+                eased.pelvis_lag = ((last.pelvis_lag + drop) * kept).min(eased.lag);
+            }
+            eased.normal = normal.lerp(last.normal, kept).normalize();
         }
         self.eased = Some(eased);
-        (height + eased.lag, eased.normal)
+        Tread {
+            height: height + eased.lag,
+            normal: eased.normal,
+            sag: eased.lag - eased.pelvis_lag,
+        }
     }
 }
