@@ -179,9 +179,10 @@ impl TwoBone {
 
     #[inline(always)]
     fn oval_angle<F: Lanes>(&self, sweep: &Sweep<F>, wanted: F, side: F) -> F {
-        let (extremes, furthest) = sweep.extremes();
+        let extremes = sweep.extremes();
+        let furthest = extremes.squares[0].sqrt();
         let wanted = if self.soft > 0.0 { soften(self.soft, wanted, furthest) } else { wanted };
-        sweep.angle_for(wanted, extremes, side)
+        sweep.angle_for(wanted, &extremes, side)
     }
 
     #[inline(always)]

@@ -1,9 +1,9 @@
 //! The path of a limb's tip as its middle joint turns, and where on it the tip is how far out.
 
-use std::f32::consts::{PI, TAU};
+use std::f32::consts::{FRAC_2_PI, PI, TAU};
 
 use crate::ik::space::TINY;
-use crate::simd::{Lanes, Vec3s, atan2, sin_cos};
+use crate::simd::{Lanes, Mask, Vec3s, atan2, sin_cos};
 
 /// The tip is at `centre + cos θ · along + sin θ · onward`, in the root's own frame. That is a
 /// circle, unless a joint in the limb is scaled unevenly.
@@ -22,6 +22,14 @@ pub(super) struct Circle<F> {
     pub straight: (F, F),
     pub nearest: F,
     pub spread: F,
+}
+
+/// Where on a sweep the tip is furthest out, and where it is nearest.
+#[derive(Clone, Copy)]
+pub(super) struct Extremes<F> {
+    angles: [F; 2],
+    /// Of the tip's distances there.
+    pub squares: [F; 2],
 }
 
 impl<F: Lanes> Sweep<F> {
@@ -62,45 +70,73 @@ impl<F: Lanes> Sweep<F> {
         self.at((cos, sin))
     }
 
-    /// The angles at which the tip is furthest out and nearest, on any sweep, and how far it gets.
+    /// For any sweep.
     #[inline(never)]
-    pub(super) fn extremes(&self) -> ([F; 2], F) {
+    pub(super) fn extremes(&self) -> Extremes<F> {
         F::enter(
             #[inline(always)]
             || {
-                let start = atan2(self.centre.dot(self.onward), self.centre.dot(self.along));
-                let size = self.along.length_squared() + self.onward.length_squared();
+                // Half the squared distance has the slope `q cos θ - p sin θ + r cos 2θ + s sin 2θ`.
+                let (p, q) = (self.centre.dot(self.along), self.centre.dot(self.onward));
+                let r = self.along.dot(self.onward);
+                let s = (self.onward.length_squared() - self.along.length_squared()) * 0.5;
                 // Steps this short cannot overshoot, so the angles change smoothly with the pose.
-                let rate = (size + (size * self.centre.length_squared()).sqrt() + TINY).recip();
-                let mut angles = [start, start + PI];
-                for (angle, rate) in angles.iter_mut().zip([rate, -rate]) {
-                    for _ in 0..48 {
-                        let (sin, cos) = sin_cos(*angle);
-                        let motion = self.onward * cos - self.along * sin;
-                        *angle = self.at((cos, sin)).dot(motion).mul_add(rate, *angle);
+                let curvature = p.mul_add(p, q * q).sqrt() + r.mul_add(r, s * s).sqrt() * 2.0;
+                let (start, rate) = (atan2(q, p), (curvature + TINY).recip());
+                let (mut angles, rates) = ([start, start + PI], [rate, -rate]);
+                let mut moving = F::Mask::splat(true);
+                for _ in 0..48 {
+                    let mut moved = F::zero();
+                    for end in 0..2 {
+                        let (sin, cos) = sin_cos(angles[end]);
+                        let doubled = r.mul_add(cos.mul_sub(cos, sin * sin), s * sin * (cos + cos));
+                        let step = q.mul_add(cos, p.neg_mul_add(sin, doubled)) * rates[end];
+                        angles[end] = F::select(moving, angles[end] + step, angles[end]);
+                        moved += step.abs();
+                    }
+                    moving = moving & moved.gt(F::splat(1e-4));
+                    if !moving.any() {
+                        break;
                     }
                 }
-                (angles, self.at_angle(angles[0]).length())
+                let (far, near) = (self.at_angle(angles[0]), self.at_angle(angles[1]));
+                Extremes { angles, squares: [far.length_squared(), near.length_squared()] }
             },
         )
     }
 
-    /// The angle at which the tip's squared distance is `wanted`, by halving the way between the
-    /// `extremes` on the `side` given as 1 or -1.
+    /// The angle at which the tip's squared distance is `wanted`, between the `extremes` on the
+    /// `side` given as 1 or -1. Newton's steps start where a circle would have it; one that leaves
+    /// the span which holds the answer halves that instead.
     #[inline(never)]
-    pub(super) fn angle_for(&self, wanted: F, extremes: [F; 2], side: F) -> F {
+    pub(super) fn angle_for(&self, wanted: F, extremes: &Extremes<F>, side: F) -> F {
         F::enter(
             #[inline(always)]
             || {
-                let [mut far, near] = extremes;
+                let Extremes { angles: [mut far, near], squares: [most, least] } = *extremes;
                 let mut near = F::select(side.lt(F::zero()), near - TAU, near);
+                let (beyond, within) =
+                    ((most - wanted).max(F::zero()), (wanted - least).max(F::zero()));
+                let mut angle = far.lerp(near, atan2(beyond.sqrt(), within.sqrt()) * FRAC_2_PI);
+                let mut moving = beyond.gt(F::zero()) & within.gt(F::zero());
                 for _ in 0..24 {
-                    let middle = (far + near) * 0.5;
-                    let too_far = self.at_angle(middle).length_squared().gt(wanted);
-                    (far, near) =
-                        (F::select(too_far, middle, far), F::select(too_far, near, middle));
+                    let (sin, cos) = sin_cos(angle);
+                    let tip = self.at((cos, sin));
+                    let excess = tip.length_squared() - wanted;
+                    moving = moving & excess.abs().gt(wanted.sqrt() * 5e-7);
+                    if !moving.any() {
+                        break;
+                    }
+                    let too_far = excess.gt(F::zero());
+                    (far, near) = (F::select(too_far, angle, far), F::select(too_far, near, angle));
+                    let slope = tip.dot(self.onward * cos - self.along * sin) * 2.0;
+                    let next = angle - excess / slope;
+                    let is_inside = ((next - far) * (next - near)).le(F::zero());
+                    let next = F::select(is_inside, next, (far + near) * 0.5);
+                    moving = moving & !next.eq(angle);
+                    angle = F::select(moving, next, angle);
                 }
-                far
+                angle
             },
         )
     }
