@@ -92,6 +92,7 @@ struct Reader<'a, F> {
     row_len: usize,
     from: ArcWeight<F>,
     to: ArcWeight<F>,
+    t: F,
     /// `t` in the order of loaded quads.
     quad_t: [F; 4],
 }
@@ -106,6 +107,7 @@ impl<'a, F: Lanes> Reader<'a, F> {
             row_len,
             from: ArcWeight::new(F::one() - t),
             to: ArcWeight::new(t),
+            t,
             quad_t: F::transpose([t; 4]),
         }
     }
@@ -143,18 +145,19 @@ impl<'a, F: Lanes> Reader<'a, F> {
         for (quad, &target) in columns.rotations.iter().enumerate() {
             rotation(target, self.rotation(quad), &mut bases[target as usize..][..4]);
         }
-        let (whole, left_over) = columns.scalars.as_chunks::<4>();
-        for (quad, targets) in (columns.rotations.len()..).zip(whole) {
-            let values = self.scalars(quad);
-            for at in 0..4 {
-                scalar(targets[at], values[at], &mut bases[targets[at] as usize]);
-            }
+        let (mut quad, mut targets) = (columns.rotations.len(), &columns.scalars[..]);
+        while let (8, Some((eight, rest))) = (F::WIDTH, targets.split_first_chunk::<8>()) {
+            let [first, second] = self.rows.lerp_two(quad, self.row_len, &self.t);
+            hand_over(&eight[..4], F::transpose(first), bases, &scalar);
+            hand_over(&eight[4..], F::transpose(second), bases, &scalar);
+            (quad, targets) = (quad + 2, rest);
+        }
+        let (whole, left_over) = targets.as_chunks::<4>();
+        for (quad, targets) in (quad..).zip(whole) {
+            hand_over(targets, self.scalars(quad), bases, &scalar);
         }
         if !left_over.is_empty() {
-            let values = self.scalars(self.row_len - 1);
-            for (at, &target) in left_over.iter().enumerate() {
-                scalar(target, values[at], &mut bases[target as usize]);
-            }
+            hand_over(left_over, self.scalars(self.row_len - 1), bases, &scalar);
         }
         for &(target, value) in &columns.still_rotations {
             rotation(target, Quats::splat(value), &mut bases[target as usize..][..4]);
@@ -220,5 +223,17 @@ impl<'a, F: Lanes> Reader<'a, F> {
                 bases[target as usize] = F::select(weight.eq(F::zero()), old, sum);
             }
         }
+    }
+}
+
+#[inline(always)]
+fn hand_over<F: Lanes>(
+    targets: &[u32],
+    values: [F; 4],
+    bases: &mut [F],
+    scalar: &impl Fn(u32, F, &mut F),
+) {
+    for at in 0..targets.len() {
+        scalar(targets[at], values[at], &mut bases[targets[at] as usize]);
     }
 }

@@ -42,10 +42,16 @@ impl<F: Lanes> Space<F> {
         Vec3s::select(near, local, far)
     }
 
-    /// At least the most that this space is stretched in the world, and at most √3 times that.
+    /// At least the most that this space is stretched in the world, and just that unless it is sheared.
     #[inline(always)]
     pub(super) fn stretch(&self) -> F {
-        sum_of_squares(&self.to_world.linear).sqrt()
+        // Gershgorin's bound on the eigenvalues of the matrix's square.
+        let Mat3s { x, y, z } = self.to_world.linear;
+        let (xy, xz, yz) = (x.dot(y).abs(), x.dot(z).abs(), y.dot(z).abs());
+        (x.length_squared() + xy + xz)
+            .max(y.length_squared() + xy + yz)
+            .max(z.length_squared() + xz + yz)
+            .sqrt()
     }
 
     /// The world orientation `rotation` in this space, with the axes scaled by `signs` first.

@@ -35,7 +35,12 @@ impl Tolerance {
         match self {
             Self::Relative => (F::splat(FINE), FINE * 2.0),
             Self::Given { distance, angle } => {
-                (F::splat(distance) / (space.stretch() * reach), angle * 0.7)
+                // Short of `distance` by what storing the pose, and placing it, may round.
+                let (length, place) =
+                    (space.stretch() * reach, largest(space.to_world.translation));
+                let rounding = (length + place) * ROUNDING;
+                let distance = (F::splat(distance) - rounding).max(F::splat(distance * 0.5));
+                (distance / length, angle * 0.7)
             }
         }
     }
@@ -55,7 +60,7 @@ impl Tolerance {
         let (distance, angle) = match self {
             Self::Relative => {
                 let rounding = largest(misses.position) * ROUNDING;
-                ((space.stretch() * reach).mul_add(F::splat(NEAR * 0.5), rounding), NEAR)
+                ((space.stretch() * reach).mul_add(F::splat(NEAR), rounding), NEAR)
             }
             Self::Given { distance, angle } => (F::splat(distance), angle),
         };

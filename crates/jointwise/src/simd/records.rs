@@ -34,6 +34,31 @@ impl<'a, F: Lanes> Rows<'a, F> {
             |lane| unsafe { self.starts[lane].byte_add(offset).read() },
         )
     }
+
+    /// For eight lanes: quads `index` and the next of every row, each its lane's `t` of the way to
+    /// the quad `onward` further, not yet transposed. This takes half the loads that single quads do.
+    #[inline(always)]
+    pub(crate) fn lerp_two(&self, index: usize, onward: usize, t: &F) -> [[F; 4]; 2] {
+        assert!(F::WIDTH == 8 && index < self.len && onward < self.len - index - 1);
+        let quad = size_of::<[f32; 4]>();
+        let (from, to) = (opaque(index * quad), opaque((index + onward) * quad));
+        let (mut firsts, mut seconds) = ([F::zero(); 4], [F::zero(); 4]);
+        for vector in 0..4 {
+            for (lane, both) in [(vector, &mut firsts[vector]), (vector + 4, &mut seconds[vector])]
+            {
+                let start = self.starts[lane].cast::<F>();
+                // SAFETY: a vector is two quads, and the last of these is below `len`.
+                let (from, to) = unsafe {
+                    (start.byte_add(from).read_unaligned(), start.byte_add(to).read_unaligned())
+                };
+                *both = from.lerp(to, F::splat(t.lane(lane)));
+            }
+            let (low, high) = (firsts[vector], seconds[vector]);
+            firsts[vector].as_mut_slice()[4..].copy_from_slice(&high.as_slice()[..4]);
+            seconds[vector].as_mut_slice()[..4].copy_from_slice(&low.as_slice()[4..]);
+        }
+        [firsts, seconds]
+    }
 }
 
 /// Hides where `value` came from. Otherwise the optimiser keeps a pointer for each lane and each
