@@ -189,8 +189,9 @@ impl<F: Lanes> Aiming<'_, F> {
         let last = self.axes.len() - 1;
         self.mechanism.lever_to(last);
         for index in (0..last).rev() {
-            let (local, [ray, up]) = (self.mechanism.links[index + 1].local, self.axes[index + 1]);
-            self.axes[index] = [local * ray, local * up];
+            let (below, [ray, up]) = (&self.mechanism.links[index + 1], self.axes[index + 1]);
+            self.axes[index] =
+                [below.carry_up(ray, Vec3s::zero()), below.carry_up(up, Vec3s::zero())];
         }
         let mut left: f64 =
             self.mechanism.joints.iter().map(|joint| f64::from(joint.mobility)).sum();

@@ -49,7 +49,7 @@ impl<F: Lanes> Solving<'_, F> {
                 let mut lever = Vec3s::zero();
                 for index in (0..end).rev() {
                     let below = &self.mechanism.links[index + 1];
-                    lever = below.local.mul_add(lever, below.offset);
+                    lever = below.carry_up(lever, below.offset);
                     self.swing_toward(index, [&lever, target], gain, lanes);
                 }
                 self.mechanism.place();

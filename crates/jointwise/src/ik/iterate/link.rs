@@ -1,9 +1,11 @@
 //! One joint of a mechanism, in lanes.
 
-use crate::ik::joint::{Freedom, Joint, Turn};
+use std::sync::atomic::{Ordering, compiler_fence};
+
+use crate::ik::joint::{Joint, Turn};
 use crate::ik::space::{TINY, scale_columns, sum_of_squares};
 use crate::rig::Batch;
-use crate::simd::{Lanes, Mask, Mat3s, Vec3s, bundle, sin_cos};
+use crate::simd::{Affines, Lanes, Mask, Mat3s, Vec3s, bundle, sin_cos};
 
 bundle! {
     /// One joint. Its own frame is the one that it has turned, before `after` and its scale.
@@ -12,7 +14,7 @@ bundle! {
         pub offset: Vec3s<F>,
         /// From the joint's frame at no turn to its parent's own frame.
         pub mount: Mat3s<F>,
-        /// From its own frame to its parent's.
+        /// From its own frame to its parent's, but for a hinge's turn, which `sin_cos` holds.
         pub local: Mat3s<F>,
         /// From its own frame to the solver's space.
         pub frame: Mat3s<F>,
@@ -24,7 +26,7 @@ bundle! {
         /// A point in its own frame, as `Mechanism::lever_to` leaves it.
         pub lever: Vec3s<F>,
         pub turn: Turn<F>,
-        /// The sine and cosine of a hinge's turn, as last placed.
+        /// Of a hinge's turn, as last placed; for another joint, of no turn.
         pub sin_cos: [F; 2],
         /// What spare freedom is drawn toward.
         pub anchor: Turn<F>,
@@ -80,36 +82,68 @@ impl<F: Lanes> Link<F> {
         );
     }
 
+    /// Readies a link that is mounted for [`Self::follow_turn`].
     #[inline(always)]
-    pub(super) fn find_sine(&mut self) {
-        self.sin_cos = sin_cos(self.turn.z).into();
+    pub(super) fn unturn(&mut self, joint: &Joint) {
+        if joint.hinge().is_some() {
+            (self.local.x, self.local.y, self.local.z) = (self.mount.x, self.mount.y, self.mount.z);
+        } else {
+            self.sin_cos = [F::zero(), F::one()];
+        }
     }
 
-    /// After [`Self::find_sine`].
     #[inline(always)]
     pub(super) fn follow_turn(&mut self, joint: &Joint) {
-        self.local = if let Freedom::Hinge(_) = joint.freedom {
-            let ([sin, cos], Mat3s { x, y, z }) = (self.sin_cos, self.mount);
-            Mat3s { x: y.mul_add(sin, x * cos), y: (-x).mul_add(sin, y * cos), z }
+        if joint.hinge().is_some() {
+            self.sin_cos = sin_cos(self.turn.z).into();
         } else {
-            self.mount * Mat3s::from_quats(joint.quaternion(self.turn))
-        };
+            self.follow_ball(joint);
+        }
     }
-}
 
-/// Places the link at `index` on its parent, which is placed.
-#[inline(always)]
-pub(super) fn hang<F: Lanes>(links: &mut [Link<F>], index: usize, parent: Option<usize>) {
-    let (earlier, [link, ..]) = links.split_at_mut(index) else { return };
-    let Some(parent) = parent else {
-        (link.frame.x, link.frame.y, link.frame.z) = (link.local.x, link.local.y, link.local.z);
-        link.origin = link.offset;
-        return;
-    };
-    // A column at a time, so that all of it fits the registers.
-    let above = earlier[parent].frame;
-    link.frame.x = above * link.local.x;
-    link.frame.y = above * link.local.y;
-    link.frame.z = above * link.local.z;
-    link.origin = above.mul_add(link.offset, earlier[parent].origin);
+    #[inline(never)]
+    fn follow_ball(&mut self, joint: &Joint) {
+        F::enter(
+            #[inline(always)]
+            || self.local = self.mount * Mat3s::from_quats(joint.quaternion(self.turn)),
+        );
+    }
+
+    /// `vector`, from the link's own frame to its parent's, plus `addend`.
+    #[inline(always)]
+    pub(in crate::ik) fn carry_up(&self, vector: Vec3s<F>, addend: Vec3s<F>) -> Vec3s<F> {
+        let ([sin, cos], Vec3s { x, y, z }) = (self.sin_cos, vector);
+        let (turned_x, turned_y) = (x.mul_sub(cos, y * sin), y.mul_add(cos, x * sin));
+        let Mat3s { x: along_x, y: along_y, z: along_z } = self.local;
+        along_y.mul_add(turned_y, along_x.mul_add(turned_x, along_z.mul_add(z, addend)))
+    }
+
+    /// The placed link's frame and origin.
+    #[inline(always)]
+    pub(super) fn rows(&self) -> [[F; 4]; 3] {
+        Affines { linear: self.frame, translation: self.origin }.rows()
+    }
+
+    /// Places the link under a parent that has these [`Self::rows`], and gives its own. Each row
+    /// follows from that row alone, so a chain's rows can stay in registers from link to link.
+    #[inline(always)]
+    pub(super) fn hang(&mut self, [x, y, z]: [[F; 4]; 3]) -> [[F; 4]; 3] {
+        let x = self.row_under(x);
+        [self.frame.x.x, self.frame.y.x, self.frame.z.x, self.origin.x] = x;
+        let y = self.row_under(y);
+        [self.frame.x.y, self.frame.y.y, self.frame.z.y, self.origin.y] = y;
+        let z = self.row_under(z);
+        [self.frame.x.z, self.frame.y.z, self.frame.z.z, self.origin.z] = z;
+        [x, y, z]
+    }
+
+    #[inline(always)]
+    fn row_under(&self, above: [F; 4]) -> [F; 4] {
+        // Loading the link again for each row is cheaper than the spills that keeping it takes.
+        compiler_fence(Ordering::SeqCst);
+        let [x, y, z, w] =
+            Affines { linear: self.local, translation: self.offset }.after_row(above);
+        let [sin, cos] = self.sin_cos;
+        [y.mul_add(sin, x * cos), x.neg_mul_add(sin, y * cos), z, w]
+    }
 }

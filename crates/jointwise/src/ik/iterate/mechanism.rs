@@ -1,12 +1,12 @@
 //! A linkage's joints in lanes, copied out of a batch to be worked on.
 
 use super::dof::Dof;
-use super::link::{Link, hang};
+use super::link::Link;
 use crate::ik::joint::{Joint, Turn};
 use crate::ik::linkage::Linkage;
 use crate::ik::space::Space;
 use crate::rig::Batch;
-use crate::simd::{Lanes, Mask, Mat3s, Scalar, Vec3s, carve, lanes_in};
+use crate::simd::{Affines, Lanes, Mask, Mat3s, Scalar, Vec3s, carve, lanes_in};
 
 /// Lengths are in units of `reach`, and the root starts at the origin.
 pub(in crate::ik) struct Mechanism<'a, F: Lanes> {
@@ -54,8 +54,8 @@ impl<'a, F: Lanes> Mechanism<'a, F> {
                     link.anchor = link.turn;
                     link.mount(joint, joint.parent.map(|parent| &joints[parent]), batch);
                     batch.prefetch_basis::<F>(joint.node);
+                    link.unturn(joint);
                     if joint.mobility == 0.0 {
-                        link.find_sine();
                         link.follow_turn(joint);
                     }
                 }
@@ -119,14 +119,17 @@ impl<'a, F: Lanes> Mechanism<'a, F> {
             #[inline(always)]
             move || {
                 // Sines are slow to come, but in a loop of their own many are under way at once.
-                for link in links.iter_mut() {
-                    link.find_sine();
-                }
-                for (index, joint) in joints.iter().enumerate() {
+                for (joint, link) in joints.iter().zip(links.iter_mut()) {
                     if joint.mobility > 0.0 {
-                        links[index].follow_turn(joint);
+                        link.follow_turn(joint);
                     }
-                    hang(links, index, joint.parent);
+                }
+                let mut rows = rows_above(links, None);
+                for (index, joint) in joints.iter().enumerate() {
+                    if let Some(parent) = joint.parent.filter(|parent| parent + 1 != index) {
+                        rows = links[parent].rows();
+                    }
+                    rows = links[index].hang(rows);
                 }
             },
         );
@@ -138,9 +141,9 @@ impl<'a, F: Lanes> Mechanism<'a, F> {
         F::enter(
             #[inline(always)]
             || {
-                self.links[index].find_sine();
                 self.links[index].follow_turn(&self.joints[index]);
-                hang(self.links, index, self.joints[index].parent);
+                let above = rows_above(self.links, self.joints[index].parent);
+                self.links[index].hang(above);
             },
         );
     }
@@ -159,7 +162,7 @@ impl<'a, F: Lanes> Mechanism<'a, F> {
         let mut lever = Vec3s::zero();
         for link in self.links[..end + 1].iter_mut().rev() {
             link.lever = lever;
-            lever = link.local.mul_add(lever, link.offset);
+            lever = link.carry_up(lever, link.offset);
         }
     }
 
@@ -214,5 +217,13 @@ impl<'a, F: Lanes> Mechanism<'a, F> {
                 joint.blend_in(batch, &incoming, &link.turn, weight);
             }
         }
+    }
+}
+
+#[inline(always)]
+fn rows_above<F: Lanes>(links: &[Link<F>], parent: Option<usize>) -> [[F; 4]; 3] {
+    match parent {
+        Some(parent) => links[parent].rows(),
+        None => Affines::splat(&glam::Affine3A::IDENTITY).rows(),
     }
 }

@@ -111,14 +111,17 @@ impl<F: Lanes> Reach<F> {
 
     /// `(J W Jᵀ + λ² I)⁻¹ (e - J base)`.
     #[inline(always)]
-    fn position_force(&self, dofs: &[Dof<F>], damping: F, any_held: bool) -> Vec3s<F> {
+    fn position_force<const ANY_HELD: bool>(&self, dofs: &[Dof<F>], damping: F) -> Vec3s<F> {
+        // Two loops, as one would run out of registers.
         let mut error = self.0.errors[0];
+        for dof in dofs {
+            let base = if ANY_HELD { dof.base_and_give().0 } else { dof.bias };
+            error = dof.linear.mul_add(-base, error);
+        }
         let ([mut xx, mut yy, mut zz], [mut xy, mut xz, mut yz]) = ([damping; 3], [F::zero(); 3]);
         for dof in dofs {
-            let (base, give) =
-                if any_held { dof.base_and_give() } else { (dof.bias, dof.mobility) };
+            let give = if ANY_HELD { dof.base_and_give().1 } else { dof.mobility };
             let (given, Vec3s { x, y, z }) = (dof.linear * give, dof.linear);
-            error = dof.linear.mul_add(-base, error);
             (xx, xy, xz) = (given.x.mul_add(x, xx), given.x.mul_add(y, xy), given.x.mul_add(z, xz));
             (yy, yz, zz) = (given.y.mul_add(y, yy), given.y.mul_add(z, yz), given.z.mul_add(z, zz));
         }
@@ -190,7 +193,7 @@ impl<F: Lanes> Task<F> for Reach<F> {
                     }
                 }
             }
-            lever = link.local.mul_add(lever, link.offset);
+            lever = link.carry_up(lever, link.offset);
         }
     }
 
@@ -198,7 +201,10 @@ impl<F: Lanes> Task<F> for Reach<F> {
     fn solve(&mut self, mechanism: &mut Mechanism<'_, F>, count: usize, damping: F) {
         let (dofs, posed) = (&mut mechanism.dofs[..count], self.0.has_rotation());
         if !posed.all() {
-            let force = self.position_force(dofs, damping, mechanism.any_held);
+            let force = match mechanism.any_held {
+                true => self.position_force::<true>(dofs, damping),
+                false => self.position_force::<false>(dofs, damping),
+            };
             for dof in dofs.iter_mut() {
                 dof.wish = dof.linear.dot(force).mul_add(dof.mobility, dof.bias);
             }
