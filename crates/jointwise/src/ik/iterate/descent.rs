@@ -11,8 +11,8 @@ use crate::simd::{Lanes, Mask};
 
 /// `λ²` for each unit of error and of leverage. Half of it keeps a stretched chain from swaying.
 const DAMPING: f32 = 0.12;
-/// The share of that damping in the first step.
-const FIRST_CAUTION: f32 = 0.15;
+/// The least share of that damping in the first four steps.
+const FIRST_CAUTION: f32 = 0.1;
 /// The most that one step turns a joint, in radians.
 const LONGEST_STEP: f32 = 0.7;
 /// The most solves for one step, while joints meet and leave their stops.
@@ -84,7 +84,7 @@ impl<F: Lanes> Mechanism<'_, F> {
                     if effort.impatient {
                         0.01
                     } else {
-                        (FIRST_CAUTION + 0.1 * iteration as f32).min(0.8)
+                        (0.2 * iteration as f32 - 0.3).clamp(FIRST_CAUTION, 0.8)
                     }
                 };
                 let (mut active, mut caution) = (active, F::splat(FIRST_CAUTION));
