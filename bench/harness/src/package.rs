@@ -52,6 +52,9 @@ impl Package {
         let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
         cargo.current_dir(&self.folder).env_remove("RUSTFLAGS");
         cargo.args(["build", "--release", "--message-format=json-render-diagnostics"]);
+        // With the features of the whole workspace, so that all packages share one build of the core.
+        let binary = format!("bench-{}", self.folder.file_name().unwrap_or_default().display());
+        cargo.args(["--workspace", "--bin", &binary]);
         cargo.arg("--config").arg(format!("build.rustflags={flags:?}"));
         cargo.arg("--target-dir").arg(workspace().join("target").join(name));
         let messages = json_lines(&mut cargo)?;

@@ -17,6 +17,8 @@ const RUNS: usize = 3;
 const WARM_UP: usize = 10;
 
 fn main() -> Result<(), Error> {
+    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread();
+    one_thread.build_global().expect("no pool has started");
     for (name, shaped) in [("free-bodies", false), ("free-bodies-shaped", true)] {
         if wanted(name) {
             let skewed = |poses: &[Pose]| {
