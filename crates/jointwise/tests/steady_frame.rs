@@ -66,6 +66,7 @@ impl Crowd {
     }
 }
 
+#[cfg(feature = "parallel")]
 fn pool(threads: usize) -> rayon::ThreadPool {
     rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap()
 }
@@ -84,6 +85,7 @@ fn a_steady_frame_allocates_nothing() {
     }
 }
 
+#[cfg(feature = "parallel")]
 #[test]
 fn handing_out_tasks_allocates_nothing_either() {
     let mut crowd = Crowd::new(611);
@@ -96,6 +98,7 @@ fn handing_out_tasks_allocates_nothing_either() {
     });
 }
 
+#[cfg(feature = "parallel")]
 #[test]
 fn one_thread_and_several_give_the_same_bits() {
     for level in SimdLevel::available() {

@@ -200,5 +200,10 @@ impl Poses {
 /// ancestor flattened can have an exact inverse, made of its rounding errors, which does not.
 pub(super) fn undoing(matrix: Affine3A) -> Option<Affine3A> {
     let inverse = math::invert_affine(matrix).ok()?;
-    (matrix.matrix3 * inverse.matrix3).abs_diff_eq(Mat3A::IDENTITY, 1e-2).then_some(inverse)
+    let (forth, back) = (matrix.matrix3, inverse.matrix3.transpose());
+    // Rounding may by luck undo such a matrix, but not make it well conditioned.
+    let condition: f32 =
+        (0..3).map(|axis| (forth.col(axis) * back.col(axis)).abs().element_sum()).sum();
+    (condition < 1e5 && (forth * inverse.matrix3).abs_diff_eq(Mat3A::IDENTITY, 1e-2))
+        .then_some(inverse)
 }

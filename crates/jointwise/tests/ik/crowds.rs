@@ -120,6 +120,7 @@ fn a_character_gets_the_same_bits_alone_and_in_any_lane() {
     });
 }
 
+#[cfg(feature = "parallel")]
 #[test]
 fn threads_change_no_bit() {
     let (troupe, goals) = (Troupe::new(), mixed_goals(1001));

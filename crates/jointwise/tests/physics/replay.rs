@@ -34,6 +34,7 @@ fn play(world: &mut World) -> (Vec<u32>, String) {
     (bits(world), format!("{new:?} {:?} {:?}", world.drawn_pose(new), world.events()))
 }
 
+#[cfg(feature = "parallel")]
 #[test]
 fn any_number_of_threads_gives_the_same_bits() {
     let on_threads = |threads| {

@@ -214,7 +214,7 @@ fn every_parent_that_an_ancestor_flattened_is_singular() {
     let mut random = Random::new(24);
     let (mut poses, [top, middle, _]) = chain(["a", "b", "c"]);
     let cup = poses.add("cup", None, Transform::IDENTITY).unwrap();
-    for _ in 0..20_000 {
+    for _ in 0..100_000 {
         let flat = Transform { scale: Vec3::new(1.3, 0.8, 0.0), ..random_basis(&mut random) };
         poses.set_basis(0, top, flat).unwrap();
         poses.set_basis(0, middle, random_basis(&mut random)).unwrap();
