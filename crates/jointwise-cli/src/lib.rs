@@ -1,19 +1,36 @@
-//! The insides of the `jointwise` command, for its tests, fuzzing and benchmarks. Not a stable API.
+//! The `jointwise` command. Its interface is the command line: to use Jointwise from Rust, depend
+//! on the crates `jointwise` and `jointwise-assets`.
 //!
-//! A [`file::SceneFile`] is what was written. It becomes a [`scene::Scene`] of posed nodes, which a
-//! [`player::Player`] moves through time. The [`commands`] report on it, or [`bake`] it.
+//! A `file::SceneFile` is what was written. It becomes a `scene::Scene` of posed nodes, which a
+//! `player::Player` moves through time. The `commands` report on it, or `bake` or `view` it.
 
-#![doc(hidden)]
-#![allow(missing_docs, reason = "nothing here is public in earnest")]
+#![allow(unexpected_cfgs, reason = "cargo-fuzz sets `fuzzing`")]
+#![cfg_attr(fuzzing, allow(missing_docs))]
 
-pub mod args;
+mod args;
+mod commands;
+mod limits;
+mod problem;
+mod progress;
+mod view;
+
+// Only the fuzzer may reach these.
+#[cfg(not(fuzzing))]
+mod bake;
+#[cfg(fuzzing)]
 pub mod bake;
-pub mod commands;
+#[cfg(not(fuzzing))]
+mod file;
+#[cfg(fuzzing)]
 pub mod file;
-pub mod limits;
+#[cfg(not(fuzzing))]
+mod player;
+#[cfg(fuzzing)]
 pub mod player;
-pub mod problem;
+#[cfg(not(fuzzing))]
+mod scene;
+#[cfg(fuzzing)]
 pub mod scene;
-pub mod view;
 
+#[doc(hidden)]
 pub use commands::run;

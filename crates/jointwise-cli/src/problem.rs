@@ -32,6 +32,8 @@ pub struct Problem {
     /// Empty where the problem has no place in the scene file.
     span: Span,
     help: Option<String>,
+    /// Whether the message begins with the file that it is about.
+    names_file: bool,
 }
 
 pub type Result<T> = std::result::Result<T, Problem>;
@@ -39,7 +41,7 @@ pub type Result<T> = std::result::Result<T, Problem>;
 impl Problem {
     /// A problem that has no place in the scene file.
     pub fn new(message: impl Display) -> Self {
-        Self { message: message.to_string(), span: Span::default(), help: None }
+        Self { message: message.to_string(), span: Span::default(), help: None, names_file: false }
     }
 
     /// Says what to do about it.
@@ -70,7 +72,7 @@ impl From<jointwise::Error> for Problem {
 
 impl From<jointwise_assets::Error> for Problem {
     fn from(error: jointwise_assets::Error) -> Self {
-        Self::new(error)
+        Self { names_file: error.file().is_some(), ..Self::new(error) }
     }
 }
 
@@ -148,7 +150,7 @@ impl Source {
         let start = self.text.floor_char_boundary(problem.span.start);
         let end = self.text.ceil_char_boundary(problem.span.end).max(start);
         let is_placed = problem.span != Span::default() && !self.text.is_empty();
-        let message = if is_placed || problem.message.contains(&self.path) {
+        let message = if is_placed || problem.names_file || problem.message.contains(&self.path) {
             problem.message.clone()
         } else {
             format!("{}: {}", self.path, problem.message)

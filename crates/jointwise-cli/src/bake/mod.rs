@@ -1,6 +1,8 @@
 //! From a player to a glTF that has every node's name and, at every frame, its world matrix.
 
 mod factor;
+#[cfg(test)]
+mod random_scenes;
 mod record;
 mod series;
 

@@ -7,12 +7,13 @@ use jointwise::SimdLevel;
 use serde::Serialize;
 
 use super::open::show_warnings;
-use super::{Progress, print, print_json, tell};
+use super::output::{print, print_json, tell};
 use crate::args::Bake;
 use crate::player::Solo;
 use crate::player::ik::{self, GoalReport};
 use crate::player::physics::BodyDrift;
 use crate::problem::{Problem, Result, Source};
+use crate::progress::Progress;
 
 #[derive(Serialize)]
 struct Report {

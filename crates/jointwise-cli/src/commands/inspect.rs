@@ -9,7 +9,7 @@ use jointwise::{Rotation, Transform};
 use serde::{Serialize, Serializer};
 
 use super::open::show_warnings;
-use super::{print, print_json};
+use super::output::{print, print_json};
 use crate::args::Inspect;
 use crate::player::physics::BodyReport;
 use crate::player::{Player, Solo};

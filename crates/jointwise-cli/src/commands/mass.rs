@@ -8,7 +8,7 @@ use jointwise::physics::MassProperties;
 use jointwise_assets::Model;
 use serde::Serialize;
 
-use super::{print, print_json, tell};
+use super::output::{print, print_json, tell};
 use crate::args::Mass;
 use crate::problem::{Problem, Result, Source};
 

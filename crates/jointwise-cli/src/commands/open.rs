@@ -5,7 +5,7 @@ use std::path::Path;
 
 use jointwise_assets::OpenOptions;
 
-use super::{tell, wrong_call};
+use super::output::{tell, wrong_call};
 use crate::args::Input;
 use crate::file::SceneFile;
 use crate::limits;

@@ -9,8 +9,8 @@ use std::time::{Duration, SystemTime};
 
 use jointwise_assets::write_whole;
 
-use super::tell;
-use super::view::{build, open_browser, report};
+use super::output::tell;
+use super::page::{build, open_browser, report};
 use crate::args::View;
 use crate::problem::{Problem, Result, Source};
 use crate::view::html;

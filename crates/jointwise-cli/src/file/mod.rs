@@ -9,12 +9,14 @@ pub mod node;
 mod parse;
 pub mod physics;
 pub mod play;
+mod schema;
 pub mod transform;
 pub mod values;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+pub use schema::schema;
 pub use values::{At, Name, Numbers, Vector, Whole};
 
 /// A Jointwise scene. Metres, kilograms, seconds and degrees; right-handed, y up, +z front.

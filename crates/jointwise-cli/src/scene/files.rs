@@ -27,6 +27,7 @@ impl Files {
     }
 
     /// Knows these models by name, and never touches the disk.
+    #[cfg(any(test, fuzzing))]
     pub fn in_memory<'a>(models: impl IntoIterator<Item = (&'a str, Model)>) -> Self {
         let opened = models.into_iter().map(|(name, model)| (name.into(), model)).collect();
         Self { opened, ..Self::default() }

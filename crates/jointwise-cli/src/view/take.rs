@@ -9,10 +9,10 @@ use super::marks::{Mark, marks};
 use super::motion::{Motion, MotionData};
 use super::series::{Series, SeriesData};
 use super::store::Store;
-use crate::commands::Progress;
 use crate::limits;
 use crate::player::{Moment, Player};
 use crate::problem::Result;
+use crate::progress::Progress;
 
 #[derive(Serialize)]
 pub struct Take {

@@ -5,7 +5,6 @@
 use std::path::{Path, PathBuf};
 
 use jointwise::glam::{DMat4, DVec3};
-use jointwise_cli::file::SceneFile;
 use serde_json::{Value, json};
 
 use crate::support::{Folder, difference, matrix, project};
@@ -127,10 +126,10 @@ fn the_published_schema_is_the_one_that_the_types_give() {
 }
 
 #[test]
-fn the_manual_has_every_key_and_word_and_its_scenes_parse() {
+fn the_manual_has_every_key_and_word_and_its_scenes_play() {
     let manual = std::fs::read_to_string(project("docs/scene-file.md")).unwrap();
-    let mut pending =
-        vec![serde_json::from_str::<Value>(&jointwise_cli::commands::schema()).unwrap()];
+    let folder = Folder::new();
+    let mut pending = vec![serde_json::from_slice::<Value>(&folder.run(&["schema"]).stdout).unwrap()];
     while let Some(schema) = pending.pop() {
         let keys = schema["properties"]
             .as_object()
@@ -148,7 +147,9 @@ fn the_manual_has_every_key_and_word_and_its_scenes_parse() {
         pending.extend(schema.as_object().into_iter().flat_map(|parts| parts.values().cloned()));
     }
     for block in manual.split("```toml").skip(1) {
-        SceneFile::parse(block.split("```").next().unwrap()).unwrap();
+        let models = format!("'{}/", project("examples/models").display());
+        let scene = block.split("```").next().unwrap().replace('"', "'");
+        folder.inspect(&scene.replace("'models/", &models), 1.0);
     }
 }
 

@@ -13,6 +13,5 @@ mod models;
 mod parenting;
 mod physics;
 mod ragdolls;
-mod random_scenes;
 mod support;
 mod view;

@@ -2,16 +2,29 @@
 
 use std::fmt::Write;
 
-use jointwise::glam::{DMat4, Mat4};
-use jointwise_assets::Model;
-use jointwise_cli::file::SceneFile;
-use jointwise_cli::player::Player;
-use jointwise_cli::scene::Files;
+use jointwise::Transform;
+use jointwise::clip::Interpolation;
+use jointwise::glam::{DMat4, Mat4, Quat, Vec3};
+use jointwise_assets::{GltfBuilder, Keys, Model};
 use jointwise_testkit::{Gltf, Random};
 
-use crate::support::{baked, difference, puppet};
+use crate::file::SceneFile;
+use crate::player::Player;
+use crate::scene::Files;
 
 const SECONDS: f64 = 1.5;
+
+/// A chain of `hips`, `arm` and `hand`, whose clip `Lift` turns the arm evenly.
+fn puppet() -> Model {
+    let mut gltf = GltfBuilder::new();
+    let hips = gltf.add_node("hips", None, Transform::IDENTITY);
+    let arm = gltf.add_node("arm", Some(hips), Transform::from_location(Vec3::Y));
+    gltf.add_node("hand", Some(arm), Transform::from_location(Vec3::X));
+    let (lift, times) = (gltf.add_animation("Lift"), gltf.add_times(vec![0.0, 2.0]).unwrap());
+    let turn = Keys::Rotation(vec![Quat::IDENTITY, Quat::from_rotation_z(90f32.to_radians())]);
+    gltf.add_channel(lift, arm, times, Interpolation::Linear, turn).unwrap();
+    Model::from_bytes("puppet.glb", gltf.to_bytes().unwrap()).unwrap()
+}
 
 fn parts(random: &mut Random, signs: [f32; 3]) -> [String; 3] {
     let scale = match random.below(4) {
@@ -65,13 +78,23 @@ fn scene(seed: u64, fps: usize) -> String {
 }
 
 fn player(scene: &str) -> Player {
-    let model = Model::from_bytes("puppet.glb", puppet()).unwrap();
-    Player::new(&SceneFile::parse(scene).unwrap(), &mut Files::in_memory([("puppet.glb", model)]))
+    Player::new(&SceneFile::parse(scene).unwrap(), &mut Files::in_memory([("puppet.glb", puppet())]))
         .unwrap()
 }
 
 fn bake(scene: &str) -> Vec<u8> {
-    jointwise_cli::bake::bake(&mut player(scene), drop).unwrap().gltf.to_bytes().unwrap()
+    super::bake(&mut player(scene), drop).unwrap().gltf.to_bytes().unwrap()
+}
+
+/// Leaves a bake in the build's `tmp/baked`, where the glTF validator looks.
+fn keep(name: &str, bytes: &[u8]) {
+    let folder = std::env::current_exe().unwrap().ancestors().nth(3).unwrap().join("tmp/baked");
+    std::fs::create_dir_all(&folder).unwrap();
+    std::fs::write(folder.join(name), bytes).unwrap();
+}
+
+fn largest(matrix: DMat4) -> f64 {
+    matrix.to_cols_array().into_iter().map(f64::abs).fold(0.0, f64::max)
 }
 
 /// The worst difference between the scene and its bake at the rising `times`.
@@ -84,7 +107,8 @@ fn worst_error(scene: &str, gltf: &Gltf, times: impl Iterator<Item = f64>) -> f6
         let worlds = gltf.worlds(Some(0), time);
         for &(node, index) in &nodes {
             let truth: DMat4 = Mat4::from(player.scene.world(node).unwrap()).as_dmat4();
-            worst = worst.max(difference(worlds[index], truth));
+            assert!(worlds[index].is_finite());
+ worst = worst.max(largest(worlds[index] - truth) / largest(truth));
         }
     }
     worst
@@ -95,7 +119,7 @@ fn bakes_are_exact_at_frames_and_close_between_them() {
     for seed in 0..40 {
         let scene = scene(seed, 30);
         let bytes = bake(&scene);
-        std::fs::write(baked(&format!("random-{}", seed % 8)), &bytes).unwrap();
+        keep(&format!("cli-random-{}.glb", seed % 8), &bytes);
         let gltf = Gltf::from_bytes(&bytes);
         let at_frames = worst_error(&scene, &gltf, (0..=45).map(|frame| f64::from(frame) / 30.0));
         assert!(at_frames < 1e-4, "seed {seed} is off by {at_frames} at a frame");
