@@ -78,8 +78,11 @@ fn scene(seed: u64, fps: usize) -> String {
 }
 
 fn player(scene: &str) -> Player {
-    Player::new(&SceneFile::parse(scene).unwrap(), &mut Files::in_memory([("puppet.glb", puppet())]))
-        .unwrap()
+    Player::new(
+        &SceneFile::parse(scene).unwrap(),
+        &mut Files::in_memory([("puppet.glb", puppet())]),
+    )
+    .unwrap()
 }
 
 fn bake(scene: &str) -> Vec<u8> {
@@ -108,7 +111,7 @@ fn worst_error(scene: &str, gltf: &Gltf, times: impl Iterator<Item = f64>) -> f6
         for &(node, index) in &nodes {
             let truth: DMat4 = Mat4::from(player.scene.world(node).unwrap()).as_dmat4();
             assert!(worlds[index].is_finite());
- worst = worst.max(largest(worlds[index] - truth) / largest(truth));
+            worst = worst.max(largest(worlds[index] - truth) / largest(truth));
         }
     }
     worst

@@ -67,8 +67,7 @@ impl Recording {
     pub fn of(player: &mut Player, mut on_frame: impl FnMut(usize)) -> Result<Self> {
         let frames = player.frames()?;
         let within = |time: f64| time > 0.0 && time <= (frames - 1) as f64 / player.fps();
-        let moments = player.events().chunk_by(|a, b| a.time == b.time);
-        let total = frames + 2 * moments.filter(|events| within(events[0].time)).count();
+        let total = frames + 2 * player.jumps().into_iter().filter(|&time| within(time)).count();
         limits::check_frames(total as f64, player.scene.node_count())?;
         let mut recording = Self { total, ..Self::default() };
         player.play(|player, moment| {
@@ -87,16 +86,16 @@ impl Recording {
         Ok(recording)
     }
 
-    /// Events get a key on each side, one 32-bit step apart, so that a jump stays a jump. The later
-    /// key is not after the event, so a reader who asks for its exact time sees it done.
+    /// A jump gets a key on each side, one 32-bit step apart, so that it stays a jump. The later
+    /// key is not after it, so a reader who asks for its exact time sees it done.
     fn visit(&mut self, player: &mut Player, moment: Moment) -> Result<()> {
         let (time, nearest) = (player.time(), player.time() as f32);
         let not_after = if f64::from(nearest) > time { nearest.next_down() } else { nearest };
         let key = match moment {
             Moment::Frame(0) => return self.start(player),
             _ if time == 0.0 => return Ok(()),
-            Moment::BeforeEvents => not_after.next_down(),
-            Moment::AfterEvents => not_after,
+            Moment::BeforeJump => not_after.next_down(),
+            Moment::AfterJump => not_after,
             Moment::Frame(_) => nearest,
         };
         let last = self.times.len() - 1;

@@ -44,4 +44,3 @@ pub fn run() -> ExitCode {
         |()| ExitCode::SUCCESS,
     )
 }
-

@@ -17,4 +17,3 @@ pub fn run(args: &View, source: &mut Source) -> Result<()> {
     }
     Ok(())
 }
-

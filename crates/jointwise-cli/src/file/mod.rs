@@ -8,6 +8,7 @@ pub mod model;
 pub mod node;
 mod parse;
 pub mod physics;
+mod pieces;
 pub mod play;
 mod schema;
 pub mod transform;
@@ -25,6 +26,7 @@ pub use values::{At, Name, Numbers, Vector, Whole};
 #[schemars(title = "Jointwise scene")]
 pub struct SceneFile {
     /// The version of this format: 1.
+    #[allow(dead_code, reason = "it is checked before the rest is read")]
     pub version: Option<At<Whole>>,
     /// Seconds to bake. Default: the end of the last clip, key or event, and at least 5 where
     /// anything is dynamic.

@@ -1,18 +1,26 @@
 //! From text to a [`SceneFile`], with errors in the file's terms rather than the parser's.
 
 use serde::Deserialize;
+use toml::Spanned;
 use toml::de::{DeTable, DeValue, Deserializer};
 
 use super::SceneFile;
+use super::pieces::read_in_pieces;
 use super::values::HELP;
 use crate::limits;
 use crate::problem::{Problem, Result, Span};
 
 impl SceneFile {
     pub fn parse(text: &str) -> Result<Self> {
-        // Counted in the text, because parsing so many tables would take seconds and gigabytes.
+        // Counted in the text, because parsing so many tables would take seconds.
         limits::check_nodes(text.lines().filter(|line| line.trim() == "[[node]]").count())?;
-        let table = DeTable::parse(text).map_err(|error| syntax_problem(&error, text))?;
+        if let Some(file) = read_in_pieces(text, |table| Self::read(table, text)) {
+            return Ok(file);
+        }
+        Self::read(DeTable::parse(text).map_err(|error| syntax_problem(&error, text))?, text)
+    }
+
+    fn read(table: Spanned<DeTable<'_>>, text: &str) -> Result<Self> {
         check_version(table.get_ref())?;
         check_numbers(table.get_ref())?;
         Self::deserialize(Deserializer::from(table)).map_err(|error| type_problem(&error, text))

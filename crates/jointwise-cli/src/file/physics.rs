@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::de::{Error, IntoDeserializer, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
+use super::node::ShapeTable;
 use super::values::{keyword, keywords, schema};
 use super::{At, Name, Numbers, Vector};
 
@@ -20,6 +21,8 @@ pub struct BodyTable {
     pub kind: Option<BodyKind>,
     /// Seconds. Until then it is kinematic; it leaves with the velocity that it had. Default 0.
     pub time: Option<At<f64>>,
+    /// What it is weighed and collides as, unseen: for a model or a joint. Default: the node's.
+    pub shape: Option<At<ShapeTable>>,
     /// Kilograms, whatever the node's scale.
     pub mass: Option<At<f32>>,
     /// In kg/m³, with the node's shape, in place of `mass`. Default 1000.

@@ -21,4 +21,3 @@ fn without_null(schema: &mut schemars::Schema) {
         }
     }
 }
-

@@ -43,7 +43,7 @@ impl Parts {
 }
 
 /// A rotation in the form in which it was written. Angles are degrees, and may pass a full turn.
-#[derive(Debug, Clone, Copy, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, JsonSchema)]
 #[schemars(with = "RotationTable", rename = "Rotation")]
 pub enum Turn {
     Euler { angles: DVec3, order: EulerOrder },

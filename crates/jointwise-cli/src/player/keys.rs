@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use jointwise::glam::Vec3;
 
+use super::times::ascending;
 use crate::file::At;
 use crate::file::key::{Easing, KeyTable};
 use crate::file::transform::{Parts, Turn};
@@ -65,6 +66,14 @@ impl Keys {
         self.keyed.iter().flat_map(ends).fold(0.0, f64::max)
     }
 
+    /// The times at which a `step` ends in a jump, ascending.
+    pub fn jumps(&self) -> Vec<f64> {
+        let jumps = self.keyed.iter().flat_map(|Keyed { location, rotation, scale, .. }| {
+            location.jumps().chain(rotation.jumps()).chain(scale.jumps())
+        });
+        ascending(jumps.collect())
+    }
+
     pub fn nodes(&self) -> impl Iterator<Item = Nodes> {
         self.keyed.iter().map(|keyed| keyed.nodes.clone())
     }
@@ -123,7 +132,7 @@ impl Keyed {
     }
 }
 
-impl<T: Copy> Track<T> {
+impl<T: Copy + PartialEq> Track<T> {
     fn add(&mut self, value: Option<T>, table: &At<KeyTable>) -> Result<()> {
         let time = seconds(table.time, "time")?;
         let easing = table.interpolation.unwrap_or(Easing::Linear);
@@ -144,6 +153,11 @@ impl<T: Copy> Track<T> {
 
     fn end(&self) -> f64 {
         self.0.last().map_or(0.0, |key| key.time)
+    }
+
+    fn jumps(&self) -> impl Iterator<Item = f64> {
+        let steps = self.0.windows(2).filter(|pair| pair[0].easing == Easing::Step);
+        steps.filter(|pair| pair[0].value != pair[1].value).map(|pair| pair[1].time)
     }
 
     fn at(&self, time: f64, mix: fn(T, T, f64) -> T) -> Option<T> {

@@ -6,6 +6,10 @@ pub mod events;
 pub mod ik;
 mod keys;
 pub mod physics;
+mod sightings;
+mod times;
+
+use std::collections::VecDeque;
 
 use jointwise_assets::Model;
 
@@ -13,7 +17,7 @@ pub use clips::Solo;
 
 use crate::file::SceneFile;
 use crate::limits;
-use crate::problem::{Locate, Result, Span};
+use crate::problem::{Locate, Problem, Result, Span};
 use crate::scene::{Files, Nodes, Scene};
 use clips::Clips;
 use edits::Edits;
@@ -21,14 +25,15 @@ use events::{Action, Event};
 use ik::Ik;
 use keys::Keys;
 use physics::Physics;
+use times::ascending;
 
 /// Why the scene is being shown to a visitor of [`Player::play`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Moment {
-    /// Solved at the time of some events, which have yet to run.
-    BeforeEvents,
-    /// The same time, once they have run.
-    AfterEvents,
+    /// Solved at the time of some events or stepped keys, which have yet to act.
+    BeforeJump,
+    /// The same time, once they have.
+    AfterJump,
     /// The frame of this number, after any events of its time.
     Frame(usize),
 }
@@ -43,10 +48,14 @@ pub struct Player {
     events: Vec<Event>,
     /// How many events have run.
     past_events: usize,
+    /// The times still to come at which a stepped key jumps.
+    steps: VecDeque<f64>,
     fps: f64,
     duration: f64,
     /// What to blame if the run is too long.
     length_span: Span,
+    /// Told only when the scene is played to its end.
+    late_start: Option<Problem>,
     time: f64,
 }
 
@@ -60,15 +69,18 @@ impl Player {
         let keys = Keys::new(&file.key, &scene)?;
         let events = events::schedule(&file.event, &scene)?;
         let end = clips.end().max(keys.end()).max(events.last().map_or(0.0, |event| event.time));
-        let tree_changes = events.iter().any(|event| matches!(event.action, Action::Move(_)));
-        let ik = Ik::new(file, &mut scene, tree_changes)?;
-        let physics = Physics::new(file, &mut scene, &events, ik.limits())?;
+        let moves = events.iter().filter(|event| matches!(event.action, Action::Move(_)));
+        let moved = moves.map(|event| (event.nodes.crowd, event.nodes.id)).collect();
+        let ik = Ik::new(file, &mut scene, &moved)?;
+        let physics = Physics::new(file, &mut scene, files, &events, ik.limits())?;
         let end = end.max(physics.end());
+        files.warnings.drain(..).for_each(|warning| scene.warn(warning));
         Ok(Self {
             scene,
             clips,
             ik,
             physics,
+            steps: keys.jumps().into(),
             keys,
             edits: Edits::default(),
             events,
@@ -76,6 +88,7 @@ impl Player {
             fps,
             duration: duration.unwrap_or(end),
             length_span: file.duration.or(file.fps).map_or_else(Span::default, |key| key.span),
+            late_start: times::late_start(file, end),
             time: 0.0,
         })
     }
@@ -101,8 +114,8 @@ impl Player {
         self.scene.undo_solvers()?;
         self.clips.apply(&mut self.scene, &self.edits, time)?;
         self.keys.apply(&mut self.scene, time)?;
-        self.physics.recall(&mut self.scene)?;
-        self.ik.solve(&mut self.scene, time)
+        let sightings = self.physics.recall(&mut self.scene, self.ik.targets())?;
+        self.ik.solve(&mut self.scene, time, &sightings)
     }
 
     /// Whether a pose depends on the frames before it, so that none may be skipped.
@@ -125,6 +138,9 @@ impl Player {
 
     /// Plays from the start to the last frame, and shows each moment to `visit`.
     pub fn play(&mut self, mut visit: impl FnMut(&mut Self, Moment) -> Result<()>) -> Result<()> {
+        if let Some(warning) = self.late_start.take() {
+            self.scene.warn(warning);
+        }
         for frame in 0..self.frames()? {
             self.advance(frame as f64 / self.fps, &mut visit)?;
             self.ik.note_frame();
@@ -145,30 +161,52 @@ impl Player {
             earlier
                 .filter(|&at| at < time)
                 .try_for_each(|at| self.advance(at, &mut |_, _| Ok(())))?;
+        } else {
+            self.steps.clear();
         }
         self.advance(time, &mut |_, _| Ok(()))
     }
 
-    /// Goes on to `time`, stopping on the way wherever there are events.
+    /// Goes on to `time`, stopping on the way wherever there are events or stepped keys.
     fn advance(
         &mut self,
         time: f64,
         visit: &mut impl FnMut(&mut Self, Moment) -> Result<()>,
     ) -> Result<()> {
-        while let Some(moment) = self.next_event_time().filter(|&moment| moment <= time) {
-            self.solve(moment)?;
-            visit(self, Moment::BeforeEvents)?;
-            while self.next_event_time() == Some(moment) {
-                self.run_event(self.past_events)?;
-                self.past_events += 1;
+        while let Some(moment) = self.next_jump().filter(|&moment| moment <= time) {
+            let is_step = self.steps.pop_front_if(|step| *step == moment).is_some();
+            self.solve(if is_step { moment.next_down() } else { moment })?;
+            visit(self, Moment::BeforeJump)?;
+            if is_step {
+                self.solve(moment)?;
             }
-            self.physics.settle(&mut self.scene)?;
-            visit(self, Moment::AfterEvents)?;
+            self.run_events()?;
+            visit(self, Moment::AfterJump)?;
             if moment == time {
                 return Ok(());
             }
         }
         self.solve(time)
+    }
+
+    /// Those of the present time, if there are any.
+    fn run_events(&mut self) -> Result<()> {
+        let first = self.past_events;
+        while self.next_event_time() == Some(self.time) {
+            self.run_event(self.past_events)?;
+            self.past_events += 1;
+        }
+        if self.past_events > first { self.physics.settle(&mut self.scene) } else { Ok(()) }
+    }
+
+    /// The times still to come at which something may jump, ascending.
+    pub fn jumps(&self) -> Vec<f64> {
+        let events = self.events[self.past_events..].iter().map(|event| event.time);
+        ascending(events.chain(self.steps.iter().copied()).collect())
+    }
+
+    fn next_jump(&self) -> Option<f64> {
+        self.next_event_time().into_iter().chain(self.steps.front().copied()).reduce(f64::min)
     }
 
     fn next_event_time(&self) -> Option<f64> {

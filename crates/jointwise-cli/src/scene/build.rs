@@ -1,7 +1,7 @@
 //! From `[[model]]` and `[[node]]` tables to a [`Scene`] at rest.
 
-use std::collections::BTreeMap;
 use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use jointwise::glam::{Affine3A, Vec3};
@@ -11,7 +11,7 @@ use jointwise_assets::Model;
 use super::links::{Hold, Links, cycle};
 use super::names::{ModelName, Names, Reference, Table};
 use super::shapes::{Shaped, Shapes};
-use super::{Crowd, Files, Nodes, Scene, labels};
+use super::{Crowd, Files, Nodes, Scene, labels, props};
 use crate::file::model::ModelTable;
 use crate::file::node::NodeTable;
 use crate::file::transform::Parts;
@@ -35,6 +35,8 @@ struct Builder {
     drafts: Vec<Draft>,
     /// Children with their parents in other crowds.
     links: Vec<(Nodes, Nodes)>,
+    /// See [`props`].
+    wielders: HashMap<usize, usize>,
     shapes: Shapes,
     /// So far, counting every copy.
     nodes: usize,
@@ -52,7 +54,9 @@ impl Scene {
         }
         builder.names.homes.resize(file.node.len(), None);
         builder.drafts.push(Draft::default());
-        for (table, parent) in parents_first(file, &builder.names)? {
+        let order = parents_first(file, &builder.names)?;
+        builder.wielders = props::wielders(file, &builder.names);
+        for (table, parent) in order {
             let parent = parent.map(|(name, to)| Ok((name, builder.names.select(to, name)?)));
             let parent: Result<_> = parent.transpose();
             match table {
@@ -154,7 +158,8 @@ impl Builder {
         Ok(())
     }
 
-    /// A node joins its parent's rig, unless that parent is just one copy of a crowd.
+    /// A node joins its parent's rig, unless that parent is just one copy of a crowd, or another
+    /// model is to wield it.
     fn place_node(
         &mut self,
         index: usize,
@@ -165,9 +170,15 @@ impl Builder {
         let count_of =
             |crowd| self.names.models.get(crowd).map_or(1, |model: &ModelName| model.count);
         let parent = parent.map(|(_, parents)| parents);
-        let host =
-            parent.as_ref().filter(|parents| parents.copies.len() == count_of(parents.crowd));
-        let crowd = host.map_or(self.drafts.len() - 1, |host| host.crowd);
+        let is_single = parent.as_ref().is_none_or(|parents| parents.copies.len() == 1);
+        let wielder = self.wielders.get(&index).copied().filter(|&model| {
+            is_single && count_of(model) == 1 && self.names.models[model].top.is_some()
+        });
+        let host = parent.as_ref().filter(|parents| {
+            parents.copies.len() == count_of(parents.crowd)
+                && wielder.is_none_or(|model| model == parents.crowd)
+        });
+        let crowd = host.map(|host| host.crowd).or(wielder).unwrap_or(self.drafts.len() - 1);
         self.count_nodes(host.map_or(1, |host| host.copies.len())).at(table.name.span)?;
         let rest =
             Parts::new(table.location, table.rotation, table.scale).over(Transform::IDENTITY);

@@ -16,7 +16,7 @@ pub struct Files {
     opened: HashMap<PathBuf, Model>,
     /// Every file that was read or looked for. None of them may be written to.
     pub inputs: Vec<PathBuf>,
-    pub(super) warnings: Vec<Problem>,
+    pub warnings: Vec<Problem>,
 }
 
 impl Files {

@@ -46,6 +46,11 @@ impl Scene {
         self.links.parents[self.index(node)]
     }
 
+    /// `node`, and then each node above it.
+    pub fn lineage(&self, node: Node) -> impl Iterator<Item = Node> {
+        std::iter::successors(Some(node), |&node| self.parent(node))
+    }
+
     pub fn parent_inverse(&self, node: Node) -> Affine3A {
         let crowd = &self.crowds[node.crowd];
         match (crowd.linked > 0).then(|| self.links.linked.get(&self.index(node))).flatten() {
@@ -73,8 +78,7 @@ impl Scene {
     pub fn check_no_cycle(&self, nodes: &Nodes, parents: &Nodes) -> Result<()> {
         let is_leaf = nodes.iter().all(|node| self.links.child_counts[self.index(node)] == 0);
         for parent in parents.iter() {
-            let ancestors = std::iter::successors(Some(parent), |&node| self.parent(node));
-            let mut ancestors = ancestors.take(if is_leaf { 1 } else { usize::MAX });
+            let mut ancestors = self.lineage(parent).take(if is_leaf { 1 } else { usize::MAX });
             if let Some(child) = ancestors.find(|&ancestor| nodes.contains(ancestor)) {
                 return Err(cycle(self.label(child), self.label(parent)));
             }

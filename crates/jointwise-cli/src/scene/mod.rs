@@ -10,6 +10,7 @@ mod labels;
 pub mod links;
 mod names;
 mod nodes;
+mod props;
 mod shapes;
 
 use std::collections::BTreeMap;
@@ -23,7 +24,7 @@ use jointwise_assets::Model;
 pub use files::Files;
 pub use labels::UniqueNames;
 pub use nodes::{Node, Nodes};
-pub use shapes::{Look, Shaped};
+pub use shapes::{Look, Shaped, Shapes};
 
 use crate::problem::{Problem, Result};
 

@@ -9,7 +9,7 @@ use crate::file::Name;
 use crate::problem::{Problem, Result};
 
 /// A table that declares a name.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Table {
     Model(usize),
     Node(usize),
@@ -190,11 +190,11 @@ impl Scene {
             (Ok(nodes), _) if nodes.crowd == subject.crowd => Ok(nodes.id),
             (_, Some(id)) => Ok(id),
             (Err(problem), None) => Err(problem),
-            (Ok(_), None) => Err(name.problem(format!(
-                "`{}` is not part of the same model as `{}`",
-                **name,
-                self.label(subject.first())
-            ))),
+            (Ok(_), None) => {
+                let other = self.label(subject.first());
+                let problem = format!("`{}` is not part of the same model as `{other}`", **name);
+                Err(name.problem(problem).help("a `[[node]]` joins a model by its `parent`"))
+            }
         }
     }
 

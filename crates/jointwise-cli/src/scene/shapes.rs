@@ -37,10 +37,10 @@ impl Look {
 
 /// The shapes made so far, by what was written.
 #[derive(Default)]
-pub(super) struct Shapes(HashMap<String, Shaped>);
+pub struct Shapes(HashMap<String, Shaped>);
 
 impl Shapes {
-    pub(super) fn get(&mut self, table: &At<ShapeTable>, files: &mut Files) -> Result<Shaped> {
+    pub fn get(&mut self, table: &At<ShapeTable>, files: &mut Files) -> Result<Shaped> {
         let ShapeTable { cuboid, sphere, capsule, cylinder, mesh } = &table.value;
         let written = format!("{:?}", (cuboid, sphere, capsule, cylinder, mesh.as_deref()));
         if let Some(shaped) = self.0.get(&written) {

@@ -108,6 +108,10 @@ fn a_failed_bake_leaves_inputs_and_earlier_output_whole() {
     ] {
         folder.refusal(&["bake", input, "-o", output], 1);
     }
+    for command in ["bake", "view"] {
+        let error = folder.refusal(&[command, "scene.toml", "-o", "absent/out"], 1);
+        assert!(error.starts_with("error: absent/out: cannot write"), "{error}");
+    }
     assert_eq!(std::fs::read(folder.path("scene.toml")).unwrap(), scene.as_bytes());
     assert_eq!(std::fs::read(folder.path("puppet.glb")).unwrap(), crate::support::puppet());
     assert_eq!(std::fs::read(folder.path("out.glb")).unwrap(), b"earlier");
@@ -155,4 +159,43 @@ fn names_cannot_send_commands_to_a_terminal() {
     folder.write("scene.toml", r#"node = [{ name = "a\u001b[2Jb" }]"#);
     let output = String::from_utf8(folder.run(&["inspect", "scene.toml"]).stdout).unwrap();
     assert!(output.contains("[2Jb") && !output.contains('\u{1b}'));
+}
+
+#[test]
+fn a_long_file_means_what_a_short_one_does_and_its_mistakes_keep_their_lines() {
+    let nodes = |extra: &str| -> String {
+        let node = |n: usize| format!("[[node]]\nname = 'n{n}'\nlocation = [{n}, 0, 0]\n{extra}");
+        (0..1000).map(node).collect()
+    };
+    let plain = nodes("");
+    let tree = inspect(&format!("fps = 5\n{plain}[[key]]\nnode = 'n0'\nscale = 2"), 0.0);
+    assert_eq!((tree.nodes().len(), tree.world("n0").x_axis.x), (1000, 2.0));
+    tree.assert_at("n999", [999.0, 0.0, 0.0]);
+    // Lines that only look like the start of a table, and a table that reaches back past others.
+    let quoted = "[[node]]\nname = '''\n[[node]]\nname = \"ghost\"\n#'''\n";
+    assert_eq!(inspect(&nodes(quoted), 0.0).nodes().len(), 2000);
+    let keys: String =
+        (0..1000).map(|time| format!("[[key]]\nnode = 'n0'\ntime = {time}\nscale = 1\n")).collect();
+    let turned = inspect(&format!("{plain}{keys}[node.rotation]\neuler = [0, 0, 180]"), 0.0);
+    assert_eq!(turned.world("n999").x_axis.x, -1.0);
+    for (line, cause) in [("parent = 'm5'", "no node called"), ("scal = 2", "unknown key")] {
+        assert_refused(&format!("{plain}{line}\n{keys}"), &["scene.toml:3001:", line, cause]);
+    }
+    assert_refused(&format!("node = [{{ name = 'a' }}]\n{plain}"), &["duplicate key"]);
+}
+
+#[test]
+fn what_starts_after_the_default_duration_is_warned_of() {
+    let model = "model = [{ file = 'puppet.glb' }]";
+    let folder = Folder::new();
+    for late in [
+        "ik = [{ solver = 'aim', tip = 'arm', target = [1, 2, 3], start = 1 }]",
+        "body = [{ node = 'hand', mass = 1, time = 6 }]",
+    ] {
+        for (duration, warns) in [("", true), ("duration = 0.1", false)] {
+            folder.write("scene.toml", format!("{duration}\n{model}\n{late}"));
+            let said = folder.run(&["bake", "scene.toml", "-o", "out.glb"]).stderr;
+            assert_eq!(String::from_utf8(said).unwrap().contains("give it a `duration`"), warns);
+        }
+    }
 }

@@ -129,7 +129,8 @@ fn the_published_schema_is_the_one_that_the_types_give() {
 fn the_manual_has_every_key_and_word_and_its_scenes_play() {
     let manual = std::fs::read_to_string(project("docs/scene-file.md")).unwrap();
     let folder = Folder::new();
-    let mut pending = vec![serde_json::from_slice::<Value>(&folder.run(&["schema"]).stdout).unwrap()];
+    let mut pending =
+        vec![serde_json::from_slice::<Value>(&folder.run(&["schema"]).stdout).unwrap()];
     while let Some(schema) = pending.pop() {
         let keys = schema["properties"]
             .as_object()

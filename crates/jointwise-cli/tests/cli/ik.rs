@@ -94,6 +94,63 @@ fn a_chain_may_be_put_together_by_an_event() {
 }
 
 #[test]
+fn a_prop_that_a_model_picks_up_can_be_its_tip() {
+    let scene = |count: usize, tip: &str| {
+        format!(
+            "duration = 1\nfps = 10
+            model = [{{ name = 'hero', file = {:?}, clip = 'Idle', scale = [-1, 1, 1], count = {count} }}]
+            node = [{{ name = 'rack', location = [0.3, 0, 0] }},
+                    {{ name = 'sword', parent = 'rack', location = [0, 0.9, 0.1] }},
+                    {{ name = 'point', parent = 'sword', location = [0, 0, 0.4] }}]
+            event = [{{ time = 0.25, op = 'parent', node = 'sword', parent = 'hero.0/RightHand' }}]
+            ik = [{{ solver = 'dls', root = 'RightArm', tip = '{tip}', target = [0.3, 1.4, 0.45], start = 0.5 }}]",
+            project("examples/models/figure.glb")
+        )
+    };
+    let folder = Folder::new();
+    for tip in ["sword", "point"] {
+        let (gltf, report) = folder.bake("ik-prop", &scene(1, tip));
+        assert!(report["ik"][0]["reached"] == true, "{report}");
+        let [before, after] = [0.2, 0.8].map(|time| folder.inspect(&scene(1, tip), time));
+        before.assert_at("point", [0.3, 0.9, 0.5]);
+        assert_eq!(before.node("sword")["parent"], "rack");
+        after.assert_at(tip, [0.3, 1.4, 0.45]);
+        before.assert_baked(&gltf, 0.2, 1e-5);
+        after.assert_baked(&gltf, 0.8, 1e-5);
+    }
+    assert_refused(&scene(2, "sword"), &["not part of the same model", "by its `parent`"]);
+}
+
+#[test]
+fn tables_for_several_limbs_of_each_copy_are_reported_in_file_order() {
+    let mut scene = format!(
+        "[[model]]\nname = 'f'\nfile = {:?}\ncount = 5\nspacing = 0\n",
+        project("examples/models/figure.glb")
+    );
+    let mut goals = Vec::new();
+    for copy in 0..5 {
+        // Every other copy has them the other way round, and the second undoes the first.
+        let mut limbs = [("two_bone", 0.3), ("dls", 0.4)];
+        limbs.rotate_left(copy % 2);
+        for (solver, height) in limbs {
+            let (tip, target) = (format!("f.{copy}/LeftFoot"), [0.1, height, 0.05 * copy as f64]);
+            scene += &format!(
+                "[[ik]]\nsolver = '{solver}'\nroot = 'LeftUpLeg'\ntip = '{tip}'\ntarget = {target:?}\n"
+            );
+            goals.push((tip, solver, target));
+        }
+    }
+    let (tree, (_, report)) = (inspect(&scene, 0.0), Folder::new().bake("ik-limbs", &scene));
+    assert_eq!(report["ik"].as_array().unwrap().len(), goals.len());
+    for (index, (tip, solver, target)) in goals.iter().enumerate() {
+        assert!(report["ik"][index]["tip"] == *tip && report["ik"][index]["solver"] == *solver);
+        if index % 2 == 1 {
+            tree.assert_at(tip, *target);
+        }
+    }
+}
+
+#[test]
 fn tables_that_cannot_be_solved_are_refused() {
     let limit = |limit: &str| format!("target = 'cup'\n[[limit]]\nnode = 'elbow'\n{limit}");
     for (rest, words) in [
@@ -194,6 +251,9 @@ impl Walker {
         walk += &format!(
             "[[ik]]\nsolver = 'feet'\nroot = '{pelvis}'\ntips = {tips:?}\nground = {ground:?}"
         );
+        if name == "leaning" {
+            walk += "\nlean = 0.5";
+        }
         let placed = Folder::new().bake(&format!("ik-{name}-{pelvis}"), &walk).0;
         for time in placed.key_times(0) {
             let (before, after) =
@@ -205,7 +265,8 @@ impl Walker {
                     leg.map(|joint| after[placed.node(joint)].w_axis.truncate());
                 let (thigh, shin) = (hip.distance(knee), knee.distance(ankle));
                 let off = (height(found) - ankle.y).abs() / (thigh + shin);
-                // Across a slope, a short leg can fold flat before its foot has all of its lift.
+                // Across a slope, a short leg can fold flat before its foot has all of its lift,
+                // unless the pelvis leans.
                 let is_folded = new_hip.distance(found) < (thigh - shin).abs() * 1.001;
                 let is_swinging_low = is_folded && height(found) > 0.0 && name == "across";
                 assert!(
@@ -221,7 +282,9 @@ impl Walker {
 
 #[test]
 fn real_models_walk_up_down_and_across_a_slope() {
-    for (name, axis) in [("up", DVec3::NEG_X), ("down", DVec3::X), ("across", DVec3::Z)] {
+    let ways =
+        [("up", DVec3::NEG_X), ("down", DVec3::X), ("across", DVec3::Z), ("leaning", DVec3::Z)];
+    for (name, axis) in ways {
         let normal = DQuat::from_axis_angle(axis, 20f64.to_radians()) * DVec3::Y;
         let ramp = format!(
             "rotation = {{ axis = {axis}, angle = 20 }}\nshape = {{ box = [20, 0.2, 20] }}"

@@ -73,3 +73,25 @@ fn a_track_has_one_form_and_one_key_at_a_time() {
     assert_refused(&keys(euler, euler), &[":3:", "already has a rotation key at 0 s"]);
     assert_refused(&keys(euler, "time = 1"), &["needs a `location`"]);
 }
+
+#[test]
+fn a_step_is_as_sharp_in_a_bake_as_in_the_scene() {
+    let event = "event = [{ time = 0.7, op = 'set', node = 'tip', location = [2, 0, 0] }]";
+    for (time, more) in [(0.5, ""), (0.3, ""), (0.437, ""), (0.7, event)] {
+        let scene = format!(
+            "duration = 1\nfps = 10\n{ARM}\n{more}
+            key = [{{ node = 'arm', location = [0, 0, 0] }},
+                   {{ node = 'arm', time = 0.2, location = [0, 1, 0], scale = 1, interpolation = 'step' }},
+                   {{ node = 'arm', time = {time}, location = [0, 9, 0], scale = 3 }},
+                   {{ node = 'arm', time = 1, location = [0, 9, 1] }}]"
+        );
+        let folder = Folder::new();
+        let (gltf, report) = folder.bake("step", &scene);
+        assert_eq!(report["frames"], 11);
+        for (time, height) in [(0.1, 0.5), (time - 1e-6, 1.0), (time, 9.0), (time + 0.02, 9.0)] {
+            let tree = folder.inspect(&scene, time);
+            assert_eq!(tree.position("tip").y, height);
+            tree.assert_baked(&gltf, time, 1e-5);
+        }
+    }
+}

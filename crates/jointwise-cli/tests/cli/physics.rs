@@ -258,3 +258,26 @@ fn bad_bodies_are_refused_at_their_place() {
     assert_refused(&brick("scale = [1, 0, 1]", ""), &["`box` is scaled to zero"]);
     assert_refused(&format!("fps = 1e-6\nduration = 1e9\n{}", brick("", "")), &["body-steps"]);
 }
+
+#[test]
+fn a_body_on_a_model_or_a_joint_takes_a_shape_of_its_own() {
+    let folder = Folder::new();
+    folder.write("box.toml", "node = [{ name = 'plank', shape = { box = [1, 0.2, 2] } }]");
+    folder.json(&["bake", "box.toml", "-o", "box.glb"]);
+    let scene = |shape: &str| {
+        format!(
+            "model = [{{ name = 'crate', file = 'box.glb', location = [0, 2, 0], scale = 0.5 }},
+                      {{ file = 'puppet.glb' }}]
+            body = [{{ node = 'crate', density = 500{shape} }},
+                    {{ node = 'arm', kind = 'kinematic', shape = {{ box = [4, 0.4, 4] }} }}]"
+        )
+    };
+    let shaped = scene(", shape = { mesh = 'box.glb' }");
+    let tree = folder.inspect(&shaped, 2.0);
+    assert!((tree.node("crate")["body"]["mass"].as_f64().unwrap() - 25.0).abs() < 1e-3);
+    assert!(tree.position("crate").distance(DVec3::Y * 1.25) < 5e-3);
+    assert_eq!(folder.bake("own-shape", &shaped).0.list("meshes").len(), 1, "it is not drawn");
+    assert!(folder.inspect(&scene(""), 2.0).position("crate").y < -17.0);
+    let warning = String::from_utf8(folder.run(&["inspect", "scene.toml"]).stderr).unwrap();
+    assert!(warning.contains("touches nothing") && warning.contains("shape = { mesh"), "{warning}");
+}

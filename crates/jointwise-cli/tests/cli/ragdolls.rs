@@ -281,3 +281,19 @@ fn bad_ragdolls_are_refused() {
     assert_refused(&figure("", "[[ragdoll]]\nmodel = 'hero'\ntime = 3"), &["a ragdoll already"]);
     assert_refused(&figure("scale = 0", ""), &["no bone of any size"]);
 }
+
+#[test]
+fn ik_follows_a_ragdoll_and_what_it_carries_without_changing_its_fall() {
+    let fall = figure("clip = 'Walk'", "time = 0.2\nstrength = 0.05")
+        + "[[node]]\nname = 'hat'\nparent = 'Head'\nlocation = [0, 0.2, 0]
+           [[node]]\nname = 'camera'\nlocation = [3, 1, 0]\n";
+    let unwatched = inspect(&fall, 0.913);
+    for target in ["Head", "hat"] {
+        let aim = format!("[[ik]]\nsolver = 'aim'\ntip = 'camera'\ntarget = '{target}'");
+        let tree = inspect(&format!("{fall}{aim}"), 0.913);
+        assert_eq!(tree.world(target), unwatched.world(target));
+        assert!(tree.position(target).y < 0.0);
+        let line = (tree.position(target) - tree.position("camera")).normalize();
+        assert!(tree.world("camera").z_axis.truncate().distance(line) < 1e-4, "{target}");
+    }
+}

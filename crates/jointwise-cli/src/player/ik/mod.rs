@@ -7,22 +7,28 @@ mod pass;
 mod read;
 mod recipe;
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 
-use jointwise::Limit;
 use jointwise::glam::Vec3;
 use jointwise::ik::{Outcome, Report};
+use jointwise::{Limit, NodeId};
 use serde::Serialize;
 
+use super::sightings::Sightings;
 use crate::file::SceneFile;
 use crate::problem::{Locate, Result};
 use crate::scene::{Node, Nodes, Scene};
 use limits::Limits;
 use order::Order;
 use pass::Pass;
+use recipe::{Built, Recipe, Solver};
 
 /// The most misses that a report in words lists.
 const LISTED_MISSES: usize = 10;
+
+/// The most tables for each copy that are still solved together with those of the other copies.
+const SHARED_LIMBS: usize = 16;
 
 #[derive(Default)]
 pub struct Ik {
@@ -70,8 +76,13 @@ pub struct GoalReport {
 }
 
 impl Ik {
-    /// With `tree_changes`, a chain need not hang together until it acts.
-    pub fn new(file: &SceneFile, scene: &mut Scene, tree_changes: bool) -> Result<Self> {
+    /// `moved` has the crowd and id of each node whose parent an event changes. A chain through one
+    /// need not hang together until it acts.
+    pub fn new(
+        file: &SceneFile,
+        scene: &mut Scene,
+        moved: &HashSet<(usize, NodeId)>,
+    ) -> Result<Self> {
         let mut ik = Self {
             limits: Limits::new(&file.limit, scene)?,
             topology: scene.topology(),
@@ -80,6 +91,10 @@ impl Ik {
         let mut pieces = ground::Pieces::default();
         for table in &file.ik {
             let (recipe, order) = read::read(table, scene, &mut pieces)?;
+            let tips = recipe.tips.iter().map(|&id| Node { id, ..order.nodes.first() });
+            let tree_changes = !moved.is_empty()
+                && (tips.chain(order.spots().map(Nodes::first)).flat_map(|end| scene.lineage(end)))
+                    .any(|node| moved.contains(&(node.crowd, node.id)));
             for copies in ik.limits.runs(&order.nodes) {
                 let solver = recipe.build(scene, &ik.limits, order.nodes.crowd, copies.start);
                 if let Err(error) = &solver
@@ -88,18 +103,8 @@ impl Ik {
                     return Err(error.clone()).at(table.span);
                 }
                 let order = Order { nodes: Nodes { copies, ..order.nodes }, ..order.clone() };
-                // Tables for one copy after another become one run over the crowd.
-                let follows = |last: &&mut Pass| {
-                    let before = &last.orders[last.orders.len() - 1].nodes;
-                    (before.crowd, &last.recipe, &last.solver)
-                        == (order.nodes.crowd, &recipe, &solver)
-                        && before.copies.end <= order.nodes.copies.start
-                        && !(tree_changes
-                            || order.goals.is_empty()
-                            || order.looks_at_own_crowd(scene))
-                };
-                match ik.passes.last_mut().filter(follows) {
-                    Some(last) => last.orders.push(order),
+                match ik.shared_pass(&recipe, &solver, &order, scene).filter(|_| !tree_changes) {
+                    Some(pass) => pass.orders.push(order),
                     None => ik.passes.push(Pass::new(
                         recipe.clone(),
                         solver,
@@ -113,6 +118,29 @@ impl Ik {
         Ok(ik)
     }
 
+    /// Tables for one copy after another become one run over the crowd for each limb.
+    fn shared_pass(
+        &mut self,
+        recipe: &Recipe,
+        solver: &Built<Solver>,
+        order: &Order,
+        scene: &Scene,
+    ) -> Option<&mut Pass> {
+        let latest = self.passes.iter_mut().rev().take(SHARED_LIMBS);
+        let mut open = latest.take_while(|pass| pass.ends_before(&order.nodes));
+        let alike = open.find(|pass| (&pass.recipe, &pass.solver) == (recipe, solver));
+        alike.filter(|_| order.is_independent(scene))
+    }
+
+    /// The nodes that are targets and poles, for every copy.
+    pub fn targets(&self) -> impl Iterator<Item = Node> {
+        self.passes
+            .iter()
+            .flat_map(|pass| &pass.orders)
+            .flat_map(Order::spots)
+            .flat_map(Nodes::iter)
+    }
+
     /// In file order. Of two on one node, the later counts.
     pub fn limits(&self) -> &[(Nodes, Limit)] {
         &self.limits.all
@@ -123,7 +151,7 @@ impl Ik {
         self.passes.iter().any(|pass| pass.recipe.lock > 0.0 || pass.recipe.easing > 0.0)
     }
 
-    pub fn solve(&mut self, scene: &mut Scene, time: f64) -> Result<()> {
+    pub fn solve(&mut self, scene: &mut Scene, time: f64, seen: &Sightings) -> Result<()> {
         let is_outdated =
             std::mem::replace(&mut self.topology, scene.topology()) != scene.topology();
         for pass in &mut self.passes {
@@ -140,7 +168,7 @@ impl Ik {
             {
                 scene.warn(span.problem(format!("this is not solved at {time:.3} s: {error}")));
             }
-            pass.run(scene, time)?;
+            pass.run(scene, time, seen)?;
         }
         Ok(())
     }
@@ -155,16 +183,17 @@ impl Ik {
         self.passes.iter().flat_map(Pass::views).collect()
     }
 
-    /// In the order of [`Self::goals`].
+    /// In file order.
     pub fn report(&self, scene: &Scene) -> Vec<GoalReport> {
         let entries = self.passes.iter().flat_map(|pass| {
-            pass.worst().map(|(tip, worst)| GoalReport {
-                tip: scene.label(tip).to_owned(),
-                solver: pass.recipe.kind.to_string(),
-                worst,
+            pass.worst().map(|(table, tip, worst)| {
+                let (tip, solver) = (scene.label(tip).to_owned(), pass.recipe.kind.to_string());
+                (table, GoalReport { tip, solver, worst })
             })
         });
-        entries.collect()
+        let mut entries: Vec<_> = entries.collect();
+        entries.sort_by_key(|&(table, _)| table);
+        entries.into_iter().map(|(_, entry)| entry).collect()
     }
 }
 

@@ -1,9 +1,10 @@
 //! What one table asks of some copies, and when.
 
 use jointwise::Goal;
-use jointwise::glam::{Mat3, Vec3};
+use jointwise::glam::{Affine3A, Vec3};
 
 use super::ground::Piece;
+use crate::player::sightings::Sightings;
 use crate::problem::{Result, Span};
 use crate::scene::{Node, Nodes, Scene};
 
@@ -50,44 +51,42 @@ impl Timing {
 }
 
 impl Order {
-    /// Whether one of its targets or poles is in its own crowd, or hangs from it.
-    pub(super) fn looks_at_own_crowd(&self, scene: &Scene) -> bool {
-        let mut spots = self.goals.iter().flat_map(|goal| goal.pole.iter().chain([&goal.target]));
-        spots.any(|spot| {
-            let Spot::Node(nodes) = spot else { return false };
-            let mut above = std::iter::successors(Some(nodes.first()), |&node| scene.parent(node));
-            above.any(|node| node.crowd == self.nodes.crowd)
-        })
+    /// The nodes that are its targets and poles.
+    pub(super) fn spots(&self) -> impl Iterator<Item = &Nodes> {
+        self.goals.iter().flat_map(Aimed::spots)
+    }
+
+    /// Whether it has goals, none of which is in its own crowd or hangs from it.
+    pub(super) fn is_independent(&self, scene: &Scene) -> bool {
+        let mut above = self.spots().flat_map(|nodes| scene.lineage(nodes.first()));
+        !self.goals.is_empty() && above.all(|node| node.crowd != self.nodes.crowd)
     }
 }
 
 impl Aimed {
-    /// Whether its target or pole hangs under `root`, and so would move as the chain does.
-    pub(super) fn hangs_under(&self, root: Node, scene: &Scene) -> bool {
-        self.pole.iter().chain([&self.target]).any(|spot| {
-            let Spot::Node(nodes) = spot else { return false };
-            let upward = |&node: &Node| scene.parent(node);
-            std::iter::successors(Some(nodes.for_copy(root.copy)), upward).any(|node| node == root)
+    fn spots(&self) -> impl Iterator<Item = &Nodes> {
+        self.pole.iter().chain([&self.target]).filter_map(|spot| match spot {
+            Spot::Node(nodes) => Some(nodes),
+            Spot::Point(_) => None,
         })
     }
 
-    pub(super) fn goal(&self, copy: usize, scene: &mut Scene) -> Result<Goal> {
-        let mut goal = Goal::at(self.target.position(copy, scene)?).with_twist(self.twist);
-        if let Some(pole) = &self.pole {
-            goal = goal.with_pole(pole.position(copy, scene)?);
-        }
-        if let (true, Spot::Node(nodes)) = (self.match_rotation, &self.target) {
-            goal = goal.with_rotation_of(Mat3::from(scene.world(nodes.for_copy(copy))?.matrix3));
-        }
-        Ok(goal)
+    /// Whether its target or pole hangs under `root`, and so would move as the chain does.
+    pub(super) fn hangs_under(&self, root: Node, scene: &Scene) -> bool {
+        self.spots().any(|nodes| scene.lineage(nodes.for_copy(root.copy)).any(|node| node == root))
     }
-}
 
-impl Spot {
-    fn position(&self, copy: usize, scene: &mut Scene) -> Result<Vec3> {
-        match self {
-            Self::Point(point) => Ok(*point),
-            Self::Node(nodes) => Ok(scene.world(nodes.for_copy(copy))?.translation.into()),
+    /// For the chain from `root`.
+    pub(super) fn goal(&self, root: Node, scene: &mut Scene, seen: &Sightings) -> Result<Goal> {
+        let mut world = |spot: &Spot| match spot {
+            Spot::Point(point) => Ok(Affine3A::from_translation(*point)),
+            Spot::Node(nodes) => seen.world(nodes.for_copy(root.copy), root, scene),
+        };
+        let target = world(&self.target)?;
+        let mut goal = Goal::at(target.translation.into()).with_twist(self.twist);
+        if let Some(pole) = &self.pole {
+            goal = goal.with_pole(world(pole)?.translation.into());
         }
+        Ok(if self.match_rotation { goal.with_rotation_of(target.matrix3.into()) } else { goal })
     }
 }

@@ -6,10 +6,11 @@ use jointwise::ik::{Feet, Outcome, Report, Stance};
 
 use super::ground::Terrain;
 use super::order::Order;
-use super::recipe::{Recipe, Solver};
+use super::recipe::{Built, Recipe, Solver};
 use super::{GoalView, Worst};
-use crate::problem::{Locate, Result};
-use crate::scene::{Node, Scene};
+use crate::player::sightings::Sightings;
+use crate::problem::{Locate, Result, Span};
+use crate::scene::{Node, Nodes, Scene};
 
 /// Ground more than this many leg lengths above a foot is a roof, if there is other ground.
 const HEADROOM: f32 = 3.0;
@@ -17,13 +18,15 @@ const HEADROOM: f32 = 3.0;
 /// The slices hold one item for each tip of each copy in the crowd.
 pub(super) struct Pass {
     pub crowd: usize,
+    /// Whether it must keep its place in the file, and so share no run with other tables.
+    pub is_alone: bool,
     pub recipe: Recipe,
     /// An error while events have the chain apart.
-    pub solver: std::result::Result<Solver, jointwise::Error>,
+    pub solver: Built<Solver>,
     /// For copies in ascending order.
     pub orders: Vec<Order>,
     goals: Vec<Goal>,
-    /// Whether each goal was ever apart from its chain. Empty if no event changes a parent.
+    /// Whether each goal was ever apart from its chain. Empty if no event can change that.
     was_apart: Vec<bool>,
     reports: Vec<Report>,
     stances: Vec<Stance>,
@@ -36,7 +39,7 @@ pub(super) struct Pass {
 impl Pass {
     pub(super) fn new(
         recipe: Recipe,
-        solver: std::result::Result<Solver, jointwise::Error>,
+        solver: Built<Solver>,
         order: Order,
         scene: &Scene,
         tree_changes: bool,
@@ -47,6 +50,7 @@ impl Pass {
         idle.set_weight(0.0);
         Self {
             crowd,
+            is_alone: tree_changes || !order.is_independent(scene),
             stances: vec![idle; if order.ground.is_empty() { 0 } else { count }],
             recipe,
             solver,
@@ -59,9 +63,15 @@ impl Pass {
         }
     }
 
-    pub(super) fn run(&mut self, scene: &mut Scene, time: f64) -> Result<()> {
+    /// Whether an independent order for `nodes` could as well be solved before or with this.
+    pub(super) fn ends_before(&self, nodes: &Nodes) -> bool {
+        let last = &self.orders[self.orders.len() - 1].nodes;
+        !self.is_alone && last.crowd == nodes.crowd && last.copies.end <= nodes.copies.start
+    }
+
+    pub(super) fn run(&mut self, scene: &mut Scene, time: f64, seen: &Sightings) -> Result<()> {
         let elapsed = (time - std::mem::replace(&mut self.time, time)).max(0.0) as f32;
-        let is_active = self.set_goals(scene, time)?;
+        let is_active = self.set_goals(scene, time, seen)?;
         let (goals, reports) = (&self.goals, &mut self.reports);
         let solver = match &self.solver {
             Ok(Solver::Feet(_)) => return self.place_feet(scene, elapsed),
@@ -83,7 +93,7 @@ impl Pass {
     }
 
     /// Says whether any has weight.
-    fn set_goals(&mut self, scene: &mut Scene, time: f64) -> Result<bool> {
+    fn set_goals(&mut self, scene: &mut Scene, time: f64, seen: &Sightings) -> Result<bool> {
         let (tips, mut is_active) = (self.recipe.tips.len(), false);
         for order in &self.orders {
             let weight = order.timing.weight_at(time);
@@ -97,7 +107,8 @@ impl Pass {
                         *was_apart |= !hangs;
                         hangs && *was_apart
                     });
-                    let goal = if is_taken { self.goals[slot] } else { aimed.goal(copy, scene)? };
+                    let goal =
+                        if is_taken { self.goals[slot] } else { aimed.goal(root, scene, seen)? };
                     self.goals[slot] = goal.with_weight(weight);
                 }
                 let stances = self.stances.iter_mut().skip(copy * tips).take(tips);
@@ -151,9 +162,9 @@ impl Pass {
 
     /// A goal that is fading in or out is not meant to be reached, so such frames count only for
     /// one that has no others.
-    pub(super) fn worst(&self) -> impl Iterator<Item = (Node, Worst)> {
-        self.slots().map(|(_, tip, slot)| {
-            (tip, self.worst[slot][0].or(self.worst[slot][1]).unwrap_or_default())
+    pub(super) fn worst(&self) -> impl Iterator<Item = (Span, Node, Worst)> {
+        self.slots().map(|(order, tip, slot)| {
+            (order.span, tip, self.worst[slot][0].or(self.worst[slot][1]).unwrap_or_default())
         })
     }
 

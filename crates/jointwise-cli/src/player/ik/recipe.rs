@@ -45,7 +45,7 @@ pub(super) struct Recipe {
     pub lean: Option<f32>,
 }
 
-type Built<S> = Result<S, Error>;
+pub(super) type Built<S> = Result<S, Error>;
 
 /// Applies an option, if it is given.
 fn with<S, T>(solver: S, option: Option<T>, apply: impl Fn(S, T) -> Built<S>) -> Built<S> {

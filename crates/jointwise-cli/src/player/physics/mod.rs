@@ -18,6 +18,7 @@ use jointwise::glam::Vec3;
 pub use report::{BodyDrift, BodyReport, BodyView};
 
 use super::Player;
+use super::sightings::Sightings;
 use crate::problem::{Problem, Result};
 use crate::scene::{Node, Nodes, Scene};
 use run::Run;
@@ -71,9 +72,16 @@ impl Physics {
         self.shown_mut().lift(scene)
     }
 
-    /// Puts bodies where they last were, for IK to aim at.
-    pub(super) fn recall(&mut self, scene: &mut Scene) -> Result<()> {
-        self.shown_mut().place_bodies(scene)
+    /// Puts bodies where they last were, for IK to aim at, and tells where ragdolls had `targets`.
+    pub(super) fn recall(
+        &mut self,
+        scene: &mut Scene,
+        targets: impl Iterator<Item = Node>,
+    ) -> Result<Sightings> {
+        let run = self.shown_mut();
+        let sightings = run.sight(scene, targets)?;
+        run.place_bodies(scene)?;
+        Ok(sightings)
     }
 
     /// Has the bodies of `nodes` go where an event has just put them.

@@ -34,14 +34,15 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(table: &At<BodyTable>, scene: &mut Scene) -> Result<Self> {
+    /// `own` is the shape that the table gives, if it gives one.
+    pub fn new(table: &At<BodyTable>, own: Option<Shape>, scene: &mut Scene) -> Result<Self> {
         let nodes = scene.resolve(&table.node)?;
         let kind = match table.kind.unwrap_or(Kind::Dynamic) {
             Kind::Dynamic => BodyKind::Dynamic,
             Kind::Fixed => BodyKind::Fixed,
             Kind::Kinematic => BodyKind::Kinematic,
         };
-        let mut shape = scene.shape(nodes.first()).cloned();
+        let mut shape = own.or_else(|| scene.shape(nodes.first()).cloned());
         if table.hull == Some(true) {
             shape = shape.map(|shape| shape.hull()).transpose().at(table.span)?;
         }
@@ -74,14 +75,17 @@ impl Plan {
             if let Some(given) = table.velocity.or(table.angular_velocity) {
                 scene.warn(given.problem(format!("`{name}` is not dynamic, so it ignores this")));
             }
-        } else if self.solid.is_none() && self.mass.is_none() {
+        }
+        let is_weightless =
+            self.kind == BodyKind::Dynamic && self.solid.is_none() && self.mass.is_none();
+        if self.shape.is_none() && scene.crowds()[self.nodes.crowd].top == Some(self.nodes.id) {
+            let weight = if is_weightless { " and weighs 1 kg" } else { "" };
+            let problem = format!("`{name}` has no shape, so it touches nothing{weight}");
+            let help = "for the model's meshes, give the body `shape = { mesh = \"FILE\" }`";
+            scene.warn(table.node.problem(problem).help(help));
+        } else if is_weightless {
             let problem = table.node.problem(format!("`{name}` has no shape, so it weighs 1 kg"));
-            let help = if scene.crowds()[self.nodes.crowd].top == Some(self.nodes.id) {
-                "to throw a model's meshes, use a `[[node]]` with `shape = { mesh = \"FILE\" }`"
-            } else {
-                "give the node a `shape`, or the body a `mass`"
-            };
-            scene.warn(problem.help(help));
+            scene.warn(problem.help("give the body a `shape` or a `mass`"));
         }
     }
 

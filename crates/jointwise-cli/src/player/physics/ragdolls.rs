@@ -138,11 +138,15 @@ impl Doll {
         (node.crowd, node.copy) == (self.top.crowd, self.top.copy)
     }
 
+    /// The place among its parts of `node`, which is of its copy.
+    pub fn part_of(&self, node: Node) -> Option<usize> {
+        self.ragdoll.parts().iter().position(|part| part.node == node.id)
+    }
+
     /// The body that carries `node`: its own, or the nearest above it, or else the first.
     pub fn body_of(&self, node: Node, scene: &Scene) -> Option<BodyId> {
-        let part = |node: Node| self.ragdoll.parts().iter().position(|part| part.node == node.id);
-        let ancestors = std::iter::successors(Some(node), |&node| scene.parent(node));
-        let index = ancestors.take_while(|&node| self.is_of(node)).find_map(part);
+        let mut own = scene.lineage(node).take_while(|&node| self.is_of(node));
+        let index = own.find_map(|node| self.part_of(node));
         self.puppet.bodies().get(index.unwrap_or(0)).copied()
     }
 

@@ -14,7 +14,7 @@ use super::{Physics, joints, ragdolls};
 use crate::file::SceneFile;
 use crate::player::events::{Action, Event};
 use crate::problem::{Locate, Result, Span};
-use crate::scene::{Nodes, Scene};
+use crate::scene::{Files, Nodes, Scene, Shapes};
 
 /// A scene with anything dynamic lasts at least this many seconds, unless it says otherwise.
 const LEAST_DURATION: f64 = 5.0;
@@ -23,6 +23,7 @@ impl Physics {
     pub fn new(
         file: &SceneFile,
         scene: &mut Scene,
+        files: &mut Files,
         events: &[Event],
         limits: &[(Nodes, Limit)],
     ) -> Result<Self> {
@@ -31,7 +32,7 @@ impl Physics {
         if let Some(gravity) = file.gravity {
             run.world.set_gravity(gravity.vec3()).at(gravity.span)?;
         }
-        run.read_bodies(file, scene)?;
+        run.read_bodies(file, scene, files)?;
         run.check_keys(file, scene)?;
         run.read_ragdolls(file, scene, limits)?;
         for table in &file.joint {
@@ -57,10 +58,16 @@ impl Physics {
 }
 
 impl Run {
-    fn read_bodies(&mut self, file: &SceneFile, scene: &mut Scene) -> Result<()> {
-        let mut by_node = HashMap::new();
+    fn read_bodies(
+        &mut self,
+        file: &SceneFile,
+        scene: &mut Scene,
+        files: &mut Files,
+    ) -> Result<()> {
+        let (mut by_node, mut shapes) = (HashMap::new(), Shapes::default());
         for table in &file.body {
-            let plan = Rc::new(Plan::new(table, scene)?);
+            let own = table.shape.as_ref().map(|shape| shapes.get(shape, files)).transpose()?;
+            let plan = Rc::new(Plan::new(table, own.map(|shaped| shaped.shape), scene)?);
             for node in plan.nodes.iter() {
                 if by_node.insert(node, self.solids.len()).is_some() {
                     return Err(plan

@@ -12,8 +12,6 @@ pub struct BodyView {
     pub node: Node,
     /// As it was declared.
     pub kind: BodyKind,
-    /// Whether its `time` has come.
-    pub active: bool,
     /// With its pose in the body's frame.
     pub shape: Option<(Shape, Pose)>,
     /// None for a ragdoll that has not taken over, and for a node that is scaled to zero.
@@ -75,7 +73,6 @@ impl Player {
         let solids = run.solids.iter().map(|solid| BodyView {
             node: solid.node,
             kind: solid.plan.kind,
-            active: solid.started,
             shape: solid.shape.clone().map(|shape| (shape, Pose::IDENTITY)),
             state: solid.id.and_then(|id| run.world.state(id).ok()),
         });
@@ -84,7 +81,6 @@ impl Player {
             parts.iter().enumerate().map(|(index, part)| BodyView {
                 node: Node { id: part.node, ..doll.top },
                 kind: BodyKind::Dynamic,
-                active: doll.is_live(),
                 shape: Some((part.shape.clone(), part.shape_pose)),
                 state: doll.puppet.bodies().get(index).and_then(|&id| run.world.state(id).ok()),
             })

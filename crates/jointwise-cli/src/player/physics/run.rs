@@ -10,6 +10,7 @@ use jointwise::physics::{BodyId, BodyKind, World};
 use super::bodies::Solid;
 use super::joints::Tie;
 use super::ragdolls::Doll;
+use crate::player::sightings::Sightings;
 use crate::problem::{Locate, Result};
 use crate::scene::{Node, Scene};
 
@@ -133,8 +134,7 @@ impl Run {
     fn spare_carriers(&mut self, scene: &Scene) -> Result<()> {
         for solid in self.solids.iter().filter(|solid| solid.follows()) {
             let Some(id) = solid.id else { continue };
-            let mut ancestors =
-                std::iter::successors(scene.parent(solid.node), |&n| scene.parent(n));
+            let mut ancestors = scene.lineage(solid.node).skip(1);
             let carriers = ancestors.find_map(|node| match self.solid(node) {
                 Some(carrier) if carrier.follows() => None,
                 Some(carrier) => {
@@ -188,6 +188,31 @@ impl Run {
             self.each_doll(scene, |doll, poses, world| doll.place(poses, world, time))?;
         }
         self.place_bodies(scene)
+    }
+
+    /// Where those of `nodes` are that a ragdoll carries. It leaves the ragdolls lifted.
+    pub fn sight(
+        &mut self,
+        scene: &mut Scene,
+        nodes: impl Iterator<Item = Node>,
+    ) -> Result<Sightings> {
+        if !self.dolls.iter().any(Doll::is_live) {
+            return Ok(Sightings::default());
+        }
+        let is_bone = |&node: &Node| {
+            self.dolls_of(node).any(|doll| doll.is_live() && doll.part_of(node).is_some())
+        };
+        let carried = nodes.filter_map(|node| Some((node, scene.lineage(node).find(is_bone)?)));
+        let carried: Vec<_> = carried.collect();
+        let mut sightings = Sightings::default();
+        if !carried.is_empty() {
+            self.place(scene)?;
+            for (node, bone) in carried {
+                sightings.0.insert(node, (bone, scene.world(node)?));
+            }
+            self.lift(scene)?;
+        }
+        Ok(sightings)
     }
 
     pub fn place_bodies(&mut self, scene: &mut Scene) -> Result<()> {

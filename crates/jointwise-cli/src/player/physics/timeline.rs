@@ -1,5 +1,7 @@
 //! When physics steps. It depends on the scene alone, never on the frame rate.
 
+use crate::player::times::ascending;
+
 /// Steps a second. Frames at 24, 30, 60 and 120 a second fall on steps.
 pub const RATE: f64 = 120.0;
 
@@ -66,10 +68,4 @@ impl Timeline {
         let has = |times: &[f64]| times.binary_search_by(|other| other.total_cmp(&time)).is_ok();
         (time == 0.0 || has(&self.marks)) && !has(&self.events)
     }
-}
-
-fn ascending(mut times: Vec<f64>) -> Vec<f64> {
-    times.sort_by(f64::total_cmp);
-    times.dedup();
-    times
 }
