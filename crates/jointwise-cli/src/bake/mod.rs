@@ -50,7 +50,8 @@ struct Writer {
     nodes: Vec<NodeRef>,
     /// The crowd and copy of each.
     placements: Vec<(usize, usize, Placement)>,
-    names: UniqueNames,
+    /// Filled once an extra node needs a name.
+    names: Option<UniqueNames>,
     /// A model alone keeps its rest pose, from which its other clips play.
     keeps_rest: bool,
     /// Some node, and its location at rest.
@@ -64,9 +65,8 @@ impl Writer {
     fn new(player: &Player, times: Vec<f32>) -> Result<Self> {
         let (scene, mut gltf) = (&player.scene, GltfBuilder::new());
         let (mut nodes, mut placements) = (Vec::new(), Vec::<(_, _, Placement)>::new());
-        let mut names = UniqueNames::default();
         for node in scene.nodes() {
-            let (crowd, name) = (&scene.crowds()[node.crowd], names.claim(scene.label(node)));
+            let crowd = &scene.crowds()[node.crowd];
             if let Some(model) = crowd.model.as_ref().filter(|_| node.id.index() == 0) {
                 placements.push((node.crowd, node.copy, gltf.add_model(model, None)?));
             }
@@ -74,7 +74,7 @@ impl Writer {
                 Some((_, _, placement)) => placement.node(node.id),
                 None => gltf.add_node("", None, Transform::IDENTITY),
             });
-            gltf.set_name(nodes[nodes.len() - 1], &name);
+            gltf.set_name(nodes[nodes.len() - 1], scene.label(node));
         }
         let solo = player.clips.solo_clip().zip(scene.crowds()[0].model.as_ref());
         let animation =
@@ -89,7 +89,7 @@ impl Writer {
             shared_times,
             nodes,
             placements,
-            names,
+            names: None,
             keeps_rest,
             standing: None,
             has_channel: false,
@@ -124,7 +124,12 @@ impl Writer {
         };
         let mut parent = parent.map(|parent| self.nodes[scene.index(parent)]);
         if let Some(outer) = outer {
-            let name = self.names.claim(&format!("{}.frame", scene.label(node)));
+            let names = self.names.get_or_insert_with(|| {
+                let mut names = UniqueNames::default();
+                scene.nodes().for_each(|node| _ = names.claim(scene.label(node)));
+                names
+            });
+            let name = names.claim(&format!("{}.frame", scene.label(node)));
             let extra = self.gltf.add_node(name, None, Transform::IDENTITY);
             self.extra_nodes += 1;
             self.add_motion(extra, parent, outer.at(0), outer, times)?;

@@ -54,6 +54,8 @@ pub fn run(args: &Bake, source: &mut Source) -> Result<()> {
         ik: player.ik.report(&player.scene),
         bodies: player.drifts(),
     };
+    // The process is about to end, which frees a large scene faster than dropping it would.
+    std::mem::forget((player, baked));
     if args.json { print_json(&report) } else { print(|out| report.write(args, out)) }
 }
 

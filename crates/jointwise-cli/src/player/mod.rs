@@ -72,7 +72,8 @@ impl Player {
         let moves = events.iter().filter(|event| matches!(event.action, Action::Move(_)));
         let moved = moves.map(|event| (event.nodes.crowd, event.nodes.id)).collect();
         let ik = Ik::new(file, &mut scene, &moved)?;
-        let physics = Physics::new(file, &mut scene, files, &events, ik.limits())?;
+        let steps = keys.jumps();
+        let physics = Physics::new(file, &mut scene, files, &events, &steps, ik.limits())?;
         let end = end.max(physics.end());
         files.warnings.drain(..).for_each(|warning| scene.warn(warning));
         Ok(Self {
@@ -80,7 +81,7 @@ impl Player {
             clips,
             ik,
             physics,
-            steps: keys.jumps().into(),
+            steps: steps.into(),
             keys,
             edits: Edits::default(),
             events,

@@ -281,3 +281,38 @@ fn a_body_on_a_model_or_a_joint_takes_a_shape_of_its_own() {
     let warning = String::from_utf8(folder.run(&["inspect", "scene.toml"]).stderr).unwrap();
     assert!(warning.contains("touches nothing") && warning.contains("shape = { mesh"), "{warning}");
 }
+
+#[test]
+fn a_stepped_key_puts_a_body_elsewhere_without_a_blow() {
+    for time in [0.5, 0.4321] {
+        let scene = format!(
+            "gravity = [0, 0, 0]
+            node = [{{ name = 'bat', shape = {{ sphere = 0.5 }} }},
+                    {{ name = 'ball', location = [5, 0, 0], shape = {{ sphere = 0.5 }} }}]
+            key = [{{ node = 'bat', location = [0, 0, 0], interpolation = 'step' }},
+                   {{ node = 'bat', time = {time}, location = [4.0001, 0, 0] }}]
+            body = [{{ node = 'ball' }}, {{ node = 'bat', time = {} }}]",
+            time + 0.003
+        );
+        let tree = inspect(&scene, 1.0);
+        for (name, x) in [("bat", 4.0), ("ball", 5.0)] {
+            assert!(tree.position(name).distance(DVec3::X * x) < 0.01, "{name} after {time} s");
+        }
+    }
+}
+
+#[test]
+fn a_point_and_an_anchor_go_with_each_copy_under_a_turned_and_scaled_parent() {
+    let scene = "gravity = [0, 0, 0]
+        model = [{ name = 'p', file = 'puppet.glb', count = 4, spacing = 5, parent = 'stage' }]
+        node = [{ name = 'stage', scale = [-2, 2, 2], rotation = { euler = [0, 90, 0] } },
+                { name = 'door', parent = 'hips', shape = { box = [0.5, 1, 0.1] } }]
+        body = [{ node = 'door', mass = 3 }]
+        joint = [{ bodies = ['door'], kind = 'hinge', anchor = [0, 0, 0.5] }]
+        event = [{ time = 0.1, op = 'impulse', node = 'door', impulse = [1, 0, 0], point = [0, 0, -0.5] }]";
+    let tree = inspect(scene, 1.0);
+    let swung =
+        |copy| tree.position(&format!("p.{copy}/door")) - tree.position(&format!("p.{copy}"));
+    assert!(swung(0).length() > 0.3);
+    assert!((1..4).all(|copy| swung(copy).distance(swung(0)) < 1e-3));
+}

@@ -33,7 +33,10 @@ impl Pieces {
             return Ok(piece.clone());
         }
         let unfit = |why| name.problem(format!("`{}` cannot be ground: {why}", **name));
-        let shape = scene.shape(nodes.first()).ok_or_else(|| unfit("it has no `shape`"))?;
+        let shape = scene.shape(nodes.first()).ok_or_else(|| {
+            let help = "to stand on a model, use a `[[node]]` with `shape = { mesh = \"FILE\" }`";
+            unfit("it has no `shape`").help(help)
+        })?;
         let bounds = shape.bounds();
         let shape = for_rays(shape).ok_or_else(|| unfit("its mesh has no surface"))?;
         Ok(self.0.entry(nodes.clone()).or_insert(Piece { nodes, shape, bounds }).clone())

@@ -33,8 +33,8 @@ pub struct Tie {
 /// One for each copy. `check` refuses a node that has no body.
 pub fn read(
     table: &At<JointTable>,
-    scene: &Scene,
-    check: impl Fn(&Nodes, Span) -> Result<()>,
+    scene: &mut Scene,
+    check: impl Fn(&Scene, &Nodes, Span) -> Result<()>,
 ) -> Result<Vec<Tie>> {
     let (first, second) = match &table.bodies[..] {
         [first] => (first, None),
@@ -43,8 +43,8 @@ pub fn read(
     };
     let children = scene.resolve(first)?;
     let parents = second.map(|name| scene.resolve_for(name, &children)).transpose()?;
-    check(&children, first.span)?;
-    parents.iter().zip(second).try_for_each(|(parents, name)| check(parents, name.span))?;
+    check(scene, &children, first.span)?;
+    parents.iter().zip(second).try_for_each(|(parents, name)| check(scene, parents, name.span))?;
     let kind = table.kind.unwrap_or(JointKind::Ball);
     check_keys(table, kind)?;
     let axis = table.axis.map_or(Ok(Vec3::Y), |axis| {
@@ -59,7 +59,7 @@ pub fn read(
         if parent == Some(child) {
             return Err(table.bodies.problem("a joint needs two different bodies"));
         }
-        let shift = super::grid_shift(scene, &children, child);
+        let shift = super::copy_shift(scene, &children, child)?;
         Ok(Tie {
             child,
             parent,

@@ -130,16 +130,17 @@ impl Physics {
             self.settle(scene)?;
         }
         nodes.iter().try_for_each(|node| {
-            let point = point.map(|point| point + grid_shift(scene, nodes, node));
-            self.run.strike(scene, node, impulse, point)
+            let shift = copy_shift(scene, nodes, node)?;
+            self.run.strike(scene, node, impulse, point.map(|point| point + shift))
         })
     }
 }
 
 /// How far a point that is given once for all of `nodes` moves with the copy of `node`.
-fn grid_shift(scene: &Scene, nodes: &Nodes, node: Node) -> Vec3 {
-    let top = scene.crowds()[node.crowd].top.filter(|_| nodes.copies.len() > 1);
-    top.map_or(Vec3::ZERO, |id| scene.grid_place(Node { id, ..node }))
+fn copy_shift(scene: &mut Scene, nodes: &Nodes, node: Node) -> Result<Vec3> {
+    let Some(id) = scene.crowds()[node.crowd].top else { return Ok(Vec3::ZERO) };
+    let first = scene.world(Node { id, ..nodes.first() })?.translation;
+    Ok((scene.world(Node { id, ..node })?.translation - first).into())
 }
 
 impl Player {
@@ -178,7 +179,8 @@ impl Player {
     /// Steps the run that is shown.
     fn step(&mut self, time: f64) -> Result<()> {
         if self.physics.shown().follows() {
-            self.animate(time)?;
+            // A key that jumps at this very time is no motion to follow.
+            self.animate(time.next_down())?;
             self.physics.shown_mut().steer(&mut self.scene, time)?;
         }
         self.physics.shown_mut().step(time)

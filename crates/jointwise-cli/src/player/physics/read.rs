@@ -20,11 +20,13 @@ use crate::scene::{Files, Nodes, Scene, Shapes};
 const LEAST_DURATION: f64 = 5.0;
 
 impl Physics {
+    /// `steps` are the times at which stepped keys jump.
     pub fn new(
         file: &SceneFile,
         scene: &mut Scene,
         files: &mut Files,
         events: &[Event],
+        steps: &[f64],
         limits: &[(Nodes, Limit)],
     ) -> Result<Self> {
         let mut run = Run::default();
@@ -36,7 +38,9 @@ impl Physics {
         run.check_keys(file, scene)?;
         run.read_ragdolls(file, scene, limits)?;
         for table in &file.joint {
-            let check = |nodes: &Nodes, span| run.check_body(scene, nodes, span, "a joint holds");
+            let check = |scene: &Scene, nodes: &Nodes, span| {
+                run.check_body(scene, nodes, span, "a joint holds")
+            };
             let ties = joints::read(table, scene, check)?;
             run.ties.extend(ties);
         }
@@ -46,7 +50,8 @@ impl Physics {
         let starts = run.solids.iter().map(|solid| solid.plan.time);
         let starts = starts.chain(run.dolls.iter().map(|doll| doll.time)).collect();
         let ends = run.dolls.iter().map(|doll| doll.end[1]);
-        let timeline = Timeline::new(events.iter().map(|event| event.time).collect(), starts, ends);
+        let timeline =
+            Timeline::new(events.iter().map(|event| event.time).collect(), steps, starts, ends);
         Ok(Self { run, timeline, ..Self::default() })
     }
 

@@ -23,7 +23,7 @@ pub struct Look {
 
 #[derive(Default)]
 pub struct Timeline {
-    /// The times of events and of starts, at which a step must end. Ascending, as the next two are.
+    /// The times of jumps and of starts, at which a step must end. Ascending, as the next two are.
     marks: Vec<f64>,
     events: Vec<f64>,
     looks: Vec<Look>,
@@ -31,21 +31,26 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    /// `events` ascend. Things are let go at `starts`, and only taken away at `ends`.
-    pub fn new(events: Vec<f64>, starts: Vec<f64>, ends: impl Iterator<Item = f64>) -> Self {
-        let starts = ascending(starts);
+    /// `events` ascend, and stepped keys jump at `steps`. Things are let go at `starts`, and only
+    /// taken away at `ends`.
+    pub fn new(
+        events: Vec<f64>,
+        steps: &[f64],
+        starts: Vec<f64>,
+        ends: impl Iterator<Item = f64>,
+    ) -> Self {
+        let (jumps, starts) = (ascending([&events[..], steps].concat()), ascending(starts));
         let mut looks = Vec::new();
         for &start in &starts {
-            // An event may move a node at a stroke, so no look goes back past one.
-            let since =
-                events[..events.partition_point(|&time| time < start)].last().unwrap_or(&0.0);
+            // A jump moves a node at a stroke, so no look goes back past one.
+            let since = jumps[..jumps.partition_point(|&time| time < start)].last().unwrap_or(&0.0);
             let gap = LOOK_GAP.min((start - since - LOOK_LEAD) / 3.0);
             let look =
                 |back: f64| Look { time: start - LOOK_LEAD - back * gap, start, gap: gap as f32 };
             looks.extend([2.0, 1.0, 0.0].map(look).into_iter().filter(|_| gap > LOOK_LEAD));
         }
         looks.sort_by(|a, b| a.time.total_cmp(&b.time));
-        let marks = ascending(events.iter().copied().chain(starts).chain(ends).collect());
+        let marks = ascending(jumps.into_iter().chain(starts).chain(ends).collect());
         Self { marks, events, looks, past_looks: 0 }
     }
 
@@ -63,7 +68,7 @@ impl Timeline {
         Some(look)
     }
 
-    /// Whether something starts or ends at `time`, and no event does. Events come first.
+    /// Whether something starts, ends or jumps at `time`, and no event does. Events come first.
     pub fn is_plain_mark(&self, time: f64) -> bool {
         let has = |times: &[f64]| times.binary_search_by(|other| other.total_cmp(&time)).is_ok();
         (time == 0.0 || has(&self.marks)) && !has(&self.events)
