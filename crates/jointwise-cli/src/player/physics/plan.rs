@@ -71,10 +71,10 @@ impl Plan {
 
     fn warn(&self, table: &At<BodyTable>, scene: &mut Scene) {
         let name = &*table.node;
-        if self.kind != BodyKind::Dynamic {
-            if let Some(given) = table.velocity.or(table.angular_velocity) {
-                scene.warn(given.problem(format!("`{name}` is not dynamic, so it ignores this")));
-            }
+        if self.kind != BodyKind::Dynamic
+            && let Some(given) = table.velocity.or(table.angular_velocity)
+        {
+            scene.warn(given.problem(format!("`{name}` is not dynamic, so it ignores this")));
         }
         let is_weightless =
             self.kind == BodyKind::Dynamic && self.solid.is_none() && self.mass.is_none();
