@@ -2,7 +2,7 @@
 
 use glam::{Quat, Vec3};
 
-use super::motion::{Activity, Motion};
+use super::state::{Activity, Motion};
 use super::threads;
 use super::tumble::{FOURTH_ORDER, decay, tumble, turn_about};
 use crate::simd::{Isa, Kernel, Lanes, Mask, Quats, Vec3s};

@@ -17,15 +17,14 @@ mod collision;
 mod flight;
 mod joint;
 mod link;
-mod manifold;
 mod mass;
-mod motion;
 mod nodes;
 mod pose;
 pub mod ragdoll;
 mod shape;
 mod slots;
 mod solver;
+mod state;
 mod threads;
 mod tumble;
 mod world;
@@ -41,16 +40,3 @@ pub use shape::{Geometry, Shape};
 #[cfg(feature = "contacts")]
 pub use world::{Contact, ContactEvent, RayHit};
 pub use world::{Snapshot, World};
-
-use crate::Error;
-
-/// Refuses a size, mass or density that is not a finite number above zero.
-fn check_positive(what: &str, value: f32) -> Result<(), Error> {
-    if !value.is_finite() {
-        Err(Error::not_finite(what))
-    } else if value <= 0.0 {
-        Err(Error::invalid(what, format!("must be above 0, but is {value}")))
-    } else {
-        Ok(())
-    }
-}

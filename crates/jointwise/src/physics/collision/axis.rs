@@ -7,7 +7,8 @@ use parry3d::query::epa::EPA;
 use parry3d::query::gjk::{self, CsoPoint, GJKResult, VoronoiSimplex};
 use parry3d::shape::SupportMap;
 
-use super::convex::{Convex, Core, Triangle};
+use super::convex::{Convex, Core};
+use crate::physics::shape::facets::Triangle;
 
 #[derive(Clone, Copy)]
 pub(super) struct Axis {

@@ -5,19 +5,7 @@
 
 use parry3d::partitioning::{Bvh, BvhBuildStrategy, BvhWorkspace};
 
-use super::Proxy;
-use super::collider::Bounds;
-
-#[derive(Debug, Clone, Copy)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(super) struct Pair {
-    /// The lower index first.
-    pub bodies: [u32; 2],
-    /// The gap was at least this when the pair was last tested.
-    pub clearance: f32,
-    /// The most that its surfaces have moved since then.
-    pub travel: f32,
-}
+use crate::physics::state::{Bounds, Pair, Proxy};
 
 #[derive(Default)]
 pub(super) struct Broad {

@@ -3,14 +3,12 @@
 use std::sync::Arc;
 
 use glam::{Mat3A, Vec3A};
-use parry3d::bounding_volume::Aabb;
 
 use super::convex::{Convex, Core};
-use super::surfaces::{Hull, Mesh};
 use crate::Error;
 use crate::physics::body::Material;
-use crate::physics::motion::Motion;
-use crate::physics::world::Record;
+use crate::physics::shape::facets::{Hull, Mesh};
+use crate::physics::state::{Bounds, Motion, Record};
 use crate::physics::{BodyKind, Geometry, Pose, Shape};
 
 pub(super) enum Form {
@@ -60,7 +58,7 @@ pub(super) struct Outlook {
 
 impl Form {
     fn new(shape: &Shape, kind: BodyKind) -> Result<Self, Error> {
-        let surfaces = shape.surfaces();
+        let facets = shape.facets();
         Ok(match shape.geometry() {
             Geometry::Sphere { radius } => Self::Round { radius, half_length: 0.0 },
             Geometry::Capsule { radius, length } => {
@@ -71,16 +69,16 @@ impl Form {
             }
             Geometry::Cuboid { size } => Self::Cuboid(Vec3A::from(size) / 2.0),
             Geometry::Hull { points, triangles } => Self::Hull(
-                surfaces.hull.get_or_init(|| Arc::new(Hull::new(points, triangles))).clone(),
+                facets.hull.get_or_init(|| Arc::new(Hull::new(points, triangles))).clone(),
             ),
             Geometry::Mesh { points, triangles } if kind != BodyKind::Dynamic => Self::Mesh(
-                surfaces.mesh.get_or_init(|| Arc::new(Mesh::new(points, triangles))).clone(),
+                facets.mesh.get_or_init(|| Arc::new(Mesh::new(points, triangles))).clone(),
             ),
-            Geometry::Mesh { .. } => Self::Hull(match surfaces.hull.get() {
+            Geometry::Mesh { .. } => Self::Hull(match facets.hull.get() {
                 Some(hull) => hull.clone(),
                 None => {
                     let (points, triangles) = shape.hull()?.to_triangles();
-                    surfaces.hull.get_or_init(|| Arc::new(Hull::new(&points, &triangles))).clone()
+                    facets.hull.get_or_init(|| Arc::new(Hull::new(&points, &triangles))).clone()
                 }
             }),
         })
@@ -178,51 +176,5 @@ impl Collider {
         (self.kind == BodyKind::Dynamic || other.kind == BodyKind::Dynamic)
             && self.material.member & other.material.collides_with != 0
             && other.material.member & self.material.collides_with != 0
-    }
-}
-
-/// A box along the world's axes.
-#[derive(Debug, Clone, Copy, Default)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(super) struct Bounds {
-    pub low: Vec3A,
-    pub high: Vec3A,
-}
-
-impl Bounds {
-    #[inline]
-    pub(super) fn around(center: Vec3A, half: Vec3A) -> Self {
-        Self { low: center - half, high: center + half }
-    }
-
-    #[inline]
-    pub(super) fn grown(self, margin: f32) -> Self {
-        Self { low: self.low - margin, high: self.high + margin }
-    }
-
-    #[inline]
-    pub(super) fn swept(self, shift: Vec3A) -> Self {
-        Self { low: self.low + shift.min(Vec3A::ZERO), high: self.high + shift.max(Vec3A::ZERO) }
-    }
-
-    /// The part that is also in `other`.
-    #[inline]
-    pub(super) fn within(self, other: Self) -> Self {
-        Self { low: self.low.max(other.low), high: self.high.min(other.high) }
-    }
-
-    #[inline]
-    pub(super) fn contains(self, other: Self) -> bool {
-        (self.low.cmple(other.low) & other.high.cmple(self.high)).all()
-    }
-
-    #[inline]
-    pub(super) fn girth(self) -> f32 {
-        (self.high - self.low).element_sum()
-    }
-
-    #[inline]
-    pub(super) fn aabb(self) -> Aabb {
-        Aabb::new(self.low.into(), self.high.into())
     }
 }

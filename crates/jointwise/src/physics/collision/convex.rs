@@ -4,7 +4,7 @@ use std::f32::consts::FRAC_1_SQRT_2;
 
 use glam::{Mat3A, Vec3A};
 
-use super::surfaces::Hull;
+use crate::physics::shape::facets::{Hull, Triangle};
 
 #[derive(Clone, Copy)]
 pub(super) struct Convex<'a> {
@@ -27,16 +27,6 @@ pub(super) enum Core<'a> {
     Cuboid(Vec3A),
     Hull(&'a Hull),
     Triangle(&'a Triangle),
-}
-
-/// A triangle of a mesh. Edge `i` runs from corner `i` to the next.
-pub(super) struct Triangle {
-    pub corners: [Vec3A; 3],
-    /// Unit vectors along the edges.
-    pub edges: [Vec3A; 3],
-    /// Unit vectors from each edge into the triangle beyond it, or zero if there is none.
-    pub wings: [Vec3A; 3],
-    pub normal: Vec3A,
 }
 
 impl Convex<'_> {

@@ -7,72 +7,22 @@ mod convex;
 mod narrow;
 mod patch;
 mod rays;
-mod surfaces;
+mod tracking;
 mod tunnels;
 
 use glam::Vec3A;
 use parry3d::query::Ray;
 
-use super::motion::{Activity, Motion};
-use super::world::State;
-use super::{BodyId, BodyKind, threads};
-use broad::{Broad, Pair};
+use super::state::{Nearness, Proxy, State};
+use super::threads;
+use broad::Broad;
 pub(super) use collider::Collider;
-use collider::{Bounds, Outlook};
 use narrow::{Scene, Task, key};
-pub(super) use surfaces::Surfaces;
 
 /// Points within this share of a pair's size are handed to the solver even if they are not closing.
 const SKIN: f32 = 0.1;
-/// A loose box has room for this many steps of travel, and for this share of the body's radius.
-const LOOSE_STEPS: f32 = 4.0;
-const LOOSE_SHARE: f32 = 0.15;
 /// Pairs in one thread's task.
 const TASK: usize = 512;
-
-/// What collision carries from step to step, besides the manifolds.
-#[derive(Debug, Clone, Default)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(super) struct Nearness {
-    /// For each body, up to the last that has had a shape.
-    proxies: Vec<Proxy>,
-    pairs: Vec<Pair>,
-    /// The pairs that touched in the last step, in order.
-    pub touching: Vec<[BodyId; 2]>,
-}
-
-#[derive(Debug, Clone, Copy, Default)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-struct Proxy {
-    /// Loose, so that it seldom changes.
-    bounds: Bounds,
-    /// How far any of the body has moved since the last step's collision.
-    travel: f32,
-    /// Whether its pairs have to be found again.
-    moved: bool,
-    /// Whether the caller has changed it, which wakes all that it touched or now touches.
-    changed: bool,
-}
-
-impl Nearness {
-    /// Has the next step look afresh at what the body touches.
-    pub(super) fn disturb(&mut self, body: u32) {
-        if let Some(proxy) = self.proxies.get_mut(body as usize) {
-            *proxy = Proxy { travel: f32::MAX, moved: true, changed: true, ..*proxy };
-        }
-    }
-
-    /// Whether it fits the bodies, of which `shaped` says which have shapes.
-    #[cfg(feature = "serde")]
-    pub(super) fn is_sound(&self, span: usize, shaped: impl Fn(u32) -> bool) -> bool {
-        let ordered = |[a, b]: [u32; 2]| a < b && shaped(a) && shaped(b);
-        self.proxies.len() <= span
-            && (self.proxies.len() as u32..span as u32).all(|body| !shaped(body))
-            && self.proxies.iter().all(|Proxy { bounds, .. }| bounds.girth().is_finite())
-            && self.pairs.iter().all(|pair| ordered(pair.bodies))
-            && self.pairs.is_sorted_by(|a, b| a.bodies < b.bodies)
-    }
-}
 
 /// What can be worked out again from a world's state, and working memory.
 #[derive(Default)]
@@ -152,40 +102,6 @@ impl Collision {
         }
     }
 
-    /// Sets each outlook, and lists the bodies whose loose boxes no longer fit. Gives whether the
-    /// caller has changed any.
-    fn look_ahead(&mut self, state: &mut State, sag: f32) -> bool {
-        let (seconds, mut changed) = (state.timestep as f32, false);
-        self.moved.clear();
-        for (body, (collider, proxy)) in
-            self.colliders.iter_mut().zip(&mut state.nearness.proxies).enumerate()
-        {
-            let Some(collider) = collider else { continue };
-            let (motion, activity) = (&state.motions[body], state.activity[body]);
-            let travel = std::mem::take(&mut proxy.travel);
-            let active = travel > 0.0 || matches!(activity, Activity::Free | Activity::Held);
-            collider.outlook = Outlook { travel, active, ..Outlook::default() };
-            if active {
-                let load = if state.loaded.is_empty() { None } else { state.bodies[body].load };
-                let pushed = load.map_or(0.0, |load| {
-                    load.force.length() * motion.inverse_mass * seconds * seconds
-                });
-                let turn = motion.angular_velocity().length() * seconds;
-                let outlook = &mut collider.outlook;
-                outlook.shift = Vec3A::from(motion.velocity) * seconds;
-                outlook.sweep = turn.min(1.0) * collider.lever + pushed;
-                outlook.jolt =
-                    if activity == Activity::Held { outlook.shift.length() } else { 0.0 };
-                if loosen(proxy, collider, motion, sag + pushed) {
-                    self.broad.tree.insert(proxy.bounds.aabb(), body as u32);
-                }
-            }
-            changed |= proxy.changed;
-            self.moved.extend(proxy.moved.then_some(body as u32));
-        }
-        changed
-    }
-
     fn find_pairs(&mut self, state: &mut State) {
         let Nearness { proxies, pairs, .. } = &mut state.nearness;
         self.broad.update(pairs, proxies, &self.moved, |[a, b]| {
@@ -217,33 +133,7 @@ impl Collision {
 
     /// Follows the bodies to where the step has left them.
     pub(super) fn follow(&mut self, state: &mut State) {
-        self.moved.clear();
-        for (body, (collider, proxy)) in
-            self.colliders.iter_mut().zip(&mut state.nearness.proxies).enumerate()
-        {
-            let (Some(collider), Activity::Free | Activity::Held) =
-                (collider, state.activity[body])
-            else {
-                continue;
-            };
-            let motion = &state.motions[body];
-            let shift = motion.center.distance(motion.previous_center);
-            // Twice the chord between the quaternions is at least the chord of any point's arc.
-            proxy.travel += shift
-                + 2.0
-                    * (motion.rotation - motion.previous_rotation).length()
-                    * collider.outer_radius;
-            let before = collider.center;
-            collider.place(motion);
-            let escaped = keep_within(proxy, collider, body, &mut self.broad);
-            let strayed = collider.center.distance(before + collider.outlook.shift)
-                > tunnels::SAFE_SHARE * collider.inner_radius;
-            if collider.kind == BodyKind::Dynamic
-                && (escaped || strayed || shift > collider.inner_radius)
-            {
-                self.moved.push(body as u32);
-            }
-        }
+        self.place_all(state);
         self.stop_tunnelling(state);
     }
 
@@ -270,43 +160,6 @@ impl Collision {
         }
         best.get()
     }
-}
-
-/// Makes the loose box fit the body's outlook, and gives whether that changed it.
-#[inline]
-fn loosen(proxy: &mut Proxy, collider: &Collider, motion: &Motion, sag: f32) -> bool {
-    let Outlook { shift, sweep, jolt, .. } = collider.outlook;
-    let ball = collider.ball(motion);
-    let (skin, room) = match collider.kind {
-        BodyKind::Dynamic => (SKIN * collider.size + sag, LOOSE_SHARE * collider.outer_radius),
-        BodyKind::Kinematic => (0.0, LOOSE_SHARE * collider.inner_radius),
-        BodyKind::Fixed => return false,
-    };
-    let ahead = |steps: f32| {
-        collider
-            .bounds
-            .grown(sweep * steps)
-            .within(ball)
-            .grown(skin + jolt * 0.25)
-            .swept(shift * steps)
-    };
-    let loose = ahead(LOOSE_STEPS).grown(room);
-    let fits = proxy.bounds.contains(ahead(1.0)) && proxy.bounds.girth() < 1.5 * loose.girth();
-    if !fits {
-        (proxy.bounds, proxy.moved) = (loose, true);
-    }
-    !fits
-}
-
-/// Rays rely on each body being inside its loose box. Gives whether it had left it.
-#[inline]
-fn keep_within(proxy: &mut Proxy, collider: &Collider, body: usize, broad: &mut Broad) -> bool {
-    let escaped = !proxy.bounds.contains(collider.bounds);
-    if escaped {
-        (proxy.bounds, proxy.moved) = (collider.bounds, true);
-        broad.tree.insert(proxy.bounds.aabb(), body as u32);
-    }
-    escaped
 }
 
 /// Wakes both bodies of each manifold that has a `chosen` one.

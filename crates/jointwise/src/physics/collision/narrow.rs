@@ -5,14 +5,12 @@
 use glam::Vec3A;
 
 use super::SKIN;
-use super::broad::Pair;
-use super::collider::{Bounds, Collider, Form};
+use super::collider::{Collider, Form};
 use super::convex::{Convex, Core};
 use super::patch::{Patch, Touch, reduce};
-use super::surfaces::Mesh;
 use crate::physics::BodyKind;
-use crate::physics::manifold::{Manifold, Point};
-use crate::physics::motion::Motion;
+use crate::physics::shape::facets::Mesh;
+use crate::physics::state::{Bounds, Manifold, Motion, Pair, Point};
 
 /// A manifold is kept until its bodies have moved by this share of the pair's size.
 const KEPT_TRAVEL: f32 = 0.04;

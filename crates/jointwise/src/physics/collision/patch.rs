@@ -4,7 +4,8 @@ use glam::Vec3A;
 use parry3d::query::epa::EPA;
 
 use super::axis::{self, Axis};
-use super::convex::{Convex, Core, Triangle};
+use super::convex::{Convex, Core};
+use crate::physics::shape::facets::Triangle;
 
 /// Lengths that differ by less than this share of the pair's size count as equal.
 const SLOP: f32 = 0.005;

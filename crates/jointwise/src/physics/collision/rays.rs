@@ -4,7 +4,7 @@ use glam::{DVec3, Vec3, Vec3A};
 use parry3d::query::Ray;
 
 use super::collider::{Collider, Form};
-use super::surfaces::Mesh;
+use crate::physics::shape::facets::Mesh;
 
 impl Collider {
     /// How far along the unit `direction` the surface is, and its normal there. From inside a

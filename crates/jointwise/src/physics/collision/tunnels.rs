@@ -5,13 +5,11 @@
 
 use glam::Vec3A;
 
-use super::collider::{Bounds, Collider};
-use super::{Collision, keep_within};
-use crate::physics::world::State;
+use super::Collision;
+use super::collider::Collider;
+use super::tracking::keep_within;
+use crate::physics::state::{Bounds, State};
 use crate::physics::{BodyKind, Pose};
-
-/// A body that ends within this share of its inner radius of where it was expected is not checked.
-pub(super) const SAFE_SHARE: f32 = 0.25;
 
 impl Collision {
     /// Puts each body in `moved` whose centre went into a fixed shape back on the near side. It

@@ -1,10 +1,9 @@
-//! Volume integrals over closed triangle meshes, in f64.
+//! Volume integrals over round shapes and closed triangle meshes, in f64.
 
-use std::f64::consts::TAU;
+use std::f64::consts::{PI, TAU};
 
 use glam::{DMat3, DVec3};
 
-use super::outer;
 use crate::Error;
 use crate::physics::shape::surface::{self, Surface};
 
@@ -133,4 +132,23 @@ fn encloses(surface: &Surface, shell: &Shell, point: DVec3) -> bool {
         a.dot(b.cross(c)).atan2(1.0 + a.dot(b) + b.dot(c) + c.dot(a))
     });
     half_angles.sum::<f64>().abs() > TAU / 2.0
+}
+
+/// The volume of a cylinder along y, and ∫x², ∫y² and ∫z² over it.
+pub(super) fn cylinder(radius: f64, length: f64) -> (f64, DVec3) {
+    let volume = PI * radius * radius * length;
+    let across = radius * radius / 4.0;
+    (volume, DVec3::new(across, length * length / 12.0, across) * volume)
+}
+
+/// As [`cylinder`], with a half ball on each end, whose centre is 3/8 of its radius out.
+pub(super) fn capsule(radius: f64, length: f64) -> (f64, DVec3) {
+    let (volume, squares) = cylinder(radius, length);
+    let ball = 4.0 / 3.0 * PI * radius.powi(3);
+    let shift = length * (length / 4.0 + 3.0 / 8.0 * radius);
+    (volume + ball, squares + (DVec3::splat(radius * radius / 5.0) + DVec3::Y * shift) * ball)
+}
+
+pub(super) fn outer(vector: DVec3) -> DMat3 {
+    DMat3::from_cols(vector * vector.x, vector * vector.y, vector * vector.z)
 }

@@ -1,15 +1,16 @@
 //! Mass, centre of mass and inertia.
 
 mod integrals;
-
-use std::f64::consts::PI;
+#[cfg(feature = "serde")]
+mod saved;
 
 use glam::{Affine3A, DMat3, DQuat, DVec3, Mat3, Quat, Vec3};
 
-use super::check_positive;
+use super::checks::{check_positive, determinant};
 use super::shape::surface::Surface;
-use super::shape::{Geometry, Shape, determinant, hull};
+use super::shape::{Geometry, Shape, hull};
 use crate::Error;
+use integrals::{capsule, cylinder, outer};
 
 /// How a solid's mass is spread: its mass (kg), centre (m) and inertia tensor (kg·m²).
 ///
@@ -29,7 +30,7 @@ use crate::Error;
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(try_from = "Saved"))]
+#[cfg_attr(feature = "serde", serde(try_from = "saved::Saved"))]
 pub struct MassProperties {
     mass: f64,
     center: DVec3,
@@ -262,30 +263,11 @@ fn check_symmetric(inertia: DMat3) -> Result<(), Error> {
     Ok(())
 }
 
-/// The volume of a cylinder along y, and ∫x², ∫y² and ∫z² over it.
-fn cylinder(radius: f64, length: f64) -> (f64, DVec3) {
-    let volume = PI * radius * radius * length;
-    let across = radius * radius / 4.0;
-    (volume, DVec3::new(across, length * length / 12.0, across) * volume)
-}
-
-/// As [`cylinder`], with a half ball on each end, whose centre is 3/8 of its radius out.
-fn capsule(radius: f64, length: f64) -> (f64, DVec3) {
-    let (volume, squares) = cylinder(radius, length);
-    let ball = 4.0 / 3.0 * PI * radius.powi(3);
-    let shift = length * (length / 4.0 + 3.0 / 8.0 * radius);
-    (volume + ball, squares + (DVec3::splat(radius * radius / 5.0) + DVec3::Y * shift) * ball)
-}
-
 /// The inertia tensor from ∫r rᵀ. Each moment is a plain sum, so that a thin rod's is exact.
 fn tensor(squares: DMat3) -> DMat3 {
     let own = diagonal(squares);
     let moments = DVec3::new(own.y + own.z, own.x + own.z, own.x + own.y);
     DMat3::from_diagonal(own) - squares + DMat3::from_diagonal(moments)
-}
-
-fn outer(vector: DVec3) -> DMat3 {
-    DMat3::from_cols(vector * vector.x, vector * vector.y, vector * vector.z)
 }
 
 fn diagonal(matrix: DMat3) -> DVec3 {
@@ -294,22 +276,4 @@ fn diagonal(matrix: DMat3) -> DVec3 {
 
 fn symmetric(matrix: DMat3) -> DMat3 {
     (matrix + matrix.transpose()) * 0.5
-}
-
-/// What a saved value holds, before it is checked.
-#[cfg(feature = "serde")]
-#[derive(serde::Deserialize)]
-struct Saved {
-    mass: f64,
-    center: DVec3,
-    inertia: DMat3,
-}
-
-#[cfg(feature = "serde")]
-impl TryFrom<Saved> for MassProperties {
-    type Error = Error;
-
-    fn try_from(saved: Saved) -> Result<Self, Error> {
-        Self::checked(saved.mass, saved.center, saved.inertia)
-    }
 }

@@ -5,7 +5,7 @@ pub(super) mod trail;
 
 use glam::{Affine3A, Mat3, Vec3};
 
-use super::shape::determinant;
+use super::checks::determinant;
 use super::{Body, BodyId, BodyKind, Pose, World};
 use crate::{Error, NodeId, Poses, math};
 use overwrite::Overwrite;

@@ -36,6 +36,7 @@ mod limits;
 mod puppet;
 mod simulate;
 mod solids;
+mod tree;
 mod weights;
 
 use std::sync::Arc;

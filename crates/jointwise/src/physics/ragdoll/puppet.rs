@@ -143,7 +143,7 @@ impl Puppet {
         let (mut parts, mut stretches, mut bones) = (Vec::new(), Vec::new(), Vec::new());
         for (fitted, trail) in self.ragdoll.parts().iter().zip(&self.trails) {
             let (pose, stretch) = split_node(poses, self.instance, fitted.node)?;
-            let mut part = fitted.at_scale(scale_of(stretch))?;
+            let mut part = fitted.at_scale(solids::scale_of(stretch))?;
             (part.pose, part.velocity) = (pose, trail.velocity(part.mass.center()));
             part.angular_velocity = trail.angular_velocity();
             if let Some(socket) = &mut part.socket {
@@ -270,11 +270,6 @@ impl Part {
         }
         Ok(part)
     }
-}
-
-/// The even scale that changes volumes as `stretch` does. It is negative for a mirror.
-pub(super) fn scale_of(stretch: Mat3) -> f32 {
-    stretch.as_dmat3().determinant().cbrt() as f32
 }
 
 /// The animated rotation of one part in the frame of another.

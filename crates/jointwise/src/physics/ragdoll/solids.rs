@@ -142,3 +142,8 @@ impl Rounded {
         self.nearest_to(there).distance(there) <= reach
     }
 }
+
+/// The even scale that changes volumes as `stretch` does. It is negative for a mirror.
+pub(super) fn scale_of(stretch: Mat3) -> f32 {
+    stretch.as_dmat3().determinant().cbrt() as f32
+}

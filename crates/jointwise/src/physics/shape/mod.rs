@@ -1,16 +1,19 @@
 //! The solid forms that bodies collide with and take their mass from.
 
+#[cfg(feature = "contacts")]
+pub(super) mod facets;
 pub(super) mod hull;
 mod round;
 #[cfg(feature = "serde")]
 mod saved;
+mod stretch;
 pub(super) mod surface;
 
 use std::sync::Arc;
 
-use glam::{Mat3, Vec3};
+use glam::Vec3;
 
-use super::check_positive;
+use super::checks::check_positive;
 use crate::Error;
 use surface::Surface;
 
@@ -24,7 +27,7 @@ pub struct Shape(Arc<Shared>);
 struct Shared {
     form: Form,
     #[cfg(feature = "contacts")]
-    surfaces: super::collision::Surfaces,
+    facets: facets::Facets,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -82,9 +85,6 @@ pub enum Geometry<'a> {
         triangles: &'a [[u32; 3]],
     },
 }
-
-/// Axes count as square, and as equally long, to within this share of their length.
-const SAME: f32 = 1e-5;
 
 impl Shape {
     /// A box with the given full sizes.
@@ -164,7 +164,7 @@ impl Shape {
         Ok(Self(Arc::new(Shared {
             form,
             #[cfg(feature = "contacts")]
-            surfaces: Default::default(),
+            facets: Default::default(),
         })))
     }
 
@@ -206,62 +206,6 @@ impl Shape {
         }
     }
 
-    /// The shape stretched along its axes: see [`Shape::transformed`].
-    ///
-    /// # Errors
-    /// If a factor is zero or not finite.
-    pub fn scaled(&self, scale: Vec3) -> Result<Self, Error> {
-        self.transformed(Mat3::from_diagonal(scale))
-    }
-
-    /// The shape under any linear map: stretched, mirrored, turned or sheared.
-    ///
-    /// It keeps its kind where the result is of that kind. Otherwise it becomes a hull: an exact
-    /// one for a box, and one within 1% of the radius for a round shape.
-    ///
-    /// # Errors
-    /// If the matrix is singular or not finite.
-    pub fn transformed(&self, matrix: Mat3) -> Result<Self, Error> {
-        if matrix == Mat3::IDENTITY {
-            return Ok(self.clone());
-        }
-        let mirrors = determinant("a shape's scale", matrix)? < 0.0;
-        if let Some(form) = self.stretched_in_kind(matrix) {
-            return Self::checked(form);
-        }
-        let (mut points, mut triangles) = self.to_triangles();
-        points.iter_mut().for_each(|point| *point = matrix * *point);
-        if !matches!(self.0.form, Form::Mesh { .. }) {
-            return Self::convex_hull(&points);
-        }
-        if mirrors {
-            triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
-        }
-        Self::mesh(&points, &triangles)
-    }
-
-    fn stretched_in_kind(&self, matrix: Mat3) -> Option<Form> {
-        let along = Vec3::new(matrix.x_axis.x, matrix.y_axis.y, matrix.z_axis.z);
-        let across = matrix - Mat3::from_diagonal(along);
-        let scale = along.abs();
-        let square = (0..3).all(|i| across.col(i).abs().max_element() <= SAME * scale[i]);
-        let round = (scale.x - scale.z).abs() <= SAME * scale.x;
-        let uniform = round && (scale.x - scale.y).abs() <= SAME * scale.x;
-        Some(match self.0.form {
-            Form::Cuboid { size } if square => Form::Cuboid { size: size * scale },
-            Form::Sphere { radius } if square && uniform => {
-                Form::Sphere { radius: radius * scale.x }
-            }
-            Form::Capsule { radius, length } if square && uniform => {
-                Form::Capsule { radius: radius * scale.x, length: length * scale.y }
-            }
-            Form::Cylinder { radius, length } if square && round => {
-                Form::Cylinder { radius: radius * scale.x, length: length * scale.y }
-            }
-            _ => return None,
-        })
-    }
-
     /// The surface as points and triangles, anticlockwise from outside. Round shapes are faceted.
     pub fn to_triangles(&self) -> (Vec<Vec3>, Vec<[u32; 3]>) {
         match self.geometry() {
@@ -277,22 +221,9 @@ impl Shape {
 
     /// What collision builds from the shape, shared by every clone.
     #[cfg(feature = "contacts")]
-    pub(super) fn surfaces(&self) -> &super::collision::Surfaces {
-        &self.0.surfaces
+    pub(super) fn facets(&self) -> &facets::Facets {
+        &self.0.facets
     }
-}
-
-/// The determinant of a matrix that is to act on a solid.
-pub(super) fn determinant(what: &str, matrix: Mat3) -> Result<f64, Error> {
-    if !matrix.is_finite() {
-        return Err(Error::not_finite(what));
-    }
-    let matrix = matrix.as_dmat3();
-    let largest = matrix.x_axis.length() * matrix.y_axis.length() * matrix.z_axis.length();
-    if matrix.determinant().abs() <= 1e-7 * largest {
-        return Err(Error::invalid(what, "flattens it: no axis may be scaled to 0"));
-    }
-    Ok(matrix.determinant())
 }
 
 impl PartialEq for Shape {

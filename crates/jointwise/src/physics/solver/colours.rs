@@ -1,6 +1,6 @@
 //! Packs constraints into batches in which no dynamic body appears twice.
 
-use super::islands::reset;
+use super::reset;
 use crate::simd::MAX_WIDTH;
 
 /// A joint or a manifold, between two of a group's movers.
@@ -33,12 +33,12 @@ impl Batch {
         }
     }
 
-    /// Bit `i` is set if lane `i` has a mover that is `accepted`.
+    /// Each lane that has an `accepted` mover, with its source.
     #[inline]
-    pub(super) fn accepted_lanes(&self, accepted: &[bool]) -> u32 {
-        let is_accepted =
-            |lane: usize| self.movers.iter().any(|movers| accepted[movers[lane] as usize]);
-        (0..self.len).map(|lane| u32::from(is_accepted(lane)) << lane).sum()
+    pub(super) fn accepted(&self, accepted: &[bool]) -> impl Iterator<Item = (usize, usize)> {
+        (0..self.len)
+            .filter(|&lane| self.movers.iter().any(|movers| accepted[movers[lane] as usize]))
+            .map(|lane| (lane, self.sources[lane] as usize))
     }
 }
 

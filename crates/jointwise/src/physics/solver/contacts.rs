@@ -4,7 +4,7 @@ use super::colours::Batch;
 use super::movers::{Mover, gather};
 use super::points::{Patch, Placing, Row};
 use super::{Softness, Substep, reciprocal_or_zero};
-use crate::physics::manifold::Manifold;
+use crate::physics::state::Manifold;
 use crate::simd::{Lanes, MAX_WIDTH, Mask, Vec3s};
 
 /// An overlap that a step starts with is opened no faster than gravity gives in this many seconds,
@@ -238,9 +238,9 @@ impl<F: Lanes> Contacts<F> {
         mut pushed: impl FnMut([u32; 2]),
     ) {
         for (batch, patch) in batches.iter().zip(&self.patches) {
-            let (lanes, least) = (batch.accepted_lanes(accepted), self.least_separation(patch));
-            for lane in (0..F::WIDTH).filter(|lane| lanes >> lane & 1 != 0) {
-                let (manifold, mut acted) = (&mut manifolds[batch.sources[lane] as usize], false);
+            let least = self.least_separation(patch);
+            for (lane, source) in batch.accepted(accepted) {
+                let (manifold, mut acted) = (&mut manifolds[source], false);
                 for (point, row) in manifold.points.iter_mut().zip(&self.rows[patch.rows.clone()]) {
                     point.force = row.impulse.lane(lane) * frequency;
                     point.total_impulse = row.total_impulse.lane(lane);

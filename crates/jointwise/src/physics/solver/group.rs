@@ -6,13 +6,12 @@ use glam::Vec3;
 
 use super::colours::{Batch, Colouring, Edge};
 use super::contacts::Contacts;
-use super::islands::{Islands, reset};
+use super::islands::Islands;
 use super::joints::Joints;
 use super::movers::{self, Mover};
-use super::{Softness, Substep};
+use super::{Softness, Substep, reset};
 use crate::physics::link::WORLD;
-use crate::physics::motion::{Activity, Motion};
-use crate::physics::world::State;
+use crate::physics::state::{Activity, Motion, State};
 use crate::simd::{Isa, Kernel, Lanes};
 
 #[derive(Default)]

@@ -1,11 +1,11 @@
 //! Deals islands out into groups.
 
-use super::MOST_REFINEMENT;
 use super::colours::Edge;
 use super::group::Group;
-use super::islands::{Islands, reset};
+use super::islands::Islands;
+use super::{MOST_REFINEMENT, reset};
 use crate::physics::link::WORLD;
-use crate::physics::world::State;
+use crate::physics::state::State;
 
 /// A group takes islands until it has this many bodies.
 const GROUP_BODIES: u32 = 256;

@@ -2,20 +2,12 @@
 
 use glam::Vec3;
 
-use super::MOST_REFINEMENT;
-use crate::physics::Pose;
+use super::{MOST_REFINEMENT, reset};
 use crate::physics::link::WORLD;
-use crate::physics::motion::{Activity, Motion};
-use crate::physics::world::State;
+use crate::physics::state::{Activity, Motion, State};
 
 /// How long, in seconds, all of an island must keep still.
 const SLEEP_TIME: f32 = 0.5;
-/// A body is still while it turns by less than this many radians from where it was, and moves by
-/// less than twice this share of its radius of gyration.
-const STILL: f32 = 0.005;
-/// And by less than gravity times this many s², so that a large body does not sleep in mid-fall.
-const STILL_FALL: f32 = 5e-4;
-
 /// Under this strain an island goes back to half as many substeps.
 const SLACK: f32 = 0.12;
 /// An island's substeps are doubled at most until they come to this many bodies' worth, so that
@@ -23,30 +15,6 @@ const SLACK: f32 = 0.12;
 const REFINED_BODIES: u32 = 1024;
 
 const NONE: u32 = u32::MAX;
-
-/// Where a body has stayed, and for how many seconds.
-#[derive(Debug, Clone, Copy, Default)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(in crate::physics) struct Rest {
-    pose: Pose,
-    pub seconds: f32,
-    /// How many times its island's substeps were doubled.
-    pub refinement: u8,
-}
-
-impl Rest {
-    fn update(&mut self, motion: &Motion, gravity: f32, seconds: f32) {
-        let gyration = (motion.inverse_mass / motion.inverse_moment).sqrt();
-        let reach = (2.0 * STILL * gyration).min(STILL_FALL * gravity);
-        let moved = motion.center.distance_squared(self.pose.position) > reach * reach;
-        let turned = (motion.rotation - self.pose.rotation).length_squared() > STILL * STILL / 4.0;
-        if moved || turned {
-            (self.pose, self.seconds) = (motion.pose(), 0.0);
-        } else {
-            self.seconds += seconds;
-        }
-    }
-}
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Island {
@@ -209,9 +177,4 @@ impl Islands {
             awake
         });
     }
-}
-
-pub(super) fn reset<T: Clone>(list: &mut Vec<T>, len: usize, value: T) {
-    list.clear();
-    list.resize(len, value);
 }

@@ -6,19 +6,14 @@
 //! parts see the inverse inertia W = I_a⁻¹ + I_b⁻¹ - C K⁻¹ Cᵀ, and the point's impulse follows
 //! from theirs. One joint on its own is so solved exactly, whatever its bodies weigh.
 
-use glam::Vec3;
-
 use super::colours::Batch;
+use super::matrices::{cushion, invert, scalar, sum};
 use super::movers::{Mover, Stance, Velocities, gather};
 use super::turning::Turning;
 use super::{Softness, Substep};
-use crate::math::solve_positive_definite;
 use crate::physics::link::Link;
 use crate::physics::slots::Slots;
 use crate::simd::{Lanes, MAX_WIDTH, Mat3s, Vec3s};
-
-/// This share of a matrix's trace is added to its diagonal, to outweigh its rounding.
-const CUSHION: f32 = 1e-6;
 
 /// A stretch of over this share of the joint's size calls for more substeps.
 const ALLOWED_STRETCH: f32 = 0.01;
@@ -150,9 +145,8 @@ impl<F: Lanes> Joints<F> {
         mut held: impl FnMut([u32; 2]),
     ) {
         for (batch, pivot) in batches.iter().zip(&self.0) {
-            let lanes = batch.accepted_lanes(accepted);
-            for lane in (0..F::WIDTH).filter(|lane| lanes >> lane & 1 != 0) {
-                let link = &mut links[batch.sources[lane] as usize];
+            for (lane, source) in batch.accepted(accepted) {
+                let link = &mut links[source];
                 link.memory = pivot.turning.memory(lane, pivot.impulse.lane(lane));
                 link.memory.scale_forces(frequency);
                 held(link.bodies);
@@ -249,38 +243,4 @@ impl<F: Lanes> Pivot<F> {
         parent.push(&self.inverse_inertias[0], -impulse, impulse.cross(self.arms[0]) - turn);
         child.push(&self.inverse_inertias[1], impulse, self.arms[1].cross(impulse) + turn);
     }
-}
-
-#[inline(always)]
-fn scalar<F: Lanes>(value: F) -> Mat3s<F> {
-    let zero = F::zero();
-    Mat3s {
-        x: Vec3s::new(value, zero, zero),
-        y: Vec3s::new(zero, value, zero),
-        z: Vec3s::new(zero, zero, value),
-    }
-}
-
-#[inline(always)]
-fn sum<F: Lanes>(a: Mat3s<F>, b: Mat3s<F>) -> Mat3s<F> {
-    Mat3s { x: a.x + b.x, y: a.y + b.y, z: a.z + b.z }
-}
-
-#[inline(always)]
-fn cushion<F: Lanes>(matrix: Mat3s<F>) -> Mat3s<F> {
-    scalar((matrix.x.x + matrix.y.y + matrix.z.z) * CUSHION)
-}
-
-/// Of a symmetric, positive definite matrix, or zero. Elimination stays accurate for the
-/// needle-shaped inertias of limbs, on which cofactors cancel.
-#[inline(always)]
-pub(super) fn invert<F: Lanes>(Mat3s { x, y, z }: Mat3s<F>) -> Mat3s<F> {
-    let rows = [[x.x, x.y, x.z], [x.y, y.y, y.z], [x.z, y.z, z.z]];
-    Mat3s { x: column(&rows, Vec3::X), y: column(&rows, Vec3::Y), z: column(&rows, Vec3::Z) }
-}
-
-#[inline(always)]
-fn column<F: Lanes>(rows: &[[F; 3]; 3], unit: Vec3) -> Vec3s<F> {
-    let unit = Vec3s::splat(unit);
-    Vec3s::load(&solve_positive_definite(rows, [unit.x, unit.y, unit.z]).0)
 }

@@ -12,22 +12,22 @@ mod group;
 mod grouping;
 mod islands;
 mod joints;
+mod matrices;
 mod movers;
 mod points;
+mod stops;
 mod turning;
 
 use std::f32::consts::TAU;
 
-use super::motion::Activity;
+use super::state::{Activity, State};
 use super::threads;
-use super::world::State;
 use crate::simd::{Isa, Lanes, Mask, Vec3s};
 use grouping::Grouping;
 use islands::Islands;
-pub(super) use islands::Rest;
 
 /// An island's substeps are doubled up to this many times.
-pub(super) const MOST_REFINEMENT: u8 = 4;
+const MOST_REFINEMENT: u8 = 4;
 
 /// Springs stiffen as the step shortens, down to this many seconds.
 const SHORTEST_STIFF_STEP: f64 = 1.0 / 60.0;
@@ -147,4 +147,9 @@ fn shorten<F: Lanes>(vector: Vec3s<F>, most: F) -> Vec3s<F> {
     }
     // At length 0 the share is infinite or NaN, and `min` gives 1 for both.
     vector * (most / square.sqrt()).min(F::one())
+}
+
+fn reset<T: Clone>(list: &mut Vec<T>, len: usize, value: T) {
+    list.clear();
+    list.resize(len, value);
 }

@@ -4,7 +4,7 @@ use glam::{Quat, Vec3};
 
 use super::Substep;
 use super::colours::Batch;
-use crate::physics::motion::Motion;
+use crate::physics::state::Motion;
 use crate::physics::tumble::{SECOND_ORDER, decay, tumble, turn_about};
 use crate::simd::{Lanes, MAX_WIDTH, Mat3s, Quats, Vec3s};
 
@@ -188,7 +188,12 @@ fn symmetric<F: Lanes>(diagonal: Vec3s<F>, products: Vec3s<F>) -> Mat3s<F> {
     }
 }
 
-const IN_ORDER: [u32; MAX_WIDTH] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
+/// Every mover, a batch at a time.
+#[inline(always)]
+fn in_order<F: Lanes>(movers: &mut [Mover]) -> impl Iterator<Item = Side<'_>> {
+    const IN_ORDER: [u32; MAX_WIDTH] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
+    movers.chunks_exact_mut(F::WIDTH).map(|movers| Side { movers, indices: &IN_ORDER })
+}
 
 /// Adds a substep's gravity, loads and damping to the velocities.
 #[inline(never)]
@@ -197,8 +202,7 @@ pub(super) fn accelerate<F: Lanes>(movers: &mut [Mover], substep: &Substep) {
         #[inline(always)]
         || {
             let seconds = F::splat(substep.seconds);
-            for movers in movers.chunks_exact_mut(F::WIDTH) {
-                let mut side = Side { movers, indices: &IN_ORDER };
+            for mut side in in_order::<F>(movers) {
                 let mut velocities = side.velocities::<F>();
                 let (acceleration, linear_damping) = side.read::<F>(ACCELERATION);
                 let (torque, angular_damping) = side.read::<F>(TORQUE);
@@ -220,8 +224,7 @@ pub(super) fn drift<F: Lanes>(movers: &mut [Mover], substep: &Substep) {
         #[inline(always)]
         || {
             let seconds = F::splat(substep.seconds);
-            for movers in movers.chunks_exact_mut(F::WIDTH) {
-                let mut side = Side { movers, indices: &IN_ORDER };
+            for mut side in in_order::<F>(movers) {
                 let (Velocities { linear, angular, .. }, stance) =
                     (side.velocities::<F>(), side.stance::<F>());
                 let build = side.read::<F>(BUILD).0;
@@ -243,8 +246,7 @@ pub(super) fn drift<F: Lanes>(movers: &mut [Mover], substep: &Substep) {
 /// Works out the inverse inertias that the step starts with.
 #[inline(always)]
 pub(super) fn prepare<F: Lanes>(movers: &mut [Mover]) {
-    for movers in movers.chunks_exact_mut(F::WIDTH) {
-        let mut side = Side { movers, indices: &IN_ORDER };
+    for mut side in in_order::<F>(movers) {
         let (axes, build) = (Mat3s::from_quats(side.stance::<F>().rotation), side.read(BUILD).0);
         write_inertia(&mut side, axes, build);
     }

@@ -10,7 +10,7 @@ use glam::Vec3;
 
 use super::movers::{Stance, Velocities, gather};
 use super::{Substep, reciprocal_or_zero, shorten};
-use crate::physics::manifold::Point;
+use crate::physics::state::Point;
 use crate::simd::{Lanes, Mask, Mat3s, Vec3s};
 
 /// A round surface touches over a spot of this share of its radius, whose friction resists spin.

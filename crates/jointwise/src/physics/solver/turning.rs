@@ -7,35 +7,12 @@ use std::f32::consts::{PI, TAU};
 
 use glam::{Mat3, Vec3};
 
-use super::joints::invert;
+use super::matrices::invert;
 use super::movers::gather;
-use super::{Softness, Substep, reciprocal_or_zero, shorten};
+use super::stops::{Brake, Stop};
+use super::{Softness, Substep, reciprocal_or_zero};
 use crate::physics::link::{Freedom, Link, Memory, UNLIMITED};
 use crate::simd::{Lanes, MAX_WIDTH, Mask, Mat3s, Quats, Vec3s, atan2};
-
-/// How fast a joint that starts outside its limit is brought into it, in rad/s.
-const EASING: f32 = 1.5;
-
-/// Keeps one angle within a range.
-struct Stop<F> {
-    /// Whether any lane has this limit.
-    used: bool,
-    range: [F; 2],
-    slack: F,
-    angle: F,
-    /// The angle's rate is this dotted with the angular velocity.
-    axis: Vec3s<F>,
-    response: Vec3s<F>,
-    mass: F,
-    impulse: F,
-}
-
-/// Drives the angular velocity to a goal, with a bounded impulse.
-struct Brake<F> {
-    used: bool,
-    most: F,
-    impulse: Vec3s<F>,
-}
 
 pub(super) struct Turning<F> {
     frames: [Quats<F>; 2],
@@ -262,63 +239,6 @@ impl<F: Lanes> Turning<F> {
         self.twist.impulse *= scale;
         self.swing.impulse *= scale;
         (rigid, self.impulse() - before)
-    }
-}
-
-impl<F: Lanes> Stop<F> {
-    #[inline(always)]
-    fn new(range: [F; 2], slack: F, impulse: F) -> Self {
-        let (used, zero) = (range[1].lt(F::splat(UNLIMITED)).any(), Vec3s::zero());
-        Self {
-            used,
-            range,
-            slack,
-            angle: F::zero(),
-            axis: zero,
-            response: zero,
-            mass: F::zero(),
-            impulse,
-        }
-    }
-
-    #[inline(always)]
-    fn measure(&mut self, angle: F, inverse_inertia: &Mat3s<F>, seconds: f32) {
-        let outside = (self.range[0] - angle).max(angle - self.range[1]);
-        self.slack = (self.slack - EASING * seconds).min(outside).max(F::zero());
-        self.angle = angle;
-        self.response = *inverse_inertia * self.axis;
-        self.mass = reciprocal_or_zero(self.axis.dot(self.response));
-    }
-
-    /// The angle may run up to either end within the substep; past one, it comes back at `rate`.
-    #[inline(always)]
-    fn solve(&mut self, velocity: &mut Vec3s<F>, rate: f32, substep: &Substep) {
-        if !self.used {
-            return;
-        }
-        let down = self.range[0] - self.slack - self.angle;
-        let up = self.range[1] + self.slack - self.angle;
-        let slowest = F::select(down.gt(F::zero()), down * rate, down * substep.frequency);
-        let fastest = F::select(up.lt(F::zero()), up * rate, up * substep.frequency);
-        let unstopped = self.axis.dot(self.response.mul_add(-self.impulse, *velocity));
-        let impulse = (unstopped.clamp(slowest, fastest) - unstopped) * self.mass;
-        *velocity = self.response.mul_add(impulse - self.impulse, *velocity);
-        self.impulse = impulse;
-    }
-}
-
-impl<F: Lanes> Brake<F> {
-    #[inline(always)]
-    fn new(most: F, impulse: Vec3s<F>) -> Self {
-        Self { used: most.gt(F::zero()).any(), most, impulse: shorten(impulse, most) }
-    }
-
-    /// Adds as much of `needed` as it may, and gives the change.
-    #[inline(always)]
-    fn add(&mut self, needed: Vec3s<F>, scale: F) -> Vec3s<F> {
-        let before = self.impulse;
-        self.impulse = shorten((before + needed) * scale, self.most);
-        self.impulse - before
     }
 }
 

@@ -2,13 +2,13 @@
 
 use glam::{Mat3, Vec3};
 
-use super::{Record, State, World};
+use super::World;
 use crate::Error;
 use crate::physics::body::check_kind;
 use crate::physics::checks::{check_range, check_vector};
 #[cfg(feature = "contacts")]
 use crate::physics::collision::Collider;
-use crate::physics::motion::{Activity, Motion};
+use crate::physics::state::{Activity, Motion, Record, State};
 use crate::physics::{Body, BodyId, BodyKind, BodyState, Pose};
 use crate::simd::MAX_WIDTH;
 

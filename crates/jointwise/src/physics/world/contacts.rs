@@ -2,10 +2,11 @@
 
 use glam::Vec3;
 
-use super::{State, World};
+use super::World;
 use crate::Error;
 use crate::physics::BodyId;
 use crate::physics::checks::{LARGEST, check_direction, check_range, check_vector};
+use crate::physics::state::State;
 
 /// A point at which two bodies touched in the last step.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -1,39 +1,12 @@
 //! How a caller pushes dynamic bodies and steers kinematic ones.
 
-use glam::{Quat, Vec3};
+use glam::Vec3;
 
-use super::{State, World};
+use super::World;
 use crate::Error;
 use crate::physics::checks::{LARGEST, check_vector};
-use crate::physics::motion::{Activity, Motion};
+use crate::physics::state::{Activity, Load, Motion, State, Steering};
 use crate::physics::{BodyId, BodyKind, Pose};
-
-/// The forces that have been added to a body, in the world's axes.
-#[derive(Debug, Clone, Copy, Default)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(in crate::physics) struct Load {
-    pub force: Vec3,
-    torque: Vec3,
-    /// For each principal axis, the forces times how far along it they act.
-    levers: [Vec3; 3],
-}
-
-impl Load {
-    /// About the centre of mass, when the principal frame is turned by `rotation`.
-    pub(in crate::physics) fn torque(&self, rotation: Quat) -> Vec3 {
-        let moment = |(axis, lever): (Vec3, Vec3)| (rotation * axis).cross(lever);
-        self.torque + Vec3::AXES.into_iter().zip(self.levers).map(moment).sum::<Vec3>()
-    }
-}
-
-#[derive(Debug, Clone, Copy)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(in crate::physics) enum Steering {
-    /// To this pose of the principal frame.
-    Toward(Pose),
-    /// It has the velocity that brought it here until the next step, which stops it.
-    Arrived,
-}
 
 impl World {
     /// Strikes `body` with `impulse` (N·s, world axes) at `point` (metres, world space).

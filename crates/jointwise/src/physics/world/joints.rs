@@ -4,12 +4,13 @@ use std::f32::consts::{PI, TAU};
 
 use glam::{Quat, Vec3};
 
-use super::{State, World};
+use super::World;
 use crate::Error;
 use crate::ik::Limit;
 use crate::physics::checks::{check_direction, check_range, check_rotation, check_vector};
 use crate::physics::joint::ANY_TORQUE;
 use crate::physics::link::{Drive, Freedom, Link, Memory, UNLIMITED, WORLD};
+use crate::physics::state::State;
 use crate::physics::{Joint, JointId, JointState, Motor, Pose};
 
 const MOST_JOINTS: usize = 1_000_000;

@@ -7,18 +7,17 @@ mod forces;
 mod joints;
 #[cfg(feature = "serde")]
 mod saved;
-mod state;
 
 use glam::Vec3;
 
-use super::checks::check_vector;
+use super::checks::{check_substeps, check_timestep, check_vector};
 use super::flight::fly;
 use super::solver::Solver;
+use super::state::State;
 use crate::Error;
 use crate::simd::Isa;
 #[cfg(feature = "contacts")]
 pub use contacts::{Contact, ContactEvent, RayHit};
-pub(super) use state::{Record, State};
 
 /// Rigid bodies, and the joints and contacts among them, stepped at a fixed rate.
 ///
@@ -115,7 +114,7 @@ impl World {
     /// # Errors
     /// Unless it is from a microsecond to a second.
     pub fn set_timestep(&mut self, seconds: f64) -> Result<(), Error> {
-        state::check_timestep(seconds)?;
+        check_timestep(seconds)?;
         let state = &mut self.state;
         if seconds != state.timestep {
             // A blow in a very short step reads as a huge force, which a long step must not repeat.
@@ -136,8 +135,7 @@ impl World {
     /// # Errors
     /// Unless it is from 1 to 256.
     pub fn set_substeps(&mut self, substeps: usize) -> Result<(), Error> {
-        state::check_substeps(substeps)?;
-
+        check_substeps(substeps)?;
         self.state.substeps = substeps;
         Ok(())
     }

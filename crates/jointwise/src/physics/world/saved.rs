@@ -2,12 +2,11 @@
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use super::state::{check_substeps, check_timestep};
-use super::{Snapshot, State, World};
+use super::{Snapshot, World};
 use crate::Error;
-use crate::physics::checks::check_vector;
+use crate::physics::checks::{check_substeps, check_timestep, check_vector};
 use crate::physics::link::WORLD;
-use crate::physics::motion::{Activity, Motion};
+use crate::physics::state::{Activity, Motion, State};
 use crate::physics::{BodyKind, Pose};
 use crate::simd::{Isa, MAX_WIDTH};
 

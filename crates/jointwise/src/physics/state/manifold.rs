@@ -9,7 +9,7 @@ use glam::Vec3;
 #[derive(Debug, Clone, Copy, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[repr(C)]
-pub(super) struct Manifold {
+pub(crate) struct Manifold {
     /// From the first body to the second, in the world's axes.
     pub normal: Vec3,
     /// The length that tolerances are shares of: about the radius of the smaller moving body.
@@ -26,7 +26,7 @@ pub(super) struct Manifold {
 #[derive(Debug, Clone, Copy, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[repr(C)]
-pub(super) struct Point {
+pub(crate) struct Point {
     pub first_core: Vec3,
     /// Along the normal, in the last substep. The next one starts from it.
     pub force: f32,
@@ -41,12 +41,12 @@ pub(super) struct Point {
 
 impl Manifold {
     #[cfg(feature = "contacts")]
-    pub(super) fn points(&self) -> &[Point] {
+    pub(crate) fn points(&self) -> &[Point] {
         &self.points[..self.count as usize]
     }
 
     /// Bodies that have touched go on doing so until they are this far apart.
-    pub(super) fn parting_gap(&self) -> f32 {
+    pub(crate) fn parting_gap(&self) -> f32 {
         0.02 * self.size
     }
 }

@@ -6,13 +6,13 @@
 
 use glam::{Quat, Vec3};
 
-use super::{MassProperties, Pose};
+use crate::physics::{MassProperties, Pose};
 
 /// Laid out in quads, which kernels load whole.
 #[derive(Debug, Clone, Copy, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[repr(C)]
-pub(super) struct Motion {
+pub(crate) struct Motion {
     pub rotation: Quat,
     pub previous_rotation: Quat,
     pub center: Vec3,
@@ -38,7 +38,7 @@ pub(super) struct Motion {
 /// What the last step did with a body.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(super) enum Activity {
+pub(crate) enum Activity {
     /// Nothing: it is fixed, or the slot is vacant.
     Idle,
     /// It flew, or is kinematic.
@@ -50,18 +50,18 @@ pub(super) enum Activity {
 
 impl Motion {
     #[inline]
-    pub(super) fn pose(&self) -> Pose {
+    pub(crate) fn pose(&self) -> Pose {
         Pose::new(self.center, self.rotation)
     }
 
     /// Moves it without a journey.
-    pub(super) fn place(&mut self, pose: Pose) {
+    pub(crate) fn place(&mut self, pose: Pose) {
         (self.center, self.rotation) = (pose.position, pose.rotation.normalize());
         (self.previous_center, self.previous_rotation) = (self.center, self.rotation);
     }
 
     /// Where it was `fraction` of the way through the last step.
-    pub(super) fn pose_within_step(&self, fraction: f32) -> Pose {
+    pub(crate) fn pose_within_step(&self, fraction: f32) -> Pose {
         // A step keeps the quaternion's sign, so a turn of over half a circle is not cut short.
         let turn = self.previous_rotation * self.rotation.conjugate();
         let angle = 2.0 * turn.xyz().length().atan2(turn.w) * (1.0 - fraction);
@@ -71,28 +71,28 @@ impl Motion {
     }
 
     #[inline]
-    pub(super) fn is_dynamic(&self) -> bool {
+    pub(crate) fn is_dynamic(&self) -> bool {
         self.inverse_mass > 0.0
     }
 
     #[inline]
-    pub(super) fn is_moving(&self) -> bool {
+    pub(crate) fn is_moving(&self) -> bool {
         self.velocity != Vec3::ZERO || self.spin != Vec3::ZERO
     }
 
     /// What each principal component of spin is multiplied by to give angular velocity.
     #[inline]
-    pub(super) fn agility(&self) -> Vec3 {
+    pub(crate) fn agility(&self) -> Vec3 {
         Vec3::new(1.0 + self.minor_skew, 1.0, 1.0 + self.major_skew)
     }
 
     #[inline]
-    pub(super) fn angular_velocity(&self) -> Vec3 {
+    pub(crate) fn angular_velocity(&self) -> Vec3 {
         let skews = Vec3::new(self.minor_skew, 0.0, self.major_skew);
         self.spin + self.rotation * (self.own_spin * skews)
     }
 
-    pub(super) fn set_angular_velocity(&mut self, angular_velocity: Vec3) {
+    pub(crate) fn set_angular_velocity(&mut self, angular_velocity: Vec3) {
         let rotation = self.rotation.as_dquat().normalize();
         let skews = Vec3::new(self.minor_skew, 0.0, self.major_skew).as_dvec3();
         let own_spin = rotation.conjugate() * angular_velocity.as_dvec3() / (skews + 1.0);
@@ -100,7 +100,7 @@ impl Motion {
     }
 
     /// Adds an impulse through the centre of mass, and an angular one.
-    pub(super) fn kick(&mut self, impulse: Vec3, angular_impulse: Vec3) {
+    pub(crate) fn kick(&mut self, impulse: Vec3, angular_impulse: Vec3) {
         self.velocity += impulse * self.inverse_mass;
         if angular_impulse != Vec3::ZERO {
             self.spin += angular_impulse * self.inverse_moment;
@@ -108,18 +108,18 @@ impl Motion {
         }
     }
 
-    pub(super) fn halt(&mut self) {
+    pub(crate) fn halt(&mut self) {
         (self.velocity, self.spin, self.own_spin) = (Vec3::ZERO, Vec3::ZERO, Vec3::ZERO);
     }
 
     /// Halts it, and forgets that it moved in the last step.
-    pub(super) fn stop(&mut self) {
+    pub(crate) fn stop(&mut self) {
         self.halt();
         (self.previous_center, self.previous_rotation) = (self.center, self.rotation);
     }
 
     /// Makes it dynamic with this mass and damping, or else unmovable. It keeps its velocities.
-    pub(super) fn weigh(&mut self, mass: Option<&MassProperties>, damping: [f32; 2]) {
+    pub(crate) fn weigh(&mut self, mass: Option<&MassProperties>, damping: [f32; 2]) {
         let angular_velocity = self.angular_velocity();
         let mut weighed = Self::default();
         if let Some(mass) = mass {

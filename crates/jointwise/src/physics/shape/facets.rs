@@ -1,4 +1,4 @@
-//! What is worked out once for a hull or a mesh, and shared by every body that has it.
+//! What collision works out once for a hull or a mesh, and shares with every body that has it.
 
 use std::sync::{Arc, OnceLock};
 
@@ -6,16 +6,14 @@ use glam::{Vec3, Vec3A};
 use parry3d::bounding_volume::Aabb;
 use parry3d::partitioning::{Bvh, BvhBuildStrategy};
 
-use super::convex::Triangle;
-
 #[derive(Default)]
-pub(in crate::physics) struct Surfaces {
-    pub(super) hull: OnceLock<Arc<Hull>>,
-    pub(super) mesh: OnceLock<Arc<Mesh>>,
+pub(crate) struct Facets {
+    pub hull: OnceLock<Arc<Hull>>,
+    pub mesh: OnceLock<Arc<Mesh>>,
 }
 
 /// A convex polyhedron, about a point well inside it.
-pub(super) struct Hull {
+pub(crate) struct Hull {
     /// That point, in the shape's frame.
     pub center: Vec3,
     pub points: Vec<Vec3A>,
@@ -23,7 +21,7 @@ pub(super) struct Hull {
     pub outer_radius: f32,
 }
 
-pub(super) struct Face {
+pub(crate) struct Face {
     pub normal: Vec3A,
     pub offset: f32,
     /// Anticlockwise from outside.
@@ -35,7 +33,7 @@ const FLAT: f32 = 1.0 - 2e-6;
 const NONE: u32 = u32::MAX;
 
 impl Hull {
-    pub(super) fn new(points: &[Vec3], triangles: &[[u32; 3]]) -> Self {
+    pub(crate) fn new(points: &[Vec3], triangles: &[[u32; 3]]) -> Self {
         let low = points.iter().fold(Vec3::MAX, |low, &point| low.min(point));
         let corners =
             |triangle: &[u32; 3]| triangle.map(|index| (points[index as usize] - low).as_dvec3());
@@ -54,7 +52,7 @@ impl Hull {
         Self { center, faces: faces.collect(), points, outer_radius }
     }
 
-    pub(super) fn inner_radius(&self) -> f32 {
+    pub(crate) fn inner_radius(&self) -> f32 {
         self.faces.iter().map(|face| face.offset).fold(self.outer_radius, f32::min).max(0.0)
     }
 }
@@ -124,7 +122,17 @@ fn neighbours(triangles: &[[u32; 3]]) -> Vec<[(u32, u32); 3]> {
     neighbours
 }
 
-pub(super) struct Mesh {
+/// A triangle of a mesh. Edge `i` runs from corner `i` to the next.
+pub(crate) struct Triangle {
+    pub corners: [Vec3A; 3],
+    /// Unit vectors along the edges.
+    pub edges: [Vec3A; 3],
+    /// Unit vectors from each edge into the triangle beyond it, or zero if there is none.
+    pub wings: [Vec3A; 3],
+    pub normal: Vec3A,
+}
+
+pub(crate) struct Mesh {
     points: Vec<Vec3>,
     /// Each triangle's corners, then the far corner of its neighbour across each edge.
     triangles: Vec<[[u32; 3]; 2]>,
@@ -132,7 +140,7 @@ pub(super) struct Mesh {
 }
 
 impl Mesh {
-    pub(super) fn new(points: &[Vec3], triangles: &[[u32; 3]]) -> Self {
+    pub(crate) fn new(points: &[Vec3], triangles: &[[u32; 3]]) -> Self {
         let mut kept = triangles.to_vec();
         kept.retain(|triangle| normal(points, triangle) != Vec3A::ZERO);
         let bounds =
@@ -143,12 +151,12 @@ impl Mesh {
         Self { points: points.to_vec(), triangles: triangles.collect(), tree }
     }
 
-    pub(super) fn corners(&self, triangle: u32) -> [Vec3; 3] {
+    pub(crate) fn corners(&self, triangle: u32) -> [Vec3; 3] {
         self.triangles[triangle as usize][0].map(|index| self.points[index as usize])
     }
 
     /// With its corners measured from `origin`, in the mesh's axes.
-    pub(super) fn triangle(&self, index: u32, origin: Vec3) -> Triangle {
+    pub(crate) fn triangle(&self, index: u32, origin: Vec3) -> Triangle {
         let corners = self.corners(index).map(|corner| Vec3A::from(corner - origin));
         let edges =
             [0, 1, 2].map(|edge| (corners[(edge + 1) % 3] - corners[edge]).normalize_or_zero());

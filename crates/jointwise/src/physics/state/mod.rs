@@ -1,20 +1,33 @@
-//! Everything that a world's future depends on.
+//! Everything that a world's future depends on. Collision, the solver and flight work on it.
+
+#[cfg(feature = "contacts")]
+mod bounds;
+mod load;
+mod manifold;
+mod motion;
+#[cfg(feature = "contacts")]
+mod nearness;
+mod rest;
 
 use glam::Vec3;
 
-use super::forces::{Load, Steering};
+use super::body::Material;
+use super::link::Link;
+use super::slots::Slots;
+use super::{BodyId, BodyKind, MassProperties, Pose, Shape};
 use crate::Error;
-use crate::physics::body::Material;
-use crate::physics::link::Link;
-use crate::physics::manifold::Manifold;
-use crate::physics::motion::{Activity, Motion};
-use crate::physics::slots::Slots;
-use crate::physics::solver::Rest;
-use crate::physics::{BodyId, BodyKind, MassProperties, Pose, Shape};
+#[cfg(feature = "contacts")]
+pub(super) use bounds::Bounds;
+pub(super) use load::{Load, Steering};
+pub(super) use manifold::{Manifold, Point};
+pub(super) use motion::{Activity, Motion};
+#[cfg(feature = "contacts")]
+pub(super) use nearness::{Nearness, Pair, Proxy};
+use rest::Rest;
 
 #[derive(Debug, Clone)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(in crate::physics) struct State {
+pub(super) struct State {
     pub gravity: Vec3,
     pub timestep: f64,
     pub substeps: usize,
@@ -37,13 +50,13 @@ pub(in crate::physics) struct State {
     /// In order of their bodies' indices, the lower first.
     pub manifolds: Vec<Manifold>,
     #[cfg(feature = "contacts")]
-    pub nearness: crate::physics::collision::Nearness,
+    pub nearness: Nearness,
 }
 
 /// The part of a body that most steps do not need.
 #[derive(Debug, Clone)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(in crate::physics) struct Record {
+pub(super) struct Record {
     pub kind: BodyKind,
     pub mass: Option<MassProperties>,
     /// The body's origin and axes, in its principal frame.
@@ -86,31 +99,31 @@ impl Default for State {
 }
 
 impl State {
-    pub(in crate::physics) fn time(&self) -> f64 {
+    pub(super) fn time(&self) -> f64 {
         self.epoch + self.steps as f64 * self.timestep
     }
 
-    pub(in crate::physics) fn find(&self, body: BodyId) -> Result<usize, Error> {
+    pub(super) fn find(&self, body: BodyId) -> Result<usize, Error> {
         self.bodies.find(body.0).ok_or(Error::StaleId { kind: "body" })
     }
 
-    pub(in crate::physics) fn id(&self, body: usize) -> BodyId {
+    pub(super) fn id(&self, body: usize) -> BodyId {
         BodyId(self.bodies.key(body))
     }
 
     /// The pose of the body's origin.
-    pub(in crate::physics) fn pose(&self, body: usize) -> Pose {
+    pub(super) fn pose(&self, body: usize) -> Pose {
         self.motions[body].pose() * self.bodies[body].origin
     }
 
     /// The next step wakes whatever leans on the body.
-    pub(in crate::physics) fn wake(&mut self, body: usize) {
+    pub(super) fn wake(&mut self, body: usize) {
         self.wake_if_asleep(body);
         self.rests[body].seconds = 0.0;
     }
 
     #[inline]
-    pub(in crate::physics) fn wake_if_asleep(&mut self, body: usize) {
+    pub(super) fn wake_if_asleep(&mut self, body: usize) {
         if self.activity[body] == Activity::Asleep {
             (self.activity[body], self.rests[body].seconds) = (Activity::Held, 0.0);
         }
@@ -129,18 +142,4 @@ impl State {
             self.wake(body);
         }
     }
-}
-
-pub(super) fn check_timestep(seconds: f64) -> Result<(), Error> {
-    if (1e-6..=1.0).contains(&seconds) {
-        return Ok(());
-    }
-    Err(Error::invalid("the timestep", format!("must be from 1e-6 to 1 s, but is {seconds}")))
-}
-
-pub(super) fn check_substeps(substeps: usize) -> Result<(), Error> {
-    if (1..=256).contains(&substeps) {
-        return Ok(());
-    }
-    Err(Error::invalid("the substep count", format!("must be from 1 to 256, but is {substeps}")))
 }
