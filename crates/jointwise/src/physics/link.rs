@@ -30,6 +30,8 @@ pub(super) struct Link {
     /// The length that its stretch is judged against.
     pub size: f32,
     pub freedom: Freedom,
+    /// Whether it was made as a ball joint, whatever its limit has left of that.
+    pub is_socket: bool,
     /// The range of the angle about x, and the most that the two x axes may part.
     pub twist: [f32; 2],
     pub swing: f32,

@@ -68,10 +68,12 @@ impl<F: Lanes> Contacts<F> {
             [radii[0], radii[1], friction, restitution]
         });
         let (stances, bodies) = (batch.stances::<F>(movers), batch.velocities::<F>(movers));
+        let limbs = batch.limbs::<F>(movers);
         let patch = Patch {
             normal,
             start_gap: normal.dot(batch.start_offset(movers)) - first_radius - second_radius,
             radii: [first_radius, second_radius],
+            limb_radius: (first_radius * limbs[0]).max(second_radius * limbs[1]),
             friction,
             restitution,
             size,
@@ -169,6 +171,7 @@ impl<F: Lanes> Contacts<F> {
                         load += row.impulse;
                     }
                     patch.resist_spin(&mut bodies, load);
+                    patch.resist_rolling(&mut bodies, load);
                     batch.set_velocities(movers, bodies);
                 }
             },

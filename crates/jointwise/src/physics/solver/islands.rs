@@ -3,13 +3,17 @@
 use glam::Vec3;
 
 use super::{MOST_REFINEMENT, reset};
-use crate::physics::link::WORLD;
-use crate::physics::state::{Activity, Motion, State};
+use crate::physics::link::{Link, WORLD};
+use crate::physics::state::{Activity, Motion, Rest, State, Stillness};
 
 /// How long, in seconds, all of an island must keep still.
 const SLEEP_TIME: f32 = 0.5;
 /// Under this strain an island goes back to half as many substeps.
 const SLACK: f32 = 0.12;
+/// Up to this ratio of masses it does so at once. Past it, it waits a step for each two of the
+/// ratio: a heavy body that bounces on a light one gains energy each time that the spring changes.
+const EVEN_MASSES: f32 = 12.0;
+const LONGEST_WAIT: f32 = 60.0;
 /// An island's substeps are doubled at most until they come to this many bodies' worth, so that
 /// one hard knock does not slow a whole heap.
 const REFINED_BODIES: u32 = 1024;
@@ -23,6 +27,18 @@ pub(super) struct Island {
     restless: bool,
     /// The worst error of a joint or a contact after solving, as a share of what it is allowed.
     strain: f32,
+    /// The greatest mass of its bodies, and the inverse of the least.
+    mass: f32,
+    inverse_mass: f32,
+}
+
+/// What a body's ball joints do to it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Sockets {
+    None,
+    Loose,
+    Braked,
+    Driven,
 }
 
 impl Island {
@@ -45,6 +61,18 @@ impl Island {
         };
         wanted.min(self.most_refinement())
     }
+
+    /// Sets the refinement that one of its bodies asks for next.
+    fn refine(&self, rest: &mut Rest) {
+        let next = self.next_refinement();
+        let wait = ((self.mass * self.inverse_mass - EVEN_MASSES) / 2.0).min(LONGEST_WAIT);
+        (rest.refinement, rest.slack_steps) =
+            if next < self.refinement && rest.slack_steps < wait as u8 {
+                (self.refinement, rest.slack_steps + 1)
+            } else {
+                (next, 0)
+            };
+    }
 }
 
 #[derive(Default)]
@@ -55,6 +83,8 @@ pub(super) struct Islands {
     pub members: Vec<u32>,
     /// Each at its leader's index.
     islands: Vec<Island>,
+    /// For each body.
+    sockets: Vec<Sockets>,
 }
 
 impl Islands {
@@ -62,7 +92,9 @@ impl Islands {
         let span = state.bodies.span();
         reset(&mut self.leaders, span, NONE);
         reset(&mut self.islands, span, Island { restless: !state.sleeping, ..Island::default() });
+        reset(&mut self.sockets, span, Sockets::None);
         for (_, link) in state.joints.iter() {
+            self.note_socket(link);
             self.join(&state.motions, link.bodies, link.drive.velocity != Vec3::ZERO);
         }
         for manifold in &state.manifolds {
@@ -88,15 +120,30 @@ impl Islands {
 
     /// Sets each body's refinement for next time, and leaves in `members` those to solve again.
     pub(super) fn keep_overstrained(&mut self, state: &mut State) {
-        let Self { leaders, members, islands } = self;
+        let Self { leaders, members, islands, .. } = self;
         members.retain(|&body| {
             let island = &islands[leaders[body as usize] as usize];
-            state.rests[body as usize].refinement = island.next_refinement();
+            island.refine(&mut state.rests[body as usize]);
             island.is_overstrained()
         });
         for &body in &*members {
             let island = &mut islands[body as usize];
             (island.refinement, island.strain) = (state.rests[body as usize].refinement, 0.0);
+        }
+    }
+
+    #[inline]
+    fn note_socket(&mut self, link: &Link) {
+        let kind = match link {
+            Link { is_socket: false, .. } => return,
+            _ if link.drive.max_torque > 0.0 => Sockets::Driven,
+            _ if link.friction > 0.0 => Sockets::Braked,
+            _ => Sockets::Loose,
+        };
+        for body in link.bodies {
+            if let Some(sockets) = self.sockets.get_mut(body as usize) {
+                *sockets = kind.max(*sockets);
+            }
         }
     }
 
@@ -145,22 +192,27 @@ impl Islands {
             let leader = self.leaders[body] as usize;
             self.members.push(body as u32);
             let mut restless = self.islands[body].restless;
+            let (motion, rest) = (&state.motions[body], &mut state.rests[body]);
+            rest.is_limb = self.sockets[body] != Sockets::None;
             if state.sleeping && state.activity[body] != Activity::Asleep {
-                state.rests[body].update(&state.motions[body], gravity, seconds);
-                restless |= state.rests[body].seconds < SLEEP_TIME;
+                let braked = self.sockets[body] == Sockets::Braked;
+                let still = if braked { Stillness::BRAKED } else { Stillness::STRICT };
+                rest.update(motion, still, gravity, seconds);
+                restless |= rest.seconds < SLEEP_TIME;
             }
             let island = &mut self.islands[leader];
             island.size += 1;
+            island.mass = island.mass.max(motion.inverse_mass.recip());
+            island.inverse_mass = island.inverse_mass.max(motion.inverse_mass);
             island.restless |= restless;
-            island.refinement =
-                island.refinement.max(state.rests[body].refinement.min(MOST_REFINEMENT));
+            island.refinement = island.refinement.max(rest.refinement.min(MOST_REFINEMENT));
         }
     }
 
     /// Each island wakes or sleeps as one. Only those awake stay in `members`, and they count as
     /// free until a constraint acts on them.
     fn settle(&mut self, state: &mut State) {
-        let Self { leaders, members, islands } = self;
+        let Self { leaders, members, islands, .. } = self;
         members.retain(|&body| {
             let (body, awake) = (body as usize, islands[leaders[body as usize] as usize].restless);
             if awake {

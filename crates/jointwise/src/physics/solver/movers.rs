@@ -23,7 +23,7 @@ const ROTATION: usize = 3;
 const DIAGONAL: usize = 4;
 const PRODUCTS: usize = 5;
 const START: usize = 6;
-/// The two skews and the inverse moment, as in `Motion`.
+/// The two skews and the inverse moment, as in `Motion`, and 1 for a limb.
 const BUILD: usize = 7;
 /// With the linear damping.
 const ACCELERATION: usize = 8;
@@ -42,6 +42,12 @@ impl Mover {
         quads[ACCELERATION] = acceleration.extend(motion.linear_damping).into();
         quads[TORQUE] = torque.extend(motion.angular_damping).into();
         Self(quads)
+    }
+
+    #[inline]
+    pub(super) fn with_limb(mut self, is_limb: bool) -> Self {
+        self.0[BUILD][3] = f32::from(is_limb);
+        self
     }
 
     /// Ends the step of the body that this was made from.
@@ -121,6 +127,12 @@ impl Batch {
     #[inline(always)]
     pub(super) fn start_offset<F: Lanes>(&self, movers: &mut [Mover]) -> Vec3s<F> {
         self.side(movers, 1).read(START).0 - self.side(movers, 0).read(START).0
+    }
+
+    /// For each side, 1 if it is a limb, and else 0.
+    #[inline(always)]
+    pub(super) fn limbs<F: Lanes>(&self, movers: &mut [Mover]) -> [F; 2] {
+        [self.side(movers, 0).read(BUILD).1, self.side(movers, 1).read(BUILD).1]
     }
 
     /// Of the second body, as the first sees it.

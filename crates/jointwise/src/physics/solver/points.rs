@@ -15,6 +15,8 @@ use crate::simd::{Lanes, Mask, Mat3s, Vec3s};
 
 /// A round surface touches over a spot of this share of its radius, whose friction resists spin.
 const SPOT: f32 = 0.05;
+/// A round limb's load acts ahead of it as it rolls, by this share of its radius times the friction.
+const FLATTENING: f32 = 0.1;
 /// An impact rebounds if it is faster than gravity gives in this many steps.
 const REBOUND_STEPS: f32 = 2.0;
 
@@ -24,6 +26,8 @@ pub(super) struct Patch<F> {
     /// The gap between the centres along the normal when the step began, less the radii.
     pub start_gap: F,
     pub radii: [F; 2],
+    /// Of a round surface that has a ball joint, or 0.
+    pub limb_radius: F,
     pub friction: F,
     pub restitution: F,
     pub size: F,
@@ -60,8 +64,7 @@ pub(super) struct Row<F> {
 }
 
 impl<F: Lanes> Patch<F> {
-    /// Without this, a ball or a limb's end would turn on the spot for ever. `load` is the impulse
-    /// along the normal.
+    /// Without this, a ball would turn on the spot for ever. `load` is the impulse along the normal.
     #[inline(always)]
     pub(super) fn resist_spin(&self, [first, second]: &mut [Velocities<F>; 2], load: F) {
         let most = self.friction * load * self.radii[0].max(self.radii[1]).min(self.size) * SPOT;
@@ -73,6 +76,22 @@ impl<F: Lanes> Patch<F> {
                 (self.normal.dot(first.angular - second.angular) * inertia).clamp(-most, most);
             first.angular = responses[0].mul_add(-impulse, first.angular);
             second.angular = responses[1].mul_add(impulse, second.angular);
+        }
+    }
+
+    /// Without this, a head would rock and a limb roll round its joint long after the rest is still.
+    #[inline(always)]
+    pub(super) fn resist_rolling(&self, [first, second]: &mut [Velocities<F>; 2], load: F) {
+        let most = self.friction.min(F::one()) * load * self.limb_radius * FLATTENING;
+        if most.gt(F::zero()).any() {
+            let rolling = across(self.normal, first.angular - second.angular);
+            let responses =
+                [self.inverse_inertias[0] * rolling, self.inverse_inertias[1] * rolling];
+            let square = rolling.length_squared();
+            let stopping = square * reciprocal_or_zero(rolling.dot(responses[0] + responses[1]));
+            let share = stopping.min(most * reciprocal_or_zero(square.sqrt()));
+            first.angular = responses[0].mul_add(-share, first.angular);
+            second.angular = responses[1].mul_add(share, second.angular);
         }
     }
 }
@@ -215,14 +234,17 @@ impl<F: Lanes> Row<F> {
         self.friction_impulse = impulse;
     }
 
-    /// 0 unless the point was struck. It counts only the fall that really happened.
+    /// 0 unless the point was struck. One that turns back just short of the surface rises no
+    /// higher than it would have from there.
     #[inline(always)]
     pub(super) fn rebound_speed(&self, patch: &Patch<F>, substep: &Substep) -> F {
         let unfallen = (patch.pull + patch.pull) * self.separation.max(F::zero());
         let speed = (self.impact_square - unfallen).max(F::zero()).sqrt();
         let least = F::splat(substep.gravity * substep.step * REBOUND_STEPS);
         let struck = speed.gt(least) & self.total_impulse.gt(F::zero());
-        F::select(struck, speed * patch.restitution, F::zero())
+        let whole = self.impact_square * patch.restitution * patch.restitution;
+        let rebound = (speed * patch.restitution).min((whole - unfallen).max(F::zero()).sqrt());
+        F::select(struck, rebound, F::zero())
     }
 
     #[inline(always)]

@@ -23,7 +23,7 @@ pub(super) use manifold::{Manifold, Point};
 pub(super) use motion::{Activity, Motion};
 #[cfg(feature = "contacts")]
 pub(super) use nearness::{Nearness, Pair, Proxy};
-use rest::Rest;
+pub(super) use rest::{Rest, Stillness};
 
 #[derive(Debug, Clone)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]

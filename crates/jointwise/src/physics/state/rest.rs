@@ -1,30 +1,43 @@
-//! How long a body has kept still.
+//! How near a body is to coming to rest.
 
 use super::motion::Motion;
 use crate::physics::Pose;
 
-/// A body is still while it turns by less than this many radians from where it was, and moves by
-/// less than twice this share of its radius of gyration.
-const STILL: f32 = 0.005;
-/// And by less than gravity times this many s², so that a large body does not sleep in mid-fall.
-const STILL_FALL: f32 = 5e-4;
+/// How far a body may stray from where it was, and count as still.
+pub(crate) struct Stillness {
+    /// In radians. It may also move by twice this share of its radius of gyration,
+    turn: f32,
+    /// or by gravity times this many s² if that is less, so that no large body sleeps in mid-fall.
+    fall: f32,
+}
 
-/// Where a body has stayed, and for how many seconds.
+impl Stillness {
+    pub(crate) const STRICT: Self = Self { turn: 0.005, fall: 5e-4 };
+    /// For a body that a joint's friction brakes. That never leaves it to coast, so such slow
+    /// motion is only the creep of many frictions that one sweep cannot balance.
+    pub(crate) const BRAKED: Self = Self { turn: 0.15, fall: 1.5e-3 };
+}
+
 #[derive(Debug, Clone, Copy, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Rest {
+    /// Where it has stayed, and for how long.
     pose: Pose,
     pub seconds: f32,
     /// How many times its island's substeps were doubled.
     pub refinement: u8,
+    /// For how many steps fewer would have done.
+    pub slack_steps: u8,
+    /// Whether it has a ball joint.
+    pub is_limb: bool,
 }
 
 impl Rest {
-    pub(crate) fn update(&mut self, motion: &Motion, gravity: f32, seconds: f32) {
+    pub(crate) fn update(&mut self, motion: &Motion, still: Stillness, gravity: f32, seconds: f32) {
         let gyration = (motion.inverse_mass / motion.inverse_moment).sqrt();
-        let reach = (2.0 * STILL * gyration).min(STILL_FALL * gravity);
+        let reach = (2.0 * still.turn * gyration).min(still.fall * gravity);
         let moved = motion.center.distance_squared(self.pose.position) > reach * reach;
-        let turned = (motion.rotation - self.pose.rotation).length_squared() > STILL * STILL / 4.0;
+        let turned = 2.0 * (motion.rotation - self.pose.rotation).length() > still.turn;
         if moved || turned {
             (self.pose, self.seconds) = (motion.pose(), 0.0);
         } else {

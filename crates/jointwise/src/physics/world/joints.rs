@@ -163,6 +163,7 @@ impl State {
                 .sum::<f32>()
                 .max(f32::MIN_POSITIVE),
             freedom: joint.freedom,
+            is_socket: joint.freedom == Freedom::Ball,
             twist: [-UNLIMITED, UNLIMITED],
             swing: UNLIMITED,
             friction: joint.friction,
