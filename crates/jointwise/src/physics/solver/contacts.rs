@@ -68,11 +68,13 @@ impl<F: Lanes> Contacts<F> {
             [radii[0], radii[1], friction, restitution]
         });
         let (stances, bodies) = (batch.stances::<F>(movers), batch.velocities::<F>(movers));
-        let limbs = batch.limbs::<F>(movers);
+        let is_round = (first_radius + second_radius).gt(F::zero()).any();
+        let limbs = if is_round { batch.limbs(movers) } else { [F::zero(); 2] };
         let patch = Patch {
             normal,
             start_gap: normal.dot(batch.start_offset(movers)) - first_radius - second_radius,
             radii: [first_radius, second_radius],
+            is_round,
             limb_radius: (first_radius * limbs[0]).max(second_radius * limbs[1]),
             friction,
             restitution,
@@ -170,8 +172,8 @@ impl<F: Lanes> Contacts<F> {
                         row.rub(patch, &mut bodies);
                         load += row.impulse;
                     }
-                    patch.resist_spin(&mut bodies, load);
-                    patch.resist_rolling(&mut bodies, load);
+                    if patch.is_round {patch.resist_spin(&mut bodies, load);
+                    patch.resist_rolling(&mut bodies, load);}
                     batch.set_velocities(movers, bodies);
                 }
             },

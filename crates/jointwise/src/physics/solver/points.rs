@@ -26,6 +26,8 @@ pub(super) struct Patch<F> {
     /// The gap between the centres along the normal when the step began, less the radii.
     pub start_gap: F,
     pub radii: [F; 2],
+    /// Whether any lane has a round surface. Only those resist turning.
+    pub is_round: bool,
     /// Of a round surface that has a ball joint, or 0.
     pub limb_radius: F,
     pub friction: F,
