@@ -79,7 +79,10 @@ fn a_box_holds_on_a_slope_exactly_where_friction_says() {
 #[test]
 fn a_ball_rebounds_to_the_square_of_its_restitution() {
     on_every_level(|_| {
-        for (restitution, height) in [(0.5, 1.0), (0.8, 2.03), (0.9, 0.31), (1.0, 1.52), (0.3, 5.0)]
+        // These strike at every moment of a step.
+        let dull = (0..40).map(|index| (0.25, 0.8 + 0.002 * index as f32));
+        for (restitution, height) in
+            [(0.5, 1.0), (0.8, 2.03), (0.9, 0.31), (1.0, 1.52), (0.3, 5.0)].into_iter().chain(dull)
         {
             let mut world = world_with(slab(40.0).with_restitution(restitution));
             let body =

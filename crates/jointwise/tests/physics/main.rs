@@ -13,6 +13,8 @@ mod queries;
 mod replay;
 #[cfg(feature = "contacts")]
 mod scenes;
+#[cfg(feature = "contacts")]
+mod settling;
 mod tumbling;
 #[cfg(feature = "contacts")]
 mod tunnelling;

@@ -89,7 +89,7 @@ fn drop_with_tips(turn: Quat, along: Vec3, dress: impl Fn(Joint, Vec3) -> Joint)
             .add_joint(dress(Joint::ball(tip, Some(trunk), pose.transform_point(from)), along))
             .unwrap()
     });
-    worst_rise(&mut world, 8, |world| assert!(stretch(world, &joints) < 0.01));
+    worst_rise(&mut world, 6, |world| assert!(stretch(world, &joints) < 0.01));
     world
 }
 

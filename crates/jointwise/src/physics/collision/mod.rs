@@ -4,9 +4,11 @@ mod axis;
 mod broad;
 mod collider;
 mod convex;
+mod meeting;
 mod narrow;
 mod patch;
 mod rays;
+mod touches;
 mod tracking;
 mod tunnels;
 

@@ -5,23 +5,22 @@ use parry3d::query::epa::EPA;
 
 use super::axis::{self, Axis};
 use super::convex::{Convex, Core};
+use super::touches::Touch;
 use crate::physics::shape::facets::Triangle;
 
 /// Lengths that differ by less than this share of the pair's size count as equal.
 const SLOP: f32 = 0.005;
 
-/// A point of the second core, and the gap from the first core to it along the normal.
-#[derive(Clone, Copy)]
-pub(super) struct Touch {
-    pub point: Vec3A,
-    pub gap: f32,
-}
+/// A hull's corners are spares up to this share of the pair's size above its lowest.
+const SPARE_HEIGHT: f32 = 2.0;
 
 /// The result of [`Patch::find`], and the memory that it works in.
 #[derive(Default)]
 pub(super) struct Patch {
     pub normal: Vec3A,
     pub touches: Vec<Touch>,
+    /// The corners that a hull may roll onto in this step. One of its faces can be a tiny part of it.
+    pub spares: Vec<Touch>,
     features: [Vec<Vec3A>; 2],
     clipped: Vec<Vec3A>,
     epa: EPA,
@@ -33,6 +32,7 @@ impl Patch {
     #[inline]
     pub(super) fn find(&mut self, first: &Convex, second: &Convex, margin: f32, size: f32) -> f32 {
         self.touches.clear();
+        self.spares.clear();
         let (radii, slop) = (first.radius + second.radius, SLOP * size);
         let margin = margin + radii;
         let axis = match (first.core, second.core) {
@@ -144,6 +144,7 @@ impl Patch {
         }
         // What lies behind the face by more than the shapes overlap is beside the mesh, not in it.
         self.touch(first, second, face, size);
+        self.spares.clear();
         self.touches.retain(|touch| touch.gap >= axis.gap.min(second.radius) - 4.0 * SLOP * size);
         face
     }
@@ -162,6 +163,13 @@ impl Patch {
                 axis = Axis { normal: face, gap: gap(face), ..axis };
             }
         }
+        self.spares.clear();
+        if let (Core::Hull(hull), Some(own)) = (second.core, own)
+            && own.dot(axis.normal) > 0.99
+        {
+            let corners = hull.points.iter().map(|&corner| second.place(corner));
+            self.find_spares(corners, own, axis.gap + SPARE_HEIGHT * size);
+        }
         match (face, &self.features[0][..], &self.features[1][..]) {
             (Some(face), ..) if face.dot(axis.normal) > 0.25 => {
                 self.clip(on_second, face, axis, slop)
@@ -173,6 +181,17 @@ impl Patch {
             self.touches.extend(axis.witness.map(|point| Touch { point, gap: axis.gap }));
         }
         axis
+    }
+
+    /// Takes the `corners` that lie at most `height` over the first feature, a face.
+    fn find_spares(&mut self, corners: impl Iterator<Item = Vec3A>, face: Vec3A, height: f32) {
+        let rim = &self.features[0];
+        let is_over = |point: Vec3A| {
+            let mut edges = rim.iter().zip(rim.iter().cycle().skip(1));
+            edges.all(|(&from, &to)| (to - from).cross(face).dot(point - from) <= 0.0)
+        };
+        let touches = corners.map(|point| Touch { point, gap: face.dot(point - rim[0]) });
+        self.spares.extend(touches.filter(|touch| touch.gap < height && is_over(touch.point)));
     }
 
     /// Keeps the part of one feature that lies over the other, a face with the normal `face`.
@@ -244,36 +263,4 @@ fn cut(corners: &[Vec3A], side: Vec3A, limit: f32, kept: &mut Vec<Vec3A>) {
         }
         from = to;
     }
-}
-
-/// Leaves at most four: the deepest, and those that span the most with it.
-#[inline]
-pub(super) fn reduce(touches: &mut Vec<Touch>, normal: Vec3A, size: f32) {
-    let near = 0.1 * size;
-    match touches[..] {
-        [] | [_] => return,
-        [a, b] if a.point.distance_squared(b.point) > near * near => return,
-        _ => {}
-    }
-    // Of the points that are about as deep, the outermost in a fixed direction is taken. If depth
-    // alone chose, a stack would be jolted onto other points each time that it swayed.
-    let deep = 0.02 * size - best(touches, |touch| -touch.gap).0;
-    let lean = Vec3A::new(0.6, 0.3, 0.74);
-    let (_, deepest) =
-        best(touches, |touch| if touch.gap <= deep { lean.dot(touch.point) } else { f32::MIN });
-    let (square, farthest) = best(touches, |touch| touch.point.distance_squared(deepest.point));
-    let side = normal.cross(farthest.point - deepest.point).normalize_or_zero();
-    let left = best(touches, |touch| side.dot(touch.point - deepest.point));
-    let right = best(touches, |touch| side.dot(deepest.point - touch.point));
-    touches.clear();
-    touches.push(deepest);
-    let others = [(square.sqrt(), farthest), left, right];
-    touches.extend(others.into_iter().filter(|other| other.0 > near).map(|other| other.1));
-}
-
-/// The highest score, and the first touch that has it.
-#[inline]
-fn best(touches: &[Touch], score: impl Fn(&Touch) -> f32) -> (f32, Touch) {
-    let scored = touches.iter().map(|touch| (score(touch), *touch));
-    scored.fold((f32::MIN, touches[0]), |best, next| if next.0 > best.0 { next } else { best })
 }

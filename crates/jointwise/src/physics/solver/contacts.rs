@@ -172,8 +172,10 @@ impl<F: Lanes> Contacts<F> {
                         row.rub(patch, &mut bodies);
                         load += row.impulse;
                     }
-                    if patch.is_round {patch.resist_spin(&mut bodies, load);
-                    patch.resist_rolling(&mut bodies, load);}
+                    if patch.is_round {
+                        patch.resist_spin(&mut bodies, load);
+                        patch.resist_rolling(&mut bodies, load);
+                    }
                     batch.set_velocities(movers, bodies);
                 }
             },

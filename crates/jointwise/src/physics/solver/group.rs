@@ -47,6 +47,11 @@ impl Group {
         self.contacts.iter_mut().for_each(Vec::clear);
     }
 
+    /// Its bodies, each counted twice for each doubling of its substeps.
+    pub(super) fn work(&self) -> usize {
+        self.bodies.len() << self.refinement
+    }
+
     /// `again` says that this step was already tried with fewer substeps.
     pub(super) fn solve(&mut self, isa: Isa, state: &State, again: bool) {
         let (dynamic, width) = (1..self.dynamic_end, isa.width());

@@ -23,11 +23,15 @@ use std::f32::consts::TAU;
 use super::state::{Activity, State};
 use super::threads;
 use crate::simd::{Isa, Lanes, Mask, Vec3s};
+use group::Group;
 use grouping::Grouping;
 use islands::Islands;
 
 /// An island's substeps are doubled up to this many times.
 const MOST_REFINEMENT: u8 = 4;
+
+/// Less work than this, in bodies at the base count of substeps, is not worth waking threads for.
+const LEAST_SHARED_WORK: usize = 256;
 
 /// Springs stiffen as the step shortens, down to this many seconds.
 const SHORTEST_STIFF_STEP: f64 = 1.0 / 60.0;
@@ -116,7 +120,12 @@ impl Solver {
         let mut again = false;
         while !islands.members.is_empty() {
             let groups = self.grouping.deal(islands, state);
-            threads::for_each(groups, |group| group.solve(isa, state, again));
+            let solve = |group: &mut Group| group.solve(isa, state, again);
+            if groups.iter().map(Group::work).sum::<usize>() < LEAST_SHARED_WORK {
+                groups.iter_mut().for_each(solve);
+            } else {
+                threads::for_each(groups, solve);
+            }
             for group in groups {
                 group.judge(islands);
                 group.store(isa, state);

@@ -20,6 +20,8 @@ pub(crate) struct Manifold {
     pub bodies: [u32; 2],
     pub count: u32,
     pub touching: bool,
+    /// Whether it only adds, to the manifold before it, corners that a hull may roll onto.
+    pub is_spare: bool,
     pub points: [Point; 4],
 }
 
