@@ -8,11 +8,9 @@ use jointwise_assets::{Error, GltfBuilder, Model, Playing};
 
 pub use mutate::mutate;
 
-/// Opens, poses and decodes a model, then merges two copies and reads them back.
-pub fn use_model(name: &str, bytes: &[u8]) {
-    let Ok(model) = Model::from_bytes(name, bytes).map_err(|error| error.to_string()) else {
-        return;
-    };
+/// Poses and decodes a model if it has opened, then merges two copies and reads them back.
+pub fn use_model(opened: Result<Model, Error>) {
+    let Ok(model) = opened.map_err(|error| error.to_string()) else { return };
     _ = model.meshes_at_rest();
     if let Ok(clips) = ClipSet::new(model.rig(), model.clips()) {
         let mut poses = Poses::new(model.rig(), 1);

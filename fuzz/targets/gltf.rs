@@ -1,6 +1,9 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| jointwise_fuzz::use_model("input.gltf", bytes));
+use jointwise_assets::Model;
+use jointwise_fuzz::use_model;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| use_model(Model::from_bytes("input.gltf", bytes)));
 libfuzzer_sys::fuzz_mutator!(|bytes: &mut [u8], size: usize, limit: usize, seed: u32| {
     jointwise_fuzz::mutate(bytes, size, limit, seed)
 });

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 const CONTEXT: usize = 60;
 
 /// What kind of trouble an [`Error`] reports.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// A file could not be read or written.
@@ -23,10 +23,10 @@ pub enum ErrorKind {
 }
 
 /// Why a file could not be read or written, and where. Its `Display` shows every part.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Error(Box<Parts>);
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 struct Parts {
     kind: ErrorKind,
     message: String,
@@ -35,7 +35,7 @@ struct Parts {
     help: Option<String>,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 struct Place {
     line: usize,
     column: usize,
@@ -97,6 +97,13 @@ impl Error {
 
     pub(crate) fn io(action: &str, cause: &std::io::Error) -> Self {
         Self::new(ErrorKind::Io, format!("{action}: {cause}"))
+    }
+
+    pub(crate) fn unreadable(cause: std::io::Error) -> Self {
+        match cause.kind() {
+            std::io::ErrorKind::NotFound => Self::new(ErrorKind::Io, "no such file"),
+            _ => Self::io("cannot read the file", &cause),
+        }
     }
 
     /// Names the file, unless one is named already.

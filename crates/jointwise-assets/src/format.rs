@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use crate::convert::stl;
 use crate::{Error, Result, input, text};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -14,6 +13,10 @@ pub(crate) enum Format {
     Obj,
     Stl,
 }
+
+/// The bytes of a binary STL before its facets, and of each facet.
+pub(crate) const STL_HEADER: u64 = 84;
+pub(crate) const STL_FACET: u64 = 50;
 
 /// Files that are often given by mistake.
 const FOREIGN: [(&[u8], &str); 9] = [
@@ -34,15 +37,16 @@ const FOREIGN: [(&[u8], &str); 9] = [
 impl Format {
     const ALL: [Self; 6] = [Self::Glb, Self::Gltf, Self::Fbx, Self::Bvh, Self::Obj, Self::Stl];
 
-    /// The format to read `bytes` as. The content decides where the name says nothing.
-    pub fn of(name: &Path, bytes: &[u8], warnings: &mut Vec<Error>) -> Result<Self> {
+    /// The format of a file of `size` that begins with `bytes`. The content decides where the name
+    /// says nothing.
+    pub fn of(name: &Path, bytes: &[u8], size: u64, warnings: &mut Vec<Error>) -> Result<Self> {
         input::refuse_lfs_pointer(bytes)?;
         if bytes.is_empty() {
             return Err(Error::invalid("the file is empty"));
         }
         let extension = name.extension().unwrap_or_default();
         let named = Self::ALL.into_iter().find(|f| extension.eq_ignore_ascii_case(f.extension()));
-        match (named, Self::of_content(bytes)?) {
+        match (named, Self::of_content(bytes, size)?) {
             (Some(named), Some(found)) if named != found => {
                 let (found_as, named_as) = (found.extension(), named.extension());
                 let message = format!(
@@ -63,9 +67,9 @@ impl Format {
         }
     }
 
-    fn of_content(bytes: &[u8]) -> Result<Option<Self>> {
+    fn of_content(bytes: &[u8], size: u64) -> Result<Option<Self>> {
         // The header of a binary STL is free text, which can look like anything else.
-        if stl::claimed_size(bytes) == Some(bytes.len() as u64) {
+        if claimed_stl_size(bytes) == Some(size) {
             return Ok(Some(Self::Stl));
         }
         if let Some((_, what)) = FOREIGN.iter().find(|(magic, _)| bytes.starts_with(magic)) {
@@ -94,7 +98,13 @@ impl Format {
         ["glb", "gltf", "fbx", "bvh", "obj", "stl"][self as usize]
     }
 
-    pub fn name(self) -> &'static str {
+    fn name(self) -> &'static str {
         ["binary glTF", "glTF as JSON", "FBX", "BVH", "OBJ", "STL"][self as usize]
     }
+}
+
+/// How long a file that begins with `bytes` is, if it is a binary STL.
+pub(crate) fn claimed_stl_size(bytes: &[u8]) -> Option<u64> {
+    let count = u32::from_le_bytes(*bytes.get(STL_HEADER as usize - 4..)?.first_chunk()?);
+    Some(STL_HEADER + STL_FACET * u64::from(count))
 }

@@ -1,13 +1,13 @@
 //! Reading a model's file, and the files that it names.
 
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{Read, Seek};
 use std::path::{Component, Path, PathBuf};
 
 use crate::{Error, ErrorKind, Result, limits};
 
 /// How [`Model::open_with`](crate::Model::open_with) reads a file.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct OpenOptions {
     outside_files: bool,
 }
@@ -21,6 +21,7 @@ impl OpenOptions {
     /// Lets the model name buffers and textures outside its own folder. That is off by default,
     /// since a bake would embed whichever local file the model's author chose. The network is
     /// never used.
+    #[must_use]
     pub fn allow_outside_files(mut self, allow: bool) -> Self {
         self.outside_files = allow;
         self
@@ -29,19 +30,25 @@ impl OpenOptions {
 
 /// All of the file at `path`. The error does not name it.
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
-    let failed = |cause: std::io::Error| match cause.kind() {
-        std::io::ErrorKind::NotFound => Error::new(ErrorKind::Io, "no such file"),
-        _ => Error::io("cannot read the file", &cause),
-    };
-    let metadata = fs::metadata(path).map_err(failed)?;
+    read_screened(path, |_, _| Ok(()))
+}
+
+/// As [`read`], unless `screen` refuses the open file, whose size it is told.
+pub(crate) fn read_screened(
+    path: &Path,
+    screen: impl FnOnce(&File, u64) -> Result<()>,
+) -> Result<Vec<u8>> {
+    let metadata = fs::metadata(path).map_err(Error::unreadable)?;
     if !metadata.is_file() {
         let what = if metadata.is_dir() { "a folder" } else { "a device or a pipe" };
         return Err(Error::new(ErrorKind::Io, format!("this is {what}, not a file")));
     }
     limits::check_bytes("the file holds", metadata.len())?;
+    let mut file = File::open(path).map_err(Error::unreadable)?;
+    screen(&file, metadata.len())?;
+    file.rewind().map_err(Error::unreadable)?;
     let mut bytes = Vec::with_capacity(metadata.len() as usize);
-    let file = File::open(path).map_err(failed)?;
-    file.take(metadata.len()).read_to_end(&mut bytes).map_err(failed)?;
+    file.take(metadata.len()).read_to_end(&mut bytes).map_err(Error::unreadable)?;
     refuse_lfs_pointer(&bytes)?;
     Ok(bytes)
 }
@@ -100,6 +107,16 @@ impl Folder {
         let real = real.ok_or_else(missing)?;
         self.check_inside(&name, real.starts_with(&folder))?;
         Ok(real)
+    }
+
+    /// As [`find`](Self::find), or else by the bare name, beside the model or in `textures`:
+    /// exporters write paths of the artist's machine.
+    pub fn find_nearby(&self, name: &str) -> Result<PathBuf> {
+        let bare = name.rsplit(['/', '\\']).next().unwrap_or_default();
+        self.find(name).or_else(|error| {
+            let beside = [bare.to_owned(), format!("textures/{bare}")];
+            beside.iter().find_map(|name| self.find(name).ok()).ok_or(error)
+        })
     }
 
     /// Reads a path that [`find`](Self::find) gave.

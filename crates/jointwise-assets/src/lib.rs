@@ -38,7 +38,11 @@ pub use error::{Error, ErrorKind};
 pub use input::OpenOptions;
 pub use mesh::{Alpha, Image, Material, Mesh, MeshInstance, MorphTarget};
 pub use model::{Model, ModelSkin, Playing};
+
+// For the `jointwise` command, which reads and writes other files in the same way. Not a stable API.
+#[doc(hidden)]
 pub use output::{clean_up_on_interrupt, write_whole};
+#[doc(hidden)]
 pub use text::{decode_text, read_text};
 
 type Result<T, E = Error> = std::result::Result<T, E>;

@@ -17,7 +17,7 @@ pub const NODE_FRAMES: u64 = 100_000_000;
 
 pub(crate) fn check_nodes(count: usize) -> Result<()> {
     check(count as u64, NODES as u64, || {
-        format!("{count} nodes are more than the limit of {NODES}")
+        format!("there are at least {count} nodes, more than the limit of {NODES}")
     })
 }
 

@@ -1,5 +1,6 @@
 //! Decoded triangle meshes.
 
+use std::fmt;
 use std::sync::Arc;
 
 use jointwise::NodeId;
@@ -87,10 +88,11 @@ impl Default for Material {
 }
 
 /// What the alpha of a material's colour means.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Alpha {
     /// Nothing.
+    #[default]
     Opaque,
     /// The surface has a hole wherever alpha is below this.
     Mask(f32),
@@ -99,7 +101,7 @@ pub enum Alpha {
 }
 
 /// An image file, still encoded. Clones share their bytes.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Image {
     /// `image/png`, `image/jpeg`, or another that a glTF extension allows.
@@ -133,8 +135,14 @@ impl Image {
     }
 }
 
+impl fmt::Debug for Image {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "Image({}, {} bytes)", self.mime_type, self.bytes.len())
+    }
+}
+
 /// A mesh where a model shows it.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct MeshInstance {
     /// The node that holds the mesh. Its world matrix places the mesh, unless a skin does.

@@ -61,6 +61,7 @@ impl Playing {
     }
 
     /// The same with another weight.
+    #[must_use]
     pub fn with_weight(self, weight: f32) -> Self {
         Self { weight, ..self }
     }
@@ -82,7 +83,8 @@ impl Model {
     /// As for [`open`](Self::open).
     pub fn open_with(path: impl AsRef<Path>, options: &OpenOptions) -> Result<Self> {
         let path = path.as_ref();
-        let model = input::read(path).and_then(|b| Self::read(path, b, Folder::of(path, options)));
+        let bytes = input::read_screened(path, |file, size| convert::screen(path, file, size));
+        let model = bytes.and_then(|bytes| Self::read(path, bytes, Folder::of(path, options)));
         model.map_err(|error| error.in_file(path))
     }
 

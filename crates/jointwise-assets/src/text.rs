@@ -4,6 +4,9 @@ use std::path::Path;
 
 use crate::{Error, Result, input};
 
+/// How many bytes of a file tell its format.
+pub(crate) const OPENING: usize = 16_384;
+
 /// Reads a text file: see [`decode_text`].
 ///
 /// # Errors
@@ -41,7 +44,7 @@ pub fn decode_text(mut bytes: Vec<u8>) -> Result<String> {
 
 /// The start of `bytes` as text, as far as it can be read, to tell formats apart.
 pub(crate) fn opening(bytes: &[u8]) -> String {
-    let start = &bytes[..bytes.len().min(16_384)];
+    let start = &bytes[..bytes.len().min(OPENING)];
     let text: String = match Wide::detect(start) {
         Some(wide) => wide.characters(start).flatten().collect(),
         None => String::from_utf8_lossy(start).into_owned(),

@@ -32,7 +32,7 @@ pub enum Keys {
     Weights(Vec<f32>),
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) struct Sampled {
     pub name: String,
     pub channels: Vec<Channel>,
@@ -40,7 +40,7 @@ pub(super) struct Sampled {
     taken: HashSet<Aim>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) struct Channel {
     pub aim: Aim,
     pub times: TimesRef,
@@ -56,7 +56,7 @@ pub(super) enum Aim {
     Pointer(usize, String),
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) enum Values {
     Vectors(Vec<Vec3>),
     Rotations(Vec<Quat>),

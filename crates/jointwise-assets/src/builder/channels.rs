@@ -9,7 +9,7 @@ use super::assembly::{Assembly, Elements, Piece};
 use super::merge::{Offsets, capitalise};
 use super::tree::Tree;
 use crate::Result;
-use crate::gltf::{ANIMATION_POINTER, Component, List, Shape, Target, json};
+use crate::gltf::{ANIMATION_POINTER, Component, List, Shape, Target, json, references};
 
 pub(super) fn add_animations<'a>(
     file: &mut Assembly<'a>,
@@ -153,6 +153,9 @@ impl<'a> Writer<'a, '_> {
             channels.push(element);
         }
         let mut animation = item.value;
+        references::remap(List::Animations, &mut animation, |list, index| {
+            offsets.moved(list, index)
+        });
         for sampler in animation["samplers"].as_array_mut().into_iter().flatten() {
             shift(sampler, "input", List::Accessors, offsets);
             shift(sampler, "output", List::Accessors, offsets);

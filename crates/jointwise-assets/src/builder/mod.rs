@@ -20,17 +20,17 @@ pub use animation::{AnimationRef, Keys, TimesRef};
 use assembly::Assembly;
 use tree::Tree;
 
-use crate::{Error, Mesh, Model, Result, limits, write_whole};
+use crate::{Error, ErrorKind, Mesh, Model, Result, gltf, limits, write_whole};
 
 /// A glTF in the making.
 ///
 /// A model's meshes, skins, materials, textures, cameras, extras and unknown extensions are passed
 /// on; compressed data is written plain. Its clips are written only by
-/// [`keep_clips`](Self::keep_clips).
+/// [`keep_clips`](Self::keep_clips). See [`warnings`](Self::warnings) for what merging cannot keep right.
 ///
 /// # Panics
 /// The handles that a builder gives out belong to it. A method may panic on another builder's.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct GltfBuilder {
     /// Each model once, however many copies it has.
     models: Vec<Model>,
@@ -75,7 +75,7 @@ impl Placement {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 struct Node {
     name: String,
     parent: Option<NodeRef>,
@@ -94,7 +94,7 @@ impl Node {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 struct Skin {
     joints: Vec<NodeRef>,
     inverse_binds: Vec<Affine3A>,
@@ -111,7 +111,8 @@ impl GltfBuilder {
     /// files are [protected](Self::protect).
     ///
     /// # Errors
-    /// If an image of the model is missing, its vertex data is damaged, or there would be too many nodes.
+    /// If an image of the model is missing, its vertex data is damaged, or there would be too many
+    /// nodes.
     pub fn add_model(&mut self, model: &Model, parent: Option<NodeRef>) -> Result<Placement> {
         let hierarchy = &model.0.hierarchy;
         model.0.document.lost_image.clone().map_or(Ok(()), Err)?;
@@ -215,7 +216,28 @@ impl GltfBuilder {
         self.inputs.push(path.into());
     }
 
-    /// Writes a self-contained `.glb`, [whole or not at all](write_whole).
+    /// What the file may say wrongly. An unknown extension is passed on as it is, so any index in
+    /// it is right only for the first copy of the first model. Each other model that has such an
+    /// extension, and a first with several copies, gets one warning.
+    pub fn warnings(&self) -> Vec<Error> {
+        let first_is_copied = self.copies.iter().skip(1).any(|copy| copy.source == 0);
+        let warning = |model: &Model| {
+            let document = &model.0.document;
+            let names = gltf::unknown_extensions(document);
+            let message = format!(
+                "unknown extensions are merged unread, so an index in them may now point at the \
+                 wrong thing: {}",
+                names.join(", ")
+            );
+            let error = Error::new(ErrorKind::Unsupported, message).in_file(document.file());
+            let help = "they stay right for a model that comes first and has one copy";
+            (!names.is_empty()).then(|| error.with_help(help))
+        };
+        self.models.iter().skip(usize::from(!first_is_copied)).filter_map(warning).collect()
+    }
+
+    /// Writes a self-contained `.glb`. It goes to a temporary file that then takes the name, so an
+    /// earlier file at `path` survives any failure.
     ///
     /// # Errors
     /// If the nodes form a cycle, a transform is not finite, a skin does not fit its mesh, a limit

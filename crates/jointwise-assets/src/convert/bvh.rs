@@ -82,11 +82,11 @@ impl<'a> Skeleton<'a> {
     fn read_tree(&mut self, words: &mut Words<'a>) -> Result<()> {
         let mut open = Some(self.open_joint(words, None)?);
         while let Some(joint) = open {
-            match words.keyword(&["OFFSET", "CHANNELS", "JOINT", "End", "}"])? {
+            match words.keyword(&["OFFSET", "CHANNELS", "JOINT", "End", "EndSite", "}"])? {
                 0 => self.joints[joint as usize].offset = words.vector()?.as_vec3(),
                 1 => self.read_channels(words, joint)?,
                 2 => open = Some(self.open_joint(words, open)?),
-                3 => skip_end_site(words)?,
+                3 | 4 => skip_end_site(words)?,
                 _ => open = self.joints[joint as usize].parent,
             }
         }
@@ -158,11 +158,13 @@ fn is_root(word: &str) -> bool {
 fn skip_end_site(words: &mut Words<'_>) -> Result<()> {
     words.rest_of_line(&['{']);
     words.keyword(&["{"])?;
-    if words.keyword(&["OFFSET", "}"])? == 0 {
-        words.vector()?;
-        words.keyword(&["}"])?;
+    loop {
+        match words.keyword(&["OFFSET", "CHANNELS", "}"])? {
+            0 => _ = words.vector()?,
+            1 => _ = words.keyword(&["0"])?,
+            _ => return Ok(()),
+        }
     }
-    Ok(())
 }
 
 fn push_key(keys: &mut Keys, offset: Vec3, channels: &[Channel], values: &[f64]) {

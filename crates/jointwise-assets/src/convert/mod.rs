@@ -3,13 +3,17 @@
 mod bvh;
 #[cfg(feature = "fbx")]
 mod fbx;
-#[cfg(feature = "fbx")]
 mod obj;
 mod origin;
-pub(crate) mod stl;
+mod pieces;
+mod screen;
+mod stl;
+mod textures;
 mod words;
 
 use std::path::Path;
+
+pub(crate) use screen::screen;
 
 use crate::format::Format;
 use crate::gltf::Container;
@@ -19,21 +23,21 @@ use crate::{GltfBuilder, Result, decode_text};
 /// The glTF that the file `name` is, or becomes.
 pub(crate) fn to_gltf(name: &Path, bytes: Vec<u8>, folder: &mut Folder) -> Result<Container> {
     let stem = name.file_stem().unwrap_or_default().to_string_lossy();
-    let builder: GltfBuilder = match Format::of(name, &bytes, &mut folder.warnings)? {
-        Format::Glb => return Container::binary(bytes),
-        Format::Gltf => return Container::text(bytes),
-        Format::Bvh => bvh::read(&decode_text(bytes)?, &stem, &mut folder.warnings)?,
-        Format::Stl => stl::read(bytes, &stem)?,
-        #[cfg(feature = "fbx")]
-        Format::Fbx => fbx::read(bytes, folder)?,
-        #[cfg(feature = "fbx")]
-        Format::Obj => obj::read(&decode_text(bytes)?, &stem, folder)?,
-        #[cfg(not(feature = "fbx"))]
-        other => {
-            let message = format!("{} needs the feature `fbx` of jointwise-assets", other.name());
-            return Err(crate::Error::new(crate::ErrorKind::Unsupported, message));
-        }
-    };
+    let builder: GltfBuilder =
+        match Format::of(name, &bytes, bytes.len() as u64, &mut folder.warnings)? {
+            Format::Glb => return Container::binary(bytes),
+            Format::Gltf => return Container::text(bytes),
+            Format::Bvh => bvh::read(&decode_text(bytes)?, &stem, &mut folder.warnings)?,
+            Format::Stl => stl::read(bytes, &stem, &mut folder.warnings)?,
+            Format::Obj => obj::read(&decode_text(bytes)?, &stem, folder)?,
+            #[cfg(feature = "fbx")]
+            Format::Fbx => fbx::read(bytes, folder)?,
+            #[cfg(not(feature = "fbx"))]
+            Format::Fbx => {
+                let message = "FBX needs the feature `fbx` of jointwise-assets";
+                return Err(crate::Error::new(crate::ErrorKind::Unsupported, message));
+            }
+        };
     let bytes = builder.to_bytes()?;
     drop(builder);
     Ok(Container { converted: true, ..Container::binary(bytes)? })

@@ -5,22 +5,16 @@ use jointwise::glam::{DVec3, Vec3};
 
 use super::origin::origin_for;
 use super::words::Words;
+use crate::format::{STL_FACET, STL_HEADER, claimed_stl_size};
 use crate::{Error, GltfBuilder, Mesh, Result, decode_text, text};
 
-const HEADER: usize = 84;
-const FACET: usize = 50;
-
-pub(super) fn read(bytes: Vec<u8>, name: &str) -> Result<GltfBuilder> {
-    // A binary header may begin with `solid` too, so that word alone does not tell.
-    let opening = text::opening(&bytes).to_ascii_lowercase();
-    let is_text = opening.starts_with("solid") && !opening.trim_end_matches('\0').contains('\0');
-    let exact = claimed_size(&bytes) == Some(bytes.len() as u64);
-    let (origin, corners) = if is_text && !exact {
+pub(super) fn read(bytes: Vec<u8>, name: &str, warnings: &mut Vec<Error>) -> Result<GltfBuilder> {
+    let (origin, corners) = if is_text(&bytes, bytes.len() as u64) {
         let corners = read_text(&decode_text(bytes)?)?;
         let origin = origin_for(&corners);
         (origin.as_vec3(), corners.iter().map(|corner| (corner - origin).as_vec3()).collect())
     } else {
-        (Vec3::ZERO, read_binary(&bytes)?)
+        (Vec3::ZERO, read_binary(&bytes, warnings)?)
     };
     if corners.is_empty() {
         return Err(Error::invalid("the file has no triangle"));
@@ -34,29 +28,43 @@ pub(super) fn read(bytes: Vec<u8>, name: &str) -> Result<GltfBuilder> {
     Ok(builder)
 }
 
-/// How long the file is, if it is a binary STL.
-pub(crate) fn claimed_size(bytes: &[u8]) -> Option<u64> {
-    let count = u32::from_le_bytes(*bytes.get(HEADER - 4..)?.first_chunk()?);
-    Some(HEADER as u64 + FACET as u64 * u64::from(count))
+/// Whether a file of `size` that begins with `bytes` is text. The header of a binary one may begin
+/// with `solid` too, so that word alone does not tell.
+pub(super) fn is_text(bytes: &[u8], size: u64) -> bool {
+    let opening = text::opening(bytes).to_ascii_lowercase();
+    claimed_stl_size(bytes) != Some(size)
+        && (opening.starts_with("solid") || opening.contains("facet"))
+        && !opening.trim_end_matches('\0').contains('\0')
 }
 
-fn read_binary(bytes: &[u8]) -> Result<Vec<Vec3>> {
-    let held = bytes.len();
-    let size = claimed_size(bytes).ok_or_else(|| Error::cut("it ends inside its header"))?;
-    if size > held as u64 {
-        let count = (size - HEADER as u64) / FACET as u64;
-        return Err(Error::cut(format!(
-            "it claims {count} triangles, in {size} bytes, but holds {held}"
-        )));
+/// The facets of a binary file of `size` that begins with `bytes`: those to read, and those that
+/// there is room for.
+pub(super) fn count_facets(bytes: &[u8], size: u64) -> Result<(u64, u64)> {
+    let claim = claimed_stl_size(bytes).ok_or_else(|| Error::cut("it ends inside its header"))?;
+    let [count, held] = [claim, size].map(|size| (size - STL_HEADER) / STL_FACET);
+    if count > held {
+        let claim = format!("it claims {count} triangles, in {claim} bytes");
+        return Err(Error::cut(format!("{claim}, but holds {size}")));
+    }
+    // A program that writes to a stream cannot go back to fill in the count.
+    let is_uncounted = count == 0 && size == STL_HEADER + STL_FACET * held;
+    Ok((if is_uncounted { held } else { count }, held))
+}
+
+fn read_binary(bytes: &[u8], warnings: &mut Vec<Error>) -> Result<Vec<Vec3>> {
+    let (count, held) = count_facets(bytes, bytes.len() as u64)?;
+    if held > count {
+        let message = format!("it claims {count} triangles, but holds {held}");
+        warnings.push(Error::invalid(format!("{message}; the rest are left out")));
     }
     let corner =
         |bytes: &[u8]| Vec3::from([0, 1, 2].map(|n| f32::from_le_bytes(bytes.as_chunks().0[n])));
-    let facets = bytes[HEADER..size as usize].chunks(FACET);
+    let facets = bytes[STL_HEADER as usize..].chunks(STL_FACET as usize).take(count as usize);
     let corners: Vec<Vec3> =
         facets.flat_map(|facet| facet[12..48].chunks(12).map(corner)).collect();
     match corners.iter().position(|corner| !corner.is_finite()) {
         Some(bad) => {
-            Err(Error::invalid(format!("triangle {} has a corner that is not finite", bad / 3)))
+            Err(Error::invalid(format!("triangle {} has a corner that is not finite", bad / 3 + 1)))
         }
         None => Ok(corners),
     }
@@ -64,11 +72,21 @@ fn read_binary(bytes: &[u8]) -> Result<Vec<Vec3>> {
 
 fn read_text(text: &str) -> Result<Vec<DVec3>> {
     let (mut words, mut corners) = (Words::new(text), Vec::new());
-    while words.peek().is_some() {
-        words.keyword(&["solid"])?;
+    while let Some(word) = words.peek() {
+        // The name may follow without a space.
+        if word.get(..5).is_some_and(|start| start.eq_ignore_ascii_case("solid")) {
+            words.require("`solid`")?;
+        } else {
+            words.keyword(&["solid"])?;
+        }
         words.rest_of_line(&[]);
-        while words.keyword(&["facet", "endsolid", "end"])? == 0 {
-            read_facet(&mut words, &mut corners)?;
+        // Some programs give a solid a `color`, and part `endsolid` into two words.
+        loop {
+            match words.keyword(&["facet", "color", "endsolid", "end"])? {
+                0 => read_facet(&mut words, &mut corners)?,
+                1 => _ = words.rest_of_line(&[]),
+                _ => break,
+            }
         }
         words.rest_of_line(&[]);
     }
@@ -77,15 +95,26 @@ fn read_text(text: &str) -> Result<Vec<DVec3>> {
 
 fn read_facet(words: &mut Words<'_>, corners: &mut Vec<DVec3>) -> Result<()> {
     if words.accept("normal") {
-        // Not parsed: exporters write `nan` for a triangle without area.
-        (0..3).try_for_each(|_| words.require("a number").map(drop))?;
+        // Not parsed: exporters write `nan`, or nothing, for a triangle without area.
+        for _ in 0..3 {
+            if words.peek().is_some_and(|word| !word.starts_with(['o', 'O'])) {
+                words.require("a number")?;
+            }
+        }
     }
-    words.keyword(&["outer"])?;
-    words.keyword(&["loop"])?;
+    phrase(words, ["outerloop", "outer", "loop"])?;
     for _ in 0..3 {
         words.keyword(&["vertex"])?;
         corners.push(words.vector()?);
     }
-    words.keyword(&["endloop"])?;
-    words.keyword(&["endfacet"]).map(drop)
+    phrase(words, ["endloop", "end", "loop"])?;
+    phrase(words, ["endfacet", "end", "facet"])
+}
+
+/// Two words, with or without a space between them.
+fn phrase(words: &mut Words<'_>, [joined, first, second]: [&str; 3]) -> Result<()> {
+    match words.keyword(&[joined, first])? {
+        0 => Ok(()),
+        _ => words.keyword(&[second]).map(drop),
+    }
 }

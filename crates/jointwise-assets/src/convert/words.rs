@@ -1,5 +1,7 @@
 //! Reading text word by word, with errors that point at the word.
 
+use std::borrow::Cow;
+
 use jointwise::glam::DVec3;
 
 use crate::text::offset_in;
@@ -8,8 +10,8 @@ use crate::{Error, Result};
 /// How much of a word a message repeats.
 const QUOTED: usize = 40;
 
-/// A place in a text. Braces are words of their own, a colon is a space, and a word that begins
-/// with `#` or `//` begins a comment.
+/// A place in a text. Braces are words of their own, a colon or backslash is a space, and a
+/// word that begins with `#` or `//` begins a comment.
 #[derive(Clone, Copy)]
 pub(super) struct Words<'a> {
     text: &'a str,
@@ -18,7 +20,13 @@ pub(super) struct Words<'a> {
 
 fn is_space(c: char) -> bool {
     // Old tools end a file with Ctrl-Z or zeros.
-    c.is_whitespace() || matches!(c, ':' | '\0' | '\u{1a}')
+    c.is_whitespace() || matches!(c, ':' | '\\' | '\0' | '\u{1a}')
+}
+
+/// Spaces part the numbers, so a comma within one can only be a decimal comma.
+pub(super) fn finite(word: &str) -> Option<f64> {
+    let number = word.parse::<f64>().or_else(|_| word.replace(',', ".").replace('−', "-").parse());
+    number.ok().filter(|&number| (number as f32).is_finite())
 }
 
 impl<'a> Words<'a> {
@@ -26,9 +34,9 @@ impl<'a> Words<'a> {
         Self { text, rest: text }
     }
 
-    /// The words of `part`, a slice of the same text.
-    pub fn within(self, part: &'a str) -> Self {
-        Self { rest: part, ..self }
+    /// The same words, whose errors cost nothing because they do not look for their line.
+    pub fn unplaced(self) -> Self {
+        Self::new(self.rest)
     }
 
     /// An error at `word`, a slice of the text.
@@ -84,11 +92,9 @@ impl<'a> Words<'a> {
         self.parse(word)
     }
 
-    /// Spaces part the numbers, so a comma within one can only be a decimal comma.
+    /// `word` as a number that fits an `f32`.
     pub fn parse(&self, word: &str) -> Result<f64> {
-        let number =
-            word.parse::<f64>().or_else(|_| word.replace(',', ".").replace('−', "-").parse());
-        number.ok().filter(|&number| (number as f32).is_finite()).ok_or_else(|| {
+        finite(word).ok_or_else(|| {
             self.place(word, Error::invalid(format!("`{word:.QUOTED$}` is not a finite number")))
         })
     }
@@ -108,7 +114,34 @@ impl<'a> Words<'a> {
 
     /// The words of each line that is left.
     pub fn lines(self) -> impl Iterator<Item = Self> {
-        self.rest.split(['\n', '\r']).map(move |line| self.within(line))
+        self.rest.split(['\n', '\r']).map(move |line| Self { rest: line, ..self })
+    }
+
+    /// The first word of each line that has one, and the rest. A backslash at the end of a line
+    /// joins the next to it, except in a comment.
+    pub fn statements(mut self) -> impl Iterator<Item = (&'a str, Self)> {
+        std::iter::from_fn(move || {
+            let keyword = self.next()?;
+            let start = self.rest;
+            loop {
+                let line = self.rest_of_line(&[]);
+                if !line.ends_with('\\') || line.contains('#') || self.rest.is_empty() {
+                    break;
+                }
+                self.rest = self.rest.strip_prefix("\r\n").unwrap_or(&self.rest[1..]);
+            }
+            Some((keyword, Self { rest: &start[..start.len() - self.rest.len()], ..self }))
+        })
+    }
+
+    /// All that is left of a statement. A name such as `Material #25` holds no comment.
+    pub fn name(self) -> Cow<'a, str> {
+        if !self.rest.contains(['\n', '\r']) {
+            return self.rest.trim().into();
+        }
+        let lines =
+            self.rest.split(['\n', '\r']).map(|line| line.trim().trim_end_matches('\\').trim());
+        lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ").into()
     }
 
     fn next(&mut self) -> Option<&'a str> {

@@ -104,7 +104,7 @@ fn read_view(view: At<'_>, buffers: &[Bytes]) -> Result<View> {
     #[cfg(feature = "meshopt")]
     if let Some(packed) = compression(view) {
         return Ok(View {
-            bytes: super::meshopt::decode(view, packed, buffers)?,
+            bytes: super::meshopt::decode(view, packed, &stretch(packed, buffers)?)?.into(),
             stride,
             was_compressed: true,
         });
@@ -113,7 +113,7 @@ fn read_view(view: At<'_>, buffers: &[Bytes]) -> Result<View> {
 }
 
 /// The bytes that `buffer`, `byteOffset` and `byteLength` of `range` name.
-pub(super) fn stretch(range: At<'_>, buffers: &[Bytes]) -> Result<Bytes> {
+fn stretch(range: At<'_>, buffers: &[Bytes]) -> Result<Bytes> {
     let buffer = &buffers[range.require("buffer")?.index("buffers", buffers.len())?];
     let start = range.optional("byteOffset", At::whole)?.unwrap_or(0);
     let length = range.require("byteLength")?.whole()?;

@@ -1,5 +1,7 @@
 //! The two wrappings of a glTF: plain JSON, and the chunks of a `.glb`.
 
+use std::ops::Range;
+
 use super::Bytes;
 use crate::{Error, ErrorKind, Result, decode_text};
 
@@ -20,19 +22,15 @@ impl Container {
 
     pub fn binary(bytes: Vec<u8>) -> Result<Self> {
         let bytes = Bytes::from(bytes);
-        let length = check_header(&bytes)?;
+        let length = check_header(&bytes, bytes.len() as u64)?;
         let (mut json, mut binary) = (None, None);
         let mut start = 12;
         while let (Some(size), Some(kind)) = (word(&bytes, start), word(&bytes, start + 4)) {
             if start + 8 > length {
                 break;
             }
-            let chunk = bytes.slice(start + 8, size as usize).ok_or_else(|| {
-                let left = bytes.len() - start - 8;
-                Error::cut(format!(
-                    "the chunk at byte {start} claims {size} bytes, but {left} follow"
-                ))
-            })?;
+            let chunk = bytes.slice(start + 8, size as usize);
+            let chunk = chunk.ok_or_else(|| cut_chunk(start, size, bytes.len() as u64))?;
             match kind {
                 JSON_CHUNK if json.is_none() => json = Some(chunk),
                 BINARY_CHUNK if binary.is_none() => binary = Some(chunk),
@@ -46,10 +44,23 @@ impl Container {
         json.truncate(json.trim_end_matches(['\0', ' ']).len());
         Ok(Self { json, binary, converted: false })
     }
+
+    /// Where the JSON lies in a `.glb` of `size` that begins with `bytes`.
+    pub fn first_chunk(bytes: &[u8], size: u64) -> Result<Range<u64>> {
+        check_header(bytes, size)?;
+        let length = word(bytes, 12).unwrap_or(0);
+        let end = 20 + u64::from(length);
+        if end <= size { Ok(20..end) } else { Err(cut_chunk(12, length, size)) }
+    }
 }
 
-/// The length that the header states.
-fn check_header(bytes: &[u8]) -> Result<usize> {
+fn cut_chunk(start: usize, length: u32, size: u64) -> Error {
+    let left = size.saturating_sub(start as u64 + 8);
+    Error::cut(format!("the chunk at byte {start} claims {length} bytes, but {left} follow"))
+}
+
+/// The length that the header states, in a file of `size` that begins with `bytes`.
+fn check_header(bytes: &[u8], size: u64) -> Result<usize> {
     if !b"glTF".starts_with(&bytes[..bytes.len().min(4)]) {
         return Err(Error::invalid("this is not a binary glTF: it does not begin with `glTF`"));
     }
@@ -60,11 +71,8 @@ fn check_header(bytes: &[u8]) -> Result<usize> {
         let message = format!("this is glTF version {version}, and only 2 can be read");
         return Err(Error::new(ErrorKind::Unsupported, message));
     }
-    if length as usize > bytes.len() {
-        return Err(Error::cut(format!(
-            "its header claims {length} bytes, but it holds {}",
-            bytes.len()
-        )));
+    if u64::from(length) > size {
+        return Err(Error::cut(format!("its header claims {length} bytes, but it holds {size}")));
     }
     Ok(length as usize)
 }

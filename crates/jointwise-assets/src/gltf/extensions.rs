@@ -12,7 +12,7 @@ pub(crate) const COMPRESSIONS: [&str; 3] = [DRACO, MESHOPT[0], MESHOPT[1]];
 
 /// The beginnings of the names of extensions that are read, or that change only how a surface
 /// looks and are passed on.
-const UNDERSTOOD: [&str; 11] = [
+const UNDERSTOOD: [&str; 12] = [
     ANIMATION_POINTER,
     "KHR_mesh_quantization",
     "KHR_lights_punctual",
@@ -20,6 +20,7 @@ const UNDERSTOOD: [&str; 11] = [
     "KHR_materials_",
     "KHR_texture_",
     "KHR_xmp_json_ld",
+    "CESIUM_primitive_outline",
     "EXT_mesh_gpu_instancing",
     "EXT_texture_",
     "MSFT_lod",
@@ -54,6 +55,14 @@ pub(super) fn check(document: &Document) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The extensions that the document uses, and whose indices, if they have any, cannot be moved.
+pub(crate) fn unknown_extensions(document: &Document) -> Vec<String> {
+    let root = document.root().value;
+    let used = root["extensionsUsed"].as_array().into_iter().flatten();
+    let is_unknown = |name: &&str| !is_understood(name) && !COMPRESSIONS.contains(name);
+    used.filter_map(|name| name.as_str()).filter(is_unknown).map(str::to_owned).collect()
 }
 
 fn is_understood(name: &str) -> bool {

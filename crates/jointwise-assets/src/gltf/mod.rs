@@ -29,7 +29,7 @@ pub(crate) use buffers::{Bytes, View};
 pub(crate) use container::{BINARY_CHUNK, Container, JSON_CHUNK};
 pub(crate) use curve::Curve;
 pub(crate) use document::Document;
-pub(crate) use extensions::{ANIMATION_POINTER, COMPRESSIONS};
+pub(crate) use extensions::{ANIMATION_POINTER, COMPRESSIONS, unknown_extensions};
 pub(crate) use hierarchy::{Hierarchy, Node, unit};
 pub(crate) use list::List;
 pub(crate) use meshes::read_meshes;

@@ -99,3 +99,14 @@ fn what_would_make_an_invalid_file_is_refused() {
     builder.set_rest(node, Transform::from_location(Vec3::INFINITY));
     refused(builder.to_bytes(), "not finite");
 }
+
+#[test]
+fn a_clone_of_a_builder_writes_the_same_file_on_another_thread() {
+    let mut builder = GltfBuilder::new();
+    let mesh = builder.add_mesh(vec![triangle()]).unwrap();
+    let node = builder.add_node("n", None, Transform::IDENTITY);
+    builder.set_mesh(node, mesh);
+    let clone = builder.clone();
+    let written = std::thread::scope(|scope| scope.spawn(|| clone.to_bytes()).join().unwrap());
+    assert_eq!(written, builder.to_bytes());
+}

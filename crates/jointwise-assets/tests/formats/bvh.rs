@@ -73,6 +73,8 @@ fn files_as_tools_write_them_give_the_same_bake() {
         ("0.5", "0,5"),
         ("Xposition", "xPOSITION"),
         ("End Site", "End site tip"),
+        ("End Site", "EndSite"),
+        ("OFFSET 0 1 0", "OFFSET 0 1 0 CHANNELS 0"),
         ("1 3 90 ", "+1 3. 90\n"),
         ("ROOT prop", "HIERARCHY\nROOT \"prop\""),
         ("MOTION", "# captured on Monday\nMOTION"),

@@ -211,6 +211,33 @@ fn blend_shapes_become_morph_targets() {
         [0.75]
     );
     bake(&alone(&model), "fbx-morph");
+
+    let early = objects.replace("a: 100", "a: 50");
+    let model = open(file(METRES_Y_UP, &early, "1 0, 2 1, 6 2, 7 6, 8 7"));
+    assert_near(model.meshes_at_rest().unwrap()[0].mesh.positions[0], [0.0, 0.0, 2.0]);
+}
+
+#[test]
+fn text_of_version_5_needs_no_connections() {
+    let text = "; FBX 5.8.0 project file\nFBXHeaderExtension: {\nFBXVersion: 5800\n}\n\
+                Model: \"Model::old\" {\nType: \"Null\"\n}\n";
+    assert!(open(text).rig().find("old").is_some());
+}
+
+#[test]
+fn takes_that_share_a_curve_past_the_limit_are_refused() {
+    let keys = 20_000;
+    let times: Vec<_> = (0..keys).map(|key| key.to_string()).collect();
+    let numbers = format!("*{keys} {{\na: {}\n", times.join(","));
+    let mut objects = (take([0, 0], [0.0, 0.0]).replace("*2 {\na: 0,0\n", &numbers))
+        .replace("a: 2\n", &format!("a: {keys}\n"));
+    let mut links = "1 0, 91 90, 92 91, 92 1 Lcl Rotation, 93 92 d|Z".to_owned();
+    objects += &node(1, "n", &[]);
+    for id in 100..5100 {
+        objects += &format!("AnimationStack: {id}, \"AnimStack::\", \"\" {{\n}}\n");
+        links += &format!(", 91 {id}");
+    }
+    refused(Model::from_bytes("a.fbx", file("", &objects, &links)), "100020000 node-frames");
 }
 
 #[test]

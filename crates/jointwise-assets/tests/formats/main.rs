@@ -6,11 +6,13 @@ mod bvh;
 #[cfg(feature = "fbx")]
 mod fbx;
 mod gltf;
+mod large;
 mod merging;
 #[cfg(feature = "meshopt")]
 mod meshopt;
+mod obj;
 #[cfg(all(feature = "draco", feature = "fbx", feature = "meshopt"))]
 mod samples;
-mod solids;
+mod stl;
 mod support;
 mod writing;

@@ -261,3 +261,21 @@ fn a_pointer_without_an_index_is_carried_once_for_all_models() {
         );
     }
 }
+
+#[test]
+fn an_unknown_extension_is_reported_where_its_indices_move() {
+    let mut draft = furnished("a");
+    draft.push("extensionsUsed", "ACME_rope".into());
+    let (plain, roped) = (furnished("b").open().unwrap(), draft.open().unwrap());
+    for (models, count) in [
+        (vec![&roped, &plain, &plain], 0),
+        (vec![&plain, &roped], 1),
+        (vec![&roped, &roped, &roped], 1),
+    ] {
+        let mut builder = GltfBuilder::new();
+        models.into_iter().for_each(|model| _ = builder.add_model(model, None).unwrap());
+        let warnings = builder.warnings();
+        assert_eq!(warnings.len(), count);
+        assert!(warnings.iter().all(|warning| warning.message().ends_with(": ACME_rope")));
+    }
+}

@@ -229,6 +229,8 @@ fn false_claims_in_binary_fbx_and_draco_are_refused() {
     let mut draft = Draft::new(json.unwrap());
     draft.buffer = std::fs::read(root.join("draco/RiggedFigure0.bin")).unwrap();
     let indices = draft.json["meshes"][0]["primitives"][0]["indices"].as_u64().unwrap() as usize;
+    draft.json["accessors"][indices]["count"] = 200_000_000.into();
+    refused(draft.open(), "claims 200000000 elements");
     draft.json["accessors"][indices]["count"] = 2_000_000_000.into();
-    refused(draft.open(), "claims 2000000000 elements");
+    refused(draft.open(), "2 GiB");
 }

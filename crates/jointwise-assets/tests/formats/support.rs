@@ -181,3 +181,20 @@ pub fn as_people_save_it(text: &str) -> Vec<Vec<u8>> {
         format!("\n\n{}", text.trim_end()).into(),
     ]
 }
+
+pub fn triangles(model: &Model) -> Vec<[Vec3; 3]> {
+    let meshes = model.meshes_at_rest().unwrap().into_iter().map(|instance| instance.mesh);
+    meshes
+        .flat_map(|mesh| {
+            mesh.triangles.clone().into_iter().map(move |t| t.map(|n| mesh.positions[n as usize]))
+        })
+        .collect()
+}
+
+pub fn volume(name: &str, bytes: Vec<u8>) -> f32 {
+    triangles(&Model::from_bytes(name, bytes).unwrap())
+        .iter()
+        .map(|[a, b, c]| a.cross(*b).dot(*c))
+        .sum::<f32>()
+        / 6.0
+}

@@ -1,24 +1,24 @@
 //! Base colours and their textures.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 
 use jointwise::glam::{DVec4, Vec4};
 
+use crate::convert::textures::{Textures, plain_image};
 use crate::input::Folder;
-use crate::{Alpha, Error, Image, Material, Result};
+use crate::{Alpha, Image, Material, Result};
 
 /// Reads materials, and each of their images once.
 pub(super) struct Materials<'a> {
     folder: &'a mut Folder,
     /// By ufbx's `typed_id`.
     textures: HashMap<u32, Option<Image>>,
-    files: HashMap<PathBuf, Image>,
+    files: Textures,
 }
 
 impl<'a> Materials<'a> {
     pub fn new(folder: &'a mut Folder) -> Self {
-        Self { folder, textures: HashMap::new(), files: HashMap::new() }
+        Self { folder, textures: HashMap::new(), files: Textures::default() }
     }
 
     /// `has_uvs` tells whether the mesh could show a texture.
@@ -66,16 +66,7 @@ impl<'a> Materials<'a> {
         }
         let names = [&*texture.relative_filename, &*texture.absolute_filename, &*texture.filename];
         let written = names.into_iter().find(|name| !name.is_empty()).unwrap_or_default();
-        let bare = written.rsplit(['/', '\\']).next().unwrap_or_default();
-        let path = self.folder.find(written).or_else(|error| {
-            let beside = [bare.to_owned(), format!("textures/{bare}")];
-            beside.iter().find_map(|name| self.folder.find(name).ok()).ok_or(error)
-        })?;
-        if let Some(image) = self.files.get(&path) {
-            return Ok(image.clone());
-        }
-        let image = plain_image(&self.folder.read(path.clone())?)?;
-        Ok(self.files.entry(path).or_insert(image).clone())
+        self.files.read(written, self.folder)
     }
 }
 
@@ -84,9 +75,4 @@ pub(super) fn base_texture(material: &ufbx::Material) -> Option<&ufbx::Texture> 
     let texture =
         material.pbr.base_color.texture.as_ref().or(material.fbx.diffuse_color.texture.as_ref())?;
     texture.file_textures.first().map(|file| &**file)
-}
-
-fn plain_image(bytes: &[u8]) -> Result<Image> {
-    let image = Image::new(bytes).filter(Image::is_plain);
-    image.ok_or_else(|| Error::invalid("it is neither PNG nor JPEG, which glTF needs"))
 }

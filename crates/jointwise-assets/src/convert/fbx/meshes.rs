@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use jointwise::glam::{Affine3A, DAffine3, DVec4, Vec2};
+use jointwise::glam::{Affine3A, DAffine3, DVec4, Vec2, Vec3};
 
 use super::materials::{Materials, base_texture};
 use super::nodes::{Plain, id};
@@ -191,9 +191,16 @@ fn triangulate(
 }
 
 fn morph_target(channel: &ufbx::BlendChannel, vertices: &[usize]) -> MorphTarget {
-    let offsets = |shape| {
-        let offset =
-            move |&vertex| vector(ufbx::get_blend_shape_vertex_offset(shape, vertex)).as_vec3();
+    // The shape is reached at its full weight, which need not be 100 percent.
+    let full =
+        channel.keyframes.last().map(|key| key.target_weight).filter(|full| full.abs() > 1e-6);
+    let offsets = |shape: &ufbx::BlendShape| {
+        let offset = |&vertex: &usize| {
+            let index = ufbx::get_blend_shape_offset_index(shape, vertex) as usize;
+            let share = shape.offset_weights.get(index).unwrap_or(&1.0) / full.unwrap_or(1.0);
+            let offset = shape.position_offsets.get(index);
+            offset.map_or(Vec3::ZERO, |&offset| (vector(offset) * share).as_vec3())
+        };
         vertices.iter().map(offset).collect()
     };
     MorphTarget {

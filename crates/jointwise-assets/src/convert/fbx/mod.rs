@@ -7,8 +7,10 @@ mod sampling;
 mod takes;
 mod whole;
 
+use std::io::{BufRead, Cursor, Seek};
+
 use jointwise::glam::DVec3;
-use ufbx::{ErrorType, LoadOpts, Scene, SceneRoot};
+use ufbx::{ErrorType, LoadOpts, Scene, SceneRoot, WarningType};
 
 use crate::input::Folder;
 use crate::{Error, ErrorKind, GltfBuilder, Result, decode_text, limits};
@@ -16,56 +18,58 @@ use crate::{Error, ErrorKind, GltfBuilder, Result, decode_text, limits};
 const BINARY_MAGIC: &[u8] = b"Kaydara FBX Binary";
 
 pub(super) fn read(bytes: Vec<u8>, folder: &mut Folder) -> Result<GltfBuilder> {
-    let scene = if BINARY_MAGIC.starts_with(&bytes[..bytes.len().min(BINARY_MAGIC.len())]) {
-        check_nodes(&bytes, b"\x05Model")?;
-        whole::check_binary(&bytes)?;
+    let scene = if is_binary(&bytes) {
+        whole::check_binary(Cursor::new(&bytes), bytes.len() as u64)?;
         load(&bytes)?
     } else {
-        let text = decode_text(bytes)?.replace("\r\n", "\n").replace('\r', "\n");
-        check_nodes(text.as_bytes(), b"\"Model::")?;
+        let mut text = decode_text(bytes)?;
+        whole::count_text_nodes(text.as_bytes())?;
         whole::check_text(&text)?;
-        load(text.as_bytes()).map_err(|error| locate(error, &text))?
+        if text.contains('\r') {
+            text = text.replace("\r\n", "\n").replace('\r', "\n");
+        }
+        let scene = load(text.as_bytes()).map_err(|error| locate(error, &text))?;
+        if scene.metadata.version >= 6000 && !text.contains("Connections:") {
+            return Err(Error::cut("it has no `Connections`"));
+        }
+        scene
     };
-    convert(&scene, "", folder)
+    convert(&scene, folder)
 }
 
-/// Counts the `mark` that begins each node's record, since ufbx takes kilobytes for a node.
-fn check_nodes<const N: usize>(bytes: &[u8], mark: &[u8; N]) -> Result<()> {
-    limits::check_nodes(bytes.windows(N).filter(|window| window == mark).count())
+/// Checks what can be checked of a `file` of `size`, which begins with `head`, without holding it.
+pub(super) fn screen(head: &[u8], file: impl BufRead + Seek, size: u64) -> Result<()> {
+    if is_binary(head) { whole::check_binary(file, size) } else { whole::count_text_nodes(file) }
 }
 
-/// What FBX and OBJ share. ufbx opens no file by itself.
-pub(super) fn options<'a>(file_size: usize) -> LoadOpts<'a> {
+fn is_binary(bytes: &[u8]) -> bool {
+    BINARY_MAGIC.starts_with(&bytes[..bytes.len().min(BINARY_MAGIC.len())])
+}
+
+fn options<'a>(file_size: usize) -> LoadOpts<'a> {
     // Far above what a true file needs, and below what a false count would ask for.
     let memory_limit = file_size.saturating_mul(256).saturating_add(64 << 20);
     let allocator = || ufbx::AllocatorOpts { memory_limit, ..Default::default() };
     LoadOpts {
         temp_allocator: allocator(),
         result_allocator: allocator(),
+        file_format: ufbx::FileFormat::Fbx,
         load_external_files: false,
         clean_skin_weights: true,
         use_blender_pbr_material: true,
-        ..LoadOpts::default()
-    }
-}
-
-fn fbx_options<'a>(file_size: usize) -> LoadOpts<'a> {
-    LoadOpts {
-        file_format: ufbx::FileFormat::Fbx,
         target_axes: ufbx::CoordinateAxes::right_handed_y_up(),
         target_unit_meters: 1.0,
         space_conversion: ufbx::SpaceConversion::ModifyGeometry,
-
         inherit_mode_handling: ufbx::InheritModeHandling::Preserve,
         geometry_transform_handling: ufbx::GeometryTransformHandling::HelperNodes,
-        ..options(file_size)
+        ..LoadOpts::default()
     }
 }
 
 fn load(bytes: &[u8]) -> Result<SceneRoot> {
     let load = |options| ufbx::load_memory(bytes, options).map_err(|cause| refusal(&cause));
-    let header = load(LoadOpts { ignore_all_content: true, ..fbx_options(bytes.len()) })?;
-    let mut options = fbx_options(bytes.len());
+    let header = load(LoadOpts { ignore_all_content: true, ..options(bytes.len()) })?;
+    let mut options = options(bytes.len());
     // Blender writes metres under objects scaled by 100, which this cancels.
     if matches!(
         header.metadata.exporter,
@@ -77,7 +81,7 @@ fn load(bytes: &[u8]) -> Result<SceneRoot> {
     load(options)
 }
 
-pub(super) fn refusal(cause: &ufbx::Error) -> Error {
+fn refusal(cause: &ufbx::Error) -> Error {
     match cause.type_ {
         ErrorType::TruncatedFile | ErrorType::Io => Error::cut("it ends inside a record"),
         ErrorType::MemoryLimit | ErrorType::OutOfMemory => {
@@ -100,7 +104,7 @@ fn locate(error: Error, text: &str) -> Error {
     let options = LoadOpts {
         progress_cb: ufbx::ProgressCb::Mut(&mut note),
         progress_interval_hint: 1 + text.len() as u64 / (1 << 22),
-        ..fbx_options(text.len())
+        ..options(text.len())
     };
     let failed = ufbx::load_memory(text.as_bytes(), options).is_err();
     if failed && reached + 1 < text.len() {
@@ -110,27 +114,23 @@ fn locate(error: Error, text: &str) -> Error {
     }
 }
 
-/// An unnamed node is called `default_name`.
-pub(super) fn convert(
-    scene: &Scene,
-    default_name: &str,
-    folder: &mut Folder,
-) -> Result<GltfBuilder> {
+/// MotionBuilder keeps binary data in strings and leaves its smoothing empty, and ZBrush connects
+/// twice. None of that changes what is read.
+fn matters(warning: &ufbx::Warning) -> bool {
+    !matches!(warning.type_, WarningType::BadUnicode | WarningType::DuplicateConnection)
+        && !warning.description.ends_with("Smoothing")
+}
+
+fn convert(scene: &Scene, folder: &mut Folder) -> Result<GltfBuilder> {
     limits::check_nodes(scene.nodes.len().saturating_sub(1))?;
-    // MotionBuilder keeps binary data in strings, and an OBJ face may go without coordinates.
-    let is_obj = scene.metadata.file_format == ufbx::FileFormat::Obj;
-    let faults = scene
-        .metadata
-        .warnings
-        .iter()
-        .filter(|warning| !is_obj && warning.type_ != ufbx::WarningType::BadUnicode);
+    let faults = scene.metadata.warnings.iter().filter(|warning| matters(warning));
     folder.warnings.extend(
         faults.map(|fault| Error::invalid(format!("read with a fault: {}", fault.description))),
     );
     let keys = takes::find_keys(scene)?;
     let keys: Vec<&ufbx::BakedAnim> = keys.iter().map(|keys| &**keys).collect();
     let mut builder = GltfBuilder::new();
-    let nodes = nodes::add(&mut builder, scene, &keys, default_name);
+    let nodes = nodes::add(&mut builder, scene, &keys);
     let morphing = meshes::add(&mut builder, scene, &nodes, folder)?;
     takes::add(&mut builder, scene, &keys, &nodes, &morphing)?;
     Ok(builder)

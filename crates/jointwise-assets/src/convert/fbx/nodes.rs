@@ -26,22 +26,13 @@ pub(super) fn id(node: &Node) -> usize {
     node.element.typed_id as usize
 }
 
-/// An unnamed node is called `default_name`.
-pub(super) fn add(
-    builder: &mut GltfBuilder,
-    scene: &Scene,
-    takes: &[&BakedAnim],
-    default_name: &str,
-) -> Vec<Plain> {
+pub(super) fn add(builder: &mut GltfBuilder, scene: &Scene, takes: &[&BakedAnim]) -> Vec<Plain> {
     let stretched = stretched(scene, takes);
     let mut all = vec![Plain::default(); scene.nodes.len()];
     for node in &scene.nodes {
-        let name = match (&*node.element.name, &node.parent) {
-            (_, Some(owner)) if node.is_geometry_transform_helper => {
-                format!("{} (geometry)", owner.element.name)
-            }
-            ("", _) => default_name.to_owned(),
-            (name, _) => name.to_owned(),
+        let name = match node.parent.as_ref().filter(|_| node.is_geometry_transform_helper) {
+            Some(owner) => format!("{} (geometry)", owner.element.name),
+            None => node.element.name.to_string(),
         };
         let is_split = undone_parent(node).is_some_and(|parent| stretched[id(parent)]);
         let [above, own] =

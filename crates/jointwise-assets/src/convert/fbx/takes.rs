@@ -4,6 +4,8 @@
 //! moves and where their keys lie; between keys, samples are added until straight lines and
 //! shorter arcs follow the true motion. So a key of several turns keeps them all.
 
+use std::collections::HashMap;
+
 use jointwise::Transform;
 use jointwise::clip::Interpolation;
 use jointwise::glam::{DVec3, Quat};
@@ -17,12 +19,30 @@ use crate::{AnimationRef, GltfBuilder, Keys, NodeRef, Result, limits};
 
 /// The keys of each take, with none added between them.
 pub(super) fn find_keys(scene: &Scene) -> Result<Vec<BakedAnimRoot>> {
+    check_key_count(scene)?;
     let options =
         || ufbx::BakeOpts { minimum_sample_rate: f64::MIN_POSITIVE, ..Default::default() };
     let find = |stack: &ufbx::Ref<ufbx::AnimStack>| {
         ufbx::bake_anim(scene, &stack.anim, options()).map_err(|cause| refusal(&cause))
     };
     scene.anim_stacks.iter().map(find).collect()
+}
+
+/// Nodes and takes may share curves, so a small file can pass the limit.
+fn check_key_count(scene: &Scene) -> Result<()> {
+    let mut total = 0;
+    for stack in &scene.anim_stacks {
+        let mut longest = HashMap::new();
+        for property in stack.layers.iter().flat_map(|layer| &layer.anim_props) {
+            let curves = property.anim_value.curves.iter().flatten();
+            let keys = curves.map(|curve| curve.keyframes.len() as u64).max().unwrap_or(0);
+            let known = longest.entry(property.element.element_id).or_insert(0);
+            *known = keys.max(*known);
+        }
+        total += longest.values().sum::<u64>();
+        limits::check_node_frames(1, total)?;
+    }
+    Ok(())
 }
 
 pub(super) fn add(

@@ -1,39 +1,113 @@
-//! Checks that ufbx leaves out: it can read a file that stops early as if it were whole.
+//! Checks that ufbx leaves out: it can read a file that stops early as if it were whole, and
+//! takes kilobytes for each node before they can be counted.
 
-use crate::{Error, Result};
+use std::io::{BufRead, ErrorKind, Read, Seek};
+use std::ops::ControlFlow::{Break, Continue};
 
-/// Follows the outermost records, each of which begins with the offset of its end.
-pub(super) fn check_binary(bytes: &[u8]) -> Result<()> {
-    let number = |at: usize, size: usize| {
-        let push = |number: u64, byte: &u8| number << 8 | u64::from(*byte);
-        let digits =
-            bytes.get(at..at + size).ok_or_else(|| Error::cut("it ends inside a record"))?.iter();
-        Ok::<_, Error>(if bytes[22] == 0 {
-            digits.rev().fold(0, push)
-        } else {
-            digits.fold(0, push)
-        })
-    };
-    let size = if number(23, 4)? < 7500 { 4 } else { 8 };
-    let mut start = 27;
-    loop {
-        match number(start, size)? {
-            0 => return Ok(()),
-            end if end > start as u64 && end <= bytes.len() as u64 => start = end as usize,
-            end => {
-                let held = bytes.len();
-                return Err(Error::cut(format!(
-                    "the record at byte {start} claims to end at {end}, of {held}"
-                )));
-            }
+use crate::convert::pieces::for_each_piece;
+use crate::{Error, Result, limits};
+
+/// Follows the outermost records of a file of `size`, and counts the nodes in `Objects`.
+pub(super) fn check_binary(file: impl Read + Seek, size: u64) -> Result<()> {
+    let mut records = Records::open(file, size)?;
+    let mut nodes = 0;
+    while let Some(outer) = records.next()? {
+        while outer.name == b"Objects"
+            && records.position < outer.end
+            && let Some(object) = records.next()?
+        {
+            nodes += usize::from(object.name == b"Model");
+            limits::check_nodes(nodes)?;
+            records.go_to(object.end)?;
         }
+        records.go_to(outer.end)?;
     }
+    Ok(())
+}
+
+struct Records<F> {
+    file: F,
+    size: u64,
+    position: u64,
+    is_big_endian: bool,
+    /// The bytes of an offset or a count.
+    width: usize,
+}
+
+struct Record {
+    name: Vec<u8>,
+    end: u64,
+}
+
+impl<F: Read + Seek> Records<F> {
+    fn open(file: F, size: u64) -> Result<Self> {
+        let mut records = Self { file, size, position: 0, is_big_endian: false, width: 4 };
+        records.go_to(22)?;
+        records.is_big_endian = records.number(1)? != 0;
+        if records.number(4)? >= 7500 {
+            records.width = 8;
+        }
+        Ok(records)
+    }
+
+    /// Reads up to the record's first child. `None` ends a list.
+    fn next(&mut self) -> Result<Option<Record>> {
+        let (start, size) = (self.position, self.size);
+        let end = self.number(self.width)?;
+        if end == 0 {
+            return Ok(None);
+        }
+        if end <= start || end > size {
+            let claim = format!("the record at byte {start} claims to end at {end}, of {size}");
+            return Err(Error::cut(claim));
+        }
+        let (_values, length) = (self.number(self.width)?, self.number(self.width)?);
+        let mut name = vec![0; self.number(1)? as usize];
+        self.fill(&mut name)?;
+        self.go_to(self.position.saturating_add(length).min(end))?;
+        Ok(Some(Record { name, end }))
+    }
+
+    fn number(&mut self, width: usize) -> Result<u64> {
+        let mut bytes = [0; 8];
+        self.fill(&mut bytes[..width])?;
+        if self.is_big_endian {
+            bytes[..width].reverse();
+        }
+        Ok(u64::from_le_bytes(bytes))
+    }
+
+    fn fill(&mut self, bytes: &mut [u8]) -> Result<()> {
+        self.position += bytes.len() as u64;
+        self.file.read_exact(bytes).map_err(|cause| match cause.kind() {
+            ErrorKind::UnexpectedEof => Error::cut("it ends inside a record"),
+            _ => Error::unreadable(cause),
+        })
+    }
+
+    fn go_to(&mut self, position: u64) -> Result<()> {
+        let step = position as i64 - std::mem::replace(&mut self.position, position) as i64;
+        self.file.seek_relative(step).map_err(Error::unreadable)
+    }
+}
+
+/// Counts the blocks that `Model:` opens, up to the sections in which old versions list them again.
+pub(super) fn count_text_nodes(mut file: impl BufRead) -> Result<()> {
+    let mut nodes = 0;
+    for_each_piece(&mut file, b'{', |piece| {
+        let opener = piece.rsplit(|byte| b"\n\r}".contains(byte)).next().unwrap_or_default();
+        let opens = |name: &str| opener.trim_ascii_start().starts_with(name.as_bytes());
+        nodes += usize::from(opens("Model:"));
+        limits::check_nodes(nodes)?;
+        Ok(if opens("Relations:") || opens("Takes:") { Break(()) } else { Continue(()) })
+    })
 }
 
 pub(super) fn check_text(text: &str) -> Result<()> {
     let (mut depth, mut outermost, mut closer) = (0usize, 0, None);
     for (offset, byte) in text.bytes().enumerate() {
         match (closer, byte) {
+            (Some(b'\n'), b'\r') => closer = None,
             (Some(awaited), _) => closer = closer.filter(|_| byte != awaited),
             (None, b'"') => closer = Some(b'"'),
             (None, b';') => closer = Some(b'\n'),
@@ -50,11 +124,7 @@ pub(super) fn check_text(text: &str) -> Result<()> {
             _ => {}
         }
     }
-    match () {
-        () if depth > 0 => Err(Error::cut("this `{` is never closed").at(text, outermost)),
-        () if !text.contains("Connections:") => Err(Error::cut("it has no `Connections`")),
-        () => Ok(()),
-    }
+    if depth > 0 { Err(Error::cut("this `{` is never closed").at(text, outermost)) } else { Ok(()) }
 }
 
 /// `rest` follows the star of `*3 { a: 1,2,3 }`.

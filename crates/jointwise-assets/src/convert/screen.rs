@@ -1,0 +1,105 @@
+//! Refusing a large file by its header and its counts, before it is read into memory.
+//!
+//! The readers check the same, and can name the line. So a doubtful case passes here.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Seek};
+use std::ops::ControlFlow::{Break, Continue};
+use std::path::Path;
+
+use super::pieces::for_each_piece;
+use super::stl;
+use crate::format::Format;
+use crate::gltf::Container;
+use crate::{Error, Result, limits, text};
+
+/// A smaller file is read whole in no time.
+const LARGE: u64 = 32 << 20;
+
+pub(crate) fn screen(name: &Path, file: &File, size: u64) -> Result<()> {
+    if size < LARGE {
+        return Ok(());
+    }
+    let (mut file, mut head) = (BufReader::with_capacity(1 << 16, file), Vec::new());
+    file.by_ref().take(text::OPENING as u64).read_to_end(&mut head).map_err(Error::unreadable)?;
+    file.rewind().map_err(Error::unreadable)?;
+    match Format::of(name, &head, size, &mut Vec::new())? {
+        Format::Glb => {
+            let json = Container::first_chunk(&head, size)?;
+            file.seek_relative(json.start as i64).map_err(Error::unreadable)?;
+            count_gltf(file.take(json.end - json.start))
+        }
+        Format::Gltf => count_gltf(file),
+        Format::Bvh => count_bvh(file, size),
+        Format::Stl if !stl::is_text(&head, size) => stl::count_facets(&head, size).map(drop),
+        #[cfg(feature = "fbx")]
+        Format::Fbx => super::fbx::screen(&head, file, size),
+        _ => Ok(()),
+    }
+}
+
+/// Counts the objects in the root's list `nodes`.
+fn count_gltf(mut json: impl BufRead) -> Result<()> {
+    let (mut depth, mut nodes, mut key) = (0i64, 0, Vec::new());
+    let (mut in_string, mut escaped, mut in_nodes) = (false, false, false);
+    loop {
+        let bytes = json.fill_buf().map_err(Error::unreadable)?;
+        for &byte in bytes {
+            if in_string {
+                in_string = escaped || byte != b'"';
+                escaped = !escaped && byte == b'\\';
+                if in_string && depth == 1 && key.len() <= b"nodes".len() {
+                    key.push(byte);
+                }
+                continue;
+            }
+            match byte {
+                b'"' => {
+                    in_string = true;
+                    key.clear();
+                }
+                b'{' | b'[' => {
+                    depth += 1;
+                    in_nodes |= depth == 2 && key == b"nodes";
+                    nodes += usize::from(in_nodes && depth == 3);
+                }
+                b']' if in_nodes && depth == 2 => return limits::check_nodes(nodes),
+                b'}' | b']' => depth -= 1,
+                _ => {}
+            }
+        }
+        match bytes.len() {
+            0 => return Ok(()),
+            length => json.consume(length),
+        }
+        limits::check_nodes(nodes)?;
+    }
+}
+
+/// Counts joints and channels, and holds `Frames` against the limit and the file's `size`.
+fn count_bvh(mut file: impl BufRead, size: u64) -> Result<()> {
+    let (mut joints, mut channels) = (0, 0u64);
+    for_each_piece(&mut file, b'\n', |line| {
+        let is_gap = |byte: &u8| byte.is_ascii_whitespace() || *byte == b':';
+        let mut words = line.split(is_gap).filter(|word| !word.is_empty());
+        let first = words.next().unwrap_or_default();
+        let is = |keyword: &str| first.eq_ignore_ascii_case(keyword.as_bytes());
+        let mut count = || str::from_utf8(words.next()?).ok()?.parse::<u64>().ok();
+        if is("JOINT") || is("ROOT") {
+            joints += 1;
+            limits::check_nodes(joints)?;
+        } else if is("CHANNELS") {
+            channels = channels.saturating_add(count().unwrap_or(0));
+        } else if is("Frames") {
+            let frames = count().unwrap_or(0);
+            limits::check_node_frames(joints, frames)?;
+            // A value takes a digit and a space.
+            if frames.saturating_mul(channels) > size / 2 {
+                let claim = format!("it claims {frames} frames of {channels} values");
+                return Err(Error::cut(format!("{claim}, but holds {size} bytes")));
+            }
+            return Ok(Break(()));
+        }
+        Ok(Continue(()))
+    })
+}
