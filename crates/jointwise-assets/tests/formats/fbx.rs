@@ -215,6 +215,29 @@ fn blend_shapes_become_morph_targets() {
     let early = objects.replace("a: 100", "a: 50");
     let model = open(file(METRES_Y_UP, &early, "1 0, 2 1, 6 2, 7 6, 8 7"));
     assert_near(model.meshes_at_rest().unwrap()[0].mesh.positions[0], [0.0, 0.0, 2.0]);
+
+    let halfway = "Geometry: 9, \"Geometry::half\", \"Shape\" {\nIndexes: *1 { a: 0 }\nVertices: *3 { a: 6,0,0 }\n}\n";
+    let objects = objects.replace("*1 { a: 100 }", "*2 { a: 50,100 }") + halfway;
+    let links =
+        "1 0, 2 1, 6 2, 7 6, 9 7, 8 7, 91 90, 92 91, 92 7 DeformPercent, 93 92 d|DeformPercent";
+    let model = open(file(METRES_Y_UP, &objects, links));
+    assert_near(model.meshes_at_rest().unwrap()[0].mesh.positions[0], [3.0, 0.0, 0.0]);
+    let weights = model.morph_weights(model.rig().find("quad").unwrap(), &[Playing::new(0, 1.75)]);
+    assert_eq!(weights, [0.25, 0.75]);
+}
+
+#[test]
+fn a_skin_may_be_bound_to_the_scenes_root() {
+    let matrix = |x: u8| format!("*16 {{ a: 1,0,0,0,0,1,0,0,0,0,1,0,{x},0,0,1 }}");
+    let skin = format!(
+        "Deformer: 6, \"Deformer::\", \"Skin\" {{\n}}\nDeformer: 7, \"SubDeformer::\", \"Cluster\" {{\n\
+         Indexes: *1 {{ a: 0 }}\nWeights: *1 {{ a: 1 }}\nTransform: {}\nTransformLink: {}\n}}\n",
+        matrix(5),
+        matrix(0)
+    );
+    let objects = node(1, "quad", &[("Lcl Translation", "0,0,9")]) + QUAD + &skin;
+    let model = open(file(METRES_Y_UP, &objects, "1 0, 2 1, 6 2, 7 6, 0 7"));
+    assert_near(model.meshes_at_rest().unwrap()[0].mesh.positions[0], [5.0, 0.0, 0.0]);
 }
 
 #[test]

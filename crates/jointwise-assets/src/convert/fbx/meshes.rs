@@ -2,16 +2,16 @@
 
 use std::collections::HashMap;
 
-use jointwise::glam::{Affine3A, DAffine3, DVec4, Vec2, Vec3};
+use jointwise::glam::{Affine3A, DAffine3, DVec4, Vec2};
 
 use super::materials::{Materials, base_texture};
 use super::nodes::{Plain, id};
-use super::vector;
+use super::{shapes, vector};
 use crate::input::Folder;
 use crate::mesh::strongest_four;
-use crate::{Error, GltfBuilder, Mesh, MeshRef, MorphTarget, NodeRef, Result, limits};
+use crate::{Error, GltfBuilder, Mesh, MeshRef, NodeRef, Result, limits};
 
-/// A node whose mesh has morph targets, with the blend channel of each.
+/// A node whose mesh has morph targets, with their blend channels.
 pub(super) type Morphing<'a> = (NodeRef, Vec<&'a ufbx::BlendChannel>);
 
 pub(super) fn add<'a>(
@@ -29,11 +29,12 @@ pub(super) fn add<'a>(
         if mesh.num_triangles == 0 {
             continue;
         }
-        let channels = blend_channels(mesh);
+        let channels = shapes::channels(mesh);
         let key =
             (mesh.element.typed_id, holder.materials.iter().map(|m| m.element.typed_id).collect());
         if !added.contains_key(&key) {
-            size += (12 * mesh.num_vertices as u64).saturating_mul(1 + channels.len() as u64);
+            let targets: u64 = channels.iter().map(|channel| channel.keyframes.len() as u64).sum();
+            size += (12 * mesh.num_vertices as u64).saturating_mul(1 + targets);
             limits::check_bytes("the meshes unpack to", size)?;
             let binding = Binding::of(mesh, nodes)?;
             let parts = parts(holder, mesh, binding.as_ref(), &mut materials);
@@ -48,11 +49,6 @@ pub(super) fn add<'a>(
         morphing.extend((!channels.is_empty()).then_some((node, channels)));
     }
     Ok(morphing)
-}
-
-fn blend_channels(mesh: &ufbx::Mesh) -> Vec<&ufbx::BlendChannel> {
-    let channels = mesh.blend_deformers.iter().flat_map(|deformer| deformer.channels.iter());
-    channels.map(|channel| &**channel).filter(|channel| channel.target_shape.is_some()).collect()
 }
 
 /// A mesh's skin.
@@ -131,8 +127,10 @@ fn parts(
             (triangles.joints, triangles.weights) =
                 vertices.iter().map(|&v| binding.influences[v]).unzip();
         }
-        triangles.morph_targets =
-            blend_channels(mesh).into_iter().map(|c| morph_target(c, &vertices)).collect();
+        triangles.morph_targets = shapes::channels(mesh)
+            .into_iter()
+            .flat_map(|c| shapes::targets(c, &vertices))
+            .collect();
         Mesh { name: name.to_string(), ..triangles }
     };
     mesh.material_parts.iter().filter(|part| part.num_triangles > 0).map(read).collect()
@@ -188,25 +186,4 @@ fn triangulate(
         );
     }
     (Mesh { triangles, ..out }, vertices)
-}
-
-fn morph_target(channel: &ufbx::BlendChannel, vertices: &[usize]) -> MorphTarget {
-    // The shape is reached at its full weight, which need not be 100 percent.
-    let full =
-        channel.keyframes.last().map(|key| key.target_weight).filter(|full| full.abs() > 1e-6);
-    let offsets = |shape: &ufbx::BlendShape| {
-        let offset = |&vertex: &usize| {
-            let index = ufbx::get_blend_shape_offset_index(shape, vertex) as usize;
-            let share = shape.offset_weights.get(index).unwrap_or(&1.0) / full.unwrap_or(1.0);
-            let offset = shape.position_offsets.get(index);
-            offset.map_or(Vec3::ZERO, |&offset| (vector(offset) * share).as_vec3())
-        };
-        vertices.iter().map(offset).collect()
-    };
-    MorphTarget {
-        name: channel.element.name.to_string(),
-        weight: channel.weight as f32,
-        positions: channel.target_shape.as_deref().map(offsets).unwrap_or_default(),
-        normals: Vec::new(),
-    }
 }

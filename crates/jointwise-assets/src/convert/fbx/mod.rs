@@ -4,6 +4,7 @@ mod materials;
 mod meshes;
 mod nodes;
 mod sampling;
+mod shapes;
 mod takes;
 mod whole;
 

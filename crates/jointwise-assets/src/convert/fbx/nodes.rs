@@ -16,7 +16,7 @@ const ROUNDING: f64 = 1e-5;
 /// What an FBX node became. Lists of these go by ufbx's `typed_id`, which puts parents first.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Plain {
-    /// `None` for the scene's root, unless it holds or moves something.
+    /// `None` for the scene's root, unless it holds, moves or deforms something.
     pub node: Option<NodeRef>,
     /// The node above it that undoes its parent's stretch.
     pub unscaler: Option<NodeRef>,
@@ -40,7 +40,12 @@ pub(super) fn add(builder: &mut GltfBuilder, scene: &Scene, takes: &[&BakedAnim]
         let parent = node.parent.as_ref().and_then(|parent| all[id(parent)].node);
         let unscaler =
             is_split.then(|| builder.add_node(format!("{name} (unscale)"), parent, above));
-        let is_needed = !node.is_root || node.mesh.is_some() || own != Transform::IDENTITY;
+        let is_bone = || {
+            let mut bones = scene.skin_clusters.iter().flat_map(|cluster| &cluster.bone_node);
+            bones.any(|bone| bone.is_root)
+        };
+        let is_needed =
+            !node.is_root || node.mesh.is_some() || own != Transform::IDENTITY || is_bone();
         all[id(node)] = Plain {
             node: is_needed.then(|| builder.add_node(name, unscaler.or(parent), own)),
             unscaler,

@@ -14,7 +14,7 @@ use ufbx::{BakedAnim, BakedAnimRoot, BakedNode, Node, Scene};
 use super::meshes::Morphing;
 use super::nodes::{Plain, differs, id, plain_transforms, scale_source, undone_parent};
 use super::sampling::{TOLERANCE, sample, strays};
-use super::{refusal, vector};
+use super::{refusal, shapes, vector};
 use crate::{AnimationRef, GltfBuilder, Keys, NodeRef, Result, limits};
 
 /// The keys of each take, with none added between them.
@@ -202,10 +202,8 @@ impl<'a> Take<'a> {
             return Ok(());
         }
         let evaluate = |time| -> Vec<f32> {
-            channels
-                .iter()
-                .map(|channel| ufbx::evaluate_blend_weight(self.anim, channel, time) as f32)
-                .collect()
+            let amount = |channel| ufbx::evaluate_blend_weight(self.anim, channel, time);
+            channels.iter().flat_map(|channel| shapes::weights(channel, amount(channel))).collect()
         };
         let strays = |a: &Vec<f32>, b: &Vec<f32>, t: f32, truth: &Vec<f32>| {
             (0..a.len()).any(|n| (a[n] + (b[n] - a[n]) * t - truth[n]).abs() > 10.0 * TOLERANCE)
