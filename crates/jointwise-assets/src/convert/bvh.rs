@@ -95,7 +95,7 @@ impl<'a> Skeleton<'a> {
 
     /// A name runs to the end of its line, so it may hold spaces and colons.
     fn open_joint(&mut self, words: &mut Words<'a>, parent: Option<u32>) -> Result<u32> {
-        let written = words.rest_of_line(&['{']);
+        let written = words.rest_of_line(b"{");
         limits::check_nodes(self.joints.len() + 1).map_err(|error| words.place(written, error))?;
         words.keyword(&["{"])?;
         let name = written.strip_prefix('"').and_then(|name| name.strip_suffix('"'));
@@ -156,7 +156,7 @@ fn is_root(word: &str) -> bool {
 
 /// An end site only says how long the last bone is drawn. It has no name, and is no node.
 fn skip_end_site(words: &mut Words<'_>) -> Result<()> {
-    words.rest_of_line(&['{']);
+    words.rest_of_line(b"{");
     words.keyword(&["{"])?;
     loop {
         match words.keyword(&["OFFSET", "CHANNELS", "}"])? {

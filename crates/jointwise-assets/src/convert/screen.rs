@@ -2,7 +2,9 @@
 //!
 //! The readers check the same, and can name the line. So a doubtful case passes here.
 
+use std::collections::HashSet;
 use std::fs::File;
+use std::hash::{BuildHasher, RandomState};
 use std::io::{BufRead, BufReader, Read, Seek};
 use std::ops::ControlFlow::{Break, Continue};
 use std::path::Path;
@@ -31,6 +33,7 @@ pub(crate) fn screen(name: &Path, file: &File, size: u64) -> Result<()> {
         }
         Format::Gltf => count_gltf(file),
         Format::Bvh => count_bvh(file, size),
+        Format::Obj => count_obj(file),
         Format::Stl if !stl::is_text(&head, size) => stl::count_facets(&head, size).map(drop),
         #[cfg(feature = "fbx")]
         Format::Fbx => super::fbx::screen(&head, file, size),
@@ -101,5 +104,22 @@ fn count_bvh(mut file: impl BufRead, size: u64) -> Result<()> {
             return Ok(Break(()));
         }
         Ok(Continue(()))
+    })
+}
+
+/// Counts the different names that faces come under.
+fn count_obj(mut file: impl BufRead) -> Result<()> {
+    let (hasher, mut names) = (RandomState::new(), HashSet::new());
+    let (mut name, mut has_objects) = (None, false);
+    for_each_piece(&mut file, b'\n', |line| {
+        match line {
+            [kind @ (b'o' | b'g'), b' ', rest @ ..] if *kind == b'o' || !has_objects => {
+                name = Some(hasher.hash_one(rest.trim_ascii()));
+                has_objects = *kind == b'o';
+            }
+            [b'f', b' ', ..] => names.extend(name.take()),
+            _ => {}
+        }
+        limits::check_nodes(names.len()).map(Continue)
     })
 }

@@ -78,9 +78,9 @@ impl<'a> Words<'a> {
         self.peek().is_some_and(|word| word.eq_ignore_ascii_case(keyword)) && self.next().is_some()
     }
 
-    /// What is left of the line, or of the line before the first of `stops`.
-    pub fn rest_of_line(&mut self, stops: &[char]) -> &'a str {
-        let end = self.rest.find(|c| matches!(c, '\n' | '\r') || stops.contains(&c));
+    /// What is left of the line, or of the line before the first of `stops`, which are ASCII.
+    pub fn rest_of_line(&mut self, stops: &[u8]) -> &'a str {
+        let end = self.rest.bytes().position(|b| b == b'\n' || b == b'\r' || stops.contains(&b));
         let (line, rest) = self.rest.split_at(end.unwrap_or(self.rest.len()));
         self.rest = rest;
         line.trim()

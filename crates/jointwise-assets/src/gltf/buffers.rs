@@ -135,20 +135,26 @@ impl Loader<'_> {
         let length = buffer.require("byteLength")?;
         let claimed = length.value.as_f64().unwrap_or(0.0) as u64;
         limits::check_bytes("the buffer claims", claimed).map_err(|error| length.place(error))?;
+        let short = |name: &str, held: u64| {
+            let evidence = format!("{claimed} bytes are claimed, but {name} holds {held}");
+            length.place(Error::cut(evidence))
+        };
         let (bytes, name) = match (buffer.get("uri"), binary) {
             (Some(uri), _) => {
                 let text = uri.text()?;
                 let name = if is_data(text) { "its data URI".into() } else { format!("`{text}`") };
+                // A small file is read all the same, since it may be a Git LFS pointer.
+                let path = if is_data(text) { None } else { self.find(text).ok() };
+                let size = path.and_then(|path| Some(path.metadata().ok()?.len()));
+                if let Some(held) = size.filter(|size| (1 << 20..claimed).contains(size)) {
+                    return Err(short(&name, held));
+                }
                 (self.fetch(text).map_err(|error| uri.place(error))?, name)
             }
             (None, Some(binary)) => (binary.clone(), "the binary chunk".into()),
             (None, None) => return Err(buffer.error("has no `uri`, and no binary chunk fills it")),
         };
-        bytes.slice(0, length.whole()?).ok_or_else(|| {
-            let held = bytes.len();
-            length
-                .place(Error::cut(format!("{claimed} bytes are claimed, but {name} holds {held}")))
-        })
+        bytes.slice(0, length.whole()?).ok_or_else(|| short(&name, bytes.len() as u64))
     }
 
     fn embed_image(&mut self, document: &mut Document, index: usize) -> Result<()> {
@@ -188,13 +194,7 @@ impl Loader<'_> {
         if is_data(uri) {
             return decode_data(uri).map(Bytes::from);
         }
-        let name = local_name(uri)?;
-        // Some exporters write a `%` in a file's name as it is.
-        let decoded = String::from_utf8_lossy(&percent_decode(name)).into_owned();
-        let path = self.folder.find(&decoded).or_else(|error| match error.kind() {
-            ErrorKind::Io => self.folder.find(name).map_err(|_| error),
-            _ => Err(error),
-        })?;
+        let path = self.find(uri)?;
         if let Some(bytes) = self.files.get(&path) {
             return Ok(bytes.clone());
         }
@@ -203,6 +203,16 @@ impl Loader<'_> {
         let bytes = Bytes::from(self.folder.read(path.clone())?);
         self.files.insert(path, bytes.clone());
         Ok(bytes)
+    }
+
+    fn find(&self, uri: &str) -> Result<PathBuf> {
+        let name = local_name(uri)?;
+        // Some exporters write a `%` in a file's name as it is.
+        let decoded = String::from_utf8_lossy(&percent_decode(name)).into_owned();
+        self.folder.find(&decoded).or_else(|error| match error.kind() {
+            ErrorKind::Io => self.folder.find(name).map_err(|_| error),
+            _ => Err(error),
+        })
     }
 }
 

@@ -179,6 +179,9 @@ fn uris_are_read_as_people_write_them() {
     refused(files.open(Draft::triangle().text_with("gone.bin"), false), "`gone.bin` is missing");
     fs::write(files.0.path().join("model/short.bin"), [0; 8]).unwrap();
     refused(files.open(Draft::triangle().text_with("short.bin"), false), "`short.bin` holds 8");
+    fs::File::create(files.0.path().join("model/half.bin")).unwrap().set_len(1 << 30).unwrap();
+    let text = Draft::triangle().text_with("half.bin").replace(": 36,", ": 2e9,");
+    refused(files.open(text, false), "`half.bin` holds 1073741824");
 }
 
 #[test]

@@ -42,11 +42,13 @@ fn assert_too_many(result: Result<Model, Error>) {
 }
 
 #[test]
-fn too_many_nodes_are_refused_in_gltf_and_bvh() {
+fn too_many_nodes_are_refused_in_gltf_bvh_and_obj() {
     let json = format!(r#"{{"a":"\"nodes[","nodes":[{}{{}}]}}"#, "{},".repeat(limits::NODES));
     assert_too_many(open_padded("a.glb", [glb(PADDED, PADDED / 2), json.clone().into()].concat()));
     assert_too_many(open_padded("a.gltf", json));
     assert_too_many(open_padded("a.bvh", "HIERARCHY\n".to_owned() + &"ROOT\n".repeat(TOO_MANY)));
+    let objects: String = (0..TOO_MANY).map(|name| format!("o {name}\nf 1\n")).collect();
+    assert_too_many(open_padded("a.obj", objects));
 }
 
 #[test]
