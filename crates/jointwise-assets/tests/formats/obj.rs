@@ -178,7 +178,7 @@ fn polygons_of_any_shape_are_tiled_from_any_corner_in_either_direction() {
     let mut random = Random::new(8);
     for count in 4..24 {
         let ray = |n: u8| Vec2::from_angle(TAU * f32::from(n) / f32::from(count));
-        outlines.push((0..count).map(|n| ray(n) * random.range(0.1, 1.0) as f32).collect());
+        outlines.push((0..count).map(|n| ray(n) * random.range(0.1, 1.0)).collect());
     }
     for mut outline in outlines {
         for _ in 0..outline.len() {
