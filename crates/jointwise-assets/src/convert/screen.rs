@@ -16,7 +16,7 @@ use crate::gltf::Container;
 use crate::{Error, Result, limits, text};
 
 /// A smaller file is read whole in no time.
-const LARGE: u64 = 32 << 20;
+const LARGE: u64 = 8 << 20;
 
 pub(crate) fn screen(name: &Path, file: &File, size: u64) -> Result<()> {
     if size < LARGE {
