@@ -41,6 +41,9 @@ pub fn run(args: &Bake, source: &mut Source) -> Result<()> {
     show_warnings(&mut player, source);
     files.inputs.iter().for_each(|input| baked.gltf.protect(input));
     baked.gltf.save(&args.output)?;
+    for warning in baked.gltf.warnings() {
+        tell(&source.warning(&Problem::from(warning), true));
+    }
     if args.output.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("glb")) {
         let warning = format!("`{}` holds binary glTF, whatever its name", args.output.display());
         tell(&source.warning(&Problem::new(warning).help("call it `.glb`"), true));

@@ -155,3 +155,19 @@ fn the_fox_walks_with_one_paw_pinned() {
         }
     }
 }
+
+#[test]
+fn copies_of_a_model_with_an_unknown_extension_give_a_warning() {
+    let folder = Folder::new();
+    let model = r#"{"asset":{"version":"2.0"},"extensionsUsed":["ACME_rope"],"nodes":[{}]}"#;
+    folder.write("roped.gltf", model);
+    for (count, warns) in [(1, false), (2, true)] {
+        folder.write(
+            "a.toml",
+            format!("[[model]]\nname = 'a'\nfile = 'roped.gltf'\ncount = {count}"),
+        );
+        let output = folder.run(&["bake", "a.toml", "-o", "a.glb"]);
+        assert!(output.status.success());
+        assert_eq!(String::from_utf8_lossy(&output.stderr).contains("ACME_rope"), warns);
+    }
+}

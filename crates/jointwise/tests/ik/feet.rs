@@ -122,10 +122,10 @@ fn a_locked_foot_stays_while_planted_and_is_let_go_smoothly() {
 fn easing_spreads_a_step_for_the_pelvis_and_a_swinging_foot_but_not_a_planted_one() {
     let mut walker = Walker::new(Transform::IDENTITY, 2, |feet| feet.with_easing(0.15).unwrap());
     let (normal, lift) = (Vec3::new(0.0, 0.96, -0.28), 1.0 - 0.9 * 0.6f32.cos());
-    let step = |point: Vec3| if point.z > 0.71 { 0.2 } else { 0.0 };
+    let step = |point: Vec3| if point.z > 0.715 { 0.2 } else { 0.0 };
     let mut last = [lift, 1.0];
-    for frame in 0..90 {
-        walker.step(frame as f32 * 0.02, 0.6, |instance, point| match instance {
+    for frame in 0..120 {
+        walker.step(frame as f32 * 0.01, 0.6, |instance, point| match instance {
             0 => Some(Ground::new(step(point), Vec3::Y)),
             _ => slope(normal, point),
         });

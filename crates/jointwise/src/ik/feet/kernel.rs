@@ -131,7 +131,8 @@ impl Place<'_> {
             return nowhere(if ground.is_some() { f32::NAN } else { -1.0 });
         };
         if feet.easing > 0.0 {
-            tread = stance.ease(spot, tread, lift, (-3.0 * self.elapsed / feet.easing).exp());
+            let kept = (-3.0 * self.elapsed / feet.easing).exp();
+            tread = stance.ease(spot, tread, [lift, length * self.elapsed], kept);
         }
         let Tread { height, normal, sag } = tread;
         Footing { spot: spot.with_y(height), normal, sag, weight: stance.weight() }

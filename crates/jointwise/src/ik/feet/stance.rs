@@ -4,8 +4,10 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 
 /// A foot is planted while lifted by less than the first share of its leg, and free past the second.
 const LIFTS: [f32; 2] = [0.02, 0.08];
-/// Likewise, the lifts below which a foot's ground is not eased at all, and above which it is fully.
+/// A foot's ground is not eased below the first of these lifts, and fully above the second.
 const EASED_LIFTS: [f32; 2] = [0.04, 0.1];
+/// Likewise for its speed, in leg lengths a second: a walk swings its feet low, but fast.
+const EASED_SPEEDS: [f32; 2] = [0.8, 1.6];
 /// The cosine of the steepest tilt, 60°.
 const STEEPEST: f32 = 0.5;
 
@@ -118,16 +120,24 @@ impl Stance {
         foot + Vec3::new(slip.x, 0.0, slip.y)
     }
 
-    /// The ground to use at `spot`, where `kept` of each sudden change is yet to come. A foot that
-    /// is hardly `lift`ed has all of it at once; the pelvis can still rise late, as knees bend.
-    pub(super) fn ease(&mut self, spot: Vec3, tread: Tread, lift: f32, kept: f32) -> Tread {
+    /// The ground to use at `spot`, where `kept` of each sudden change is yet to come. A planted
+    /// foot has all of it at once; the pelvis can still rise late, as knees bend. `pace` is how far
+    /// a foot would have gone since the last time, at one leg length a second.
+    pub(super) fn ease(
+        &mut self,
+        spot: Vec3,
+        tread: Tread,
+        [lift, pace]: [f32; 2],
+        kept: f32,
+    ) -> Tread {
         let Tread { height, normal, .. } = tread;
         let plane = [spot.with_y(height), normal];
         let mut eased = Eased { plane, lag: 0.0, normal, pelvis_lag: 0.0 };
         if let Some(last) = self.eased {
-            let ([point, was], [low, high]) = (last.plane, EASED_LIFTS);
+            let [point, was] = last.plane;
             let drop = point.y - was.xz().dot((spot - point).xz()) / was.y - height;
-            let free = (lift - low).max(0.0).min(high - low) / (high - low);
+            let speed = (spot - point).xz().length() / pace;
+            let free = share_of(lift, EASED_LIFTS).max(share_of(speed, EASED_SPEEDS));
             if (last.lag + last.pelvis_lag + drop).is_finite() {
                 eased.lag = (last.lag + drop) * kept * free;
                 eased.pelvis_lag = ((last.pelvis_lag + drop) * kept).min(eased.lag);
@@ -141,4 +151,9 @@ impl Stance {
             sag: eased.lag - eased.pelvis_lag,
         }
     }
+}
+
+/// From 0 at `low` to 1 at `high`. It is 1 for NaN, the speed of a foot when no time has passed.
+fn share_of(value: f32, [low, high]: [f32; 2]) -> f32 {
+    if value < high { ((value - low) / (high - low)).max(0.0) } else { 1.0 }
 }
