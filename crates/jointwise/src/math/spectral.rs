@@ -30,7 +30,7 @@ pub struct Svd {
 }
 
 impl Svd {
-    /// That of the identity matrix: a start for [`svd_near`].
+    /// That of the identity matrix: a start for [`svd_near`](super::svd_near).
     pub const IDENTITY: Self =
         Self { left: DMat3::IDENTITY, scale: DVec3::ONE, right: DMat3::IDENTITY };
 }
