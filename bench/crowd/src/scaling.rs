@@ -18,8 +18,13 @@ pub fn threads(humanoid: &Humanoid) {
     let mut one = Game::new(humanoid, CHARACTERS).on_one_thread();
     let mut two = Game::new(humanoid, CHARACTERS);
     assert_eq!(one.first_frame_hash(), pool.install(|| two.first_frame_hash()));
-    let [one, two] =
-        race_on_wall_clock([&mut || one.frame(), &mut || pool.install(|| two.frame())]);
+    // Both cores have to be undisturbed at once, which takes longer to come about.
+    let mut best = [f64::INFINITY; 2];
+    for _ in 0..4 {
+        let times = race_on_wall_clock([&mut || one.frame(), &mut || pool.install(|| two.frame())]);
+        best = [best[0].min(times[0]), best[1].min(times[1])];
+    }
+    let [one, two] = best;
     Row::report(
         "threads",
         "ourselves on one thread",

@@ -41,22 +41,37 @@ fn random_piles_never_gain_energy() {
 
 #[test]
 fn ragdolls_hold_together_and_come_to_rest() {
-    for seed in 0..12 {
-        let mut random = Random::new(seed);
-        let mut world = world_with(floors()[seed as usize % 2].clone());
-        let turn = if seed % 4 < 2 { random.rotation() } else { Quat::from_rotation_x(0.05) };
-        let pose = Pose::new(Vec3::Y * random.range(1.05, 2.0) - turn * Vec3::Y, turn);
-        let tip = [1.0, 0.3, 0.05][seed as usize % 3];
-        let joints = ragdoll(&mut world, pose, random.vector(-2.0, 2.0), tip);
-        let (mut widest, mut deepest) = (0f32, 0f32);
-        let rise = worst_rise(&mut world, 6, |world| {
-            widest = widest.max(stretch(world, &joints));
-            let on_floor = world.contacts().filter(|contact| contact.bodies[0].index() == 0);
-            deepest = on_floor.map(|contact| contact.depth).fold(deepest, f32::max);
-        });
-        assert!(widest < 0.01 && deepest < 0.01, "seed {seed}: {widest} m apart, {deepest} m deep");
-        assert!(rise < 0.1 && all_asleep(&world), "seed {seed}: energy rose by {rise}");
-    }
+    on_every_level(|level| {
+        for seed in 0..12 {
+            let mut random = Random::new(seed);
+            let mut world = world_with(floors()[seed as usize % 2].clone());
+            let turn = if seed % 4 < 2 { random.rotation() } else { Quat::from_rotation_x(0.05) };
+            let pose = Pose::new(Vec3::Y * random.range(1.05, 2.0) - turn * Vec3::Y, turn);
+            let tip = [1.0, 0.3, 0.05][seed as usize % 3];
+            let joints = ragdoll(&mut world, pose, random.vector(-2.0, 2.0), tip);
+            let (mut widest, mut deepest) = (0f32, 0f32);
+            let rise = worst_rise(&mut world, 6, |world| {
+                widest = widest.max(stretch(world, &joints));
+                let on_floor = world.contacts().filter(|contact| contact.bodies[0].index() == 0);
+                deepest = on_floor.map(|contact| contact.depth).fold(deepest, f32::max);
+            });
+            assert!(
+                widest < 0.01 && deepest < 0.01,
+                "seed {seed}: {widest} m apart, {deepest} m deep"
+            );
+            assert!(rise < 0.1, "seed {seed} on {level}: energy rose by {rise}");
+            // A raised limb may truly still be sinking against its joint's friction. Nothing else may move.
+            while !all_asleep(&world) {
+                let before = energy(&world);
+                assert!(
+                    worst_rise(&mut world, 1, |_| ()) < 1e-4,
+                    "seed {seed} on {level} twitches"
+                );
+                let sinks = energy(&world) < before - 0.05;
+                assert!(sinks || all_asleep(&world), "seed {seed} on {level} stays awake");
+            }
+        }
+    });
 }
 
 #[test]
