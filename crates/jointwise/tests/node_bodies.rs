@@ -1,15 +1,16 @@
 //! Bodies that drive nodes, and nodes that are let go.
 
+#[path = "support/levels.rs"]
+mod levels;
+
 use jointwise::glam::{Affine3A, Mat3, Quat, Vec3};
 use jointwise::physics::{Body, BodyKind, MassProperties, NodeBody, Pose, Shape, Trail, World};
-use jointwise::{NodeId, Poses, Rig, SimdLevel, Transform};
+use jointwise::{NodeId, Poses, Rig, Transform};
 use jointwise_testkit::Random;
 
-const STEP: f32 = 1.0 / 60.0;
+use levels::on_every_level;
 
-fn on_every_level(test: impl Fn()) {
-    SimdLevel::available().for_each(|level| level.scope(&test));
-}
+const STEP: f32 = 1.0 / 60.0;
 
 fn brick() -> MassProperties {
     MassProperties::from_shape(&Shape::cuboid(Vec3::new(0.1, 0.2, 0.3)).unwrap(), 1000.0).unwrap()

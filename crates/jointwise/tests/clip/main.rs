@@ -3,6 +3,8 @@
 mod bad_input;
 mod curves;
 mod layers;
+#[path = "../support/levels.rs"]
+mod levels;
 mod reference;
 mod root_motion;
 #[cfg(feature = "serde")]

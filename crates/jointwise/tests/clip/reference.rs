@@ -2,12 +2,10 @@
 
 use jointwise::clip::{Channel, Interpolation};
 use jointwise::glam::{DAffine3, DQuat, DVec4, Quat, Vec3};
-use jointwise::{Clip, NodeId, Rig, SimdLevel, Track, Transform};
+use jointwise::{Clip, NodeId, Rig, Track, Transform};
 use jointwise_testkit::Random;
 
-pub fn on_every_level(test: impl Fn()) {
-    SimdLevel::available().for_each(|level| level.scope(&test));
-}
+pub use crate::levels::on_every_level;
 
 /// `count` bones of length `bone`, end to end.
 pub fn chain(count: usize, bone: f32) -> (Rig, Vec<NodeId>) {

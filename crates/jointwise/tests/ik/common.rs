@@ -2,15 +2,13 @@
 
 use jointwise::glam::{DAffine3, Quat, Vec3};
 use jointwise::ik::{Chain, Report, TwoBone};
-use jointwise::{Goal, Limit, NodeId, Poses, Rig, SimdLevel, Transform};
+use jointwise::{Goal, Limit, NodeId, Poses, Rig, Transform};
 use jointwise_testkit::Random;
+
+pub use crate::levels::on_every_level;
 
 /// Leaves a remainder on every level.
 pub const CROWD: usize = 37;
-
-pub fn on_every_level(mut test: impl FnMut()) {
-    SimdLevel::available().for_each(|level| level.scope(&mut test));
-}
 
 /// A chain under one ancestor.
 #[derive(Clone)]

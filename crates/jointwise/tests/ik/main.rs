@@ -7,5 +7,7 @@ mod common;
 mod crowds;
 mod feet;
 mod full_body;
+#[path = "../support/levels.rs"]
+mod levels;
 mod motion;
 mod two_bone;

@@ -2,4 +2,6 @@
 
 mod biped;
 mod fitting;
+#[path = "../support/levels.rs"]
+mod levels;
 mod puppets;

@@ -1,17 +1,14 @@
 //! Taking over, following and handing back.
 
+use jointwise::Poses;
 use jointwise::glam::{Affine3A, Quat, Vec3};
 use jointwise::physics::ragdoll::Puppet;
 use jointwise::physics::{Pose, World};
-use jointwise::{Poses, SimdLevel};
 
 use crate::biped::Biped;
+use crate::levels::on_every_level;
 
 const STEP: f32 = 1.0 / 60.0;
-
-fn on_every_level(test: impl Fn()) {
-    SimdLevel::available().for_each(|level| level.scope(&test));
-}
 
 fn weightless() -> World {
     let mut world = World::new();

@@ -4,5 +4,7 @@ mod blender;
 mod crowds;
 mod edits;
 mod large;
+#[path = "../support/levels.rs"]
+mod levels;
 mod pitfalls;
 mod reference;

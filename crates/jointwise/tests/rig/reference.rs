@@ -1,15 +1,13 @@
 //! Random rigs, and what their world matrices should be.
 
 use jointwise::glam::{Affine3A, DAffine3, Vec3};
-use jointwise::{NodeId, Poses, Rig, SimdLevel, Transform};
+use jointwise::{NodeId, Poses, Rig, Transform};
 use jointwise_testkit::Random;
+
+pub use crate::levels::on_every_level;
 
 /// One lane, part of a block, and whole blocks with a remainder at every width.
 pub const CROWD_SIZES: [usize; 4] = [1, 3, 16, 37];
-
-pub fn on_every_level(test: impl Fn()) {
-    SimdLevel::available().for_each(|level| level.scope(&test));
-}
 
 /// Stretched, and sometimes mirrored.
 pub fn random_basis(random: &mut Random) -> Transform {
