@@ -5,6 +5,8 @@ mod bodies;
 mod contacts;
 mod forces;
 mod joints;
+#[cfg(feature = "contacts")]
+mod queries;
 #[cfg(feature = "serde")]
 mod saved;
 
@@ -17,7 +19,9 @@ use super::state::State;
 use crate::simd::Isa;
 use crate::{Error, SimdLevel};
 #[cfg(feature = "contacts")]
-pub use contacts::{Contact, ContactEvent, RayHit};
+pub use contacts::{Contact, ContactEvent};
+#[cfg(feature = "contacts")]
+pub use queries::RayHit;
 
 /// Rigid bodies, and the joints and contacts among them, stepped at a fixed rate.
 ///
