@@ -74,7 +74,15 @@ impl Form {
             Geometry::Mesh { points, triangles } if kind != BodyKind::Dynamic => Self::Mesh(
                 facets.mesh.get_or_init(|| Arc::new(Mesh::new(points, triangles))).clone(),
             ),
-            Geometry::Mesh { .. } => Self::Hull(match facets.hull.get() {
+            Geometry::Compound { .. } | Geometry::HeightField { .. }
+                if kind != BodyKind::Dynamic =>
+            {
+                let (points, triangles) = shape.to_triangles();
+                Self::Mesh(
+                    facets.mesh.get_or_init(|| Arc::new(Mesh::new(&points, &triangles))).clone(),
+                )
+            }
+            _ => Self::Hull(match facets.hull.get() {
                 Some(hull) => hull.clone(),
                 None => {
                     let (points, triangles) = shape.hull()?.to_triangles();

@@ -7,6 +7,7 @@ mod saved;
 use glam::{Affine3A, DMat3, DQuat, DVec3, Mat3, Quat, Vec3};
 
 use super::checks::{check_positive, determinant};
+use super::shape::compound::map_parts;
 use super::shape::surface::Surface;
 use super::shape::{Geometry, Shape, hull};
 use crate::Error;
@@ -58,8 +59,10 @@ impl MassProperties {
 
     /// Of a shape filled at `density` (kg/m³).
     ///
+    /// A compound is the sum of its parts, each whole: where they overlap, both count.
+    ///
     /// # Errors
-    /// If the density is not above zero, and for a mesh as [`MassProperties::from_mesh`].
+    /// If the density is not above zero, for a height field, and for a mesh as [`MassProperties::from_mesh`].
     pub fn from_shape(shape: &Shape, density: f32) -> Result<Self, Error> {
         let (volume, squares) = match shape.geometry() {
             Geometry::Cuboid { size } => {
@@ -71,6 +74,16 @@ impl MassProperties {
             Geometry::Cylinder { radius, length } => cylinder(radius.into(), length.into()),
             Geometry::Hull { points, triangles } | Geometry::Mesh { points, triangles } => {
                 return Self::from_mesh(points, triangles, density);
+            }
+            Geometry::Compound { parts } => {
+                check_positive("the density", density)?;
+                let placed = map_parts(parts, |part| Self::from_shape(part, density))?
+                    .into_iter()
+                    .map(|(part, pose)| part.rotated(pose.rotation)?.translated(pose.position));
+                return Self::sum(&placed.collect::<Result<Vec<_>, _>>()?);
+            }
+            Geometry::HeightField { .. } => {
+                return Err(Error::invalid("a height field", "has no inside, and so no mass"));
             }
         };
         Self::filled((volume, DVec3::ZERO, DMat3::from_diagonal(squares)), density)

@@ -1,7 +1,9 @@
 //! The solid forms that bodies collide with and take their mass from.
 
+pub(super) mod compound;
 #[cfg(feature = "contacts")]
 pub(super) mod facets;
+pub(super) mod height_field;
 pub(super) mod hull;
 mod round;
 #[cfg(feature = "serde")]
@@ -9,15 +11,19 @@ mod saved;
 mod stretch;
 pub(super) mod surface;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 
+use super::Pose;
 use super::checks::check_positive;
 use crate::Error;
+use compound::{Parts, enclosing, map_parts};
+use height_field::Grid;
 use surface::Surface;
 
-/// A box, sphere, capsule, cylinder, convex hull or triangle mesh, in its body's frame.
+/// A box, sphere, capsule, cylinder, convex hull, triangle mesh or height field, or several of them
+/// as a compound, in its body's frame.
 ///
 /// Sizes are metres. A shape is always valid, never changes, and is cheap to clone: bodies that
 /// share one also share what collision builds from it.
@@ -27,20 +33,25 @@ pub struct Shape(Arc<Shared>);
 
 struct Shared {
     form: Form,
+    bounds: (Vec3, Vec3),
+    convex_parts: OnceLock<Result<Shape, Error>>,
     #[cfg(feature = "contacts")]
     facets: facets::Facets,
 }
 
+/// Saved files hold the index of a variant, so a new one goes last.
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
-enum Form {
+enum Form<P = Parts> {
     Cuboid { size: Vec3 },
     Sphere { radius: f32 },
     Capsule { radius: f32, length: f32 },
     Cylinder { radius: f32, length: f32 },
     Hull { points: Vec<Vec3>, triangles: Vec<[u32; 3]> },
     Mesh { points: Vec<Vec3>, triangles: Vec<[u32; 3]> },
+    Compound(P),
+    HeightField { heights: Vec<f32>, columns: usize, spacing: Vec2 },
 }
 
 /// What a [`Shape`] is made of, for drawing it or handing it to another engine.
@@ -84,6 +95,20 @@ pub enum Geometry<'a> {
         points: &'a [Vec3],
         /// Its faces.
         triangles: &'a [[u32; 3]],
+    },
+    /// Several shapes as one.
+    Compound {
+        /// Each with its pose in the compound's frame. None is itself a compound.
+        parts: &'a [(Shape, Pose)],
+    },
+    /// Terrain over a grid in x and z, centred on the origin: see [`Shape::height_field`].
+    HeightField {
+        /// The y of each point, row by row. A row runs along +x, and rows follow along +z.
+        heights: &'a [f32],
+        /// How many heights a row has.
+        columns: usize,
+        /// Between neighbouring points, along x and along z.
+        spacing: Vec2,
     },
 }
 
@@ -140,6 +165,21 @@ impl Shape {
         Self::checked(Form::Mesh { points, triangles })
     }
 
+    /// Terrain: a grid of `heights` along y, centred on the origin in x and z.
+    ///
+    /// Heights come row by row, `columns` to a row. A row runs along +x, and rows follow along +z,
+    /// with `spacing` between neighbours in x and in z. Each cell is two triangles, which share the
+    /// diagonal from its lowest x and z to its highest. Like a mesh, it has two sides and no
+    /// inside. It has no mass either, and a dynamic body cannot have it.
+    ///
+    /// # Errors
+    /// Unless there are at least 2 whole rows of at least 2 columns, at most 2²⁸ heights, all of
+    /// them finite, and the spacing is finite and above zero.
+    #[doc(alias("heightfield", "heightmap", "terrain"))]
+    pub fn height_field(heights: &[f32], columns: usize, spacing: Vec2) -> Result<Self, Error> {
+        Self::checked(Form::HeightField { heights: heights.to_vec(), columns, spacing })
+    }
+
     fn checked(form: Form) -> Result<Self, Error> {
         match &form {
             Form::Cuboid { size } => {
@@ -161,9 +201,15 @@ impl Shape {
             Form::Hull { points, triangles } | Form::Mesh { points, triangles } => {
                 surface::check(points, triangles)?;
             }
+            Form::Compound(parts) => parts.check()?,
+            &Form::HeightField { ref heights, columns, spacing } => {
+                Grid { heights, columns, spacing }.check()?;
+            }
         }
         Ok(Self(Arc::new(Shared {
+            bounds: form.bounds(),
             form,
+            convex_parts: OnceLock::new(),
             #[cfg(feature = "contacts")]
             facets: Default::default(),
         })))
@@ -178,36 +224,61 @@ impl Shape {
             &Form::Cylinder { radius, length } => Geometry::Cylinder { radius, length },
             Form::Hull { points, triangles } => Geometry::Hull { points, triangles },
             Form::Mesh { points, triangles } => Geometry::Mesh { points, triangles },
+            Form::Compound(parts) => Geometry::Compound { parts: &parts.0 },
+            &Form::HeightField { ref heights, columns, spacing } => {
+                Geometry::HeightField { heights, columns, spacing }
+            }
         }
     }
 
     /// The lowest and highest corners of the box around the shape, in its own frame.
     pub fn bounds(&self) -> (Vec3, Vec3) {
-        let half = match self.geometry() {
-            Geometry::Cuboid { size } => size / 2.0,
-            Geometry::Sphere { radius } => Vec3::splat(radius),
-            Geometry::Capsule { radius, length } => Vec3::splat(radius) + Vec3::Y * length / 2.0,
-            Geometry::Cylinder { radius, length } => Vec3::new(radius, length / 2.0, radius),
-            Geometry::Hull { points, .. } | Geometry::Mesh { points, .. } => {
-                let empty = (Vec3::INFINITY, Vec3::NEG_INFINITY);
-                return points.iter().fold(empty, |(low, high), &p| (low.min(p), high.max(p)));
-            }
-        };
-        (-half, half)
+        self.0.bounds
     }
 
-    /// The convex hull of a mesh. Any other shape is convex already, and is returned as it is.
+    /// The convex hull of a mesh, height field or compound. Any other shape is convex already, and
+    /// is returned as it is.
     ///
     /// # Errors
-    /// If the mesh is flat.
+    /// If the shape is flat.
     pub fn hull(&self) -> Result<Self, Error> {
         match self.geometry() {
             Geometry::Mesh { points, .. } => Self::convex_hull(points),
+            Geometry::HeightField { .. } => Self::convex_hull(&self.to_triangles().0),
+            Geometry::Compound { parts } => compound::hull(parts),
             _ => Ok(self.clone()),
         }
     }
 
+    /// What a dynamic body with this shape collides as: a mesh is cut into a compound of hulls, or
+    /// gives one hull if it is convex. So is each mesh in a compound. Convex shapes stay as they are.
+    ///
+    /// The first call does the work, and every clone of the shape shares the result.
+    ///
+    /// # Errors
+    /// For a height field, and for a flat mesh.
+    #[doc(alias("convex decomposition", "vhacd"))]
+    pub fn convex_parts(&self) -> Result<Self, Error> {
+        let cached = |work: &dyn Fn() -> _| self.0.convex_parts.get_or_init(work).clone();
+        match self.geometry() {
+            Geometry::Mesh { .. } => cached(&|| self.hull()),
+            Geometry::Compound { parts } if !parts.iter().all(|part| part.0.is_convex()) => {
+                cached(&|| Self::compound(&map_parts(parts, Self::convex_parts)?))
+            }
+            Geometry::HeightField { .. } => Err(Error::invalid(
+                "a height field",
+                "has no inside, so it can only be the shape of a fixed or kinematic body",
+            )),
+            _ => Ok(self.clone()),
+        }
+    }
+
+    fn is_convex(&self) -> bool {
+        !matches!(self.0.form, Form::Mesh { .. } | Form::Compound(_) | Form::HeightField { .. })
+    }
+
     /// The surface as points and triangles, anticlockwise from outside. Round shapes are faceted.
+    /// A compound gives all its parts, also where one lies inside another.
     pub fn to_triangles(&self) -> (Vec<Vec3>, Vec<[u32; 3]>) {
         match self.geometry() {
             Geometry::Cuboid { size } => round::cuboid(size),
@@ -217,6 +288,10 @@ impl Shape {
             Geometry::Hull { points, triangles } | Geometry::Mesh { points, triangles } => {
                 (points.to_vec(), triangles.to_vec())
             }
+            Geometry::Compound { parts } => compound::to_triangles(parts),
+            Geometry::HeightField { heights, columns, spacing } => {
+                Grid { heights, columns, spacing }.to_triangles()
+            }
         }
     }
 
@@ -224,6 +299,27 @@ impl Shape {
     #[cfg(feature = "contacts")]
     pub(super) fn facets(&self) -> &facets::Facets {
         &self.0.facets
+    }
+}
+
+impl Form {
+    fn bounds(&self) -> (Vec3, Vec3) {
+        let half = match *self {
+            Self::Cuboid { size } => size / 2.0,
+            Self::Sphere { radius } => Vec3::splat(radius),
+            Self::Capsule { radius, length } => Vec3::splat(radius) + Vec3::Y * length / 2.0,
+            Self::Cylinder { radius, length } => Vec3::new(radius, length / 2.0, radius),
+            Self::Hull { ref points, .. } | Self::Mesh { ref points, .. } => {
+                return enclosing(points.iter().map(|&point| (point, point)));
+            }
+            Self::Compound(ref parts) => {
+                return enclosing(parts.0.iter().map(|(shape, pose)| shape.bounds_at(*pose)));
+            }
+            Self::HeightField { ref heights, columns, spacing } => {
+                return Grid { heights, columns, spacing }.bounds();
+            }
+        };
+        (-half, half)
     }
 }
 

@@ -8,6 +8,8 @@ type Triangles = (Vec<Vec3>, Vec<[u32; 3]>);
 
 /// Facets around a circle: enough that a sphere's lie within 1% of its radius.
 const AROUND: u32 = 32;
+/// Those of a capsule.
+pub(super) const MOST_POINTS: u32 = AROUND * AROUND / 2 + 2;
 
 pub(super) fn cuboid(size: Vec3) -> Triangles {
     let corner =
