@@ -60,6 +60,8 @@ pub(super) struct Material {
     pub rolling_resistance: f32,
     pub member: u32,
     pub collides_with: u32,
+    /// Whether it only reports what it overlaps.
+    pub sensor: bool,
 }
 
 impl Body {
@@ -91,6 +93,7 @@ impl Body {
                 rolling_resistance: 0.0,
                 member: !0,
                 collides_with: !0,
+                sensor: false,
             },
         }
     }
@@ -179,6 +182,13 @@ impl Body {
         Self { material: Material { member, collides_with, ..self.material }, ..self }
     }
 
+    /// As a sensor: its shape pushes nothing and nothing pushes it, and the world reports the bodies
+    /// that enter and leave it. Groups and ignored pairs choose which.
+    #[doc(alias("trigger"))]
+    pub fn with_sensor(self) -> Self {
+        Self { material: Material { sensor: true, ..self.material }, ..self }
+    }
+
     /// With unit rotations and the inertia that it chose.
     pub(super) fn checked(mut self) -> Result<Self, Error> {
         check_kind(self.kind, self.mass.as_ref())?;
@@ -191,9 +201,7 @@ impl Body {
         check_range("the rolling resistance", self.material.rolling_resistance, 0.0, LARGEST)?;
         self.pose = self.pose.checked()?;
         if let Some((shape, pose)) = &mut self.shape {
-            let (low, high) = shape.bounds();
-            check_vector("the shape's extent", low.abs().max(high.abs()))?;
-            *pose = pose.checked()?;
+            *pose = check_shape(shape, *pose)?;
         }
         if let Some(mass) = &mut self.mass {
             check_vector("the centre of mass", mass.center())?;
@@ -203,6 +211,13 @@ impl Body {
         }
         Ok(self)
     }
+}
+
+/// Gives the shape's pose, with a unit rotation.
+pub(super) fn check_shape(shape: &Shape, pose: Pose) -> Result<Pose, Error> {
+    let (low, high) = shape.bounds();
+    check_vector("the shape's extent", low.abs().max(high.abs()))?;
+    pose.checked()
 }
 
 pub(super) fn check_kind(kind: BodyKind, mass: Option<&MassProperties>) -> Result<(), Error> {

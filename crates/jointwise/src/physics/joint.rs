@@ -1,14 +1,10 @@
 //! What a caller says of a joint, and what it reads back.
 
-use std::f32::consts::TAU;
-
 use glam::{Quat, Vec3};
 
-use super::BodyId;
-use super::checks::{check_range, check_rotation, check_vector};
-use super::joint_record::{Drive, Freedom, JointRecord};
+use super::joint_record::Freedom;
 use super::slots::Key;
-use crate::Error;
+use super::{BodyId, Motor};
 use crate::ik::Limit;
 
 /// Names a joint in a [`World`](super::World). Once the joint is removed, the id is refused.
@@ -39,13 +35,19 @@ pub struct JointId(pub(super) Key);
 pub struct Joint {
     pub(super) child: BodyId,
     pub(super) parent: Option<BodyId>,
-    pub(super) anchor: Vec3,
+    /// The parent's, then the child's.
+    pub(super) anchors: [Vec3; 2],
     pub(super) axis: Vec3,
     pub(super) freedom: Freedom,
     pub(super) limit: Option<Limit>,
     pub(super) rest: Option<Quat>,
     pub(super) motor: Option<Motor>,
+    pub(super) range: Option<[f32; 2]>,
+    /// Its frequency and damping ratio.
+    pub(super) spring: Option<[f32; 2]>,
     pub(super) friction: f32,
+    /// A force, then a torque.
+    pub(super) breaks_at: [f32; 2],
     pub(super) collides: bool,
 }
 
@@ -56,13 +58,16 @@ impl Joint {
         Self {
             child,
             parent,
-            anchor,
+            anchors: [anchor; 2],
             axis: Vec3::X,
             freedom: Freedom::Ball,
             limit: None,
             rest: None,
             motor: None,
+            range: None,
+            spring: None,
             friction: 0.0,
+            breaks_at: [f32::INFINITY; 2],
             collides: false,
         }
     }
@@ -77,6 +82,49 @@ impl Joint {
     #[doc(alias("weld"))]
     pub fn fixed(child: BodyId, parent: Option<BodyId>, anchor: Vec3) -> Self {
         Self { freedom: Freedom::Fixed, ..Self::ball(child, parent, anchor) }
+    }
+
+    /// Lets the child only move along `axis`, which turns with the parent. Its travel is how far
+    /// it has gone from where it starts.
+    #[doc(alias("prismatic", "piston"))]
+    pub fn slider(child: BodyId, parent: Option<BodyId>, anchor: Vec3, axis: Vec3) -> Self {
+        Self { axis, freedom: Freedom::Slider, ..Self::ball(child, parent, anchor) }
+    }
+
+    /// Ties `child_anchor` on the child to `parent_anchor` on the parent, and lets both bodies turn.
+    /// Its travel is the distance between the two.
+    ///
+    /// It is a massless rod of the length that it starts with, unless it has a
+    /// [range](Self::with_range), a [spring](Self::with_spring) or a [motor](Self::with_motor).
+    /// The two bodies still collide, so that a ball on a rope strikes its post.
+    #[doc(alias("rod", "rope", "spring"))]
+    pub fn distance(
+        child: BodyId,
+        parent: Option<BodyId>,
+        child_anchor: Vec3,
+        parent_anchor: Vec3,
+    ) -> Self {
+        Self {
+            anchors: [parent_anchor, child_anchor],
+            freedom: Freedom::Distance,
+            collides: true,
+            ..Self::ball(child, parent, child_anchor)
+        }
+    }
+
+    /// A slider or distance joint whose travel stays from `min` to `max` (metres). Either may be
+    /// infinite. A rope is `with_range(0.0, length)`. A joint that starts outside is eased in.
+    pub fn with_range(self, min: f32, max: f32) -> Self {
+        Self { range: Some([min, max]), ..self }
+    }
+
+    /// A slider or distance joint that springs back to the travel that it starts with. For another
+    /// rest length, give it [`Motor::slide_to`], which this stands for.
+    ///
+    /// `hertz` is the frequency that the two bodies alone would have. A `damping_ratio` of 0 swings
+    /// for ever, and 1 is critical.
+    pub fn with_spring(self, hertz: f32, damping_ratio: f32) -> Self {
+        Self { spring: Some([hertz, damping_ratio]), ..self }
     }
 
     /// Bounded by `limit`, which is about the rest rotation and in the child's own frame.
@@ -98,93 +146,31 @@ impl Joint {
         Self { motor: Some(motor), ..self }
     }
 
-    /// Resisting any turn with up to `torque` (N·m).
-    pub fn with_friction(self, torque: f32) -> Self {
-        Self { friction: torque, ..self }
+    /// Resisting any turn with up to `friction` in N·m. A slider or distance joint resists a change
+    /// of its travel, with up to that in newtons.
+    pub fn with_friction(self, friction: f32) -> Self {
+        Self { friction, ..self }
     }
 
-    /// Letting the two bodies collide with each other, which jointed bodies otherwise do not.
+    /// Breaking for good in the step in which its [`force`](JointState::force) would pass this (N).
+    pub fn with_break_force(self, force: f32) -> Self {
+        Self { breaks_at: [force, self.breaks_at[1]], ..self }
+    }
+
+    /// The same for its [`torque`](JointState::torque) (N·m).
+    pub fn with_break_torque(self, torque: f32) -> Self {
+        Self { breaks_at: [self.breaks_at[0], torque], ..self }
+    }
+
+    /// Letting the two bodies collide with each other, as only those of a distance joint
+    /// otherwise do.
     pub fn with_contacts(self) -> Self {
         Self { collides: true, ..self }
     }
-}
 
-/// Turns a ball joint or a hinge. A hinge follows only the part that is about its axis.
-#[derive(Debug, Clone, Copy, PartialEq)]
-#[must_use]
-pub struct Motor {
-    rotation: Quat,
-    hertz: Option<f32>,
-    damping_ratio: f32,
-    velocity: Vec3,
-    max_torque: f32,
-}
-
-/// Stands for no bound on a torque. Its square is still finite.
-pub(super) const ANY_TORQUE: f32 = 1e18;
-
-impl Motor {
-    /// A critically damped spring toward `rotation`, which is from rest and in the child's frame:
-    /// the goal is `parent * rest * rotation`.
-    ///
-    /// `hertz` is the frequency that the two bodies alone would have. Bodies that hang from them
-    /// make it slower. With 0 the motor is off.
-    pub fn toward(rotation: Quat, hertz: f32) -> Self {
-        Self { rotation, hertz: Some(hertz), ..Self::spin(Vec3::ZERO) }
-    }
-
-    /// Holds the child's angular velocity relative to the parent (rad/s, in the child's axes).
-    pub fn spin(velocity: Vec3) -> Self {
-        Self {
-            rotation: Quat::IDENTITY,
-            hertz: None,
-            damping_ratio: 1.0,
-            velocity,
-            max_torque: ANY_TORQUE,
-        }
-    }
-
-    /// With at most `torque` (N·m). Without this there is no bound.
-    pub fn with_max_torque(self, torque: f32) -> Self {
-        Self { max_torque: torque, ..self }
-    }
-
-    /// With a spring damped by `ratio`: 1 is critical, less overshoots, and more creeps.
-    pub fn with_damping_ratio(self, ratio: f32) -> Self {
-        Self { damping_ratio: ratio, ..self }
-    }
-
-    /// With a goal that is turning at `velocity` (as for [`spin`](Self::spin)), so that a spring
-    /// follows it without lag.
-    pub fn with_velocity(self, velocity: Vec3) -> Self {
-        Self { velocity, ..self }
-    }
-
-    /// In the frame of `record`.
-    pub(super) fn drive(self, record: &JointRecord) -> Result<Drive, Error> {
-        if record.freedom == Freedom::Fixed {
-            return Err(Error::invalid("a fixed joint", "cannot have a motor"));
-        }
-        let rotation = check_rotation("the motor's rotation", self.rotation)?;
-        check_vector("the motor's velocity", self.velocity)?;
-        check_range("the motor's frequency", self.hertz.unwrap_or(0.0), 0.0, 1e6)?;
-        check_range("the motor's damping ratio", self.damping_ratio, 0.0, 1e6)?;
-        let max_torque = self.max_torque.clamp(f32::MIN, ANY_TORQUE);
-        check_range("the motor's torque", max_torque, 0.0, ANY_TORQUE)?;
-        if self.hertz == Some(0.0) || max_torque == 0.0 {
-            return Ok(Drive::default());
-        }
-        let rotation = record.axes.conjugate() * rotation * record.axes;
-        let angle = 2.0 * rotation.x.atan2(rotation.w);
-        let middle = (record.twist[0] + record.twist[1]) / 2.0;
-        Ok(Drive {
-            rotation,
-            angle: angle - TAU * ((angle - middle) / TAU).round(),
-            velocity: record.axes.conjugate() * self.velocity,
-            hertz: self.hertz.unwrap_or(0.0),
-            damping_ratio: self.damping_ratio,
-            max_torque,
-        })
+    /// Keeping the two bodies from colliding with each other while it holds.
+    pub fn without_contacts(self) -> Self {
+        Self { collides: false, ..self }
     }
 }
 
@@ -192,8 +178,20 @@ impl Motor {
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct JointState {
-    /// Where the parent and the child hold the anchor, in the world. Their distance is the error.
+    /// Where the parent and the child hold the anchor, in the world. In a ball joint, a hinge or a
+    /// fixed joint, their distance is the error.
     pub anchors: [Vec3; 2],
     /// The child's turn from rest, in its own frame, as [`Motor::toward`] takes it.
     pub rotation: Quat,
+    /// How far a slider has moved along its axis, or how long a distance joint is (metres). It is 0
+    /// for the other kinds.
+    pub travel: f32,
+    /// What the joint put on the child, as the mean over the step (N, world axes). Its limits,
+    /// motor and friction count. A joint that sleeps keeps its load.
+    #[doc(alias("reaction force", "load"))]
+    pub force: Vec3,
+    /// The same for the torque about the child's anchor (N·m).
+    pub torque: Vec3,
+    /// Whether it has broken. It then holds nothing, until it is removed.
+    pub broken: bool,
 }

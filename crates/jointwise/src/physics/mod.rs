@@ -18,6 +18,7 @@ mod flight;
 mod joint;
 mod joint_record;
 mod mass;
+mod motor;
 mod nodes;
 mod pose;
 pub mod ragdoll;
@@ -32,13 +33,16 @@ mod world;
 pub use body::{Body, BodyId, BodyKind, BodyState};
 #[cfg(feature = "contacts")]
 pub use collision::ShapeHit;
-pub use joint::{Joint, JointId, JointState, Motor};
+pub use joint::{Joint, JointId, JointState};
 pub use mass::MassProperties;
+pub use motor::Motor;
 pub use nodes::trail::Trail;
 pub use nodes::{MatrixBody, NodeBody};
 pub use pose::Pose;
 pub use ragdoll::Ragdoll;
 pub use shape::{Geometry, Shape};
 #[cfg(feature = "contacts")]
-pub use world::{Contact, ContactEvent, RayHit};
+pub use state::{ContactEvent, SensorEvent};
+#[cfg(feature = "contacts")]
+pub use world::{Contact, RayHit};
 pub use world::{Snapshot, World};

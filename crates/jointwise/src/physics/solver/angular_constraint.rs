@@ -53,7 +53,7 @@ impl<F: Lanes> AngularConstraint<F> {
         });
         let [locks, last_twist, hertz, max_torque] = F::gather(|lane| {
             let JointRecord { freedom, warm_start, drive, .. } = records[lane];
-            [*freedom as u8 as f32, warm_start.angle, drive.hertz, drive.max_torque]
+            [*freedom as u8 as f32, warm_start.angle, drive.hertz, drive.max_force]
         });
         let twist_torque =
             gather::<F>(|lane| quad(warm_start(lane).point, warm_start(lane).twist)).1;
@@ -64,7 +64,7 @@ impl<F: Lanes> AngularConstraint<F> {
         let (friction_torque, swing_slack) =
             gather(|lane| quad(warm_start(lane).friction, warm_start(lane).swing_slack));
         let (goal_velocity, goal_angle) =
-            gather(|lane| quad(records[lane].drive.velocity, records[lane].drive.angle));
+            gather(|lane| quad(records[lane].drive.velocity, records[lane].drive.position));
         let seconds = F::splat(substep.seconds);
         // As `Softness::new`. Without a frequency it holds a velocity rigidly.
         let turn = hertz * (TAU * substep.seconds);

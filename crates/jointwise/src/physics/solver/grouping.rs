@@ -23,7 +23,7 @@ impl Grouping {
     /// Groups the members of `islands`, with their constraints. A group has one refinement.
     pub(super) fn deal(&mut self, islands: &Islands, state: &State) -> &mut [Group] {
         let count = self.deal_bodies(islands, state.bodies.span());
-        for (source, record) in state.enabled_joints() {
+        for (source, record) in state.enabled_joints().filter(|(_, r)| !r.freedom.is_linear()) {
             if let Some((group, solver_bodies)) = self.place(state, record.bodies) {
                 group.joints.push(Edge {
                     source: source as u32,

@@ -138,7 +138,7 @@ impl Islands {
     fn note_socket(&mut self, record: &JointRecord) {
         let kind = match record {
             JointRecord { is_socket: false, .. } => return,
-            _ if record.drive.max_torque > 0.0 => Sockets::Driven,
+            _ if record.drive.max_force > 0.0 => Sockets::Driven,
             _ if record.friction > 0.0 => Sockets::Braked,
             _ => Sockets::Loose,
         };

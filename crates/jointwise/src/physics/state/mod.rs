@@ -2,6 +2,7 @@
 
 #[cfg(feature = "contacts")]
 mod bounds;
+mod events;
 mod load;
 mod manifold;
 mod motion;
@@ -18,6 +19,8 @@ use super::{BodyId, BodyKind, MassProperties, Pose, Shape};
 use crate::Error;
 #[cfg(feature = "contacts")]
 pub(super) use bounds::Bounds;
+#[cfg(any(feature = "contacts", feature = "serde"))]
+pub use events::{ContactEvent, SensorEvent};
 pub(super) use load::{KinematicTarget, Load};
 pub(super) use manifold::{Manifold, Point};
 pub(super) use motion::{Activity, Motion};
@@ -45,7 +48,12 @@ pub(super) struct State {
     pub loaded: Vec<u32>,
     /// The bodies that have a kinematic target.
     pub targeted: Vec<u32>,
+    /// The bodies that have been told to grow since the last step.
+    pub growing: Vec<u32>,
     pub joints: Slots<JointRecord>,
+    /// The joints that may yet break, in order.
+    pub breakable: Vec<u32>,
+    pub events: events::Events,
     /// In order of their bodies' indices, the lower first.
     pub manifolds: Vec<Manifold>,
     #[cfg(feature = "contacts")]
@@ -63,6 +71,9 @@ pub(super) struct BodyRecord {
     /// With its pose in the principal frame.
     #[cfg_attr(not(feature = "contacts"), allow(dead_code))]
     pub shape: Option<(Shape, Pose)>,
+    /// The corners of the shape's bounds, in its own frame, before it was told to grow. The next
+    /// step clears it.
+    pub grows_from: Option<(Vec3, Vec3)>,
     pub material: Material,
     pub load: Option<Load>,
     pub target: Option<KinematicTarget>,
@@ -87,7 +98,10 @@ impl Default for State {
             loaded: Vec::new(),
             targeted: Vec::new(),
             sleep_states: Vec::new(),
+            growing: Vec::new(),
             joints: Slots::default(),
+            breakable: Vec::new(),
+            events: Default::default(),
             manifolds: Vec::new(),
             #[cfg(feature = "contacts")]
             pair_cache: Default::default(),
@@ -125,10 +139,12 @@ impl State {
         record.is_some_and(|record| record.shape.is_some()) && self.is_enabled(body as usize)
     }
 
-    /// The joints that have no disabled body, with their indices.
+    /// The joints that are not broken and have no disabled body, with their indices.
     pub(super) fn enabled_joints(&self) -> impl Iterator<Item = (usize, &JointRecord)> {
         let is_enabled = |body: u32| body == WORLD || self.is_enabled(body as usize);
-        self.joints.iter().filter(move |(_, record)| record.bodies.into_iter().all(is_enabled))
+        self.joints
+            .iter()
+            .filter(move |(_, record)| !record.broken && record.bodies.into_iter().all(is_enabled))
     }
 
     /// The next step wakes whatever leans on the body.

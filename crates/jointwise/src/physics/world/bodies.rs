@@ -35,6 +35,7 @@ impl World {
             origin,
             damping: body.damping,
             shape: body.shape.map(|(shape, pose)| (shape, origin * pose)),
+            grows_from: None,
             material: body.material,
             load: None,
             target: None,
@@ -71,6 +72,7 @@ impl World {
         self.collision.remove(state, body);
         state.loaded.retain(|&other| other as usize != body);
         state.targeted.retain(|&other| other as usize != body);
+        state.growing.retain(|&other| other as usize != body);
         state.bodies.remove(body);
         (state.motions[body], state.activity[body]) = (Motion::default(), Activity::Idle);
         state.sleep_states[body] = Default::default();

@@ -1,17 +1,15 @@
 //! Adding, reading, changing and removing joints.
 
-use std::f32::consts::{PI, TAU};
-
 use glam::{Quat, Vec3};
 
 use super::World;
+use super::joint_frames::{bound, break_limits, travel_range};
 use crate::Error;
 use crate::ik::Limit;
-use crate::physics::checks::{check_direction, check_range, check_rotation, check_vector};
-use crate::physics::joint::ANY_TORQUE;
-use crate::physics::joint_record::{Drive, Freedom, JointRecord, UNLIMITED, WORLD, WarmStartCache};
+use crate::physics::checks::check_rotation;
+use crate::physics::joint_record::{Drive, Freedom, UNLIMITED, WORLD, WarmStartCache};
 use crate::physics::state::State;
-use crate::physics::{Joint, JointId, JointState, Motor, Pose};
+use crate::physics::{Joint, JointId, JointState, Motor};
 
 const MOST_JOINTS: usize = 1_000_000;
 
@@ -20,7 +18,7 @@ impl World {
     ///
     /// # Errors
     /// If a body was removed or both are the same, a value is not finite or is outside its range,
-    /// a fixed joint has a limit or a motor, or the world already holds a million joints.
+    /// an option does not apply to this kind of joint, or the world already holds a million joints.
     pub fn add_joint(&mut self, joint: Joint) -> Result<JointId, Error> {
         let state = &mut self.state;
         if state.joints.len() >= MOST_JOINTS {
@@ -33,6 +31,7 @@ impl World {
         state.wake_both(record.bodies);
         let (bodies, key) = (record.bodies, state.joints.insert(record));
         real(bodies).for_each(|body| state.bodies[body].joints.push(key.index));
+        state.list_if_breakable(key.index);
         Ok(JointId(key))
     }
 
@@ -47,7 +46,8 @@ impl World {
     /// Sets or removes a joint's motor. A change wakes its bodies.
     ///
     /// # Errors
-    /// If the joint was removed or is fixed, or a value is not finite or is negative.
+    /// If the joint was removed or is fixed, the motor turns and the joint slides or the other way
+    /// round, or a value is not finite or is negative.
     pub fn set_motor(&mut self, joint: JointId, motor: Option<Motor>) -> Result<(), Error> {
         let joint = self.state.find_joint(joint)?;
         let record = &mut self.state.joints[joint];
@@ -63,7 +63,7 @@ impl World {
     /// [`Joint::with_rest`] do. Its motor is removed, as its goal was measured from the old rest.
     ///
     /// # Errors
-    /// If the joint was removed or is fixed, or a value is not valid.
+    /// If the joint was removed or is no ball joint or hinge, or a value is not valid.
     pub fn set_limit(&mut self, joint: JointId, limit: Limit, rest: Quat) -> Result<(), Error> {
         let joint = self.state.find_joint(joint)?;
         let mut record = self.state.joints[joint].clone();
@@ -78,7 +78,45 @@ impl World {
         Ok(())
     }
 
-    /// Where the joint's ends are, and how far it has turned.
+    /// Gives a slider or distance joint a new range, as [`Joint::with_range`] does. A change wakes
+    /// its bodies. Shorten a rope a little before each step to wind it in.
+    ///
+    /// # Errors
+    /// If the joint was removed or is of another kind, or the range is not valid.
+    pub fn set_range(&mut self, joint: JointId, min: f32, max: f32) -> Result<(), Error> {
+        let joint = self.state.find_joint(joint)?;
+        let record = &mut self.state.joints[joint];
+        let range = travel_range(record.freedom, [min, max])?;
+        if std::mem::replace(&mut record.travel, range) != range {
+            record.warm_start.twist_slack = UNLIMITED;
+            let bodies = record.bodies;
+            self.state.wake_both(bodies);
+        }
+        Ok(())
+    }
+
+    /// Sets the force (N) and the torque (N·m) past which a joint breaks. Infinity is never. A
+    /// change wakes its bodies, and mends no joint that has broken.
+    ///
+    /// # Errors
+    /// If the joint was removed, or a value is negative or NaN.
+    pub fn set_break_limits(
+        &mut self,
+        joint: JointId,
+        force: f32,
+        torque: f32,
+    ) -> Result<(), Error> {
+        let (joint, limits) = (self.state.find_joint(joint)?, break_limits([force, torque])?);
+        let record = &mut self.state.joints[joint];
+        if std::mem::replace(&mut record.breaks_at, limits) != limits {
+            let bodies = record.bodies;
+            self.state.wake_both(bodies);
+            self.state.list_if_breakable(joint as u32);
+        }
+        Ok(())
+    }
+
+    /// Where the joint's ends are, how far it has turned or travelled, and the load that it holds.
     ///
     /// # Errors
     /// If it was removed.
@@ -86,7 +124,18 @@ impl World {
         let record = &self.state.joints[self.state.find_joint(joint)?];
         let [parent, child] =
             [0, 1].map(|end| self.state.principal(record.bodies[end]) * record.frames[end]);
+        let offset = child.position - parent.position;
+        let holds = !record.broken && real(record.bodies).all(|body| self.state.is_enabled(body));
+        let [force, torque] = if holds { record.held } else { [Vec3::ZERO; 2] };
         Ok(JointState {
+            travel: match record.freedom {
+                Freedom::Slider => offset.dot(parent.rotation * Vec3::X),
+                Freedom::Distance => offset.length(),
+                Freedom::Ball | Freedom::Hinge | Freedom::Fixed => 0.0,
+            },
+            force,
+            torque,
+            broken: record.broken,
             anchors: [parent.position, child.position],
             rotation: record.axes
                 * parent.rotation.conjugate()
@@ -101,108 +150,9 @@ fn real(bodies: [u32; 2]) -> impl Iterator<Item = usize> {
     bodies.into_iter().filter(|&body| body != WORLD).map(|body| body as usize)
 }
 
-/// Sets the joint's freedom and ranges from `limit`, and gives the limit's axis.
-fn bound(record: &mut JointRecord, limit: Limit) -> Result<Vec3, Error> {
-    if record.freedom == Freedom::Fixed {
-        return Err(Error::invalid("a fixed joint", "cannot have a limit"));
-    }
-    let limit = limit.checked()?;
-    let free = [-UNLIMITED, UNLIMITED];
-    (record.freedom, record.twist, record.swing) = match limit {
-        Limit::Hinge { min, max, .. } => {
-            (Freedom::Hinge, [min, max].map(|end| end.clamp(-1e6, 1e6)), UNLIMITED)
-        }
-        Limit::Cone { swing, twist, .. } => (
-            if swing > 0.0 { Freedom::Ball } else { Freedom::Hinge },
-            if twist[1] - twist[0] < TAU { twist } else { free },
-            if swing > 0.0 && swing < PI { swing } else { UNLIMITED },
-        ),
-    };
-    Ok(limit.axis())
-}
-
 impl State {
     fn find_joint(&self, joint: JointId) -> Result<usize, Error> {
         self.joints.find(joint.0).ok_or(Error::StaleId { kind: "joint" })
-    }
-
-    /// The principal frame of a body, or of [`WORLD`].
-    fn principal(&self, body: u32) -> Pose {
-        self.motions.get(body as usize).map_or(Pose::IDENTITY, |motion| motion.pose())
-    }
-
-    /// From a body's own axes to its principal ones.
-    fn own_axes(&self, body: u32) -> Quat {
-        if body == WORLD { Quat::IDENTITY } else { self.bodies[body as usize].origin.rotation }
-    }
-
-    /// How far a body's mass reaches from `anchor`, or 0 if it has none.
-    fn span(&self, body: u32, anchor: Vec3) -> f32 {
-        self.bodies.get(body as usize).and_then(|record| record.mass).map_or(0.0, |mass| {
-            let gyration = (mass.principal().0.y / mass.mass()).sqrt();
-            gyration.hypot(self.motions[body as usize].center.distance(anchor))
-        })
-    }
-
-    fn joint_record(&self, joint: &Joint) -> Result<JointRecord, Error> {
-        let parent =
-            joint.parent.map_or(Ok(WORLD), |body| self.find(body).map(|body| body as u32))?;
-        let bodies = [parent, self.find(joint.child)? as u32];
-        if bodies[0] == bodies[1] {
-            return Err(Error::invalid("a joint", "cannot tie a body to itself"));
-        }
-        check_vector("the joint's anchor", joint.anchor)?;
-        check_range("the joint's friction", joint.friction, 0.0, ANY_TORQUE)?;
-        let anchor = |frame: Pose| frame.rotation.conjugate() * (joint.anchor - frame.position);
-        let mut record = JointRecord {
-            bodies,
-            frames: bodies.map(|body| Pose::new(anchor(self.principal(body)), Quat::IDENTITY)),
-            axes: Quat::IDENTITY,
-            size: bodies
-                .map(|body| self.span(body, joint.anchor))
-                .iter()
-                .sum::<f32>()
-                .max(f32::MIN_POSITIVE),
-            freedom: joint.freedom,
-            is_socket: joint.freedom == Freedom::Ball,
-            twist: [-UNLIMITED, UNLIMITED],
-            swing: UNLIMITED,
-            friction: joint.friction,
-            drive: Drive::default(),
-            collides: joint.collides,
-            warm_start: WarmStartCache::default(),
-        };
-        let [parent, child] =
-            bodies.map(|body| self.principal(body).rotation * self.own_axes(body));
-        let axis = child.conjugate() * check_direction("the joint's axis", joint.axis)?;
-        let axis = joint.limit.map_or(Ok(axis), |limit| bound(&mut record, limit))?;
-        let rest = joint.rest.unwrap_or(parent.conjugate() * child);
-        self.orient(&mut record, axis, check_rotation("the rest rotation", rest)?);
-        record.drive = joint.motor.map_or(Ok(record.drive), |motor| motor.drive(&record))?;
-        Ok(record)
-    }
-
-    /// Points the joint's frames along `axis`, which is in the child's axes, to coincide at `rest`.
-    fn orient(&self, record: &mut JointRecord, axis: Vec3, rest: Quat) {
-        let axis = axis.normalize();
-        let beside = axis.any_orthonormal_vector();
-        record.axes = Quat::from_rotation_axes(axis, beside, axis.cross(beside)).normalize();
-        record.frames[0].rotation =
-            (self.own_axes(record.bodies[0]) * rest * record.axes).normalize();
-        record.frames[1].rotation = (self.own_axes(record.bodies[1]) * record.axes).normalize();
-        record.drive = Drive::default();
-        // A range of over a turn holds the first angle more than once: the nearest to 0 is meant.
-        let [low, high] = record.twist;
-        let angle =
-            if high - low < TAU { (low + high) / 2.0 } else { 0f32.max(low + PI).min(high - PI) };
-        let (twist_slack, swing_slack) = (UNLIMITED, UNLIMITED);
-        record.warm_start = WarmStartCache {
-            point: record.warm_start.point,
-            angle,
-            twist_slack,
-            swing_slack,
-            ..WarmStartCache::default()
-        };
     }
 
     fn wake_both(&mut self, bodies: [u32; 2]) {
@@ -217,7 +167,37 @@ impl State {
             real(record.bodies)
                 .for_each(|body| self.bodies[body].joints.retain(|&other| other as usize != joint));
             self.wake_both(record.bodies);
+            self.list_if_breakable(joint as u32);
         }
+    }
+
+    /// Brings the list of joints that may break into line with this slot.
+    fn list_if_breakable(&mut self, joint: u32) {
+        let may_break = self.joints.get(joint as usize).is_some_and(|record| record.may_break());
+        match self.breakable.binary_search(&joint) {
+            Ok(at) if !may_break => _ = self.breakable.remove(at),
+            Err(at) if may_break => self.breakable.insert(at, joint),
+            _ => {}
+        }
+    }
+
+    /// Reports the joints that the solver has just broken, and lets their bodies collide.
+    pub(super) fn record_breaks(&mut self) {
+        let mut breakable = std::mem::take(&mut self.breakable);
+        breakable.retain(|&joint| {
+            let record = &mut self.joints[joint as usize];
+            if !record.broken {
+                return true;
+            }
+            let bodies = record.bodies;
+            if !std::mem::replace(&mut record.collides, true) {
+                self.set_ignored(bodies, false);
+            }
+            self.wake_both(bodies);
+            self.events.broken.push(JointId(self.joints.key(joint as usize)));
+            false
+        });
+        self.breakable = breakable;
     }
 
     /// Removes the body's joints, and every rule that keeps it from colliding.
@@ -233,28 +213,10 @@ impl State {
     /// Wakes the bodies that are tied to this one, which may itself be unable to sleep.
     pub(super) fn wake_jointed(&mut self, body: usize) {
         for at in 0..self.bodies[body].joints.len() {
-            self.wake_both(self.joints[self.bodies[body].joints[at] as usize].bodies);
-        }
-    }
-
-    /// Adds or takes away one reason for two bodies not to collide.
-    pub(super) fn set_ignored(&mut self, [first, second]: [u32; 2], ignored: bool) {
-        if first == WORLD {
-            return;
-        }
-        for (body, other) in [(first, second), (second, first)] {
-            let list = &mut self.bodies[body as usize].ignored;
-            if ignored {
-                list.push(other);
-            } else if let Some(at) = list.iter().position(|&listed| listed == other) {
-                list.swap_remove(at);
+            let record = &self.joints[self.bodies[body].joints[at] as usize];
+            if !record.broken {
+                self.wake_both(record.bodies);
             }
         }
-        #[cfg(feature = "contacts")]
-        self.pair_cache.disturb(if self.motions[second as usize].is_dynamic() {
-            second
-        } else {
-            first
-        });
     }
 }

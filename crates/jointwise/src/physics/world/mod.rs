@@ -1,9 +1,12 @@
 //! The world: its settings, its clock, and the order of a step.
 
 mod bodies;
+mod colliders;
 #[cfg(feature = "contacts")]
 mod contacts;
+mod events;
 mod forces;
+mod joint_frames;
 mod joints;
 #[cfg(feature = "contacts")]
 mod queries;
@@ -19,7 +22,7 @@ use super::state::State;
 use crate::simd::Isa;
 use crate::{Error, SimdLevel};
 #[cfg(feature = "contacts")]
-pub use contacts::{Contact, ContactEvent};
+pub use contacts::Contact;
 #[cfg(feature = "contacts")]
 pub use queries::RayHit;
 
@@ -50,7 +53,8 @@ pub struct World {
     #[cfg(feature = "contacts")]
     collision: super::collision::Collision,
     #[cfg(feature = "contacts")]
-    events: contacts::Events,
+    /// Working memory for events.
+    pairs: Vec<[super::BodyId; 2]>,
 }
 
 /// All that a [`World`] was at one moment, for rollback.
@@ -86,7 +90,7 @@ impl World {
             #[cfg(feature = "contacts")]
             collision: Default::default(),
             #[cfg(feature = "contacts")]
-            events: Default::default(),
+            pairs: Vec::new(),
         };
         world.reload();
         world
@@ -95,10 +99,7 @@ impl World {
     /// Works out again all that follows from the state.
     fn reload(&mut self) {
         #[cfg(feature = "contacts")]
-        {
-            self.collision.reload(&self.state);
-            self.events.list.clear();
-        }
+        self.collision.reload(&self.state);
     }
 
     /// The instruction set that it runs on.
@@ -179,6 +180,15 @@ impl World {
         self.state.clock = self.time();
     }
 
+    /// As [`step`](Self::step).
+    ///
+    /// # Errors
+    /// If the step would pass the limit on contacts.
+    pub fn try_step(&mut self) -> Result<(), Error> {
+        self.step();
+        Ok(())
+    }
+
     /// Moves the drawing clock on by `seconds`, and steps until [`time`](Self::time) has reached
     /// it. Returns how many steps that took, which may be none.
     ///
@@ -206,8 +216,7 @@ impl World {
     }
 
     fn take_steps(&mut self, count: usize) {
-        #[cfg(feature = "contacts")]
-        self.events.list.clear();
+        self.state.events.begin_call();
         (1..=count).rev().for_each(|left| self.take_step(left));
     }
 
@@ -228,8 +237,11 @@ impl World {
         #[cfg(feature = "contacts")]
         {
             self.collision.follow(state);
-            self.events.record(state);
+            state.record_contacts(&mut self.pairs);
+            state.record_sensors(&[], &mut self.pairs);
         }
+        state.record_breaks();
+        state.finish_growth();
         state.steps += 1;
     }
 

@@ -6,8 +6,9 @@ use super::{damaged, form};
 use crate::Error;
 use crate::physics::body::Material;
 use crate::physics::checks::{LARGEST, check_substeps, check_timestep, check_vector};
-use crate::physics::joint::ANY_TORQUE;
-use crate::physics::joint_record::{Drive, Freedom, JointRecord, UNLIMITED, WORLD, WarmStartCache};
+use crate::physics::joint_record::{
+    ANY_FORCE, Drive, Freedom, JointRecord, UNLIMITED, WORLD, WarmStartCache,
+};
 use crate::physics::slots::Slots;
 use crate::physics::state::{
     Activity, BodyRecord, KinematicTarget, Load, Manifold, Motion, Point, SleepState, State,
@@ -130,7 +131,14 @@ fn body_record(stored: &form::Body) -> Checked<BodyRecord> {
     let form::Body { kind, mass, origin, damping, .. } = *stored;
     let form::Body { friction, restitution, rolling_resistance, member, collides_with, .. } =
         *stored;
-    let material = Material { friction, restitution, rolling_resistance, member, collides_with };
+    let material = Material {
+        friction,
+        restitution,
+        rolling_resistance,
+        member,
+        collides_with,
+        sensor: false,
+    };
     require(is_rigid(origin), "origin")?;
     require(stored.shape.iter().all(|&(_, pose)| is_rigid(pose)), "pose of its shape")?;
     // The rest must be what `World::add` would take.
@@ -143,6 +151,7 @@ fn body_record(stored: &form::Body) -> Checked<BodyRecord> {
         origin,
         damping,
         shape: stored.shape.clone(),
+        grows_from: None,
         material,
         load: stored.load.as_ref().map(|&form::Load { force, torque, levers }| Load {
             force,
@@ -193,7 +202,7 @@ fn joint(state: &State, stored: &form::Joint) -> Checked<JointRecord> {
     require(is_within(size, f32::MIN_POSITIVE, FARTHEST), "size")?;
     let is_ordered = -UNLIMITED <= twist[0] && is_within(twist[1], twist[0], UNLIMITED);
     require(is_ordered && is_within(swing, 0.0, UNLIMITED), "limit")?;
-    require(is_within(friction, 0.0, ANY_TORQUE), "friction")?;
+    require(is_within(friction, 0.0, ANY_FORCE), "friction")?;
     Ok(JointRecord {
         bodies,
         frames,
@@ -210,6 +219,10 @@ fn joint(state: &State, stored: &form::Joint) -> Checked<JointRecord> {
         friction,
         drive: drive(&stored.motor)?,
         collides,
+        travel: [-UNLIMITED, UNLIMITED],
+        held: [Vec3::ZERO; 2],
+        breaks_at: [ANY_FORCE; 2],
+        broken: false,
         warm_start: warm_start(&stored.warm_start, responses(state, bodies))?,
     })
 }
@@ -221,9 +234,9 @@ fn drive(stored: &form::Motor) -> Checked<Drive> {
         && is_bounded(velocity)
         && is_within(hertz, 0.0, LARGEST)
         && is_within(damping_ratio, 0.0, LARGEST)
-        && is_within(max_torque, 0.0, ANY_TORQUE);
+        && is_within(max_torque, 0.0, ANY_FORCE);
     require(is_sound, "motor")?;
-    Ok(Drive { rotation, angle, velocity, hertz, damping_ratio, max_torque })
+    Ok(Drive { rotation, position: angle, velocity, hertz, damping_ratio, max_force: max_torque })
 }
 
 fn warm_start(stored: &form::WarmStart, (linear, angular): (f32, f32)) -> Checked<WarmStartCache> {

@@ -94,7 +94,7 @@ fn joint(record: &JointRecord) -> form::Joint {
         freedom: match record.freedom {
             Freedom::Ball => form::Freedom::Ball,
             Freedom::Hinge => form::Freedom::Hinge,
-            Freedom::Fixed => form::Freedom::Fixed,
+            Freedom::Fixed | Freedom::Slider | Freedom::Distance => form::Freedom::Fixed,
         },
         made_as_ball: record.is_socket,
         twist: record.twist,
@@ -102,11 +102,11 @@ fn joint(record: &JointRecord) -> form::Joint {
         friction: record.friction,
         motor: form::Motor {
             rotation: drive.rotation,
-            angle: drive.angle,
+            angle: drive.position,
             velocity: drive.velocity,
             hertz: drive.hertz,
             damping_ratio: drive.damping_ratio,
-            max_torque: drive.max_torque,
+            max_torque: drive.max_force,
         },
         collides: record.collides,
         warm_start: form::WarmStart {
