@@ -22,8 +22,6 @@ pub struct Contact {
     pub force: f32,
 }
 
-}
-
 impl World {
     /// The points at which bodies touched in the last step. Sleeping bodies keep theirs.
     pub fn contacts(&self) -> impl Iterator<Item = Contact> {
