@@ -20,15 +20,21 @@ pub struct Ours {
     parts: Vec<BodyId>,
 }
 
+/// With the scene's gravity and floor, and none of its parts.
+pub fn empty_world(scene: &Scene) -> Result<World, jointwise::Error> {
+    let mut world = World::new();
+    world.set_gravity(scene.gravity)?;
+    world.set_sleeping(false);
+    if scene.floor {
+        let floor = Body::fixed().with_shape(Shape::cuboid(FLOOR_SIZE)?);
+        world.add(floor.with_position(Vec3::NEG_Y * FLOOR_SIZE.y / 2.0))?;
+    }
+    Ok(world)
+}
+
 impl Ours {
     pub fn new(scene: &Scene) -> Result<Self, jointwise::Error> {
-        let mut world = World::new();
-        world.set_gravity(scene.gravity)?;
-        world.set_sleeping(false);
-        if scene.floor {
-            let floor = Body::fixed().with_shape(Shape::cuboid(FLOOR_SIZE)?);
-            world.add(floor.with_position(Vec3::NEG_Y * FLOOR_SIZE.y / 2.0))?;
-        }
+        let mut world = empty_world(scene)?;
         let parts = scene.parts.iter().map(|part| world.add(Self::body(part)?));
         let parts = parts.collect::<Result<Vec<_>, _>>()?;
         for &Tie { parts: [parent, child], anchor, axis, range, swing } in &scene.ties {

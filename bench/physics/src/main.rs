@@ -1,6 +1,9 @@
-//! Rigid bodies against rapier3d with `simd8`, on one thread. Times are for one step of 1/60 s.
+//! Rigid bodies against rapier3d with `simd8`, on one thread, and against themselves. Times are
+//! for one step of 1/60 s.
 
 mod engines;
+mod fitted;
+mod ourselves;
 mod scene;
 mod tumbling;
 
@@ -39,17 +42,17 @@ fn main() -> Result<(), Error> {
         eprintln!("ragdolls: the widest joint gap is {ours:.4} m; Rapier's is {peer:.4} m");
         assert!(ours <= peer, "our joints stretch more");
     }
+    if wanted("ragdolls-fitted") {
+        ourselves::ragdolls_fitted()?;
+    }
     if wanted("pyramid") {
         let scene = Scene::pyramid();
-        let [peer, ours] = compare("pyramid", &scene, 200, |poses| {
-            let moved = poses
-                .iter()
-                .zip(&scene.parts)
-                .map(|(now, part)| now.position.distance(part.pose.position));
-            moved.fold(0.0, f32::max)
-        })?;
+        let [peer, ours] = compare("pyramid", &scene, 200, |poses| scene.drift(poses))?;
         eprintln!("pyramid: no box moves more than {ours:.4} m; in Rapier, {peer:.4} m");
         assert!(ours <= peer, "our pyramid stands less well");
+    }
+    if wanted("heap-threads") {
+        ourselves::heap_threads()?;
     }
     if wanted("tumbling") {
         tumbling::report()?;
@@ -57,26 +60,40 @@ fn main() -> Result<(), Error> {
     Ok(())
 }
 
-/// Reports the mean, over the steps, of each step's best time in several runs. Gives the worst
-/// `error` of any step, for the peer and for us.
+/// The best time of each step, in several runs of one simulation.
+struct StepTimes(Vec<f64>);
+
+impl StepTimes {
+    fn new(steps: usize) -> Self {
+        Self(vec![f64::MAX; steps])
+    }
+
+    fn record(&mut self, step: usize, ns: f64) {
+        self.0[step] = self.0[step].min(ns);
+    }
+
+    fn mean(&self) -> f64 {
+        self.0[WARM_UP..].iter().sum::<f64>() / (self.0.len() - WARM_UP) as f64
+    }
+}
+
+/// Reports a row against Rapier. Gives the worst `error` of any step, for the peer and for us.
 fn compare(
     name: &str,
     scene: &Scene,
     steps: usize,
     error: impl Fn(&[Pose]) -> f32,
 ) -> Result<[f32; 2], Error> {
-    let (mut best, mut worst) = ([vec![f64::MAX; steps], vec![f64::MAX; steps]], [0f32; 2]);
+    let (mut best, mut worst) = ([StepTimes::new(steps), StepTimes::new(steps)], [0f32; 2]);
     for _ in 0..RUNS {
         let engines: [&mut dyn Engine; 2] = [&mut Rapier::new(scene), &mut Ours::new(scene)?];
         for ((engine, best), worst) in engines.into_iter().zip(&mut best).zip(&mut worst) {
-            for best in best {
-                *best = best.min(thread_ns(|| engine.step()));
+            for step in 0..steps {
+                best.record(step, thread_ns(|| engine.step()));
                 *worst = worst.max(error(&engine.poses()));
             }
         }
     }
-    let [peer, ours] =
-        best.map(|best| best[WARM_UP..].iter().sum::<f64>() / (steps - WARM_UP) as f64);
-    Row::report(name, PEER, peer, ours);
+    Row::report(name, PEER, best[0].mean(), best[1].mean());
     Ok(worst)
 }

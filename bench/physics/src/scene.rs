@@ -48,7 +48,7 @@ pub struct Tie {
 }
 
 impl Scene {
-    fn on_floor() -> Self {
+    pub fn on_floor() -> Self {
         Self { gravity: Vec3::NEG_Y * 9.81, floor: true, ..Self::default() }
     }
 
@@ -79,21 +79,40 @@ impl Scene {
         for row in 0..20 {
             for column in 0..20 - row {
                 let x = (column as f32 + row as f32 / 2.0 - 9.5) * 1.05;
-                scene.parts.push(Part {
-                    form: Form::Cuboid(Vec3::ONE),
-                    pose: Pose::new(Vec3::new(x, row as f32 + 0.5, 0.0), Quat::IDENTITY),
-                    velocity: Vec3::ZERO,
-                    angular_velocity: Vec3::ZERO,
-                });
+                scene.add_box(Vec3::new(x, row as f32 + 0.5, 0.0));
             }
         }
         scene
     }
 
-    /// A hundred figures, each tipped its own way and dropped from up to a metre.
-    pub fn ragdolls() -> Self {
-        let (mut scene, mut random) = (Self::on_floor(), Random::new(2));
-        for index in 0..100 {
+    /// 2,870 boxes in twenty square layers, each box on four of the layer below.
+    pub fn square_pyramid() -> Self {
+        let mut scene = Self::on_floor();
+        for layer in 0..20 {
+            let side = 20 - layer;
+            for cell in 0..side * side {
+                let [x, z] = [cell % side, cell / side]
+                    .map(|column| (column as f32 + layer as f32 / 2.0 - 9.5) * 1.05);
+                scene.add_box(Vec3::new(x, layer as f32 + 0.5, z));
+            }
+        }
+        scene
+    }
+
+    fn add_box(&mut self, position: Vec3) {
+        self.parts.push(Part {
+            form: Form::Cuboid(Vec3::ONE),
+            pose: Pose::new(position, Quat::IDENTITY),
+            velocity: Vec3::ZERO,
+            angular_velocity: Vec3::ZERO,
+        });
+    }
+
+    /// The poses and velocities of a hundred figures, each tipped its own way and dropped from up
+    /// to a metre.
+    pub fn throws() -> Vec<(Pose, Vec3)> {
+        let mut random = Random::new(2);
+        let throw = |index: usize| {
             let place = Vec3::new(
                 (index % 10) as f32 * 3.0,
                 random.range(0.2, 1.0),
@@ -101,7 +120,15 @@ impl Scene {
             );
             let turn = Quat::from_rotation_y(random.range(0.0, 6.0))
                 * Quat::from_scaled_axis(random.vector(-0.5, 0.5));
-            scene.add_ragdoll(Pose::new(place, turn), random.vector(-1.0, 1.0));
+            (Pose::new(place, turn), random.vector(-1.0, 1.0))
+        };
+        (0..100).map(throw).collect()
+    }
+
+    pub fn ragdolls() -> Self {
+        let mut scene = Self::on_floor();
+        for (pose, velocity) in Self::throws() {
+            scene.add_ragdoll(pose, velocity);
         }
         scene
     }
@@ -138,6 +165,12 @@ impl Scene {
             let thigh = add(Some((hips, Some(1.1), Vec3::Y)), leg(0.92), leg(0.5), 0.075);
             add(Some((thigh, None, Vec3::X)), leg(0.5), leg(0.05), 0.055);
         }
+    }
+
+    /// The farthest that a part at `poses` is from where it started.
+    pub fn drift(&self, poses: &[Pose]) -> f32 {
+        let pairs = poses.iter().zip(&self.parts);
+        pairs.map(|(now, part)| now.position.distance(part.pose.position)).fold(0.0, f32::max)
     }
 
     /// The widest gap between the two ends of a joint, with the parts at `poses`.

@@ -3,7 +3,6 @@
 use glam::Vec3;
 
 use super::World;
-use crate::Error;
 use crate::physics::BodyId;
 
 /// A point at which two bodies touched in the last step.
