@@ -74,6 +74,18 @@ pub enum Error {
         /// The most that there may be.
         limit: usize,
     },
+    /// A step would pass the limit on contacts, and was not taken.
+    #[non_exhaustive]
+    TooManyContacts {
+        /// What is counted.
+        what: &'static str,
+        /// The most that there may be in this world.
+        limit: usize,
+        /// Two bodies where the crowding is.
+        bodies: [crate::physics::BodyId; 2],
+        /// Whether those two start the step inside each other.
+        inside: bool,
+    },
     /// A mesh does not enclose a solid, so it has no mass. Its convex hull has one.
     #[non_exhaustive]
     OpenMesh {
@@ -168,6 +180,16 @@ impl fmt::Display for Error {
                 write!(out, "key {index} at {time} s is not later than the key before it")
             }
             Self::TooMany { what, limit } => write!(out, "more than the limit of {limit} {what}"),
+            Self::TooManyContacts { what, limit, inside: true, .. } => write!(
+                out,
+                "more than the limit of {limit} {what}, because bodies start inside each other; \
+                 move them apart, or put them in groups that do not collide"
+            ),
+            Self::TooManyContacts { what, limit, .. } => write!(
+                out,
+                "more than the limit of {limit} {what}, because too much lies within a step's \
+                 reach of one body; use simpler shapes, lower speeds or a shorter step"
+            ),
             Self::OpenMesh { edges, from, to, flipped } => write!(
                 out,
                 "the mesh is open, not closed: it has a {} at the edge from {from} to {to} \

@@ -117,6 +117,7 @@ impl ContactPair<'_> {
             restitution: (first.restitution + second.restitution) / 2.0,
             bodies: self.bodies,
             count: candidates.len() as u32,
+            growth: 0.0,
             touching: false,
             is_spare: false,
             points,

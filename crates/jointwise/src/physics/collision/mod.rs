@@ -16,6 +16,7 @@ mod separating_axes;
 
 use super::state::{PairCache, Proxy, State};
 use super::threads;
+use crate::Error;
 use broad_phase::BroadPhase;
 pub(super) use collider::Collider;
 use narrow_phase::{Scene, Task, key};
@@ -36,6 +37,7 @@ pub(super) struct Collision {
     broad_phase: BroadPhase,
     tasks: Vec<Task>,
     moved: Vec<u32>,
+    sensed: Vec<[u32; 2]>,
 }
 
 impl Collision {
@@ -85,9 +87,9 @@ impl Collision {
     }
 
     /// Makes the manifolds for the coming step.
-    pub(super) fn find_manifolds(&mut self, state: &mut State) {
+    pub(super) fn find_manifolds(&mut self, state: &mut State) -> Result<(), Error> {
         if self.colliders.is_empty() {
-            return;
+            return Ok(());
         }
         let sag = state.gravity.length() * (state.timestep * state.timestep) as f32;
         let changed = self.predict(state, sag);
@@ -104,6 +106,13 @@ impl Collision {
             let proxy = &mut state.pair_cache.proxies[body as usize];
             (proxy.moved, proxy.changed) = (false, false);
         }
+        Ok(())
+    }
+
+    /// The pairs of a sensor and a body that overlapped in the last step: sorted, and each with the
+    /// lower index first. Only a step sets them.
+    pub(super) fn sensed(&self) -> &[[u32; 2]] {
+        &self.sensed
     }
 
     fn find_pairs(&mut self, state: &mut State) {

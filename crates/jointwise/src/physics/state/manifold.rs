@@ -18,6 +18,9 @@ pub(crate) struct Manifold {
     pub restitution: f32,
     pub bodies: [u32; 2],
     pub count: u32,
+    /// How fast the gap closes in this step because a shape grows, in m/s. The points are those of
+    /// the grown shape, so the gap that the step starts with is wider by this times the step.
+    pub growth: f32,
     pub touching: bool,
     /// Whether it only adds, to the manifold before it, corners that a hull may roll onto.
     pub is_spare: bool,

@@ -311,6 +311,7 @@ fn manifold(state: &State, stored: &form::Manifold) -> Checked<Manifold> {
         restitution,
         bodies,
         count,
+        growth: 0.0,
         touching,
         is_spare,
         points,
