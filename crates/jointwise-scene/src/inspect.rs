@@ -9,6 +9,7 @@ use serde::{Serialize, Serializer};
 
 use crate::graph::SceneGraph;
 use crate::player::Player;
+use crate::player::physics::JointView;
 use crate::problem::Result;
 
 /// What [`Scene::inspect`](crate::Scene::inspect) gives. Matrices serialize as four rows.
@@ -19,6 +20,9 @@ pub struct Inspection {
     pub nodes: Vec<NodeReport>,
     /// Of every model.
     pub clips: Vec<ClipReport>,
+    /// Every `[[joint]]` of every copy, in file order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub joints: Vec<JointReport>,
 }
 
 /// One node of one copy.
@@ -69,6 +73,26 @@ pub struct BodyReport {
     pub center: [f32; 3],
 }
 
+/// A joint. One that is broken, or lacks a body at this time, holds nothing.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct JointReport {
+    /// As the scene file spells it.
+    pub kind: String,
+    /// The name of its first body.
+    pub node: String,
+    /// That of its second, or `None` for the world.
+    pub other: Option<String>,
+    /// What it put on the first body in the last step, in newtons along the world's axes.
+    pub force: [f32; 3],
+    /// Likewise, in N·m about that body's anchor.
+    pub torque: [f32; 3],
+    /// How far a slider has moved, or how long a distance joint is, in metres.
+    pub travel: f32,
+    /// Whether it has broken.
+    pub broken: bool,
+}
+
 /// A clip of a model.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -83,6 +107,7 @@ impl Inspection {
     pub(crate) fn new(player: &mut Player) -> Result<Self> {
         let states = player.bodies().into_iter().filter_map(|body| Some((body.node, body.state?)));
         let states: HashMap<_, _> = states.collect();
+        let joints = player.physics.joints().map(|view| joint(&view, &player.scene)).collect();
         let scene = &mut player.scene;
         scene.update()?;
         let nodes = scene.tree().into_iter().map(|(node, depth)| {
@@ -97,7 +122,7 @@ impl Inspection {
                 body: states.get(&node).map(body),
             })
         });
-        Ok(Self { nodes: nodes.collect::<Result<_>>()?, clips: clips(scene) })
+        Ok(Self { nodes: nodes.collect::<Result<_>>()?, clips: clips(scene), joints })
     }
 }
 
@@ -110,6 +135,18 @@ fn body(state: &BodyState) -> BodyReport {
         angular_momentum: state.angular_momentum.into(),
         energy: state.energy,
         center: state.center.into(),
+    }
+}
+
+fn joint(view: &JointView, scene: &SceneGraph) -> JointReport {
+    JointReport {
+        kind: view.description.kind.to_string(),
+        node: scene.label(view.child).to_owned(),
+        other: view.parent.map(|node| scene.label(node).to_owned()),
+        force: view.state.map_or([0.0; 3], |state| state.force.into()),
+        torque: view.state.map_or([0.0; 3], |state| state.torque.into()),
+        travel: view.state.map_or(0.0, |state| state.travel),
+        broken: view.broken,
     }
 }
 

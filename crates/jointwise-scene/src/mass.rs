@@ -1,8 +1,8 @@
 //! The mass properties of a model's meshes.
 
-use jointwise::Rig;
 use jointwise::glam::{DAffine3, DVec3};
 use jointwise::physics::MassProperties;
+use jointwise::{NodeId, Rig};
 use jointwise_assets::Model;
 use serde::Serialize;
 
@@ -104,15 +104,19 @@ fn surface(model: &Model) -> Result<(Vec<DVec3>, Vec<[u32; 3]>)> {
 }
 
 /// By node index.
-fn rest_worlds(rig: &Rig) -> Result<Vec<DAffine3>> {
+pub(crate) fn rest_worlds(rig: &Rig) -> Result<Vec<DAffine3>> {
     let mut worlds = vec![DAffine3::IDENTITY; rig.len()];
     for node in rig.nodes() {
         let above = rig.parent(node)?.map_or(DAffine3::IDENTITY, |parent| worlds[parent.index()]);
-        let rest = rig.rest(node)?;
-        let (scale, rotation) = (rest.scale.into(), rest.rotation.as_dquat().normalize());
-        let basis =
-            DAffine3::from_scale_rotation_translation(scale, rotation, rest.location.into());
-        worlds[node.index()] = above * rig.parent_inverse(node)?.as_daffine3() * basis;
+        worlds[node.index()] = above * rest_local(rig, node)?;
     }
     Ok(worlds)
+}
+
+/// From a node's space to its parent's, at rest.
+pub(crate) fn rest_local(rig: &Rig, node: NodeId) -> Result<DAffine3> {
+    let rest = rig.rest(node)?;
+    let (scale, rotation) = (rest.scale.into(), rest.rotation.as_dquat().normalize());
+    let basis = DAffine3::from_scale_rotation_translation(scale, rotation, rest.location.into());
+    Ok(rig.parent_inverse(node)?.as_daffine3() * basis)
 }

@@ -80,7 +80,9 @@ impl Display for Problem {
 impl From<jointwise::Error> for Problem {
     fn from(error: jointwise::Error) -> Self {
         match error {
-            jointwise::Error::TooMany { .. } => Self::limit(error),
+            jointwise::Error::TooMany { .. } | jointwise::Error::TooManyContacts { .. } => {
+                Self::limit(error)
+            }
             _ => Self::new(error),
         }
     }

@@ -16,6 +16,10 @@ pub struct BakeReport {
     pub ik: Vec<GoalReport>,
     /// Every dynamic body.
     pub bodies: Vec<BodyDrift>,
+    /// Every `[[joint]]` of every copy, in file order.
+    pub joints: Vec<JointLoad>,
+    /// What happened on the way, by time.
+    pub events: Vec<EventReport>,
 }
 
 /// How far one IK goal was missed, at worst. Frames in which it fades count only if it has no others.
@@ -42,4 +46,38 @@ pub struct BodyDrift {
     pub node: String,
     /// The largest change of energy within one free flight, over the most kinetic energy it had.
     pub drift: f64,
+}
+
+/// The most that one joint held in any step.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct JointLoad {
+    /// As the scene file spells it.
+    pub kind: String,
+    /// The name of its first body.
+    pub node: String,
+    /// That of its second, or `None` for the world.
+    pub other: Option<String>,
+    /// In newtons.
+    pub peak_force: f32,
+    /// In N·m, about the first body's anchor.
+    pub peak_torque: f32,
+    /// When it broke, in seconds.
+    pub broke_at: Option<f64>,
+}
+
+/// A body entered or left a sensor, or a joint broke.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct EventReport {
+    /// The name of the sensor, or of the joint's first body.
+    pub node: String,
+    /// `enter`, `leave` or `break`.
+    pub name: String,
+    /// The end of the step in which it happened, in seconds.
+    pub time: f64,
+    /// How much it counts: 1 for all that physics reports.
+    pub weight: f32,
+    /// The body that entered or left, or the joint's second body.
+    pub other: Option<String>,
 }

@@ -5,16 +5,21 @@ use std::time::Instant;
 
 use jointwise::SimdLevel;
 use jointwise_assets::plumbing::printable;
-use jointwise_scene::{BakeReport, BodyDrift, Error, ErrorKind, GoalReport, SceneOptions};
+use jointwise_scene::{
+    BakeReport, BodyDrift, Error, ErrorKind, EventReport, GoalReport, JointLoad, SceneOptions,
+};
 use serde::Serialize;
 
 use super::Result;
-use super::output::{print, print_json, show_warnings};
+use super::output::{print, print_json, quoted_or_world, show_warnings};
 use crate::args::Bake;
 use crate::progress;
 
 /// The most misses that a report in words lists.
 const LISTED_MISSES: usize = 10;
+
+/// The most events that it lists.
+const LISTED_EVENTS: usize = 20;
 
 #[derive(Serialize)]
 struct Report<'a> {
@@ -26,6 +31,8 @@ struct Report<'a> {
     extra_nodes: usize,
     ik: &'a [GoalReport],
     bodies: &'a [BodyDrift],
+    joints: &'a [JointLoad],
+    events: &'a [EventReport],
 }
 
 pub fn run(args: &Bake) -> Result<()> {
@@ -39,9 +46,11 @@ pub fn run(args: &Bake) -> Result<()> {
         let warning = Error::new(ErrorKind::Invalid, &args.input.file, warning);
         show_warnings(&[warning.with_help("call it `.glb`")]);
     }
-    let &BakeReport { frames, nodes, extra_nodes, ref ik, ref bodies, .. } = bake.report();
+    let &BakeReport {
+        frames, nodes, extra_nodes, ref ik, ref bodies, ref joints, ref events, ..
+    } = bake.report();
     let (seconds, simd) = (started.elapsed().as_secs_f64(), SimdLevel::active().name());
-    let report = Report { frames, seconds, simd, nodes, extra_nodes, ik, bodies };
+    let report = Report { frames, seconds, simd, nodes, extra_nodes, ik, bodies, joints, events };
     let printed =
         if args.json { print_json(&report) } else { print(|out| report.write(args, out)) };
     // The process is about to end, which frees a large scene faster than dropping it would.
@@ -63,8 +72,37 @@ impl Report<'_> {
             let (drift, node) = (worst.drift, printable(&worst.node));
             writeln!(out, "  energy drifts by at most {drift:.1e} in free flight (`{node}`)")?;
         }
-        Ok(())
+        write_loads(self.joints, out)?;
+        write_events(self.events, out)
     }
+}
+
+/// The joints that held the most force, and the most torque.
+fn write_loads(joints: &[JointLoad], out: &mut dyn Write) -> io::Result<()> {
+    let force = joints.iter().map(|joint| (joint.peak_force, "N", joint));
+    let torque = joints.iter().map(|joint| (joint.peak_torque, "N·m", joint));
+    let most =
+        [force.max_by(|a, b| a.0.total_cmp(&b.0)), torque.max_by(|a, b| a.0.total_cmp(&b.0))];
+    for (load, unit, joint) in most.into_iter().flatten().filter(|most| most.0 >= 0.005) {
+        let (node, other) = (printable(&joint.node), quoted_or_world(joint.other.as_deref()));
+        writeln!(out, "  joints hold at most {load:.2} {unit} (`{node}` to {other})")?;
+    }
+    Ok(())
+}
+
+fn write_events(events: &[EventReport], out: &mut dyn Write) -> io::Result<()> {
+    for EventReport { node, name, time, other, .. } in events.iter().take(LISTED_EVENTS) {
+        let (node, other) = (printable(node), quoted_or_world(other.as_deref()));
+        match name.as_str() {
+            "break" => writeln!(out, "  {time:.3} s: the joint of `{node}` to {other} breaks")?,
+            verb => writeln!(out, "  {time:.3} s: {other} {verb}s `{node}`")?,
+        }
+    }
+    if events.len() > LISTED_EVENTS {
+        let more = counted(events.len() - LISTED_EVENTS, "more event");
+        writeln!(out, "  and {more}, which `--json` lists")?;
+    }
+    Ok(())
 }
 
 fn counted(count: usize, thing: &str) -> String {

@@ -6,10 +6,12 @@ use jointwise::glam::{Affine3A, Vec3};
 use jointwise::math::{EulerOrder, decompose};
 use jointwise::{Rotation, Transform};
 use jointwise_assets::plumbing::printable;
-use jointwise_scene::{BodyReport, Error, ErrorKind, Inspection, NodeReport, SceneOptions};
+use jointwise_scene::{
+    BodyReport, Error, ErrorKind, Inspection, JointReport, NodeReport, SceneOptions,
+};
 
 use super::Result;
-use super::output::{print, print_json, show_warnings};
+use super::output::{print, print_json, quoted_or_world, show_warnings};
 use crate::args::Inspect;
 
 pub fn run(args: &Inspect) -> Result<()> {
@@ -32,6 +34,10 @@ fn write(report: &Inspection, out: &mut dyn Write) -> io::Result<()> {
         write!(out, "{name:width$}  ")?;
         write_node(node, out)?;
     }
+    if !report.joints.is_empty() {
+        writeln!(out, "\njoints")?;
+    }
+    report.joints.iter().try_for_each(|joint| write_joint(joint, out))?;
     let width = report.clips.iter().map(|clip| clip.name.chars().count()).max().unwrap_or(0);
     let width = width.clamp(4, 60);
     if !report.clips.is_empty() {
@@ -71,6 +77,20 @@ fn write_node(node: &NodeReport, out: &mut dyn Write) -> io::Result<()> {
     if let Some(BodyReport { mass, velocity, angular_velocity, .. }) = node.body {
         let (velocity, spin) = (short(velocity.into(), 3), short(angular_velocity.into(), 1));
         write!(out, "  body of {mass:.3} kg at {velocity} m/s and {spin}°/s")?;
+    }
+    writeln!(out)
+}
+
+fn write_joint(joint: &JointReport, out: &mut dyn Write) -> io::Result<()> {
+    let (node, other) = (printable(&joint.node), quoted_or_world(joint.other.as_deref()));
+    write!(out, "{} of `{node}` to {other}  ", joint.kind)?;
+    if joint.broken {
+        return writeln!(out, "broken");
+    }
+    let (force, torque) = (short(joint.force.into(), 2), short(joint.torque.into(), 2));
+    write!(out, "holds {force} N and {torque} N·m")?;
+    if joint.travel != 0.0 {
+        write!(out, " at {:.4} m", joint.travel)?;
     }
     writeln!(out)
 }

@@ -3,6 +3,7 @@
 use std::io::{self, BufWriter, Write};
 
 use clap::CommandFactory;
+use jointwise_assets::plumbing::printable;
 use jointwise_scene::{Error, ErrorKind, Severity};
 use serde::Serialize;
 
@@ -52,4 +53,9 @@ pub fn print_json(document: &impl Serialize) -> Result<()> {
 /// Ends the process as the argument parser does, with status 2.
 pub fn wrong_call(message: &str) -> ! {
     Cli::command().error(clap::error::ErrorKind::ArgumentConflict, message).exit()
+}
+
+/// The second body of a joint.
+pub fn quoted_or_world(name: Option<&str>) -> String {
+    name.map_or_else(|| "the world".into(), |name| format!("`{}`", printable(name)))
 }

@@ -8,14 +8,14 @@ use jointwise_testkit::Gltf;
 use crate::physics::{assert_body, vector};
 use crate::support::{Folder, assert_refused, inspect, project};
 
-const G: f64 = 9.81;
+pub const G: f64 = 9.81;
 
 /// A fixed floor whose top is at y = 0, with more keys for its body.
 pub fn floor(keys: &str) -> String {
     body("floor", "{ box = [100, 1, 100] }", [0.0, -0.5, 0.0], &format!("kind = 'fixed'\n{keys}"))
 }
 
-fn body(name: &str, shape: &str, location: [f64; 3], keys: &str) -> String {
+pub fn body(name: &str, shape: &str, location: [f64; 3], keys: &str) -> String {
     let node = format!("[[node]]\nname = '{name}'\nshape = {shape}\nlocation = {location:?}");
     format!("{node}\n[[body]]\nnode = '{name}'\n{keys}\n")
 }
@@ -27,7 +27,7 @@ pub fn path(baked: &Gltf, name: &str) -> Vec<(f64, DVec3)> {
 }
 
 #[track_caller]
-fn assert_within(found: f64, expected: f64, share: f64) {
+pub fn assert_within(found: f64, expected: f64, share: f64) {
     assert!((found / expected - 1.0).abs() <= share, "{found}, not {expected}");
 }
 

@@ -277,9 +277,7 @@ fn a_body_on_a_model_or_a_joint_takes_a_shape_of_its_own() {
     assert!((tree.node("crate")["body"]["mass"].as_f64().unwrap() - 25.0).abs() < 1e-3);
     assert!(tree.position("crate").distance(DVec3::Y * 1.25) < 5e-3);
     assert_eq!(folder.bake("own-shape", &shaped).0.list("meshes").len(), 1, "it is not drawn");
-    assert!(folder.inspect(&scene(""), 2.0).position("crate").y < -17.0);
-    let warning = String::from_utf8(folder.run(&["inspect", "scene.toml"]).stderr).unwrap();
-    assert!(warning.contains("touches nothing") && warning.contains("shape = { mesh"), "{warning}");
+    assert!(folder.inspect(&scene(", shapes = []"), 2.0).position("crate").y < -17.0);
 }
 
 #[test]

@@ -72,6 +72,13 @@ impl Folder {
         Tree(self.json(&["inspect", file, "--at", &time.to_string()]))
     }
 
+    /// What opening `scene` warns of.
+    #[track_caller]
+    pub fn warnings(&self, scene: &str) -> String {
+        self.inspect(scene, 0.0);
+        String::from_utf8(self.run(&["inspect", "scene.toml"]).stderr).unwrap()
+    }
+
     /// Bakes `scene`, and leaves the file under `name` for the glTF validator.
     #[track_caller]
     pub fn bake(&self, name: &str, scene: &str) -> (Gltf, Value) {
@@ -150,6 +157,11 @@ impl Tree {
             found.abs_diff_eq(expected.into(), 1e-4),
             "`{name}` is at {found}, not {expected:?}"
         );
+    }
+
+    #[track_caller]
+    pub fn mass(&self, name: &str) -> f64 {
+        self.node(name)["body"]["mass"].as_f64().unwrap()
     }
 
     /// Asserts that `gltf` has every node's world matrix at `time`.

@@ -39,6 +39,8 @@ impl Bake {
             extra_nodes,
             ik: player.ik.report(&player.scene),
             bodies: player.drifts(),
+            joints: player.joint_loads(),
+            events: player.physics.events().iter().map(|it| it.report(&player.scene)).collect(),
         };
         let mut warnings = player.scene.take_warnings();
         warnings.extend(gltf.warnings().into_iter().map(Problem::from));

@@ -3,6 +3,7 @@
 
 pub mod event;
 pub mod ik;
+pub mod joint;
 pub mod key;
 pub mod model;
 pub mod node;
@@ -61,7 +62,7 @@ pub struct SceneFile {
     pub body: Vec<At<physics::BodyTable>>,
     /// Joints between bodies.
     #[serde(default)]
-    pub joint: Vec<At<physics::JointTable>>,
+    pub joint: Vec<At<joint::JointTable>>,
     /// Models that physics takes over.
     #[serde(default)]
     pub ragdoll: Vec<At<physics::RagdollTable>>,

@@ -1,4 +1,4 @@
-//! `[[body]]`, `[[joint]]` and `[[ragdoll]]`.
+//! `[[body]]` and `[[ragdoll]]`.
 
 use std::fmt;
 
@@ -21,8 +21,19 @@ pub struct BodyTable {
     pub kind: Option<BodyKind>,
     /// Seconds. Until then it is kinematic; it leaves with the velocity that it had. Default 0.
     pub time: Option<At<f64>>,
-    /// What it is weighed and collides as, unseen: for a model or a joint. Default: the node's.
+    /// What it is weighed and collides as, unseen. Default: the node's shape, or a model's meshes.
     pub shape: Option<At<ShapeTable>>,
+    /// Several shapes as one, in place of `shape`. With none it touches nothing.
+    pub shapes: Option<At<Vec<At<ShapeTable>>>>,
+    /// True: it reports the bodies that enter and leave it, and pushes none.
+    pub sensor: Option<At<bool>>,
+    /// The names of the groups that it is in. Default ["default"].
+    pub groups: Option<Vec<Name>>,
+    /// The groups that it collides with. Each of two bodies must name one of the other's. Default: all.
+    pub collides_with: Option<Vec<Name>>,
+    /// Bodies and ragdolls that it passes through.
+    #[serde(default)]
+    pub ignore: Vec<Name>,
     /// Kilograms, whatever the node's scale.
     pub mass: Option<At<f32>>,
     /// In kg/m³, with the node's shape, in place of `mass`. Default 1000.
@@ -31,7 +42,7 @@ pub struct BodyTable {
     pub inertia: Option<At<Inertia>>,
     /// The centre of mass, in the node's space. Default: that of the shape.
     pub center: Option<Vector>,
-    /// True: a mesh is weighed, and collides, as its convex hull.
+    /// True: it is weighed, and collides, as its convex hull.
     pub hull: Option<bool>,
     /// Of the centre of mass, in m/s along the world's axes. It replaces the animation's.
     pub velocity: Option<At<Vector>>,
@@ -111,43 +122,6 @@ impl<'de> Visitor<'de> for Inertia {
     }
 }
 
-/// Joins two bodies, or with one name, a body and the world.
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[schemars(rename = "Joint")]
-pub struct JointTable {
-    /// Nodes with a body, or bones of a ragdoll. Angles are of the first against the second.
-    pub bodies: At<Vec<Name>>,
-    /// Default ball.
-    pub kind: Option<JointKind>,
-    /// In the world, at time 0. Default: the origin of the first body.
-    pub anchor: Option<Vector>,
-    /// Of a hinge, or of a ball joint's cone, in the world at time 0. Default [0, 1, 0].
-    pub axis: Option<At<Vector>>,
-    /// For a hinge: the least angle, in degrees from how it stands at time 0.
-    pub min: Option<At<f32>>,
-    /// For a hinge: the greatest angle.
-    pub max: Option<At<f32>>,
-    /// For a hinge: a motor turns it at this many degrees a second.
-    pub speed: Option<At<f32>>,
-    /// The most that the motor gives, in N·m. Default: no bound.
-    pub torque: Option<At<f32>>,
-    /// For a ball joint: how far the axis may swing, in degrees.
-    pub swing: Option<At<f32>>,
-    /// For a ball joint: the least and greatest twist about the axis, in degrees.
-    pub twist: Option<At<Numbers<2>>>,
-    /// The torque with which it resists turning, in N·m. Default 0.
-    pub friction: Option<At<f32>>,
-}
-
-keywords! {
-    pub enum JointKind ("kind of joint") {
-        Ball = "ball",
-        Hinge = "hinge",
-        Fixed = "fixed",
-    }
-}
-
 /// Bodies and joints fitted to a model's skeleton and skin.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -170,6 +144,10 @@ pub struct RagdollTable {
     pub friction: Option<At<f32>>,
     /// The share of its load that each joint holds by friction. Default 0.05.
     pub joint_friction: Option<At<f32>>,
+    /// As for a body.
+    pub groups: Option<Vec<Name>>,
+    /// As for a body.
+    pub collides_with: Option<Vec<Name>>,
     /// Overrides for single bones.
     #[serde(default)]
     pub bones: Vec<BoneTable>,

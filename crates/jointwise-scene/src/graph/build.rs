@@ -186,9 +186,8 @@ impl Builder {
             Parts::new(table.location, table.rotation, table.scale).over(Transform::IDENTITY);
         let draft = &mut self.drafts[crowd];
         let id = draft.rig.add(&table.name, host.map(|host| host.id), rest).at(table.span)?;
-        if let Some(shape) = &table.shape {
-            draft.shapes.insert(id.index(), self.shapes.get(shape, files)?);
-        }
+        let shaped = self.shapes.of_table(table.shape.as_ref(), table.shapes.as_ref(), files)?;
+        draft.shapes.extend(shaped.map(|shaped| (id.index(), shaped)));
         self.names.homes[index] = Some((crowd, id));
         if host.is_none() {
             self.links.extend(parent.map(|parent| (Nodes { crowd, copies: 0..1, id }, parent)));

@@ -24,7 +24,7 @@ use jointwise_assets::Model;
 
 pub use labels::UniqueNames;
 pub use nodes::{Node, Nodes};
-pub use shapes::{Appearance, Shaped, Shapes};
+pub use shapes::{Appearance, Shaped, Shapes, merged};
 
 use crate::problem::{Problem, Result};
 
@@ -154,7 +154,7 @@ impl SceneGraph {
         &self.labels[self.index(node)]
     }
 
-    /// Centred on the node, before its scale.
+    /// In the node's space.
     pub fn shape(&self, node: Node) -> Option<&Shape> {
         self.shaped(node).map(|shaped| &shaped.shape)
     }

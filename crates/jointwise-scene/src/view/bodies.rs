@@ -33,7 +33,9 @@ struct BodyData {
     node: usize,
     mass: f32,
     outline: Option<usize>,
-    outline_place: [f32; 12],
+    outline_place: Option<[f32; 12]>,
+    is_sensor: bool,
+    is_unseen: bool,
     ellipsoid: Option<[f32; 12]>,
     #[serde(skip)]
     least_moment: f32,
@@ -91,6 +93,8 @@ impl Bodies {
         self.list.resize_with(bodies.len(), BodyData::default);
         for (row, body) in bodies.iter().enumerate() {
             self.list[row].node = player.scene.index(body.node);
+            self.list[row].is_unseen = player.scene.crowds()[body.node.crowd].model.is_none()
+                && player.scene.shape(body.node).is_none();
             self.record_body(row, frame, body, player.scene.world(body.node)?);
         }
         self.record_contacts(frame, player.contacts());
@@ -112,7 +116,8 @@ impl Bodies {
         };
         if let (None, Some((shape, pose))) = (data.outline, &body.shape) {
             data.outline = Some(self.outlines.place_of(shape));
-            data.outline_place = rows(pose.to_affine());
+            data.outline_place = pose.map(|pose| rows(pose.to_affine()));
+            data.is_sensor = body.is_sensor;
         }
         if data.ellipsoid.is_none() && state.kind == BodyKind::Dynamic {
             data.weigh(state);

@@ -5,6 +5,10 @@ use serde::Serialize;
 use crate::graph::{Nodes, SceneGraph};
 use crate::player::Player;
 use crate::player::events::{Action, Move};
+use crate::player::physics::EventKind;
+
+/// Sensors and breaks can be countless, and more marks than this would only hide each other.
+const MOST_PHYSICS_MARKS: usize = 200;
 
 #[derive(Serialize)]
 pub struct Mark {
@@ -12,7 +16,7 @@ pub struct Mark {
     text: String,
 }
 
-/// Events, and the starts of clips and bodies that do not start with the scene, by time.
+/// Events, what physics reported, and the starts of clips and bodies that do not start with the scene, by time.
 pub fn marks(player: &Player) -> Vec<Mark> {
     let scene = &player.scene;
     let events = player.events().iter().map(|event| {
@@ -36,6 +40,17 @@ pub fn marks(player: &Player) -> Vec<Mark> {
     let bodies = player.physics.starts().into_iter();
     let bodies = bodies
         .map(|(time, node)| Mark { time, text: format!("physics takes {}", scene.label(node)) });
+    let reported = player.physics.events().iter().take(MOST_PHYSICS_MARKS).map(|event| {
+        let node = scene.label(event.node);
+        let other = event.other.map_or("the world", |other| scene.label(other));
+        let text = match event.kind {
+            EventKind::Enter => format!("{other} enters {node}"),
+            EventKind::Leave => format!("{other} leaves {node}"),
+            EventKind::Break => format!("{node} breaks from {other}"),
+        };
+        Mark { time: event.time, text }
+    });
+    let events = events.chain(reported);
     let mut marks: Vec<_> =
         clips.chain(bodies).filter(|mark| mark.time > 0.0).chain(events).collect();
     marks.sort_by(|a, b| a.time.total_cmp(&b.time));

@@ -4,6 +4,7 @@
 mod bodies;
 mod goals;
 mod html;
+mod joints;
 mod live;
 mod marks;
 mod motion;

@@ -34,6 +34,12 @@ fn segments(shape: &Shape) -> Vec<[Vec3; 2]> {
         Geometry::Sphere { radius } => round(radius, 0.0, radius),
         Geometry::Capsule { radius, length } => round(radius, length, radius),
         Geometry::Cylinder { radius, length } => round(radius, length, 0.0),
+        Geometry::Compound { parts } => (parts.iter())
+            .flat_map(|(part, pose)| {
+                segments(part).into_iter().map(|ends| ends.map(|end| pose.transform_point(end)))
+            })
+            .collect(),
+        Geometry::HeightField { columns, .. } => grid(&shape.to_triangles().0, columns),
         _ => creases(shape),
     }
 }
@@ -56,6 +62,25 @@ fn round(radius: f32, length: f32, cap: f32) -> Vec<[Vec3; 2]> {
             segments.extend(arc(side * top, across, Vec3::Y * side * cap, STEPS / 2));
             segments.push([side * across - top, side * across + top]);
         }
+    }
+    segments
+}
+
+/// The rows and columns of a height field, thinned evenly where it has more than can be told apart.
+fn grid(points: &[Vec3], columns: usize) -> Vec<[Vec3; 2]> {
+    const MOST_CELLS: usize = 128;
+    let kept = |count: usize| -> Vec<usize> {
+        let last = count - 1;
+        (0..last).step_by(last.div_ceil(MOST_CELLS)).chain([last]).collect()
+    };
+    let (xs, zs) = (kept(columns), kept(points.len() / columns));
+    let at = |x: usize, z: usize| points[z * columns + x];
+    let mut segments = Vec::new();
+    for &z in &zs {
+        segments.extend(xs.windows(2).map(|x| [at(x[0], z), at(x[1], z)]));
+    }
+    for &x in &xs {
+        segments.extend(zs.windows(2).map(|z| [at(x, z[0]), at(x, z[1])]));
     }
     segments
 }

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::bodies::{Bodies, BodiesData};
 use super::goals::{Goals, GoalsData};
+use super::joints::{Joints, JointsData};
 use super::marks::{Mark, marks};
 use super::motion::{Motion, MotionData};
 use super::render_data::RenderData;
@@ -25,6 +26,7 @@ pub struct Take {
     marks: Vec<Mark>,
     goals: GoalsData,
     bodies: BodiesData,
+    joints: JointsData,
 }
 
 struct Recorder {
@@ -32,6 +34,7 @@ struct Recorder {
     weights: Series,
     goals: Goals,
     bodies: Bodies,
+    joints: Joints,
 }
 
 impl Take {
@@ -56,7 +59,8 @@ impl Take {
             recorder.record(player, render_data, frame)?;
             limits::check_page_numbers(recorder.numbers(frames))
         })?;
-        let Recorder { motion, weights, goals, bodies } = recorder.expect("there is a frame 0");
+        let Recorder { motion, weights, goals, bodies, joints } =
+            recorder.expect("there is a frame 0");
         Ok(Self {
             name: name.into(),
             fps: player.fps(),
@@ -66,6 +70,7 @@ impl Take {
             marks: marks(player),
             goals: goals.finish(frames, store),
             bodies: bodies.finish(frames, store),
+            joints: joints.finish(frames, store),
         })
     }
 }
@@ -78,6 +83,7 @@ impl Recorder {
             weights: Series::new(&[("weight", 1)]),
             goals: Goals::new(player, unit)?,
             bodies: Bodies::new(unit, frames),
+            joints: Joints::new(unit),
         })
     }
 
@@ -90,6 +96,7 @@ impl Recorder {
         self.motion.record(&mut player.scene, frame)?;
         self.record_weights(player, render_data, frame);
         self.goals.record(player, frame);
+        self.joints.record(player, frame)?;
         self.bodies.record(player, frame)
     }
 
@@ -109,6 +116,6 @@ impl Recorder {
     /// How many numbers the page will hold for what has moved so far.
     fn numbers(&self, frames: usize) -> usize {
         let moving = self.weights.moving() + self.goals.moving() + self.bodies.moving();
-        self.motion.numbers(frames) + moving * frames
+        self.motion.numbers(frames) + (moving + self.joints.moving()) * frames
     }
 }

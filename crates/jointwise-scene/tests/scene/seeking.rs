@@ -38,6 +38,24 @@ event = [
 ik = [{ solver = 'aim', tip = 'Head', target = 'crate' }]
 ";
 
+/// A rope that snaps, a spring, a slider, and a sensor that grows.
+const TIED: &str = "
+duration = 1.2
+node = [
+    { name = 'a', shapes = [{ sphere = 0.2 }, { box = [1, 0.1, 0.1], location = [0.5, 0, 0] }] },
+    { name = 'b', shape = { sphere = 0.2 }, location = [0, -1, 0.3] },
+    { name = 'c', shape = { sphere = 0.2 }, location = [2, -1, 0] },
+    { name = 'zone', shape = { sphere = 0.5 }, location = [0, -3, 0] },
+]
+key = [{ node = 'zone', scale = 1 }, { node = 'zone', scale = 3, time = 1 }]
+body = [{ node = 'a' }, { node = 'b' }, { node = 'c' }, { node = 'zone', kind = 'kinematic', sensor = true }]
+joint = [
+    { bodies = ['a'], kind = 'distance', other_anchor = [0, 1, 0], max = 2.3, break_force = 2000 },
+    { bodies = ['b', 'a'], kind = 'distance', frequency = 2, damping = 0.1 },
+    { bodies = ['c', 'b'], kind = 'slider', axis = [1, 0, 0], speed = 0.3, max = 0.2 },
+]
+";
+
 /// `scene` is sought back and forth, and compared with one that has never been elsewhere.
 fn assert_history_is_forgotten(name: &str, open: impl Fn() -> Scene, longest: f32) {
     let (mut scene, mut random) = (open(), Random::new(7));
@@ -57,6 +75,7 @@ fn any_order_of_seeks_gives_the_bits_of_a_first_seek() {
     for name in ["handover.toml", "slope.toml", "throw.toml", "walk.toml"] {
         assert_history_is_forgotten(name, || Scene::open(example(name)).unwrap(), 3.5);
     }
+    assert_history_is_forgotten("joints", || open(TIED).unwrap(), 1.2);
     for level in SimdLevel::available() {
         level.scope(|| assert_history_is_forgotten(level.name(), || open(BUSY).unwrap(), 1.2));
     }
@@ -64,7 +83,9 @@ fn any_order_of_seeks_gives_the_bits_of_a_first_seek() {
 
 #[test]
 fn at_each_frame_a_seek_shows_what_playing_through_baked() {
-    for mut scene in [open(BUSY).unwrap(), Scene::open(example("slope.toml")).unwrap()] {
+    for mut scene in
+        [open(BUSY).unwrap(), open(TIED).unwrap(), Scene::open(example("slope.toml")).unwrap()]
+    {
         let gltf = Gltf::from_bytes(&scene.bake().unwrap().to_bytes().unwrap());
         for frame in [70, 3, 30, 31, 42, 45, 60, 0] {
             let time = f64::from(frame) / scene.fps();

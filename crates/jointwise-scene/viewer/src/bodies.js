@@ -42,10 +42,12 @@ export function drawShapes(sketch, pose) {
   let budget = MOST_SEGMENTS;
   for (const { body, state, world } of present(pose)) {
     if (body.outline === null) continue;
-    const [ends, place] = [pose.take.outlines[body.outline], multiply(world, body.outline_place)];
+    const ends = pose.take.outlines[body.outline];
+    const place = body.outline_place ? multiply(world, body.outline_place) : pose.world(body.node);
     const end = (/** @type {number} */ at) =>
       transformPoint(place, [ends[at], ends[at + 1], ends[at + 2]]);
-    const paint = state === State.moving ? Ink.shape : faded(Ink.asleep, 0.7);
+    const solid = state === State.moving ? Ink.shape : faded(Ink.asleep, 0.7);
+    const paint = body.is_sensor ? Ink.sensor : solid;
     for (let at = 0; at < ends.length && budget-- > 0; at += 6)
       sketch.line(end(at), end(at + 3), paint, 1.1);
   }

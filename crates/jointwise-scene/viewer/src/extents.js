@@ -23,6 +23,7 @@ export class Extents {
   constructor(page, store) {
     this.roles = store.bytes(page.roles);
     this.parts = page.draws.flatMap((draw) => partsOf(draw, page, store));
+    this.parts = this.parts.concat(unseenParts(page, store));
     const point = Box.around([[0, 0, 0]]);
     this.roles.forEach((role, node) => {
       if (role === Role.bare) this.parts.push({ node, box: point });
@@ -161,4 +162,24 @@ function partsOf(draw, page, store) {
   return [...store.ints(draw.holders)].flatMap((holder) =>
     used.map(({ offset, box }) => ({ node: holder + offset, box })),
   );
+}
+
+/**
+ * A box around each body that only its outline shows.
+ * @param {Page} page @param {Store} store @returns {Part[]}
+ */
+function unseenParts(page, store) {
+  const { list, outlines } = page.takes[0].bodies;
+  /** @type {Box[]} */
+  const boxes = [];
+  return list.flatMap(({ node, outline, is_unseen, is_sensor }) => {
+    if (!is_unseen || is_sensor || outline === null) return [];
+    if (!boxes[outline]) {
+      const ends = store.floats(outlines[outline]);
+      boxes[outline] = new Box();
+      for (let at = 0; at < ends.length; at += 3)
+        boxes[outline].include([ends[at], ends[at + 1], ends[at + 2]]);
+    }
+    return [{ node, box: boxes[outline] }];
+  });
 }

@@ -79,6 +79,7 @@
  * @property {{ time: number, text: string }[]} marks
  * @property {{ list: GoalData[], limits: LimitData[], series: SeriesData }} goals
  * @property {BodiesData} bodies
+ * @property {{ list: JointData[], series: SeriesData }} joints Loads are logarithms to the base 2.
  */
 
 /** @typedef {{ root: number, tip: number, aim: Vec3 | null }} GoalData */
@@ -106,8 +107,18 @@
  * @property {number} node
  * @property {number} mass
  * @property {number | null} outline
- * @property {number[]} outline_place
+ * @property {number[] | null} outline_place Without one, the outline is in the node's space.
+ * @property {boolean} is_sensor
+ * @property {boolean} is_unseen Whether no mesh shows it.
  * @property {number[] | null} ellipsoid From a unit sphere to the solid with the body's inertia.
+ */
+
+/**
+ * @typedef {object} JointData Its series has each end in the space of that end's node.
+ * @property {"ball" | "hinge" | "fixed" | "slider" | "rod" | "rope" | "spring"} kind
+ * @property {[number, number | null]} nodes The second is null for the world.
+ * @property {Vec3} axis In the first node's space.
+ * @property {[number | null, number | null]} range Of a slider's travel, or of a rope's length.
  */
 
 /** How a node shows in the skeleton. */

@@ -1,5 +1,6 @@
 import { State } from "./bodies.js";
 import { byId, element, formatAngle, formatLength, formatNumber } from "./dom.js";
+import { JointState } from "./joints.js";
 import { column, determinant, dot, length, normalize, scale } from "./math.js";
 /** @import { Affine, Vec3 } from "./math.js" */
 /** @import { Pose } from "./take.js" */
@@ -12,7 +13,10 @@ const MATRICES = [
   ["world", (pose, node) => pose.world(node)],
 ];
 
-/** The picked node's matrices, and what its goals and its body are doing. */
+/** A body may have any number of joints. */
+const LISTED_JOINTS = 8;
+
+/** The picked node's matrices, and what its goals, its body and its joints are doing. */
 export class Inspector {
   #panel = byId("inspector", HTMLElement);
   #name = byId("picked", HTMLElement);
@@ -51,6 +55,7 @@ export class Inspector {
       ["parent", this.names[pose.parent(node)] ?? "none"],
       ...goalFacts(pose, node),
       ...bodyFacts(pose, node),
+      ...jointFacts(pose, node, this.names),
     ];
     this.#facts.replaceChildren(
       ...facts.flatMap(([term, text]) => [element("dt", {}, term), element("dd", {}, text)]),
@@ -88,6 +93,7 @@ function bodyFacts({ take, frame }, node) {
   const row = take.data.bodies.list.findIndex((body) => body.node === node);
   const state = row < 0 ? State.absent : take.bodies.number(row, "state", frame);
   if (state === State.absent) return [];
+  if (take.data.bodies.list[row].is_sensor) return [["body", "sensor"]];
   if (state === State.driven) return [["body", "fixed or kinematic"]];
   const vector = (/** @type {Vec3} */ parts) =>
     parts
@@ -106,4 +112,23 @@ function bodyFacts({ take, frame }, node) {
     ["ang. mom.", `${vector(take.bodies.vector(row, "angular_momentum", frame))} kg·m²/s`],
     ["kinetic", `${formatNumber(take.bodies.number(row, "energy", frame))} J`],
   ];
+}
+
+/** @param {Pose} pose @param {number} node @param {string[]} names */
+function jointFacts({ take, frame }, node, names) {
+  const facts = take.data.joints.list.flatMap(({ kind, nodes }, row) => {
+    const state = take.joints.number(row, "state", frame);
+    if (!nodes.includes(node) || state === JointState.absent) return [];
+    const other = nodes[Number(nodes[0] === node)];
+    const loads = [
+      ["force", "N"],
+      ["torque", "N·m"],
+    ].flatMap(([field, unit]) => {
+      const load = 2 ** take.joints.number(row, field, frame);
+      return load < 1e-5 ? [] : [`${formatNumber(load, 3)} ${unit}`];
+    });
+    const holds = state === JointState.broken ? "broken" : loads.join(", ") || "no load";
+    return [[kind, `to ${other === null ? "the world" : names[other]}: ${holds}`]];
+  });
+  return facts.slice(0, LISTED_JOINTS);
 }

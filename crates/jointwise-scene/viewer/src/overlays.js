@@ -16,7 +16,12 @@ export const OVERLAYS = [
     key: "l",
     applies: (take) => take.data.goals.limits.length > 0,
   },
-  { name: "shapes", text: "Shapes", key: "s", applies: (take) => take.outlines.length > 0 },
+  {
+    name: "shapes",
+    text: "Shapes",
+    key: "s",
+    applies: (take) => take.outlines.length + take.joints.rows > 0,
+  },
   { name: "contacts", text: "Contacts", key: "c", applies: (take) => take.contacts.rows > 0 },
   {
     name: "inertia",
@@ -26,20 +31,24 @@ export const OVERLAYS = [
   },
 ];
 
-/** @type {[Overlay, string, import("./sketch.js").Color][]} */
+/** @type {[Overlay, string, import("./sketch.js").Color, ((take: Take) => boolean)?][]} */
 const LEGEND = [
   ["goals", "reached", Ink.reached],
   ["goals", "missed", Ink.missed],
   ["goals", "pole", Ink.pole],
+  ["shapes", "sensor", Ink.sensor, (take) => take.data.bodies.list.some((body) => body.is_sensor)],
+  ["shapes", "joint", Ink.joint, (take) => take.joints.rows > 0],
   ["inertia", "angular velocity", Ink.velocity],
   ["inertia", "angular momentum", Ink.momentum],
 ];
 
-/** What helps most without hiding the motion: targets, and the spin of a few bodies in flight. @param {Take} take */
+/** What helps most without hiding the motion: targets, bodies that no mesh shows, and the spin of a few in flight. @param {Take} take */
 export function usualOverlays(take) {
   /** @type {Overlay[]} */
   const usual = ["goals"];
   if (take.contacts.rows === 0 && take.bodies.rows <= 6) usual.push("inertia");
+  if (take.data.bodies.list.some((body) => body.is_unseen && body.outline !== null))
+    usual.push("shapes");
   return new Set(usual);
 }
 
@@ -53,13 +62,14 @@ export class OverlayBar {
       button.addEventListener("click", () => toggle(name));
       return { name, button };
     });
-    this.legend = LEGEND.filter(([overlay]) => offered.some(({ name }) => name === overlay)).map(
-      ([name, text, paint]) => {
-        const entry = element("span", {}, text);
-        entry.style.setProperty("--ink", css(paint));
-        return { name, entry };
-      },
-    );
+    this.legend = LEGEND.filter(
+      ([overlay, , , applies]) =>
+        offered.some(({ name }) => name === overlay) && (applies?.(take) ?? true),
+    ).map(([name, text, paint]) => {
+      const entry = element("span", {}, text);
+      entry.style.setProperty("--ink", css(paint));
+      return { name, entry };
+    });
     byId("overlays", HTMLElement).replaceChildren(...this.buttons.map(({ button }) => button));
     byId("legend", HTMLElement).replaceChildren(...this.legend.map(({ entry }) => entry));
   }

@@ -2,6 +2,7 @@ import { drawContacts, drawShapes } from "./bodies.js";
 import { Camera } from "./camera.js";
 import { byId, element, formatLength } from "./dom.js";
 import { drawGoals, drawLimits } from "./goals.js";
+import { drawCords, drawJoints } from "./joints.js";
 import { Meshes } from "./meshes.js";
 import { gridOf, Renderer } from "./renderer.js";
 import { drawAllAxes, drawAxes, drawBones } from "./skeleton.js";
@@ -69,7 +70,9 @@ export class Stage {
     sketch.clear();
     drawBones(sketch, pose, this.roles, picked, overlays.has("bones"));
     if (overlays.has("trails")) trails.draw(sketch, pose.frame, picked);
+    drawCords(sketch, pose);
     if (overlays.has("shapes")) drawShapes(sketch, pose);
+    if (overlays.has("shapes")) drawJoints(sketch, pose);
     if (overlays.has("axes")) drawAllAxes(sketch, pose);
     if (overlays.has("limits")) drawLimits(sketch, pose);
     if (overlays.has("inertia")) spins.draw(sketch, pose);

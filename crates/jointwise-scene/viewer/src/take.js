@@ -47,6 +47,7 @@ export class Take {
     this.weights = new Series(data.weights, store, data.frames);
     this.goals = new Series(data.goals.series, store, data.frames);
     this.bodies = new Series(data.bodies.series, store, data.frames);
+    this.joints = new Series(data.joints.series, store, data.frames);
     this.contacts = new Series(data.bodies.contacts, store, data.frames);
     this.totals = new Series(data.bodies.totals, store, data.frames);
     this.outlines = data.bodies.outlines.map((outline) => store.floats(outline));

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
+import { Ink } from "../src/sketch.js";
 import { difference } from "./checks.js";
 import { launch, Tab, writeScene } from "./support.js";
 
@@ -91,5 +92,97 @@ test("a falling ball has its closed forms in the plots, and its overlays", async
   assert.equal(difference(inFlight, await tab.pixels()), 0);
   await tab.scrub(45);
   await assertEachShows(tab, "csi");
+  await tab.close();
+});
+
+/**
+ * The ends of the lines that are drawn in one of the inks.
+ * @param {Tab} tab @param {keyof typeof Ink} ink @returns {Promise<number[][]>}
+ */
+async function endsIn(tab, ink) {
+  const lines = await tab.ask(({ stage: { sketch } }) =>
+    Array.from(sketch.lines.data.subarray(0, sketch.lines.length)),
+  );
+  const ends = [];
+  for (let at = 0; at < lines.length; at += 11) {
+    if (Ink[ink].slice(0, 3).every((part, i) => Math.abs(Number(part) - lines[at + 7 + i]) < 1e-4))
+      ends.push(lines.slice(at, at + 3), lines.slice(at + 3, at + 6));
+  }
+  return ends;
+}
+
+/** @param {number[][]} ends @param {number} axis @param {[number, number]} expected */
+function assertSpans(ends, axis, expected) {
+  const along = ends.map((end) => end[axis]);
+  const found = [Math.min(...along), Math.max(...along)];
+  assert(
+    found.every((value, i) => Math.abs(value - expected[i]) < 0.01),
+    `${found}, not ${expected}`,
+  );
+}
+
+test("a rope shows with its load until it breaks", async () => {
+  const tab = await Tab.view(
+    browser,
+    writeScene(
+      "lamp.toml",
+      `
+    duration = 1
+    node = [{ name = "lamp", location = [0, 1, 0], scale = 2, shape = { sphere = 0.1 } }]
+    body = [{ node = "lamp", mass = 10 }]
+    event = [{ time = 0.5, op = "impulse", node = "lamp", impulse = [0, -20, 0] }]
+    [[joint]]
+    bodies = ["lamp"]
+    kind = "distance"
+    anchor = [0, 1.2, 0]
+    other_anchor = [0, 3, 0]
+    max = 1.8
+    break_force = 500`,
+    ),
+  );
+  await tab.pick("lamp");
+  await tab.scrub(20);
+  assertSpans(await endsIn(tab, "rope"), 1, [1.2, 3]);
+  assert.match((await tab.page.locator("#facts").textContent()) ?? "", /to the world: 98\.1 N/);
+  assert.deepEqual(await endsIn(tab, "joint"), []);
+  await tab.press("s");
+  assertSpans(await endsIn(tab, "joint"), 1, [1, 3]);
+  await tab.scrub(40);
+  assert.deepEqual([await endsIn(tab, "rope"), await endsIn(tab, "joint")], [[], []]);
+  assert.match((await tab.page.locator("#facts").textContent()) ?? "", /to the world: broken/);
+  await tab.close();
+});
+
+test("the shapes are those that collide, at their present size, with sensors apart", async () => {
+  const corners = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nv 0.2 0.2 0.2\n";
+  writeScene("dent.obj", `${corners}f 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 5\nf 3 4 5\nf 4 2 5\n`);
+  const tab = await Tab.view(
+    browser,
+    writeScene(
+      "shapes.toml",
+      `
+    duration = 0.4
+    gravity = [0, 0, 0]
+    node = [
+      { name = "dent", location = [10, 0, 0], shape = { mesh = "dent.obj" } },
+      { name = "zone" },
+      { name = "hill", shape = { height_field = { size = [4, 2], heights = [[-5, -4], [-5, -3]] } } },
+    ]
+    key = [{ node = "zone", scale = 1 }, { node = "zone", time = 0.4, scale = [1, 2, 1] }]
+    body = [
+      { node = "dent", hull = true },
+      { node = "hill", kind = "fixed" },
+      { node = "zone", kind = "kinematic", sensor = true, shapes = [
+        { sphere = 0.5, location = [0, 1, 0] },
+        { box = [1, 3, 1], rotation = { euler = [0, 0, 90] } },
+      ] },
+    ]`,
+    ),
+  );
+  await tab.press("End");
+  assertSpans(await endsIn(tab, "sensor"), 0, [-1.5, 1.5]);
+  assertSpans(await endsIn(tab, "sensor"), 1, [-1, 3]);
+  assertSpans(await endsIn(tab, "asleep"), 1, [-5, -3]);
+  assert.equal((await endsIn(tab, "shape")).length, 2 * 6, "the edges of a tetrahedron");
   await tab.close();
 });

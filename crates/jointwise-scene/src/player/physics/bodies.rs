@@ -4,16 +4,17 @@ use std::sync::Arc;
 
 use jointwise::glam::{Affine3A, Mat3};
 use jointwise::math::invert_affine;
-use jointwise::physics::{BodyId, BodyKind, Pose, Shape, Trail, World};
+use jointwise::physics::{BodyId, BodyKind, BodyState, Pose, Shape, Trail, World};
 use jointwise::rig::Override;
 
-use super::description::{BodyDescription, LastShape, is_same};
+use super::colliders::LastShape;
+use super::description::{BodyDescription, is_same};
 use super::drift::Drift;
 use crate::graph::{Node, SceneGraph};
 use crate::problem::{Locate, Problem, Result};
 
-/// A body is made again once its node's scale has changed by this share.
-const RESIZE: f32 = 1e-3;
+/// A change in a node's scale of up to this share is taken for rounding.
+const RESIZE: f32 = 1e-5;
 
 #[derive(Clone)]
 pub struct SceneBody {
@@ -21,11 +22,12 @@ pub struct SceneBody {
     pub description: Arc<BodyDescription>,
     /// None while its node is scaled to zero.
     pub id: Option<BodyId>,
-    pub shape: Option<Shape>,
     /// Whether its `time` has come.
     pub started: bool,
     pub drift: Drift,
     stretch: Mat3,
+    /// Whether its shape has changed size since it was weighed.
+    outgrown: bool,
     /// Where its node was just before its `time`.
     trail: Option<Trail>,
     /// The last placement, if it left shear in the node's parent inverse. The next frame overwrites
@@ -39,10 +41,10 @@ impl SceneBody {
             node,
             description,
             id: None,
-            shape: None,
             started: false,
             drift: Drift::default(),
             stretch: Mat3::IDENTITY,
+            outgrown: false,
             trail: None,
             sheared: None,
         }
@@ -53,14 +55,14 @@ impl SceneBody {
         !self.started || self.description.kind == BodyKind::Kinematic
     }
 
-    /// Sends a following body to its node, over the next step.
+    /// Sends a following body to its node's place and size, over the next step.
     pub fn set_kinematic_target(
         &mut self,
         scene: &mut SceneGraph,
         world: &mut World,
         last: &mut LastShape,
     ) -> Result<()> {
-        match self.fit(scene, world, last, RESIZE)? {
+        match self.fit(scene, world, last, World::grow_to)? {
             Some((id, pose)) => world.move_to(id, pose).at(self.description.span),
             None => Ok(()),
         }
@@ -73,7 +75,7 @@ impl SceneBody {
         world: &mut World,
         last: &mut LastShape,
     ) -> Result<()> {
-        if let Some((id, pose)) = self.fit(scene, world, last, 1e-5)?
+        if let Some((id, pose)) = self.fit(scene, world, last, World::set_shape)?
             && !is_near(world.pose(id)?.to_affine(), pose.to_affine())
         {
             self.drift.interrupt();
@@ -98,8 +100,8 @@ impl SceneBody {
         world: &mut World,
         last: &mut LastShape,
     ) -> Result<()> {
-        self.teleport(scene, world, last)?;
         self.started = true;
+        self.teleport(scene, world, last)?;
         if self.description.kind == BodyKind::Kinematic {
             return Ok(());
         }
@@ -117,13 +119,14 @@ impl SceneBody {
         Ok(())
     }
 
-    /// Gives the body its node's present size, and returns it with its node's pose.
+    /// Gives the body its node's present size, and returns it with its node's pose. One that
+    /// follows is changed by `resize`, and any other is made anew.
     fn fit(
         &mut self,
         scene: &mut SceneGraph,
         world: &mut World,
         last: &mut LastShape,
-        tolerance: f32,
+        resize: fn(&mut World, BodyId, Shape, Pose) -> Result<(), jointwise::Error>,
     ) -> Result<Option<(BodyId, Pose)>> {
         let matrix = scene.world(self.node)?;
         let is_flat = invert_affine(matrix).is_err();
@@ -134,10 +137,19 @@ impl SceneBody {
             return Err(self.flat(scene));
         }
         let (pose, stretch) = Pose::split(matrix).at(self.description.span)?;
-        if let Some(id) = self.id.filter(|_| is_same(self.stretch, stretch, tolerance)) {
+        let is_sized = is_same(self.stretch, stretch, RESIZE);
+        if let Some(id) = self.id.filter(|_| self.follows() && !is_sized) {
+            if let Some(shape) = &self.description.shape {
+                let shape = last.transformed(shape, stretch).at(self.description.span)?;
+                resize(world, id, shape, Pose::IDENTITY).at(self.description.span)?;
+            }
+            (self.stretch, self.outgrown) = (stretch, true);
             return Ok(Some((id, pose)));
         }
-        let (body, shape) = self.description.body(stretch, last).at(self.description.span)?;
+        if let Some(id) = self.id.filter(|_| self.follows() || is_sized && !self.outgrown) {
+            return Ok(Some((id, pose)));
+        }
+        let body = self.description.body(stretch, last).at(self.description.span)?;
         let kind = if self.follows() { BodyKind::Kinematic } else { self.description.kind };
         let mut body = body.with_kind(kind).with_pose(pose);
         if let Some(old) = self.id.take() {
@@ -148,8 +160,21 @@ impl SceneBody {
         }
         let id = world.add(body).at(self.description.span)?;
         self.drift.interrupt();
-        (self.id, self.shape, self.stretch) = (Some(id), shape, stretch);
+        (self.id, self.stretch, self.outgrown) = (Some(id), stretch, false);
         Ok(Some((id, pose)))
+    }
+
+    /// With the mass of its present size.
+    pub fn state(&self, world: &World) -> Option<BodyState> {
+        let mut state = world.state(self.id?).ok()?;
+        if self.outgrown
+            && let Ok(Some(mass)) = self.description.weigh(self.stretch)
+        {
+            state.mass = mass.mass();
+            state.inertia = mass.inertia();
+            state.center = state.pose.transform_point(mass.center());
+        }
+        Some(state)
     }
 
     fn flat(&self, scene: &SceneGraph) -> Problem {

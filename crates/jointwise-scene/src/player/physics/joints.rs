@@ -1,11 +1,14 @@
-//! `[[joint]]`. A joint is made whenever both of its bodies are there.
+//! `[[joint]]`. A joint is made whenever both of its bodies are there, until it breaks.
+
+use std::sync::Arc;
 
 use jointwise::Limit;
 use jointwise::glam::{Quat, Vec3};
-use jointwise::physics::{BodyId, Joint, Motor, Pose, World};
+use jointwise::physics::{BodyId, Joint, JointId, JointState, Motor, Pose, World};
 
+use super::joint_description::JointDescription;
 use crate::file::At;
-use crate::file::physics::{JointKind, JointTable};
+use crate::file::joint::{JointKind, JointTable};
 use crate::graph::{Node, Nodes, SceneGraph};
 use crate::problem::{Locate, Result, Span};
 
@@ -13,21 +16,26 @@ use crate::problem::{Locate, Result, Span};
 pub struct SceneJoint {
     pub child: Node,
     pub parent: Option<Node>,
-    kind: JointKind,
-    /// In the world until [`SceneJoint::bind`], and then in the child's space.
+    pub description: Arc<JointDescription>,
+    /// When it broke.
+    pub broken: Option<f64>,
+    /// The most force and torque that it has held.
+    pub peak: [f32; 2],
+    /// In the world until [`SceneJoint::bind`], and then in the child's frame.
     anchor: Option<Vec3>,
     /// Likewise.
-    axis: Vec3,
+    pub axis: Vec3,
+    /// Likewise, but in the parent's frame: a distance joint's other end, or where a slider started.
+    other_anchor: Option<Vec3>,
     /// The child's rotation in the parent's frame at time 0.
     rest: Quat,
-    /// With the world's axis.
-    limit: Option<Limit>,
-    /// In radians a second, and its bound in N·m.
-    motor: Option<(f32, f32)>,
-    friction: f32,
+    /// Of a rod or a spring, once it is known.
+    length: Option<f32>,
+    /// How far a slider had gone when it was last made.
+    head_start: f32,
     /// The bodies that it was last made between.
     made: Option<(BodyId, Option<BodyId>)>,
-    span: Span,
+    id: Option<JointId>,
 }
 
 /// One for each copy. `check` refuses a node that has no body.
@@ -45,15 +53,7 @@ pub fn read(
     let parents = second.map(|name| scene.resolve_for(name, &children)).transpose()?;
     check(scene, &children, first.span)?;
     parents.iter().zip(second).try_for_each(|(parents, name)| check(scene, parents, name.span))?;
-    let kind = table.kind.unwrap_or(JointKind::Ball);
-    check_keys(table, kind)?;
-    let axis = table.axis.map_or(Ok(Vec3::Y), |axis| {
-        let unit = axis.vec3().as_dvec3().try_normalize().map(|unit| unit.as_vec3());
-        unit.ok_or_else(|| axis.problem("`axis` must not be zero"))
-    })?;
-    let limit = limit(table, axis)?;
-    let torque = table.torque.map_or(Ok(f32::MAX), |torque| torque.not_negative("torque"))?;
-    let friction = table.friction.map_or(Ok(0.0), |torque| torque.not_negative("friction"))?;
+    let description = Arc::new(JointDescription::new(table)?);
     let scene_joint = |child: Node| {
         let parent = parents.as_ref().map(|parents| parents.for_copy(child.copy));
         if parent == Some(child) {
@@ -63,62 +63,39 @@ pub fn read(
         Ok(SceneJoint {
             child,
             parent,
-            kind,
+            description: description.clone(),
+            broken: None,
+            peak: [0.0; 2],
             anchor: table.anchor.map(|anchor| anchor.vec3() + shift),
-            axis,
+            axis: description.axis,
+            other_anchor: table.other_anchor.map(|anchor| anchor.vec3() + shift),
             rest: Quat::IDENTITY,
-            limit,
-            motor: table.speed.map(|speed| (speed.to_radians(), torque)),
-            friction,
+            length: description.length,
+            head_start: 0.0,
             made: None,
-            span: table.bodies.span,
+            id: None,
         })
     };
     children.iter().map(scene_joint).collect()
 }
 
-/// Refuses a key that this kind of joint would ignore.
-fn check_keys(table: &JointTable, kind: JointKind) -> Result<()> {
-    let hinge = [("min", table.min), ("max", table.max), ("speed", table.speed)];
-    let hinge = hinge.map(|(key, at)| (key, at.map(|at| at.span), JointKind::Hinge));
-    let ball = [("swing", table.swing.map(|at| at.span)), ("twist", table.twist.map(|at| at.span))];
-    for (key, span, owner) in hinge.into_iter().chain(ball.map(|(k, s)| (k, s, JointKind::Ball))) {
-        if let Some(span) = span.filter(|_| owner != kind) {
-            let problem = span.problem(format!("a {kind} joint takes no `{key}`"));
-            return Err(problem.help(format!("`{key}` goes with `kind = \"{owner}\"`")));
-        }
-    }
-    match (table.torque, table.speed) {
-        (Some(torque), None) => {
-            Err(torque.problem("`torque` bounds a motor, which needs a `speed`"))
-        }
-        _ => Ok(()),
-    }
-}
-
-fn limit(table: &JointTable, axis: Vec3) -> Result<Option<Limit>> {
-    if let Some(given) = table.min.or(table.max) {
-        let min = table.min.map_or((given.value - 180.0).min(-180.0), |min| min.value);
-        let max = table.max.map_or((given.value + 180.0).max(180.0), |max| max.value);
-        return Limit::hinge(axis, min.to_radians(), max.to_radians()).map(Some).at(given.span);
-    }
-    let span = table.swing.map(|at| at.span).or(table.twist.map(|at| at.span));
-    let swing = table.swing.map_or(180.0, |swing| swing.value).to_radians();
-    let twist = table.twist.map_or([-180.0, 180.0], |twist| twist.0).map(f32::to_radians);
-    span.map(|span| Limit::cone(axis, swing, twist).at(span)).transpose()
-}
-
 impl SceneJoint {
-    /// Fixes the anchor and the axis to the child, as the scene stands at time 0.
+    /// Fixes the anchors and the axis to the bodies, as the scene stands at time 0.
     pub fn bind(&mut self, scene: &mut SceneGraph) -> Result<()> {
-        let matrix = scene.world(self.child)?;
-        let child = Pose::split(matrix).at(self.span)?.0;
-        let parent = self.parent.map(|parent| Pose::split(scene.world(parent)?).at(self.span));
-        let parent = parent.transpose()?.map_or(Pose::IDENTITY, |(pose, _)| pose);
+        let [child, parent] = self.frames(scene)?;
         self.anchor = self.anchor.map(|anchor| child.inverse().transform_point(anchor));
+        self.other_anchor = self.other_anchor.map(|end| parent.inverse().transform_point(end));
         self.axis = child.rotation.conjugate() * self.axis;
         self.rest = parent.rotation.conjugate() * child.rotation;
         Ok(())
+    }
+
+    /// The poses of the child's node and of the parent's.
+    fn frames(&self, scene: &mut SceneGraph) -> Result<[Pose; 2]> {
+        let mut frame = |node| -> Result<Pose> {
+            Ok(Pose::split(scene.world(node)?).at(self.description.span)?.0)
+        };
+        Ok([frame(self.child)?, self.parent.map_or(Ok(Pose::IDENTITY), frame)?])
     }
 
     /// Makes the joint, unless these bodies have it already. It went with the bodies before them.
@@ -129,34 +106,89 @@ impl SceneJoint {
         bodies: (BodyId, Option<BodyId>),
     ) -> Result<()> {
         let (child, parent) = bodies;
-        if self.made.replace(bodies) == Some(bodies) || parent == Some(child) {
+        let is_made = self.made.replace(bodies) == Some(bodies);
+        if is_made || parent == Some(child) || self.broken.is_some() {
             return Ok(());
         }
         // A small bone shares the body of a larger one, whose frame is not its own.
-        let frame = |scene: &mut SceneGraph, node| Pose::split(scene.world(node)?).at(self.span);
-        let node = frame(scene, self.child)?.0;
+        let [node, parent_node] = self.frames(scene)?;
         let to_body = world.pose(child)?.rotation.conjugate() * node.rotation;
         let mut rest = self.rest * to_body.conjugate();
-        if let (Some(node), Some(body)) = (self.parent, parent) {
-            rest = world.pose(body)?.rotation.conjugate() * frame(scene, node)?.0.rotation * rest;
+        if let Some(body) = parent {
+            rest = world.pose(body)?.rotation.conjugate() * parent_node.rotation * rest;
         }
-        let (anchor, axis) =
-            (node.transform_point(self.anchor.unwrap_or_default()), to_body * self.axis);
-        let mut joint = match self.kind {
-            JointKind::Ball => Joint::ball(child, parent, anchor),
-            JointKind::Hinge => Joint::hinge(child, parent, anchor, node.rotation * self.axis),
+        let anchor = node.transform_point(self.anchor.unwrap_or_default());
+        let axis = node.rotation * self.axis;
+        let mut joint = match self.description.kind {
+            JointKind::Ball => self.turning(Joint::ball(child, parent, anchor), to_body)?,
+            JointKind::Hinge => self.turning(Joint::hinge(child, parent, anchor, axis), to_body)?,
             JointKind::Fixed => Joint::fixed(child, parent, anchor),
+            JointKind::Slider => {
+                let here = parent_node.inverse().transform_point(anchor);
+                let start = *self.other_anchor.get_or_insert(here);
+                self.head_start = axis.dot(parent_node.rotation * (here - start));
+                self.sliding(Joint::slider(child, parent, anchor, axis), 0.0)
+            }
+            JointKind::Distance => {
+                let end = parent_node.transform_point(self.other_anchor.unwrap_or_default());
+                let length = *self.length.get_or_insert(anchor.distance(end));
+                self.sliding(Joint::distance(child, parent, anchor, end), length)
+            }
         };
-        joint = match self.limit {
+        let JointDescription { friction, breaks_at, collides, span, .. } = *self.description;
+        let [force, torque] = breaks_at.map(|most| most.unwrap_or(f32::INFINITY));
+        joint = joint.with_rest(rest).with_friction(friction);
+        joint = joint.with_break_force(force).with_break_torque(torque);
+        joint = if collides { joint.with_contacts() } else { joint.without_contacts() };
+        self.id = Some(world.add_joint(joint).at(span)?);
+        Ok(())
+    }
+
+    /// With its limit and motor. `to_body` leads from the child's node to its body.
+    fn turning(&self, mut joint: Joint, to_body: Quat) -> Result<Joint> {
+        let axis = to_body * self.axis;
+        joint = match self.description.limit {
             Some(Limit::Hinge { min, max, .. }) => joint.with_limit(Limit::hinge(axis, min, max)?),
             Some(Limit::Cone { swing, twist, .. }) => {
                 joint.with_limit(Limit::cone(axis, swing, twist)?)
             }
             _ => joint,
         };
-        if let Some((speed, torque)) = self.motor {
+        if let Some((speed, torque)) = self.description.motor {
             joint = joint.with_motor(Motor::spin(axis * speed).with_max_torque(torque));
         }
-        world.add_joint(joint.with_rest(rest).with_friction(self.friction)).map(drop).at(self.span)
+        Ok(joint)
+    }
+
+    /// With its range, and its motor or spring. `rest` is the travel of a rod, or of a spring at rest.
+    fn sliding(&self, mut joint: Joint, rest: f32) -> Joint {
+        let description = &self.description;
+        if let Some([min, max]) = description.range.or(description.is_rod().then_some([rest; 2])) {
+            joint = joint.with_range(min - self.head_start, max - self.head_start);
+        }
+        if let Some((speed, force)) = description.motor {
+            joint = joint.with_motor(Motor::slide(speed).with_max_force(force));
+        }
+        if let Some((hertz, damping)) = description.spring {
+            let spring = Motor::slide_to(rest - self.head_start, hertz);
+            joint = joint.with_motor(spring.with_damping_ratio(damping));
+        }
+        joint
+    }
+
+    /// None while one of its bodies is missing.
+    pub fn state(&self, world: &World) -> Option<JointState> {
+        let mut state = world.joint_state(self.id?).ok()?;
+        state.travel += self.head_start;
+        Some(state)
+    }
+
+    /// Notes its load in the step that ended at `time`, and returns whether that broke it.
+    pub fn note_load(&mut self, world: &World, time: f64) -> bool {
+        let Some(state) = self.state(world).filter(|_| self.broken.is_none()) else { return false };
+        self.peak[0] = self.peak[0].max(state.force.length());
+        self.peak[1] = self.peak[1].max(state.torque.length());
+        self.broken = state.broken.then_some(time);
+        state.broken
     }
 }

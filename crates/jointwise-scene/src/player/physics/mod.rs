@@ -4,9 +4,14 @@
 //! stepping a copy of it there, so that looking never changes what happens.
 
 mod bodies;
+mod colliders;
 mod description;
 mod drift;
+mod event_log;
+mod filters;
+mod joint_description;
 mod joints;
+mod model_meshes;
 mod ragdolls;
 mod read;
 mod report;
@@ -15,12 +20,14 @@ mod timeline;
 
 use jointwise::glam::Vec3;
 
-pub use report::BodyView;
+pub use event_log::EventKind;
+pub use report::{BodyView, JointView};
 
 use super::Player;
 use super::simulated::SimulatedTransforms;
 use crate::graph::{Node, Nodes, SceneGraph};
 use crate::problem::{Problem, Result};
+use event_log::EventLog;
 use run::Simulation;
 use timeline::{RATE, Timeline, VelocitySample};
 
@@ -36,6 +43,8 @@ pub struct Physics {
     /// A copy of `run`, stepped on to the moment that the scene shows.
     preview: Option<Simulation>,
     timeline: Timeline,
+    /// Of `run` alone, so that it does not depend on which moments were shown.
+    log: EventLog,
     /// Whether events have moved nodes to other parents since the bodies were last ordered.
     unsorted: bool,
 }
@@ -164,7 +173,9 @@ impl Player {
                 return self.show(time);
             }
             self.end_preview()?;
-            self.step(stop)?;
+            if self.step(stop)? {
+                self.physics.log.record(&mut self.physics.run, &self.scene);
+            }
             self.start_at_mark()?;
         }
     }
@@ -178,14 +189,14 @@ impl Player {
         Ok(())
     }
 
-    /// Steps the run that is shown.
-    fn step(&mut self, time: f64) -> Result<()> {
+    /// Steps the run that is shown, and returns whether any time passed in it.
+    fn step(&mut self, time: f64) -> Result<bool> {
         if self.physics.shown().follows() {
             // A key that jumps at this very time is no motion to follow.
             self.animate(time.next_down())?;
             self.physics.shown_mut().set_targets(&mut self.scene, time)?;
         }
-        self.physics.shown_mut().step(time)
+        self.physics.shown_mut().step(&self.scene, time)
     }
 
     /// Poses the scene at `time`, which is before the end of the next step.

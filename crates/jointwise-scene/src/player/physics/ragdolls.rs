@@ -7,6 +7,7 @@ use jointwise::physics::{BodyId, Ragdoll, Shape, World};
 use jointwise::{Limit, NodeId, Poses};
 use jointwise_assets::Model;
 
+use super::filters::Groups;
 use crate::file::At;
 use crate::file::physics::{BoneTable, RagdollTable};
 use crate::file::values::seconds;
@@ -26,17 +27,21 @@ pub struct RagdollInstance {
     pub end: [f64; 2],
     /// Whether it needs the animation at every step.
     pub follows: bool,
+    /// The bits of its `groups` and `collides_with`.
+    groups: (u32, u32),
     pub span: Span,
 }
 
 /// One for each copy.
 pub fn read(
     table: &At<RagdollTable>,
+    groups: &Groups,
     scene: &mut SceneGraph,
     limits: &[(Nodes, Limit)],
 ) -> Result<Vec<RagdollInstance>> {
     let tops = scene.resolve_model(&table.model)?;
     let (time, end) = times(table)?;
+    let groups = groups.bits(&table.groups, &table.collides_with)?;
     let strength = table.strength.map_or(Ok(0.0), |strength| strength.share("strength"))?;
     let pinned = table.pinned.unwrap_or(false);
     let control = RagdollControl::default().with_strength(strength).with_pinned(pinned);
@@ -59,7 +64,17 @@ pub fn read(
         last_limits = own;
         let driver = RagdollDriver::new(ragdoll.puppet(top.copy));
         let (follows, span) = (pinned || strength > 0.0, table.model.span);
-        ragdolls.push(RagdollInstance { top, ragdoll, driver, control, time, end, follows, span });
+        ragdolls.push(RagdollInstance {
+            top,
+            ragdoll,
+            driver,
+            control,
+            time,
+            end,
+            follows,
+            groups,
+            span,
+        });
     }
     Ok(ragdolls)
 }
@@ -157,6 +172,14 @@ impl RagdollInstance {
         let mut control = self.control;
         control.active = self.is_live();
         self.driver.before_step(control, poses, world, seconds).at(self.span)
+    }
+
+    /// Takes over from the animation.
+    pub fn enter(&mut self, poses: &mut Poses, world: &mut World, time: f64) -> Result<()> {
+        self.update(true, poses, world, time)?;
+        let (member, collides_with) = self.groups;
+        let mut bodies = self.driver.puppet().bodies().iter();
+        bodies.try_for_each(|&body| world.set_groups(body, member, collides_with)).at(self.span)
     }
 
     /// Enters the world or leaves it; or, if it stays there, poses the bones as the bodies are at

@@ -1,19 +1,22 @@
 //! From the scene file's physics tables to a run that has yet to begin.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use jointwise::Limit;
 use jointwise::physics::BodyKind;
 
 use super::bodies::SceneBody;
+use super::colliders::Colliders;
 use super::description::BodyDescription;
+use super::filters::Groups;
+use super::model_meshes::ModelMeshes;
 use super::run::Simulation;
 use super::timeline::{RATE, Timeline};
 use super::{Physics, joints, ragdolls};
 use crate::file::SceneFile;
 use crate::files::Files;
-use crate::graph::{Nodes, SceneGraph, Shapes};
+use crate::graph::{Nodes, SceneGraph};
 use crate::player::events::{Action, Event};
 use crate::problem::{Locate, Result, Span};
 
@@ -35,9 +38,11 @@ impl Physics {
         if let Some(gravity) = file.gravity {
             run.world.set_gravity(gravity.vec3()).at(gravity.span)?;
         }
-        run.read_bodies(file, scene, files)?;
+        let groups = Groups::new(file)?;
+        run.read_bodies(file, &groups, scene, files)?;
         run.check_keys(file, scene)?;
-        run.read_ragdolls(file, scene, limits)?;
+        run.read_ragdolls(file, &groups, scene, limits)?;
+        run.ignored = run.read_ignored(file, scene)?.into();
         for table in &file.joint {
             let check = |scene: &SceneGraph, nodes: &Nodes, span| {
                 run.check_body(scene, nodes, span, "a joint holds")
@@ -68,14 +73,21 @@ impl Simulation {
     fn read_bodies(
         &mut self,
         file: &SceneFile,
+        groups: &Groups,
         scene: &mut SceneGraph,
         files: &mut Files,
     ) -> Result<()> {
-        let (mut by_node, mut shapes) = (HashMap::new(), Shapes::default());
+        let nodes = file.body.iter().map(|table| scene.resolve(&table.node));
+        let mut nodes = nodes.collect::<Result<Vec<_>>>()?;
+        // A ragdoll's meshes are its own. A name that finds no model is refused with its table.
+        let ragdolls = file.ragdoll.iter().filter_map(|it| scene.resolve_model(&it.model).ok());
+        let ragdolls: HashSet<_> = ragdolls.map(|tops| tops.crowd).collect();
+        nodes.retain(|nodes| !ragdolls.contains(&nodes.crowd));
+        let (mut by_node, mut colliders) =
+            (HashMap::new(), Colliders::new(ModelMeshes::new(&nodes)));
         for table in &file.body {
-            let own = table.shape.as_ref().map(|shape| shapes.get(shape, files)).transpose()?;
             let description =
-                Arc::new(BodyDescription::new(table, own.map(|shaped| shaped.shape), scene)?);
+                Arc::new(BodyDescription::new(table, groups, &mut colliders, scene, files)?);
             for node in description.nodes.iter() {
                 if by_node.insert(node, self.bodies.len()).is_some() {
                     return Err(description
@@ -110,12 +122,13 @@ impl Simulation {
     fn read_ragdolls(
         &mut self,
         file: &SceneFile,
+        groups: &Groups,
         scene: &mut SceneGraph,
         limits: &[(Nodes, Limit)],
     ) -> Result<()> {
         let mut by_copy: HashMap<_, Vec<usize>> = HashMap::new();
         for table in &file.ragdoll {
-            for ragdoll in ragdolls::read(table, scene, limits)? {
+            for ragdoll in ragdolls::read(table, groups, scene, limits)? {
                 let others = by_copy.entry((ragdoll.top.crowd, ragdoll.top.copy)).or_default();
                 let mut spans = others.iter().map(|&other| &self.ragdolls[other]);
                 if spans.any(|other| other.time <= ragdoll.end[1] && ragdoll.time <= other.end[1]) {
@@ -134,7 +147,7 @@ impl Simulation {
     }
 
     /// Refuses `nodes` unless each has a body or is in a ragdoll. `subject` begins the message.
-    fn check_body(
+    pub(super) fn check_body(
         &self,
         scene: &SceneGraph,
         nodes: &Nodes,

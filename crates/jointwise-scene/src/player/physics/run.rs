@@ -8,12 +8,12 @@ use jointwise::glam::Vec3;
 use jointwise::physics::{BodyId, BodyKind, World};
 
 use super::bodies::SceneBody;
-use super::description::LastShape;
+use super::colliders::LastShape;
 use super::joints::SceneJoint;
 use super::ragdolls::RagdollInstance;
 use crate::graph::{Node, SceneGraph};
 use crate::player::simulated::SimulatedTransforms;
-use crate::problem::{Locate, Result};
+use crate::problem::{Locate, Problem, Result};
 
 /// A shorter step than the world takes. So little time moves nothing.
 const INSTANT: f64 = 1e-6;
@@ -31,6 +31,8 @@ pub struct Simulation {
     pub by_copy: Arc<HashMap<(usize, usize), Vec<usize>>>,
     /// Places in `bodies`, parents first.
     pub order: Vec<usize>,
+    /// Each body with a node that its `ignore` names.
+    pub ignored: Arc<[[Node; 2]]>,
     pub last_shape: LastShape,
     /// Whether the bodies and joints of time 0 have been made.
     pub begun: bool,
@@ -54,6 +56,16 @@ impl Simulation {
         }
     }
 
+    /// Every body in the world, with its node.
+    pub fn nodes(&self) -> impl Iterator<Item = (BodyId, Node)> {
+        let parts = self.ragdolls.iter().flat_map(|ragdoll| {
+            let puppet = ragdoll.driver.puppet();
+            let nodes = puppet.parts().iter().map(|part| Node { id: part.node, ..ragdoll.top });
+            puppet.bodies().iter().copied().zip(nodes)
+        });
+        self.bodies.iter().filter_map(|body| Some((body.id?, body.node))).chain(parts)
+    }
+
     /// Whether a step needs the animation at its end.
     pub fn follows(&self) -> bool {
         self.bodies.iter().any(SceneBody::follows)
@@ -71,25 +83,31 @@ impl Simulation {
         })?;
         if self.bodies.iter().any(SceneBody::follows) {
             self.place(scene)?;
-            let mut followers = self.bodies.iter_mut().filter(|body| body.follows());
-            followers.try_for_each(|body| {
-                body.set_kinematic_target(scene, &mut self.world, &mut self.last_shape)
-            })?;
-            self.make_joints(scene)?;
+            let mut has_appeared = false;
+            for body in self.bodies.iter_mut().filter(|body| body.follows()) {
+                let was_absent = body.id.is_none();
+                body.set_kinematic_target(scene, &mut self.world, &mut self.last_shape)?;
+                has_appeared |= was_absent && body.id.is_some();
+            }
+            if has_appeared {
+                self.ignore_pairs(scene)?;
+                self.make_joints(scene)?;
+            }
         }
         Ok(())
     }
 
-    pub fn step(&mut self, time: f64) -> Result<()> {
+    /// Returns whether the world took a step.
+    pub fn step(&mut self, scene: &SceneGraph, time: f64) -> Result<bool> {
         let seconds = time - std::mem::replace(&mut self.time, time);
         if seconds < INSTANT {
-            return Ok(());
+            return Ok(false);
         }
         // Differences of times are not quite equal, and the world should see one step length.
         if (seconds - self.world.timestep()).abs() > 1e-9 {
             self.world.set_timestep(seconds)?;
         }
-        self.world.step();
+        self.world.try_step().map_err(|error| self.refusal(&error, time - seconds, scene))?;
         for body in self.bodies.iter_mut().filter(|body| body.description.kind == BodyKind::Dynamic)
         {
             if let Some(id) = body.id.filter(|_| body.started) {
@@ -97,7 +115,36 @@ impl Simulation {
                 body.drift.note(&state, self.world.gravity(), state.free);
             }
         }
-        Ok(())
+        Ok(true)
+    }
+
+    /// Why the step from `time` was not taken, at the table of a body that is to blame.
+    fn refusal(&self, error: &jointwise::Error, time: f64, scene: &SceneGraph) -> Problem {
+        let jointwise::Error::TooManyContacts { what, limit, bodies, inside, .. } = *error else {
+            return error.clone().into();
+        };
+        let find = |id| self.nodes().find(|&(body, _)| body == id).map(|(_, node)| node);
+        let [Some(first), Some(second)] = bodies.map(find) else { return Problem::limit(error) };
+        let [one, other] = [first, second].map(|node| scene.label(node));
+        let place = self.world.pose(bodies[1]).map_or(Vec3::ZERO, |pose| pose.position);
+        let place = format!("{place:.2} at {time:.2} s");
+        let (cause, help) = if inside {
+            (
+                format!("bodies start inside each other, as `{one}` and `{other}` do near {place}"),
+                "move them apart, as `spacing` does copies, or put them in `groups` that do not collide",
+            )
+        } else {
+            (
+                format!("too much is within reach of `{one}` and `{other}`, near {place}"),
+                "use simpler shapes, as `hull = true` gives, or lower speeds",
+            )
+        };
+        let problem = Problem::limit(format!("{cause}: that passes the limit of {limit} {what}"));
+        let span = match self.body(second) {
+            Some(body) => Some(body.description.span),
+            None => self.ragdolls_of(second).next().map(|ragdoll| ragdoll.span),
+        };
+        Problem { span: span.unwrap_or_default(), ..problem.help(help) }
     }
 
     /// Starts and ends whatever is due, from the scene as it stands.
@@ -111,7 +158,7 @@ impl Simulation {
         })?;
         self.each_ragdoll(scene, |ragdoll, poses, world| {
             let is_due = !ragdoll.is_live() && (ragdoll.time..ragdoll.end[1]).contains(&time);
-            if is_due { ragdoll.update(true, poses, world, time) } else { Ok(()) }
+            if is_due { ragdoll.enter(poses, world, time) } else { Ok(()) }
         })?;
         for body in &mut self.bodies {
             if !body.started && body.description.time <= time {
@@ -124,7 +171,7 @@ impl Simulation {
             self.joints.iter_mut().try_for_each(|joint| joint.bind(scene))?;
             self.sort(scene);
         }
-        self.ignore_carriers(scene)?;
+        self.ignore_pairs(scene)?;
         self.make_joints(scene)
     }
 
@@ -132,28 +179,6 @@ impl Simulation {
     pub fn sort(&mut self, scene: &SceneGraph) {
         let nodes = scene.tree().into_iter().map(|(node, _)| node);
         self.order = nodes.filter_map(|node| self.by_node.get(&node).copied()).collect();
-    }
-
-    /// Keeps a body that follows its node from pushing the body or ragdoll which carries that node.
-    fn ignore_carriers(&mut self, scene: &SceneGraph) -> Result<()> {
-        for body in self.bodies.iter().filter(|body| body.follows()) {
-            let Some(id) = body.id else { continue };
-            let mut ancestors = scene.lineage(body.node).skip(1);
-            let carriers = ancestors.find_map(|node| match self.body(node) {
-                Some(carrier) if carrier.follows() => None,
-                Some(carrier) => (carrier.description.kind == BodyKind::Dynamic)
-                    .then(|| Vec::from_iter(carrier.id)),
-                None => self
-                    .ragdolls_of(node)
-                    .find(|ragdoll| ragdoll.is_live())
-                    .map(|ragdoll| ragdoll.driver.puppet().bodies().to_vec()),
-            });
-            carriers
-                .into_iter()
-                .flatten()
-                .try_for_each(|other| self.world.ignore_contacts(id, other))?;
-        }
-        Ok(())
     }
 
     fn make_joints(&mut self, scene: &mut SceneGraph) -> Result<()> {
