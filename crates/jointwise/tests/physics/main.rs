@@ -1,5 +1,7 @@
 //! Rigid bodies against closed forms, conservation laws and reference runs.
 
+#[cfg(feature = "contacts")]
+mod changes;
 mod common;
 #[cfg(feature = "contacts")]
 mod contacts;
@@ -8,6 +10,8 @@ mod disabled;
 mod flight;
 mod joints;
 #[cfg(feature = "contacts")]
+mod kinematic;
+#[cfg(feature = "contacts")]
 mod piles;
 #[cfg(feature = "contacts")]
 mod queries;
@@ -15,6 +19,8 @@ mod queries;
 mod replay;
 #[cfg(feature = "contacts")]
 mod scenes;
+#[cfg(feature = "contacts")]
+mod sensors;
 #[cfg(feature = "contacts")]
 mod settling;
 mod tumbling;

@@ -53,14 +53,14 @@ fn damage_is_refused_with_its_place() {
 
 #[test]
 fn a_newer_version_is_refused_by_its_number() {
-    let newer = json!({"marker": [-1e30, -1e30, -1e30], "version": 2, "world": "anything"});
+    let newer = json!({"marker": [-1e30, -1e30, -1e30], "version": 3, "world": "anything"});
     let mut binary = kept!("version-1/world.bincode")[..16].to_vec();
-    binary[12] = 2;
+    binary[12] = 3;
     for error in [
         from_value::<World>(newer).unwrap_err().to_string(),
         bincode::deserialize::<World>(&binary).unwrap_err().to_string(),
     ] {
-        assert!(error.contains("version 2") && error.contains("newer release"), "{error}");
+        assert!(error.contains("version 3") && error.contains("newer release"), "{error}");
     }
     for other in [json!({}), json!([]), json!({"version": 1}), json!({"gravity": [0, 0, 0]})] {
         assert!(from_value::<World>(other).is_err());

@@ -6,7 +6,7 @@ use bincode::Options;
 use jointwise::glam::Vec3;
 use jointwise::physics::{Snapshot, World};
 use jointwise::{Clip, Rig, SimdLevel, Transform};
-use serde_json::{Value, from_slice, from_value, to_value};
+use serde_json::{Value, from_slice, from_value, json, to_value};
 
 use crate::{kept, originals};
 
@@ -34,7 +34,14 @@ fn a_rig_and_a_clip_open_whole() {
     assert_eq!(clips, [clip.clone(), clip]);
 }
 
-/// Compares with what the release made of `originals::play_on`.
+/// The bodies of each kept world that nothing acts on but gravity and their loads, or that nothing
+/// moves, by their places in the recording.
+fn untouched(name: &str) -> &'static [usize] {
+    if name == "world" { &[0, 1, 9, 10, 12] } else { &[0] }
+}
+
+/// Compares with what the release made of `originals::play_on`. Contacts and joints are solved
+/// more exactly now, so only the rest can have the same bits.
 #[track_caller]
 fn assert_goes_on(mut world: World, name: &str) {
     let played: HashMap<String, HashMap<String, (Vec<f32>, String)>> =
@@ -42,16 +49,43 @@ fn assert_goes_on(mut world: World, name: &str) {
     let level = world.simd_level();
     let (numbers, story) = originals::play_on(&mut world).unwrap();
     // The release ran on x86-64, and glam rounds differently elsewhere.
-    match played[name].get(level.name()).filter(|_| cfg!(target_arch = "x86_64")) {
-        Some(expected) => assert_eq!((numbers, story), *expected, "on {level}"),
-        None => {
-            let expected = &played[name]["scalar"].0;
-            let errors = numbers.iter().zip(expected).map(|(a, b)| (a - b).abs());
-            assert!(
-                numbers.len() == expected.len() && errors.fold(0.0, f32::max) < 0.01,
-                "{level}"
-            );
+    let same_level = played[name].get(level.name()).filter(|_| cfg!(target_arch = "x86_64"));
+    let (expected, expected_story) = same_level.unwrap_or(&played[name]["scalar"]);
+    assert_eq!((numbers.len(), numbers[0], &story), (expected.len(), expected[0], expected_story));
+    for (body, (found, expected)) in
+        numbers[1..].chunks(13).zip(expected[1..].chunks(13)).enumerate()
+    {
+        let errors = Vec::from_iter(found.iter().zip(expected).map(|(a, b)| (a - b).abs()));
+        // In the position, the quaternion, the velocity and the angular velocity.
+        let allowed = match (untouched(name).contains(&body), same_level) {
+            (true, Some(_)) => [0.0; 4],
+            (true, None) => [1e-3; 4],
+            (false, _) => [0.02, 0.05, 0.1, 0.5],
+        };
+        for (part, allowed) in [0..3, 3..7, 7..10, 10..13].into_iter().zip(allowed) {
+            let is_near = errors[part].iter().all(|&error| error <= allowed);
+            assert!(is_near, "body {body} on {level}: {found:?}, not {expected:?}");
         }
+    }
+}
+
+/// Version 1 holds every value of the release's world, as it was first migrated. Each must still
+/// be there, to the bit, when `world` is stored again.
+#[track_caller]
+fn assert_whole(world: &World) {
+    let mut expected = from_slice::<Value>(kept!("version-1/world.json")).unwrap()["world"].take();
+    expected["simd"] = world.simd_level().name().into();
+    let target = &mut expected["bodies"]["slots"][10][1]["target"];
+    *target = json!({"Path": {
+        "goal": target["Toward"], "approach": "Once", "is_new": true, "drawn": null, "samples": [],
+    }});
+    let stored: Value = from_slice(&serde_json::to_vec(world).unwrap()).unwrap();
+    assert_eq!(stored["world"], expected);
+    for (name, list) in stored["additions"].as_object().unwrap() {
+        assert_eq!(list.as_array().unwrap().len(), if name == "joint_loads" { 3 } else { 0 });
+    }
+    for load in stored["additions"]["joint_loads"].as_array().unwrap() {
+        assert_eq!((&load["breaks_at"], &load["broken"]), (&json!([1e18, 1e18]), &json!(false)));
     }
 }
 
@@ -75,6 +109,7 @@ fn a_world_of_the_release_goes_on_as_it_did_there() {
         });
         for world in worlds {
             assert_eq!(world.simd_level(), level);
+            assert_whole(&world);
             let saved_again = bincode::serialize(&world).unwrap();
             assert_goes_on(world, "world");
             assert_goes_on(bincode::deserialize(&saved_again).unwrap(), "world");
@@ -99,7 +134,7 @@ fn a_snapshot_of_the_release_goes_on_as_it_did_there() {
 }
 
 #[test]
-fn version_1_opens_and_is_what_is_written() {
+fn version_1_opens_whole() {
     let (json, binary) = (kept!("version-1/world.json"), kept!("version-1/world.bincode"));
     let worlds: [World; 3] = [
         from_slice(json).unwrap(),
@@ -108,8 +143,7 @@ fn version_1_opens_and_is_what_is_written() {
     ];
     for world in worlds {
         assert_eq!(world.simd_level(), SimdLevel::Scalar);
-        assert_eq!(serde_json::to_vec(&world).unwrap(), json.trim_ascii_end());
-        assert_eq!(bincode::serialize(&world.save()).unwrap(), binary);
+        assert_whole(&world);
         assert_goes_on(world, "world");
     }
 }

@@ -2,10 +2,13 @@
 
 use glam::{Affine3A, Mat3};
 
-use super::trail::Trail;
+use super::trail::{Trail, check_seconds};
 use crate::Error;
 use crate::physics::checks::check_vector;
-use crate::physics::{Body, BodyId, BodyKind, Pose, World};
+use crate::physics::{Body, BodyId, BodyKind, MassProperties, Pose, Shape, World};
+
+/// A stretch that changes by less than this share has only been rounded differently.
+const SAME_SIZE: f32 = 1e-4;
 
 /// A [`NodeBody`](super::NodeBody) for a hierarchy of your own: it takes and gives world matrices.
 ///
@@ -17,6 +20,11 @@ pub struct MatrixBody {
     body: BodyId,
     stretch: Mat3,
     trail: Trail,
+    /// As it was given, before any stretch.
+    description: Body,
+    /// The stretches that its shape and its mass have in the world.
+    shaped_for: Mat3,
+    weighed_for: Mat3,
 }
 
 impl MatrixBody {
@@ -33,18 +41,12 @@ impl MatrixBody {
     pub(super) fn from_split(
         world: &mut World,
         (pose, stretch): (Pose, Mat3),
-        mut body: Body,
+        description: Body,
     ) -> Result<Self, Error> {
-        if let Some(mass) = &mut body.mass {
-            *mass = mass.transformed(Affine3A::from_mat3(stretch))?.with_mass(mass.mass())?;
-        }
-        if let Some((shape, shape_pose)) = &mut body.shape {
-            let matrix = Affine3A::from_mat3(stretch) * shape_pose.checked()?.to_affine();
-            let (stretched_pose, own_stretch) = Pose::split(matrix)?;
-            *shape = shape.transformed(own_stretch)?;
-            *shape_pose = stretched_pose;
-        }
-        Ok(Self { body: world.add(body.with_pose(pose))?, stretch, trail: Trail::new(pose) })
+        let (mass, shape) = (description.mass_at(stretch)?, description.shape_at(stretch)?);
+        let body = world.add(Body { mass, shape, pose, ..description.clone() })?;
+        let trail = Trail::new(pose);
+        Ok(Self { body, stretch, trail, description, shaped_for: stretch, weighed_for: stretch })
     }
 
     /// The body.
@@ -52,8 +54,9 @@ impl MatrixBody {
         self.body
     }
 
-    /// Sends a kinematic body to `matrix` over the next step, `seconds` after the last call. For a
-    /// body of another kind it does nothing.
+    /// Sends a kinematic body to `matrix` over the next step, `seconds` after the last call: see
+    /// [`World::move_to`]. If the scale has changed, its shape [grows](World::grow_to). For a body of
+    /// another kind it does nothing.
     ///
     /// # Errors
     /// If the body was removed, the matrix is singular or not finite, or `seconds` is negative.
@@ -75,19 +78,49 @@ impl MatrixBody {
         (pose, stretch): (Pose, Mat3),
         seconds: f32,
     ) -> Result<(), Error> {
+        check_seconds(seconds)?;
+        self.resize(world, stretch, World::grow_to)?;
         self.trail.push(pose, seconds)?;
-        self.stretch = stretch;
         world.move_to(self.body, pose)
     }
 
-    /// Puts a body of any kind at `matrix` at once, as [`World::set_pose`] does.
+    fn resize(
+        &mut self,
+        world: &mut World,
+        stretch: Mat3,
+        reshape: fn(&mut World, BodyId, Shape, Pose) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        if !is_same_size(stretch, self.shaped_for) {
+            if let Some((shape, pose)) = self.description.shape_at(stretch)? {
+                reshape(world, self.body, shape, pose)?;
+            }
+            self.shaped_for = stretch;
+        }
+        self.stretch = stretch;
+        Ok(())
+    }
+
+    /// Brings its centre of mass and inertia to the size that it has.
+    fn reweigh(&mut self, world: &mut World) -> Result<(), Error> {
+        if !is_same_size(self.stretch, self.weighed_for) {
+            if let Some(mass) = self.description.mass_at(self.stretch)? {
+                let mass = if self.description.diagonal { mass.diagonal() } else { mass };
+                world.set_mass(self.body, mass)?;
+            }
+            self.weighed_for = self.stretch;
+        }
+        Ok(())
+    }
+
+    /// Puts a body of any kind at `matrix` at once, as [`World::set_pose`] does, and at its size.
     ///
     /// # Errors
     /// If the body was removed, or the matrix is singular or not finite.
     pub fn teleport(&mut self, world: &mut World, matrix: Affine3A) -> Result<(), Error> {
         let (pose, stretch) = Pose::split(matrix)?;
+        self.resize(world, stretch, World::set_shape)?;
+        self.reweigh(world)?;
         world.set_pose(self.body, pose)?;
-        self.stretch = stretch;
         self.trail.push(pose, 0.0)
     }
 
@@ -97,10 +130,11 @@ impl MatrixBody {
     /// # Errors
     /// If the body was removed, or has no mass.
     pub fn release(&mut self, world: &mut World) -> Result<(), Error> {
-        let state = world.state(self.body)?;
-        if state.kind == BodyKind::Dynamic {
+        if world.state(self.body)?.kind == BodyKind::Dynamic {
             return Ok(());
         }
+        self.reweigh(world)?;
+        let state = world.state(self.body)?;
         let center = state.pose.inverse().transform_point(state.center);
         let (velocity, spin) = (self.trail.velocity(center), self.trail.angular_velocity());
         check_vector("the node's velocity", velocity.abs().max(spin.abs()))?;
@@ -124,4 +158,25 @@ impl MatrixBody {
         self.trail = Trail::new(pose);
         Ok(Some(pose.stretched(self.stretch)))
     }
+}
+
+impl Body {
+    /// It weighs the same.
+    fn mass_at(&self, stretch: Mat3) -> Result<Option<MassProperties>, Error> {
+        let Some(mass) = self.mass else { return Ok(None) };
+        mass.transformed(Affine3A::from_mat3(stretch))?.with_mass(mass.mass()).map(Some)
+    }
+
+    fn shape_at(&self, stretch: Mat3) -> Result<Option<(Shape, Pose)>, Error> {
+        let Some((shape, pose)) = &self.shape else { return Ok(None) };
+        let matrix = Affine3A::from_mat3(stretch) * pose.checked()?.to_affine();
+        let (pose, own_stretch) = Pose::split(matrix)?;
+        Ok(Some((shape.transformed(own_stretch)?, pose)))
+    }
+}
+
+fn is_same_size(first: Mat3, second: Mat3) -> bool {
+    (0..3).all(|axis| {
+        first.col(axis).distance(second.col(axis)) <= SAME_SIZE * first.col(axis).length()
+    })
 }

@@ -1,6 +1,6 @@
-//! External forces and kinematic targets: what a caller has set a body to do.
+//! External forces: the load that a caller has put on a body.
 
-use glam::{Quat, Vec3};
+use glam::{Mat3, Quat, Vec3};
 
 use crate::physics::Pose;
 
@@ -14,17 +14,17 @@ pub(crate) struct Load {
 }
 
 impl Load {
+    /// For another principal frame, in which the old one has the pose `change`.
+    pub(crate) fn rebased(self, change: Pose) -> Self {
+        let [x, y, z] = self.levers;
+        let levers = Mat3::from_cols(x, y, z) * Mat3::from_quat(change.rotation).transpose();
+        let lever = |axis: usize| levers.col(axis) + self.force * change.position[axis];
+        Self { levers: [0, 1, 2].map(lever), ..self }
+    }
+
     /// About the centre of mass, when the principal frame is turned by `rotation`.
     pub(crate) fn torque(&self, rotation: Quat) -> Vec3 {
         let moment = |(axis, lever): (Vec3, Vec3)| (rotation * axis).cross(lever);
         self.torque + Vec3::AXES.into_iter().zip(self.levers).map(moment).sum::<Vec3>()
     }
-}
-
-#[derive(Debug, Clone, Copy)]
-pub(crate) enum KinematicTarget {
-    /// To this pose of the principal frame.
-    Toward(Pose),
-    /// It has the velocity that brought it here until the next step, which stops it.
-    Arrived,
 }

@@ -9,6 +9,7 @@ mod motion;
 #[cfg(feature = "contacts")]
 mod pair_cache;
 mod sleep;
+pub(super) mod target;
 
 use glam::Vec3;
 
@@ -21,7 +22,7 @@ use crate::Error;
 pub(super) use bounds::Bounds;
 #[cfg(any(feature = "contacts", feature = "serde"))]
 pub use events::{ContactEvent, SensorEvent};
-pub(super) use load::{KinematicTarget, Load};
+pub(super) use load::Load;
 pub(super) use manifold::{Manifold, Point};
 pub(super) use motion::{Activity, Motion};
 #[cfg(feature = "contacts")]
@@ -46,8 +47,8 @@ pub(super) struct State {
     pub sleep_states: Vec<SleepState>,
     /// The bodies that have a load.
     pub loaded: Vec<u32>,
-    /// The bodies that have a kinematic target.
-    pub targeted: Vec<u32>,
+    /// In no order.
+    pub targets: Vec<target::KinematicTarget>,
     /// The bodies that have been told to grow since the last step.
     pub growing: Vec<u32>,
     pub joints: Slots<JointRecord>,
@@ -76,7 +77,8 @@ pub(super) struct BodyRecord {
     pub grows_from: Option<(Vec3, Vec3)>,
     pub material: Material,
     pub load: Option<Load>,
-    pub target: Option<KinematicTarget>,
+    /// Its place among the targets.
+    pub target: Option<u32>,
     /// The bodies that it does not collide with, once for each reason.
     pub ignored: Vec<u32>,
     pub joints: Vec<u32>,
@@ -96,7 +98,7 @@ impl Default for State {
             motions: Vec::new(),
             activity: Vec::new(),
             loaded: Vec::new(),
-            targeted: Vec::new(),
+            targets: Vec::new(),
             sleep_states: Vec::new(),
             growing: Vec::new(),
             joints: Slots::default(),

@@ -71,7 +71,7 @@ impl World {
         #[cfg(feature = "contacts")]
         self.collision.remove(state, body);
         state.loaded.retain(|&other| other as usize != body);
-        state.targeted.retain(|&other| other as usize != body);
+        state.forget_target(body);
         state.growing.retain(|&other| other as usize != body);
         state.bodies.remove(body);
         (state.motions[body], state.activity[body]) = (Motion::default(), Activity::Idle);
@@ -113,8 +113,8 @@ impl World {
     /// If it was removed.
     #[doc(alias("interpolated pose"))]
     pub fn drawn_pose(&self, body: BodyId) -> Result<Pose, Error> {
-        let ahead = (self.time() - self.state.clock) / self.timestep();
-        self.pose_within_step(body, (1.0 - ahead).clamp(0.0, 1.0) as f32)
+        let body = self.state.find(body)?;
+        Ok(self.state.drawn_frame(body) * self.state.bodies[body].origin)
     }
 
     /// Where the body's origin was `fraction` of the way through the last step. Its centre of mass
@@ -227,6 +227,7 @@ impl World {
         #[cfg(feature = "contacts")]
         let collider = Collider::new(record, kind)?;
         record.kind = kind;
+        record.grows_from = record.grows_from.filter(|_| kind != BodyKind::Dynamic);
         state.forget_target(body);
         state.apply_kind(body);
         #[cfg(feature = "contacts")]
@@ -260,6 +261,7 @@ impl World {
             #[cfg(feature = "contacts")]
             self.collision.remove(state, body);
             state.activity[body] = Activity::Disabled;
+            state.interrupt_target(body);
             state.motions[body].reset_previous_pose();
         }
         state.wake(body);

@@ -1,13 +1,14 @@
-//! Changing what a body collides as, and with: shapes, groups and ignored pairs.
+//! Changing a body's shape and mass, and what it collides with: groups and ignored pairs.
 
 use super::World;
 use crate::Error;
 use crate::physics::body::check_shape;
+use crate::physics::checks::check_vector;
 #[cfg(feature = "contacts")]
 use crate::physics::collision::Collider;
 use crate::physics::joint_record::WORLD;
 use crate::physics::state::{BodyRecord, State};
-use crate::physics::{BodyId, BodyKind, Pose, Shape};
+use crate::physics::{BodyId, BodyKind, MassProperties, Pose, Shape};
 
 impl World {
     /// Puts a body in other groups: see [`Body::with_groups`](crate::physics::Body::with_groups).
@@ -48,16 +49,44 @@ impl World {
     pub fn set_shape(&mut self, body: BodyId, shape: Shape, pose: Pose) -> Result<(), Error> {
         let body = self.state.find(body)?;
         let record = self.state.reshaped(body, shape, pose)?;
-        // The old contacts lie on a surface that is gone, so they must not start the next step.
-        #[cfg(feature = "contacts")]
-        let collider = Collider::new(&record, record.kind)?;
-        #[cfg(feature = "contacts")]
-        self.collision.remove(&mut self.state, body);
-        self.state.bodies[body] = record;
-        self.state.wake(body);
-        #[cfg(feature = "contacts")]
-        self.collision.insert(&mut self.state, body, collider);
-        Ok(())
+        self.start_afresh(body, record)
+    }
+
+    /// Gives a body another mass, in its own frame. Its origin, shape, joints and forces stay where
+    /// they are, and it keeps its velocity and angular velocity. A kinematic target is dropped.
+    ///
+    /// # Errors
+    /// If the body was removed, or the centre of mass is too far away.
+    pub fn set_mass(&mut self, body: BodyId, mass: MassProperties) -> Result<(), Error> {
+        let state = &mut self.state;
+        let body = state.find(body)?;
+        check_vector("the centre of mass", mass.center())?;
+        state.cancel_target(body);
+        let mut record = state.bodies[body].clone();
+        let principal = Pose::new(mass.center(), mass.principal().1);
+        // From the old principal frame to the new.
+        let change = principal.inverse() * record.origin.inverse();
+        let rebased = |pose: Pose| {
+            Pose::new(
+                change.transform_point(pose.position),
+                (change.rotation * pose.rotation).normalize(),
+            )
+        };
+        (record.mass, record.origin) = (Some(mass), principal.inverse());
+        record.shape = record.shape.map(|(shape, pose)| (shape, rebased(pose)));
+        record.load = record.load.map(|load| load.rebased(change));
+        for &joint in &record.joints {
+            let joint = &mut state.joints[joint as usize];
+            let end = usize::from(joint.bodies[1] as usize == body);
+            joint.frames[end] = rebased(joint.frames[end]);
+        }
+        let (pose, motion) = (state.pose(body), &mut state.motions[body]);
+        let angular_velocity = motion.angular_velocity();
+        motion.place(pose * principal);
+        motion.set_mass_from(&record);
+        motion.set_angular_velocity(angular_velocity);
+        state.wake_jointed(body);
+        self.start_afresh(body, record)
     }
 
     /// As [`set_shape`](Self::set_shape), for a kinematic or fixed body that swells or shrinks. Its
@@ -107,6 +136,17 @@ impl World {
             self.state.set_ignored(bodies, false);
         }
         Ok(())
+    }
+
+    /// As [`replace_record`](Self::replace_record), where the old manifolds no longer lie on it.
+    fn start_afresh(&mut self, body: usize, record: BodyRecord) -> Result<(), Error> {
+        #[cfg(feature = "contacts")]
+        {
+            // A refusal must come before any change.
+            Collider::new(&record, record.kind)?;
+            self.collision.remove(&mut self.state, body);
+        }
+        self.replace_record(body, record)
     }
 
     /// Gives the body a collider for `record`. It keeps its manifolds, and their warm starts.

@@ -1,12 +1,12 @@
-//! Impulses and forces on dynamic bodies, and the targets of kinematic ones.
+//! Impulses and forces on dynamic bodies.
 
 use glam::Vec3;
 
 use super::World;
 use crate::Error;
+use crate::physics::BodyId;
 use crate::physics::checks::{LARGEST, check_vector};
-use crate::physics::state::{Activity, KinematicTarget, Load, Motion, State};
-use crate::physics::{BodyId, BodyKind, Pose};
+use crate::physics::state::{Activity, Load, State};
 
 impl World {
     /// Strikes `body` with `impulse` (N·s, world axes) at `point` (metres, world space).
@@ -73,25 +73,6 @@ impl World {
         }
         Ok(())
     }
-
-    /// Sends a kinematic body's origin to `pose`, pushing what is in the way. It arrives at the end
-    /// of the next call that takes a step, and then stands still.
-    ///
-    /// # Errors
-    /// If the body was removed or is not kinematic, or the pose is not finite.
-    #[doc(alias("kinematic target", "move kinematic"))]
-    pub fn move_to(&mut self, body: BodyId, pose: Pose) -> Result<(), Error> {
-        let (index, pose) = (self.state.find(body)?, pose.checked()?);
-        let record = &mut self.state.bodies[index];
-        if record.kind != BodyKind::Kinematic {
-            return Err(Error::invalid("a body that is moved to a pose", "must be kinematic"));
-        }
-        if record.target.replace(KinematicTarget::Toward(pose * record.origin.inverse())).is_none()
-        {
-            self.state.targeted.push(index as u32);
-        }
-        Ok(())
-    }
 }
 
 /// A force may be as large as its body is heavy, so only its effect has a limit.
@@ -142,63 +123,4 @@ impl State {
             }
         }
     }
-
-    /// Gives each kinematic body the velocities that bring it to its target in `seconds`.
-    pub(super) fn aim_at_targets(&mut self, seconds: f32) {
-        let Self { targeted, bodies, motions, activity, .. } = self;
-        targeted.retain(|&body| {
-            if activity[body as usize] == Activity::Disabled {
-                return true;
-            }
-            let (record, motion) = (&mut bodies[body as usize], &mut motions[body as usize]);
-            if let Some(KinematicTarget::Toward(goal)) = record.target {
-                aim(motion, goal, seconds);
-            } else {
-                record.target = None;
-                motion.halt();
-            }
-            record.target.is_some()
-        });
-    }
-
-    /// Puts each kinematic body exactly on its target, without the rounding of the way there.
-    pub(super) fn snap_to_targets(&mut self) {
-        for &body in &self.targeted {
-            if !self.is_enabled(body as usize) {
-                continue;
-            }
-            let (record, motion) =
-                (&mut self.bodies[body as usize], &mut self.motions[body as usize]);
-            if let Some(KinematicTarget::Toward(goal)) =
-                record.target.replace(KinematicTarget::Arrived)
-            {
-                let sign = 1f32.copysign(goal.rotation.dot(motion.rotation));
-                (motion.center, motion.rotation) = (goal.position, goal.rotation * sign);
-            }
-        }
-    }
-
-    /// Drops a body's kinematic target, and the velocity that came of it.
-    pub(super) fn cancel_target(&mut self, body: usize) {
-        if self.bodies[body].target.is_some() {
-            self.forget_target(body);
-            self.motions[body].halt();
-        }
-    }
-
-    pub(super) fn forget_target(&mut self, body: usize) {
-        if self.bodies[body].target.take().is_some() {
-            self.targeted.retain(|&other| other as usize != body);
-        }
-    }
-}
-
-fn aim(motion: &mut Motion, goal: Pose, seconds: f32) {
-    let turn = goal.rotation * motion.rotation.conjugate();
-    let sin = turn.xyz().length();
-    // What rounding leaves of no turn must not keep the bodies that rest on this one awake.
-    let angle = if sin < 4.0 * f32::EPSILON { 0.0 } else { 2.0 * sin.atan2(turn.w.abs()) };
-    motion.velocity = (goal.position - motion.center) / seconds;
-    motion
-        .set_angular_velocity(turn.xyz().normalize_or_zero() * (angle / seconds).copysign(turn.w));
 }

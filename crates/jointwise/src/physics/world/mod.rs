@@ -8,15 +8,16 @@ mod events;
 mod forces;
 mod joint_frames;
 mod joints;
+mod kinematic;
 #[cfg(feature = "contacts")]
 mod queries;
 #[cfg(feature = "serde")]
 mod saved;
+mod stepping;
 
 use glam::Vec3;
 
 use super::checks::{check_substeps, check_timestep, check_vector};
-use super::flight::fly;
 use super::solver::Solver;
 use super::state::State;
 use crate::simd::Isa;
@@ -52,9 +53,8 @@ pub struct World {
     solver: Solver,
     #[cfg(feature = "contacts")]
     collision: super::collision::Collision,
-    #[cfg(feature = "contacts")]
-    /// Working memory for events.
-    pairs: Vec<[super::BodyId; 2]>,
+    scratch: stepping::Scratch,
+    refusal: Option<Error>,
 }
 
 /// All that a [`World`] was at one moment, for rollback.
@@ -73,9 +73,6 @@ impl Snapshot {
     }
 }
 
-/// The most steps that one call to `advance` takes.
-const MOST_STEPS: usize = 10_000_000;
-
 impl World {
     /// An empty world, with gravity of 9.81 m/s² along -y, 60 steps a second, and sleeping on.
     pub fn new() -> Self {
@@ -89,8 +86,8 @@ impl World {
             solver: Solver::default(),
             #[cfg(feature = "contacts")]
             collision: Default::default(),
-            #[cfg(feature = "contacts")]
-            pairs: Vec::new(),
+            scratch: Default::default(),
+            refusal: None,
         };
         world.reload();
         world
@@ -98,6 +95,7 @@ impl World {
 
     /// Works out again all that follows from the state.
     fn reload(&mut self) {
+        self.refusal = None;
         #[cfg(feature = "contacts")]
         self.collision.reload(&self.state);
     }
@@ -174,77 +172,6 @@ impl World {
         self.state.time()
     }
 
-    /// Takes one step, and sets the drawing clock to its end.
-    pub fn step(&mut self) {
-        self.take_steps(1);
-        self.state.clock = self.time();
-    }
-
-    /// As [`step`](Self::step).
-    ///
-    /// # Errors
-    /// If the step would pass the limit on contacts.
-    pub fn try_step(&mut self) -> Result<(), Error> {
-        self.step();
-        Ok(())
-    }
-
-    /// Moves the drawing clock on by `seconds`, and steps until [`time`](Self::time) has reached
-    /// it. Returns how many steps that took, which may be none.
-    ///
-    /// The motion is the same however the time is cut into calls. Every step is taken, so a game
-    /// should bound `seconds` after a stall.
-    ///
-    /// # Errors
-    /// If `seconds` is negative or not finite, or needs over ten million steps.
-    pub fn advance(&mut self, seconds: f64) -> Result<usize, Error> {
-        if !seconds.is_finite() {
-            return Err(Error::not_finite("the time to advance by"));
-        }
-        if seconds < 0.0 {
-            return Err(Error::invalid("the time to advance by", "must not be negative"));
-        }
-        let clock = self.state.clock + seconds;
-        // A clock that rounding has put just past a step does not start another.
-        let steps = ((clock - self.time()) / self.timestep() - 1e-6).ceil() as usize;
-        if steps > MOST_STEPS {
-            return Err(Error::TooMany { what: "steps in one call", limit: MOST_STEPS });
-        }
-        self.take_steps(steps);
-        self.state.clock = clock;
-        Ok(steps)
-    }
-
-    fn take_steps(&mut self, count: usize) {
-        self.state.events.begin_call();
-        (1..=count).rev().for_each(|left| self.take_step(left));
-    }
-
-    /// One step, of `left` that remain in this call.
-    fn take_step(&mut self, left: usize) {
-        let state = &mut self.state;
-        let seconds = state.timestep as f32;
-        state.aim_at_targets(seconds * left as f32);
-        #[cfg(feature = "contacts")]
-        self.collision.find_manifolds(state);
-        self.solver.step(self.isa, state);
-        state.apply_loads_to_free_bodies(seconds / 2.0);
-        fly(self.isa, &mut state.motions, &state.activity, state.gravity, seconds);
-        state.apply_loads_to_free_bodies(seconds / 2.0);
-        if left == 1 {
-            state.snap_to_targets();
-        }
-        #[cfg(feature = "contacts")]
-        {
-            self.collision.follow(state);
-            state.record_contacts(&mut self.pairs);
-            state.record_sensors(&[], &mut self.pairs);
-        }
-        state.record_breaks();
-        state.finish_growth();
-        state.steps += 1;
-    }
-
     /// A copy of everything in the world. Shapes are shared, not copied.
     pub fn save(&self) -> Snapshot {
         Snapshot { state: self.state.clone(), level: Some(self.simd_level()) }
@@ -277,7 +204,7 @@ impl Default for World {
 
 impl Clone for World {
     fn clone(&self) -> Self {
-        Self::from_state(self.state.clone(), self.isa)
+        Self { refusal: self.refusal.clone(), ..Self::from_state(self.state.clone(), self.isa) }
     }
 }
 

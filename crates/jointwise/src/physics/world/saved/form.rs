@@ -1,15 +1,14 @@
-//! Version 1 of the stored form of a world.
+//! The stored form of a world: version 2, which is version 1 and its [`Additions`].
 //!
-//! Users' files hold these names in this order, so nothing here changes: a new field needs a new
-//! version and a migration. It leaves out all that can be worked out again, and is the same with
-//! and without the `contacts` feature. Bodies and joints are named by their slots' indices, and the
-//! world by `u32::MAX`. A body's principal frame is at its centre of mass, along its principal
-//! axes.
+//! Users' files hold these names in this order, so no struct here changes, and an enum grows only at
+//! its end. The form leaves out all that can be worked out again, and is the same with and without
+//! the `contacts` feature. Bodies and joints are named by their slots' indices, and the world by
+//! `u32::MAX`. A body's principal frame is at its centre of mass, along its principal axes.
 
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::physics::{BodyId, BodyKind, MassProperties, Pose, Shape};
+use crate::physics::{BodyId, BodyKind, JointId, MassProperties, Pose, Shape};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct World {
@@ -32,6 +31,33 @@ pub(super) struct World {
     pub pairs: Vec<Pair>,
     pub manifolds: Vec<Manifold>,
     pub touching: Vec<[BodyId; 2]>,
+}
+
+/// What version 2 added.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Additions {
+    /// The bodies that are sensors.
+    pub sensors: Vec<u32>,
+    /// The bodies that grow in the next step, with the corners of the bounds that they grow from.
+    pub growing: Vec<(u32, [Vec3; 2])>,
+    /// For each joint that there is, in order.
+    pub joint_loads: Vec<JointLoad>,
+    /// The events of the last call, with whether each began or ended.
+    pub contact_events: Vec<([BodyId; 2], bool)>,
+    pub sensor_events: Vec<([BodyId; 2], bool)>,
+    pub broken_joints: Vec<JointId>,
+    /// Each sensor with each body that it overlaps, in order.
+    pub sensed: Vec<[BodyId; 2]>,
+}
+
+/// A force, then a torque.
+#[derive(Serialize, Deserialize)]
+pub(super) struct JointLoad {
+    /// On the child, in world axes.
+    pub held: [Vec3; 2],
+    /// 1e18 is never.
+    pub breaks_at: [f32; 2],
+    pub broken: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -90,10 +116,25 @@ pub(super) struct Load {
     pub levers: [Vec3; 3],
 }
 
+/// Poses are of the principal frame. Version 1 wrote the first two, and version 2 writes the third.
 #[derive(Serialize, Deserialize)]
 pub(super) enum Target {
-    /// For the principal frame.
     Toward(Pose),
+    Arrived,
+    Path {
+        goal: Pose,
+        approach: Approach,
+        is_new: bool,
+        drawn: Option<Pose>,
+        /// Up to five earlier goals with their clocks, newest first.
+        samples: Vec<(f64, Pose)>,
+    },
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) enum Approach {
+    Once,
+    Following,
     Arrived,
 }
 
@@ -142,9 +183,13 @@ pub(super) enum Freedom {
     Ball,
     Hinge,
     Fixed,
+    /// Each with its range of travel in metres, where 1e9 is none.
+    Slider([f32; 2]),
+    Distance([f32; 2]),
 }
 
-/// In the joint's frame. It is off while `max_torque` is 0.
+/// In the joint's frame. It is off while `max_torque` is 0. For a slider or a distance joint,
+/// `angle` is a travel and `max_torque` a force.
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Drive")]
 pub(super) struct Motor {

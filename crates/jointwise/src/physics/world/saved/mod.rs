@@ -22,7 +22,7 @@ use crate::simd::Isa;
 use crate::{Error, SimdLevel};
 
 const MARKER: Vec3 = Vec3::splat(-1e30);
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// The struct has the name that 0.1.0 gave it, for formats that check it.
 #[derive(Serialize)]
@@ -31,11 +31,13 @@ struct Envelope {
     marker: Vec3,
     version: u32,
     world: form::World,
+    additions: form::Additions,
 }
 
 impl Envelope {
     fn new(state: &State, level: Option<SimdLevel>) -> Self {
-        Self { marker: MARKER, version: VERSION, world: write::world(state, level) }
+        let (world, additions) = (write::world(state, level), write::additions(state));
+        Self { marker: MARKER, version: VERSION, world, additions }
     }
 }
 
@@ -67,15 +69,15 @@ impl<'de> Deserialize<'de> for World {
 impl<'de> Deserialize<'de> for Snapshot {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         // A format without names reads no more fields than are listed here.
-        let world = deserializer.deserialize_struct("State", &FIELDS, AnyVersion)?;
-        read::snapshot(world).map_err(de::Error::custom)
+        let (world, additions) = deserializer.deserialize_struct("State", &FIELDS, AnyVersion)?;
+        read::snapshot(world, additions).map_err(de::Error::custom)
     }
 }
 
-/// The envelope's three, then those of 0.1.0.
+/// The envelope's four, then those of 0.1.0.
 #[rustfmt::skip]
-static FIELDS: [&str; 19] = [
-    "marker", "version", "world",
+static FIELDS: [&str; 20] = [
+    "marker", "version", "world", "additions",
     "gravity", "timestep", "substeps", "sleeping", "epoch", "steps", "clock", "bodies", "motions",
     "activity", "rests", "loaded", "steered", "joints", "manifolds", "nearness",
 ];
@@ -84,9 +86,9 @@ fn damaged(part: impl fmt::Display) -> Error {
     Error::invalid("the saved world", format!("is damaged in {part}"))
 }
 
-fn check_version<E: de::Error>(version: Option<u32>) -> Result<(), E> {
+fn check_version<E: de::Error>(version: Option<u32>) -> Result<u32, E> {
     match version {
-        Some(VERSION) => Ok(()),
+        Some(version @ 1..=VERSION) => Ok(version),
         Some(version) => Err(E::custom(format!(
             "the saved world has version {version}, and this Jointwise reads up to {VERSION}: it \
              is damaged, or from a newer release"
@@ -95,37 +97,38 @@ fn check_version<E: de::Error>(version: Option<u32>) -> Result<(), E> {
     }
 }
 
-/// Reads any version, and migrates it to the present one.
+/// Reads any version. Those before 2 have no additions.
 struct AnyVersion;
 
 impl<'de> de::Visitor<'de> for AnyVersion {
-    type Value = form::World;
+    type Value = (form::World, Option<form::Additions>);
 
     fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str("a saved world")
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut fields: A) -> Result<form::World, A::Error> {
+    fn visit_seq<A: SeqAccess<'de>>(self, mut fields: A) -> Result<Self::Value, A::Error> {
         let first: Vec3 = fields.next_element()?.ok_or(de::Error::invalid_length(0, &self))?;
         if first != MARKER {
             let fields = Unread { first: Some(first), rest: fields };
             let old = unversioned::State::deserialize(SeqAccessDeserializer::new(fields))?;
-            return old.migrate().map_err(de::Error::custom);
+            return old.migrate().map(|world| (world, None)).map_err(de::Error::custom);
         }
-        check_version(fields.next_element()?)?;
-        fields.next_element()?.ok_or_else(|| de::Error::missing_field("world"))
+        let version = check_version(fields.next_element()?)?;
+        let world = fields.next_element()?;
+        whole(version, world, if version > 1 { fields.next_element()? } else { None })
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<form::World, A::Error> {
+    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Self::Value, A::Error> {
         let mut key = fields.next_key()?;
         if let Some(Key::Other(name)) = &key
             && FIELDS.contains(&name.as_str())
         {
             let fields = Unread { first: Some(name.clone()), rest: fields };
             let old = unversioned::State::deserialize(MapAccessDeserializer::new(fields))?;
-            return old.migrate().map_err(de::Error::custom);
+            return old.migrate().map(|world| (world, None)).map_err(de::Error::custom);
         }
-        let (mut version, mut world) = (None, None);
+        let (mut version, mut world, mut additions) = (None, None, None);
         while let Some(name) = key {
             match name {
                 Key::Version => {
@@ -134,13 +137,25 @@ impl<'de> de::Visitor<'de> for AnyVersion {
                     check_version(version)?;
                 }
                 Key::World => world = Some(fields.next_value()?),
+                Key::Additions => additions = Some(fields.next_value()?),
                 Key::Marker | Key::Other(_) => _ = fields.next_value::<IgnoredAny>()?,
             }
             key = fields.next_key()?;
         }
-        check_version(version)?;
-        world.ok_or_else(|| de::Error::missing_field("world"))
+        whole(check_version(version)?, world, additions)
     }
+}
+
+/// The parts, unless one that this version has is missing.
+fn whole<E: de::Error>(
+    version: u32,
+    world: Option<form::World>,
+    additions: Option<form::Additions>,
+) -> Result<(form::World, Option<form::Additions>), E> {
+    if version > 1 && additions.is_none() {
+        return Err(E::missing_field("additions"));
+    }
+    Ok((world.ok_or_else(|| E::missing_field("world"))?, additions))
 }
 
 #[derive(Deserialize)]
@@ -149,6 +164,7 @@ enum Key {
     Marker,
     Version,
     World,
+    Additions,
     Other(String),
 }
 

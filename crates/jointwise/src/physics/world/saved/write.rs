@@ -5,7 +5,8 @@ use crate::SimdLevel;
 use crate::physics::Pose;
 use crate::physics::joint_record::{Freedom, JointRecord};
 use crate::physics::slots::Slots;
-use crate::physics::state::{Activity, BodyRecord, KinematicTarget, Manifold, State};
+use crate::physics::state::target::{Approach, KinematicTarget};
+use crate::physics::state::{Activity, BodyRecord, Manifold, State};
 
 pub(super) fn world(state: &State, level: Option<SimdLevel>) -> form::World {
     let ignored = state.bodies.iter().flat_map(|(body, record)| {
@@ -30,6 +31,23 @@ pub(super) fn world(state: &State, level: Option<SimdLevel>) -> form::World {
     #[cfg(feature = "contacts")]
     let world = with_pair_cache(world, state);
     world
+}
+
+pub(super) fn additions(state: &State) -> form::Additions {
+    let bodies = || state.bodies.iter().map(|(body, record)| (body as u32, record));
+    let loads = state.joints.iter().map(|(_, &JointRecord { held, breaks_at, broken, .. })| {
+        form::JointLoad { held, breaks_at, broken }
+    });
+    let events = &state.events;
+    form::Additions {
+        sensors: bodies().filter(|it| it.1.material.sensor).map(|it| it.0).collect(),
+        growing: bodies().filter_map(|it| Some((it.0, it.1.grows_from?.into()))).collect(),
+        joint_loads: loads.collect(),
+        contact_events: events.contacts.iter().map(|it| (it.bodies, it.began)).collect(),
+        sensor_events: events.sensors.iter().map(|it| ([it.sensor, it.body], it.entered)).collect(),
+        broken_joints: events.broken.clone(),
+        sensed: events.sensed.clone(),
+    }
 }
 
 fn slots<T, U>(slots: &Slots<T>, convert: impl Fn(usize, &T) -> U) -> form::Slots<U> {
@@ -69,10 +87,7 @@ fn body(state: &State, index: usize, record: &BodyRecord) -> form::Body {
             torque: load.torque,
             levers: load.levers,
         }),
-        target: record.target.map(|target| match target {
-            KinematicTarget::Toward(pose) => form::Target::Toward(pose),
-            KinematicTarget::Arrived => form::Target::Arrived,
-        }),
+        target: record.target.map(|index| target(&state.targets[index as usize])),
         joints: record.joints.clone(),
         sleep: form::Sleep {
             pose: sleep.pose,
@@ -81,6 +96,20 @@ fn body(state: &State, index: usize, record: &BodyRecord) -> form::Body {
             slack_steps: sleep.slack_steps,
         },
         proxy: None,
+    }
+}
+
+fn target(target: &KinematicTarget) -> form::Target {
+    form::Target::Path {
+        goal: target.goal,
+        approach: match target.approach {
+            Approach::Once => form::Approach::Once,
+            Approach::Following => form::Approach::Following,
+            Approach::Arrived => form::Approach::Arrived,
+        },
+        is_new: target.is_new,
+        drawn: target.drawn,
+        samples: target.path.samples().to_vec(),
     }
 }
 
@@ -94,7 +123,9 @@ fn joint(record: &JointRecord) -> form::Joint {
         freedom: match record.freedom {
             Freedom::Ball => form::Freedom::Ball,
             Freedom::Hinge => form::Freedom::Hinge,
-            Freedom::Fixed | Freedom::Slider | Freedom::Distance => form::Freedom::Fixed,
+            Freedom::Fixed => form::Freedom::Fixed,
+            Freedom::Slider => form::Freedom::Slider(record.travel),
+            Freedom::Distance => form::Freedom::Distance(record.travel),
         },
         made_as_ball: record.is_socket,
         twist: record.twist,
