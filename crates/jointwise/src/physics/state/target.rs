@@ -20,7 +20,7 @@ pub(crate) struct KinematicTarget {
     pub approach: Approach,
     /// Whether the goal was set since the clock last moved.
     pub is_new: bool,
-    /// The goal when the clock last moved.
+    /// The goal when the clock last moved, if that was by a frame.
     pub drawn: Option<Pose>,
     pub path: Path,
 }

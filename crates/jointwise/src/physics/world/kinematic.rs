@@ -79,7 +79,7 @@ impl State {
             let start = is_frame.then(|| self.drawn_frame(body));
             let (target, motion) = (&mut self.targets[index], &self.motions[body]);
             let is_new = std::mem::take(&mut target.is_new);
-            target.drawn = Some(target.goal);
+            target.drawn = is_frame.then_some(target.goal);
             let Some(start) = start.filter(|_| is_new) else {
                 let [shift, turn] = displacement(motion.pose(), target.goal);
                 let is_past =
