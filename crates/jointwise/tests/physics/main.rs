@@ -5,6 +5,7 @@ mod changes;
 mod common;
 #[cfg(feature = "contacts")]
 mod contacts;
+mod decomposition;
 #[cfg(feature = "contacts")]
 mod disabled;
 mod flight;
@@ -13,6 +14,7 @@ mod joints;
 mod kinematic;
 #[cfg(feature = "contacts")]
 mod piles;
+mod props;
 #[cfg(feature = "contacts")]
 mod queries;
 #[cfg(feature = "contacts")]

@@ -66,15 +66,9 @@ impl Integrals {
 
 /// The connected pieces, largest first.
 fn shells(surface: &Surface, origin: DVec3) -> Vec<Shell> {
-    let mut leaders: Vec<u32> = (0..surface.points.len() as u32).collect();
-    for &[a, b, c] in &surface.triangles {
-        for other in [b, c] {
-            let (first, second) = (leader(&mut leaders, a), leader(&mut leaders, other));
-            leaders[first.max(second) as usize] = first.min(second);
-        }
-    }
+    let mut sets = surface.connected();
     let mut sorted: Vec<_> =
-        surface.triangles.iter().map(|&face| (leader(&mut leaders, face[0]), face)).collect();
+        surface.triangles.iter().map(|&face| (sets.leader(face[0]), face)).collect();
     sorted.sort_unstable();
     let shell = |piece: &[(u32, [u32; 3])]| {
         let triangles: Vec<_> = piece.iter().map(|entry| entry.1).collect();
@@ -88,14 +82,6 @@ fn shells(surface: &Surface, origin: DVec3) -> Vec<Shell> {
     let mut shells: Vec<_> = sorted.chunk_by(|a, b| a.0 == b.0).map(shell).collect();
     shells.sort_by(|a, b| b.integrals.volume.abs().total_cmp(&a.integrals.volume.abs()));
     shells
-}
-
-fn leader(leaders: &mut [u32], mut vertex: u32) -> u32 {
-    while leaders[vertex as usize] != vertex {
-        leaders[vertex as usize] = leaders[leaders[vertex as usize] as usize];
-        vertex = leaders[vertex as usize];
-    }
-    vertex
 }
 
 /// The factor, 1 or -1, that turns each shell the right way out.

@@ -1,6 +1,7 @@
 //! The solid forms that bodies collide with and take their mass from.
 
 pub(super) mod compound;
+mod decomposition;
 #[cfg(feature = "contacts")]
 pub(super) mod facets;
 pub(super) mod height_field;
@@ -253,15 +254,22 @@ impl Shape {
     /// What a dynamic body with this shape collides as: a mesh is cut into a compound of hulls, or
     /// gives one hull if it is convex. So is each mesh in a compound. Convex shapes stay as they are.
     ///
+    /// The parts cover the whole surface, and stand out from it by at most about 1% of the mesh's
+    /// width, which is the middle of its three sizes. On large flat faces it is 0.1%. A mesh gives
+    /// at most 256 parts, so a very intricate one is followed less closely. An open mesh is a
+    /// sheet with two sides, unless its holes are tiny.
+    ///
     /// The first call does the work, and every clone of the shape shares the result.
     ///
     /// # Errors
-    /// For a height field, and for a flat mesh.
+    /// For a height field.
     #[doc(alias("convex decomposition", "vhacd"))]
     pub fn convex_parts(&self) -> Result<Self, Error> {
         let cached = |work: &dyn Fn() -> _| self.0.convex_parts.get_or_init(work).clone();
         match self.geometry() {
-            Geometry::Mesh { .. } => cached(&|| self.hull()),
+            Geometry::Mesh { points, triangles } => {
+                cached(&|| decomposition::convex_parts(points, triangles))
+            }
             Geometry::Compound { parts } if !parts.iter().all(|part| part.0.is_convex()) => {
                 cached(&|| Self::compound(&map_parts(parts, Self::convex_parts)?))
             }

@@ -17,7 +17,7 @@ pub(crate) struct Surface {
 const SEAM: f64 = 2e-6;
 
 /// An edge along which more triangles run one way than the other.
-struct Unmatched {
+pub(super) struct Unmatched {
     ends: [u32; 2],
     /// How many triangles use it: one at a hole, two where a neighbour is flipped.
     uses: usize,
@@ -55,6 +55,28 @@ pub(crate) fn bounds(points: impl IntoIterator<Item = DVec3>) -> (DVec3, DVec3) 
     points.into_iter().fold(empty, |(low, high), point| (low.min(point), high.max(point)))
 }
 
+/// Disjoint sets (union-find), each led by its lowest member.
+pub(crate) struct Sets(Vec<u32>);
+
+impl Sets {
+    pub fn new(count: usize) -> Self {
+        Self((0..count as u32).collect())
+    }
+
+    pub fn leader(&mut self, mut member: u32) -> u32 {
+        while self.0[member as usize] != member {
+            self.0[member as usize] = self.0[self.0[member as usize] as usize];
+            member = self.0[member as usize];
+        }
+        member
+    }
+
+    pub fn join(&mut self, first: u32, second: u32) {
+        let (first, second) = (self.leader(first), self.leader(second));
+        self.0[first.max(second) as usize] = first.min(second);
+    }
+}
+
 impl Surface {
     /// Joins vertices that are in exactly one place, and drops triangles that collapse.
     pub fn welded<P: Copy + Into<DVec3>>(
@@ -84,17 +106,23 @@ impl Surface {
 
     /// Closes seams that only rounding holds open, and refuses the mesh if any edge stays open.
     pub fn closed(mut self) -> Result<Self, Error> {
-        let mut open = self.unmatched_edges();
-        if !open.is_empty() {
-            self.snap_seams(&open);
-            self = Self::welded(&self.points, &self.triangles)?;
-            open = self.unmatched_edges();
-        }
+        let open = self.close_seams()?;
         let Some(first) = open.iter().min_by_key(|edge| edge.uses) else {
             return Ok(self);
         };
         let [from, to] = first.ends.map(|vertex| self.points[vertex as usize].as_vec3());
         Err(Error::OpenMesh { edges: open.len(), from, to, flipped: first.uses % 2 == 0 })
+    }
+
+    /// Closes seams that only rounding holds open, and returns the edges that stay open.
+    pub(super) fn close_seams(&mut self) -> Result<Vec<Unmatched>, Error> {
+        let open = self.unmatched_edges();
+        if open.is_empty() {
+            return Ok(open);
+        }
+        self.snap_seams(&open);
+        *self = Self::welded(&self.points, &self.triangles)?;
+        Ok(self.unmatched_edges())
     }
 
     fn unmatched_edges(&self) -> Vec<Unmatched> {
@@ -123,6 +151,16 @@ impl Surface {
                 None => _ = taken.insert(home, *point),
             }
         }
+    }
+
+    /// The vertices, in sets that triangles connect.
+    pub fn connected(&self) -> Sets {
+        let mut sets = Sets::new(self.points.len());
+        for &[a, b, c] in &self.triangles {
+            sets.join(a, b);
+            sets.join(a, c);
+        }
+        sets
     }
 
     pub fn corners(&self, triangle: [u32; 3]) -> [DVec3; 3] {
