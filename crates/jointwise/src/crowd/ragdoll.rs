@@ -94,6 +94,11 @@ impl RagdollDriver {
         self.puppet.set_instance(instance);
     }
 
+    /// As [`Puppet::set_groups`].
+    pub fn set_groups(&mut self, member: u32, collides_with: u32) {
+        self.puppet.set_groups(member, collides_with);
+    }
+
     /// Whether its bodies are in a world.
     pub fn is_active(&self) -> bool {
         !self.puppet.bodies().is_empty()

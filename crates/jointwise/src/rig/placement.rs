@@ -83,19 +83,6 @@ impl Poses {
         Ok(Placement { basis, parent_inverse: self.parent_inverse(instance, node)? })
     }
 
-    pub(crate) fn set_placement(
-        &mut self,
-        instance: usize,
-        node: NodeId,
-        placement: Placement,
-    ) -> Result<(), Error> {
-        // Setting one gives the node a parent inverse in every instance, which costs a product.
-        if self.parent_inverse(instance, node)? != placement.parent_inverse {
-            self.set_parent_inverse(instance, node, placement.parent_inverse)?;
-        }
-        self.set_basis(instance, node, placement.basis)
-    }
-
     /// [`Placement::at_world`] for a node of these poses, with the nodes' names in an error.
     pub(crate) fn placement_at_world(
         &mut self,

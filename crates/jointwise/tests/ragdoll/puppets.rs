@@ -183,3 +183,72 @@ fn a_steady_frame_of_a_puppet_allocates_nothing() {
         assert_eq!(allocation_counter::measure(frame).count_total, 0);
     });
 }
+
+#[test]
+fn bones_and_parts_agree_under_any_scale_and_after_a_change_of_parent() {
+    let scales = [Vec3::ONE, Vec3::splat(0.01), Vec3::splat(-2.0), Vec3::new(-1.0, 1.3, 0.8)];
+    let mut random = jointwise_testkit::Random::new(9);
+    for round in 0..32 {
+        let biped = Biped::new(round as u64);
+        let (mut poses, mut puppet) = followed(&biped, 0.4);
+        let [arm, chest, hips] = ["arm.l", "chest", "hips"].map(|name| biped.node(name));
+        poses.set_root(1, Affine3A::from_scale(scales[round % 4])).unwrap();
+        let basis =
+            jointwise::Transform { scale: scales[round / 4 % 4], ..poses.basis(1, arm).unwrap() };
+        poses.set_basis(1, arm, basis).unwrap();
+        if round >= 16 {
+            poses.set_parent_inverse(1, chest, Affine3A::from_rotation_x(0.3)).unwrap();
+            poses
+                .set_parent(biped.node("arm.r"), hips, jointwise::Parenting::KeepTransformNoInverse)
+                .unwrap();
+        }
+        let split = |poses: &mut Poses, node| Pose::split(poses.world(1, node).unwrap()).unwrap();
+        puppet.set_strength(1.0).unwrap();
+        let parts = puppet.take_over(&mut poses).unwrap().to_vec();
+        for (index, muscle) in puppet.muscles() {
+            let socket = puppet.parts()[index].socket.unwrap();
+            let rotation = parts[socket.parent].pose.rotation * socket.rest * muscle.rotation;
+            assert!(rotation.dot(parts[index].pose.rotation).abs() > 1.0 - 1e-5, "{round} {index}");
+        }
+
+        let stretches = Vec::from_iter(parts.iter().map(|part| split(&mut poses, part.node).1));
+        let mut bodies: Vec<Pose> = Vec::new();
+        for part in &parts {
+            let place = part.socket.map(|it| bodies[it.parent].transform_point(it.anchor));
+            bodies.push(Pose::new(place.unwrap_or(Vec3::ZERO), random.rotation()));
+        }
+        puppet.pose(&bodies, &mut poses).unwrap();
+        for ((part, body), stretch) in parts.iter().zip(bodies).zip(stretches) {
+            let size = scales[round % 4].length() * 2.0;
+            assert_near(
+                &[poses.world(1, part.node).unwrap()],
+                &[body.stretched(stretch)],
+                1e-4 * size,
+            );
+        }
+    }
+}
+
+#[cfg(feature = "contacts")]
+#[test]
+fn a_ray_for_the_terrain_passes_a_ragdoll_of_another_group() {
+    use jointwise::physics::{Body, Shape};
+
+    const TERRAIN: u32 = 1;
+    let ((mut poses, mut puppet), mut world) = (followed(&Biped::new(7), 0.0), World::new());
+    let floor = Body::fixed().with_shape(Shape::cuboid(Vec3::new(9.0, 1.0, 9.0)).unwrap());
+    let floor = world.add(floor.with_position(Vec3::NEG_Y * 0.5).with_groups(TERRAIN, !0)).unwrap();
+    let first_hit = |world: &World, groups: u32| {
+        world.cast_ray(Vec3::Y * 5.0, Vec3::NEG_Y, 9.0, groups).unwrap().map(|hit| hit.body)
+    };
+    puppet.set_groups(2, !0);
+    puppet.spawn(&mut poses, &mut world).unwrap();
+    assert_eq!(first_hit(&world, TERRAIN), Some(floor));
+    assert!(puppet.bodies().contains(&first_hit(&world, 2).unwrap()));
+
+    puppet.set_groups(4, !TERRAIN);
+    puppet.flex(&mut world).unwrap();
+    assert_eq!(first_hit(&world, 2), None);
+    world.advance(1.0).unwrap();
+    assert!(world.pose(puppet.bodies()[0]).unwrap().position.y < -3.0);
+}

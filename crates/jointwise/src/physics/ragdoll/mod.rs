@@ -33,6 +33,7 @@
 mod bones;
 mod fit;
 mod limits;
+mod posing;
 mod puppet;
 mod simulate;
 mod solids;

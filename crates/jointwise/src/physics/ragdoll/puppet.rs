@@ -2,9 +2,10 @@
 
 use glam::{Affine3A, Mat3, Quat};
 
-use super::{Muscle, Part, Ragdoll, Role, Socket, solids};
+use super::posing::even_stretch;
+use super::{Muscle, Part, Ragdoll, Socket, solids};
 use crate::physics::checks::check_range;
-use crate::physics::nodes::driven::{DrivenNode, mix};
+use crate::physics::nodes::driven::DrivenNode;
 use crate::physics::nodes::split_node;
 use crate::physics::nodes::trail::{Trail, check_seconds};
 use crate::physics::{BodyId, JointId, Pose};
@@ -22,18 +23,19 @@ use crate::{Error, Poses, Transform};
 #[derive(Debug, Clone)]
 #[doc(alias("ragdoll instance"))]
 pub struct Puppet {
-    ragdoll: Ragdoll,
-    instance: InstanceRef,
+    pub(super) ragdoll: Ragdoll,
+    pub(super) instance: InstanceRef,
     pub(super) strength: f32,
-    blend: f32,
+    pub(super) blend: f32,
     pub(super) pinned: bool,
     /// Where the animation has each part. Empty until it is first followed.
     pub(super) trails: Vec<Trail>,
     /// As they took over. Empty while the character is animated, as the next three are.
     pub(super) parts: Vec<Part>,
-    stretches: Vec<Mat3>,
+    /// Each with its factor, if it is even.
+    pub(super) stretches: Vec<(Mat3, Option<f32>)>,
     /// For each bone of the ragdoll, with its basis at the takeover.
-    bones: Vec<(DrivenNode, Transform)>,
+    pub(super) bones: Vec<(DrivenNode, Transform)>,
     /// Each part's socket before it gave way to the animation.
     sockets: Vec<Option<Socket>>,
     /// These three are empty unless the parts are in a world.
@@ -41,10 +43,16 @@ pub struct Puppet {
     pub(super) joints: Vec<JointId>,
     /// What the world knows of each part: its socket, and how many of its `ignores`.
     pub(super) told: Vec<(Option<Socket>, usize)>,
+    /// Whether a socket or `ignores` may have changed since then.
+    pub(super) gave_way: bool,
+    /// What its bodies are members of and collide with, and whether the world has yet to know.
+    pub(super) groups: (u32, u32),
+    pub(super) regrouped: bool,
     /// Whether the joints in the world have motors.
     pub(super) flexed: bool,
     /// Scratch space, so that a frame allocates nothing.
     pub(super) placed: Vec<Pose>,
+    pub(super) scales: Vec<Option<f32>>,
 }
 
 impl Puppet {
@@ -63,8 +71,12 @@ impl Puppet {
             bodies: Vec::new(),
             joints: Vec::new(),
             told: Vec::new(),
+            groups: (!0, !0),
+            regrouped: false,
+            gave_way: false,
             flexed: false,
             placed: Vec::new(),
+            scales: Vec::new(),
         }
     }
 
@@ -127,10 +139,7 @@ impl Puppet {
         check_seconds(seconds)?;
         let instance = poses.resolve(self.instance)?;
         self.undo(poses)?;
-        self.placed.clear();
-        for part in self.ragdoll.parts() {
-            self.placed.push(split_node(poses, instance, part.node)?.0);
-        }
+        self.read(poses, instance)?;
         if self.trails.is_empty() {
             self.trails.extend(self.placed.iter().map(|&pose| Trail::new(pose)));
         } else {
@@ -181,7 +190,7 @@ impl Puppet {
                     (position, (rotation * turn.conjugate()).normalize());
             }
             parts.push(part);
-            stretches.push(stretch);
+            stretches.push((stretch, even_stretch(stretch)));
         }
         for &(node, _) in &self.ragdoll.0.bones {
             bones.push((DrivenNode::new(node), poses.basis(instance, node)?));
@@ -195,6 +204,7 @@ impl Puppet {
     /// Has each default limit admit the animated pose, and no earlier one. Parts that overlap in it
     /// ignore each other from now on.
     fn give_way(&mut self) {
+        self.gave_way = true;
         let pose_of = |index: usize, _: &Part| self.trails[index].pose();
         solids::ignore_overlaps(&mut self.parts, pose_of);
         for (index, part) in self.parts.iter_mut().enumerate() {
@@ -233,35 +243,6 @@ impl Puppet {
             self.placed.push(body.checked()?);
         }
         self.write(poses)
-    }
-
-    /// Writes the poses in `placed`.
-    pub(super) fn write(&mut self, poses: &mut Poses) -> Result<(), Error> {
-        let instance = poses.resolve(self.instance)?;
-        for (index, part) in self.parts.iter().enumerate() {
-            if let Some(socket) = part.socket {
-                self.placed[index].position =
-                    self.placed[socket.parent].transform_point(socket.anchor);
-            }
-        }
-        let mut bones = self.bones.iter_mut().zip(&self.ragdoll.0.bones);
-        let outcome = bones.try_for_each(|((bone, held), &(_, role))| match role {
-            Role::Part(i) => {
-                bone.set_world(poses, instance, self.placed[i].stretched(self.stretches[i]))
-            }
-            Role::Between => bone.set_basis(poses, instance, |clip| Transform {
-                rotation: held.rotation.slerp(clip.rotation, self.strength),
-                ..*held
-            }),
-            Role::Trim => bone.set_basis(poses, instance, |clip| mix(*held, clip, self.strength)),
-        });
-        outcome.or_else(|error| self.undo(poses).and(Err(error)))?;
-        if self.blend < 1.0 {
-            self.bones
-                .iter_mut()
-                .try_for_each(|(bone, _)| bone.fade(poses, instance, self.blend))?;
-        }
-        Ok(())
     }
 
     /// Gives the character back to its animation. It may take over again later.

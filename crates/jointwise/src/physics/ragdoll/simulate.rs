@@ -14,13 +14,14 @@ impl Puppet {
     /// As `take_over` and [`World::add`]. The world is then as it was.
     pub fn spawn(&mut self, poses: &mut Poses, world: &mut World) -> Result<(), Error> {
         self.take_over(poses)?;
+        self.regrouped = false;
         let added = (0..self.parts.len()).try_for_each(|index| self.add_part(index, world));
         added.or_else(|error| self.despawn(poses, world).and(Err(error)))
     }
 
     fn add_part(&mut self, index: usize, world: &mut World) -> Result<(), Error> {
         let part = &self.parts[index];
-        let body = world.add(body(part))?;
+        let body = world.add(body(part).with_groups(self.groups.0, self.groups.1))?;
         self.bodies.push(body);
         if let Some(socket) = part.socket {
             let joint = Joint::ball(body, Some(self.bodies[socket.parent]), part.pose.position)
@@ -39,7 +40,6 @@ impl Puppet {
         if let Some(socket) = part.socket.filter(|_| part.socket != told.0) {
             world.set_limit(self.joints[index - 1], socket.limit, socket.rest)?;
         }
-        #[cfg(feature = "contacts")]
         for &other in &part.ignores[told.1..] {
             world.ignore_contacts(self.bodies[index], self.bodies[other])?;
         }
@@ -59,6 +59,14 @@ impl Puppet {
         self.pinned = pinned;
     }
 
+    /// Puts all its bodies in these groups, as [`Body::with_groups`] does, from the next
+    /// [`spawn`](Self::spawn) or [`flex`](Self::flex). At first they are in every group. Its parts
+    /// collide with each other only if `member` and `collides_with` share a group.
+    pub fn set_groups(&mut self, member: u32, collides_with: u32) {
+        self.regrouped |= self.groups != (member, collides_with);
+        self.groups = (member, collides_with);
+    }
+
     /// Sets the motors for the next step from the pose that was last [followed](Self::follow).
     ///
     /// # Errors
@@ -66,11 +74,19 @@ impl Puppet {
     #[doc(alias("drive to pose", "powered ragdoll"))]
     pub fn flex(&mut self, world: &mut World) -> Result<(), Error> {
         let Some(&root) = self.bodies.first() else { return Ok(()) };
+        if std::mem::take(&mut self.regrouped) {
+            for &body in &self.bodies {
+                world.set_groups(body, self.groups.0, self.groups.1)?;
+            }
+        }
         world.set_kind(root, if self.pinned { BodyKind::Kinematic } else { BodyKind::Dynamic })?;
         if self.pinned {
             world.move_to(root, self.trails[0].pose())?;
         }
-        (0..self.parts.len()).try_for_each(|index| self.tell(index, world))?;
+        if self.gave_way {
+            (0..self.parts.len()).try_for_each(|index| self.tell(index, world))?;
+            self.gave_way = false;
+        }
         for (index, muscle) in self.muscles() {
             let Some(socket) = self.parts[index].socket else { continue };
             let motor = motor(muscle, socket, world.timestep() as f32);

@@ -224,7 +224,10 @@ impl State {
         let target = self.bodies[body].target.filter(|_| self.is_enabled(body));
         target.and_then(|index| self.targets[index as usize].drawn).unwrap_or_else(|| {
             let ahead = (self.time() - self.clock) / self.timestep;
-            self.motions[body].pose_within_step((1.0 - ahead).clamp(0.0, 1.0) as f32)
+            match (1.0 - ahead).clamp(0.0, 1.0) as f32 {
+                1.0 => self.motions[body].pose(),
+                fraction => self.motions[body].pose_within_step(fraction),
+            }
         })
     }
 
