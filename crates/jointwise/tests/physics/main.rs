@@ -12,6 +12,8 @@ mod flight;
 mod joints;
 #[cfg(feature = "contacts")]
 mod kinematic;
+mod loads;
+mod machines;
 #[cfg(feature = "contacts")]
 mod piles;
 mod props;
