@@ -5,6 +5,24 @@ pub(super) fn for_each<T: Send>(tasks: &mut [T], work: impl Fn(&mut T) + Sync) {
     for_each_chunk(tasks, 1, |_, task| work(&mut task[0]));
 }
 
+/// Runs two tasks, side by side if there are threads for that.
+pub(super) fn join<A: Send, B: Send>(
+    first: impl FnOnce() -> A + Send,
+    second: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    #[cfg(feature = "parallel")]
+    if rayon::current_num_threads() > 1 {
+        return crate::SimdLevel::unscoped(|| rayon::join(first, second));
+    }
+    (first(), second())
+}
+
+/// Runs `work`, which forks many times if `forks`. It then runs on one of the pool's threads, as
+/// any other would sleep through each fork.
+pub(super) fn within_pool(forks: bool, work: impl FnOnce() + Send) {
+    if forks { join(work, || ()).0 } else { work() }
+}
+
 /// Runs `work` on each run of `size` items, with the index of its first.
 pub(super) fn for_each_chunk<T: Send>(
     items: &mut [T],

@@ -1,6 +1,8 @@
 //! Rigid bodies against closed forms, conservation laws and reference runs.
 
 #[cfg(feature = "contacts")]
+mod chains;
+#[cfg(feature = "contacts")]
 mod changes;
 mod common;
 #[cfg(feature = "contacts")]
@@ -9,6 +11,8 @@ mod decomposition;
 #[cfg(feature = "contacts")]
 mod disabled;
 mod flight;
+#[cfg(feature = "contacts")]
+mod impacts;
 mod joints;
 #[cfg(feature = "contacts")]
 mod kinematic;
@@ -27,6 +31,8 @@ mod scenes;
 mod sensors;
 #[cfg(feature = "contacts")]
 mod settling;
+#[cfg(feature = "contacts")]
+mod stacks;
 mod tumbling;
 #[cfg(feature = "contacts")]
 mod tunnelling;

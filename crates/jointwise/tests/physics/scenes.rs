@@ -128,3 +128,14 @@ pub fn stretch(world: &World, joints: &[JointId]) -> f32 {
 pub fn all_asleep(world: &World) -> bool {
     world.bodies().skip(1).all(|body| world.state(body).unwrap().asleep)
 }
+
+/// The places of metre cubes, 1.05 m apart, in a pyramid of `layers`.
+pub fn square_pyramid(layers: usize) -> Vec<Vec3> {
+    let layer = move |layer: usize| {
+        let side = layers - layer;
+        let along = move |at: usize| (at as f32 - (side - 1) as f32 / 2.0) * 1.05;
+        (0..side * side)
+            .map(move |at| Vec3::new(along(at % side), layer as f32 + 0.5, along(at / side)))
+    };
+    (0..layers).flat_map(layer).collect()
+}

@@ -8,36 +8,36 @@ use std::f32::consts::{PI, TAU};
 
 use glam::{Mat3, Vec3};
 
-use super::angular_parts::{AngularLimit, AngularMotor};
-use super::matrices::invert;
+use super::joint_parts::{AngularLimit, AngularMotor, STALL, Spring};
+use super::matrices::{invert, trace};
+use super::reciprocal_or_zero;
 use super::solver_bodies::gather;
-use super::{Softness, Substep, reciprocal_or_zero};
-use crate::physics::joint_record::{Freedom, JointRecord, UNLIMITED, WarmStartCache};
+use super::substep::{Softness, Substep};
+use crate::physics::joint_record::{Freedom, JointRecord, UNLIMITED};
 use crate::simd::{Lanes, MAX_WIDTH, Mask, Mat3s, Quats, Vec3s, atan2};
 
 pub(super) struct AngularConstraint<F> {
     frames: [Quats<F>; 2],
-    /// 1 for a hinge, 2 for a fixed joint, else 0.
+    /// The [`Freedom`] of the turning alone, as a number.
     locks: F,
-    any_locked: bool,
+    pub any_locked: bool,
     /// W, and its inverse: the effective mass of the angular rows.
-    inverse_inertia: Mat3s<F>,
-    inertia: Mat3s<F>,
+    pub inverse_inertia: Mat3s<F>,
+    pub inertia: Mat3s<F>,
     /// The parent's x axis.
-    axis: Vec3s<F>,
-    lock_error: Vec3s<F>,
-    lock_impulse: Vec3s<F>,
+    pub axis: Vec3s<F>,
+    pub lock_error: Vec3s<F>,
+    pub lock_impulse: Vec3s<F>,
     /// What the twist is read nearest to.
-    last_twist: F,
-    twist: AngularLimit<F>,
-    swing: AngularLimit<F>,
-    friction: AngularMotor<F>,
-    motor: AngularMotor<F>,
+    pub last_twist: F,
+    pub twist: AngularLimit<F>,
+    pub swing: AngularLimit<F>,
+    pub friction: AngularMotor<F>,
+    pub motor: AngularMotor<F>,
     goal: Quats<F>,
     goal_angle: F,
     goal_velocity: Vec3s<F>,
-    motor_bias_rate: F,
-    motor_mass_scale: F,
+    pub spring: Spring<F>,
     /// The angular velocity that the motor wants now.
     wanted: Vec3s<F>,
 }
@@ -51,7 +51,7 @@ impl<F: Lanes> AngularConstraint<F> {
             let JointRecord { twist, swing, friction, .. } = *records[lane];
             [twist[0], twist[1], swing, friction]
         });
-        let [locks, last_twist, hertz, max_torque] = F::gather(|lane| {
+        let [freedom, last_twist, hertz, max_torque] = F::gather(|lane| {
             let JointRecord { freedom, warm_start, drive, .. } = records[lane];
             [*freedom as u8 as f32, warm_start.angle, drive.hertz, drive.max_force]
         });
@@ -65,64 +65,49 @@ impl<F: Lanes> AngularConstraint<F> {
             gather(|lane| quad(warm_start(lane).friction, warm_start(lane).swing_slack));
         let (goal_velocity, goal_angle) =
             gather(|lane| quad(records[lane].drive.velocity, records[lane].drive.position));
-        let seconds = F::splat(substep.seconds);
-        // As `Softness::new`. Without a frequency it holds a velocity rigidly.
-        let turn = hertz * (TAU * substep.seconds);
-        let damping = F::from_fn(|lane| records[lane].drive.damping_ratio * 2.0) + turn;
-        let stiffness = turn * damping;
+        // A slider turns as a fixed joint does, and a distance joint as a bare ball joint.
+        let (slides, is_free) = (is(freedom, Freedom::Slider), is(freedom, Freedom::Distance));
+        let locks = F::select(slides, number(Freedom::Fixed), freedom);
+        let locks = F::select(is_free, number(Freedom::Ball), locks);
+        let half = F::splat(substep.half);
+        let turning_half = F::select(slides | is_free, F::zero(), half);
         Self {
             frames: [
                 Quats::gather(|lane| records[lane].frames[0].rotation),
                 Quats::gather(|lane| records[lane].frames[1].rotation),
             ],
             locks,
-            any_locked: locks.gt(F::zero()).any(),
+            any_locked: (!is(locks, Freedom::Ball)).any(),
             inverse_inertia: Mat3s::splat(Mat3::ZERO),
             inertia: Mat3s::splat(Mat3::ZERO),
             axis: Vec3s::zero(),
             lock_error: Vec3s::zero(),
-            lock_impulse: lock_torque * seconds,
+            lock_impulse: lock_torque * half,
             last_twist,
-            twist: AngularLimit::new([low, high], twist_slack, twist_torque * seconds),
+            twist: AngularLimit::new([low, high], twist_slack, twist_torque * turning_half),
             swing: AngularLimit::new(
                 [F::splat(-UNLIMITED), swing],
                 swing_slack,
-                swing_torque * seconds,
+                swing_torque * half,
             ),
-            friction: AngularMotor::new(friction * seconds, friction_torque * seconds),
-            motor: AngularMotor::new(max_torque * seconds, motor * seconds),
+            friction: AngularMotor::new(friction * turning_half, friction_torque * turning_half),
+            motor: AngularMotor::new(max_torque * turning_half, motor * turning_half),
             goal: Quats::gather(|lane| records[lane].drive.rotation),
             goal_angle,
             goal_velocity,
-            motor_bias_rate: hertz * TAU * reciprocal_or_zero(damping),
-            motor_mass_scale: F::select(
-                hertz.gt(F::zero()),
-                stiffness / (stiffness + 1.0),
-                F::one(),
+            spring: Spring::new(
+                hertz,
+                F::from_fn(|lane| records[lane].drive.damping_ratio),
+                substep,
             ),
             wanted: Vec3s::zero(),
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn warm_start_cache(&self, lane: usize, point: Vec3) -> WarmStartCache {
-        WarmStartCache {
-            point,
-            twist: self.twist.impulse.lane(lane),
-            lock: self.lock_impulse.lane(lane),
-            swing: self.swing.impulse.lane(lane),
-            motor: self.motor.impulse.lane(lane),
-            twist_slack: self.twist.slack.lane(lane),
-            friction: self.friction.impulse.lane(lane),
-            swing_slack: self.swing.slack.lane(lane),
-            angle: self.last_twist.lane(lane),
         }
     }
 
     /// Whether anything binds the turning in any lane.
     #[inline(always)]
     pub(super) fn is_bound(&self) -> bool {
-        self.needs_inertia() | self.twist.used | self.swing.used
+        self.needs_inertia() | self.twist.limit.used | self.swing.limit.used
     }
 
     #[inline(always)]
@@ -131,8 +116,8 @@ impl<F: Lanes> AngularConstraint<F> {
     }
 
     #[inline(always)]
-    fn is(&self, freedom: Freedom) -> F::Mask {
-        self.locks.eq(F::splat(freedom as u8 as f32))
+    pub(super) fn is(&self, freedom: Freedom) -> F::Mask {
+        is(self.locks, freedom)
     }
 
     /// On the child, from all the parts.
@@ -143,9 +128,9 @@ impl<F: Lanes> AngularConstraint<F> {
 
     /// From the limits and the lock.
     #[inline(always)]
-    fn binding_impulse(&self) -> Vec3s<F> {
-        let twist = self.twist.axis.mul_add(self.twist.impulse, self.lock_impulse);
-        self.swing.axis.mul_add(self.swing.impulse, twist)
+    pub(super) fn binding_impulse(&self) -> Vec3s<F> {
+        let twist = self.twist.axis.mul_add(self.twist.limit.impulse, self.lock_impulse);
+        self.swing.axis.mul_add(self.swing.limit.impulse, twist)
     }
 
     #[inline(always)]
@@ -169,14 +154,14 @@ impl<F: Lanes> AngularConstraint<F> {
         if self.any_locked {
             self.measure_lock(child * parent.conjugate(), bend);
         }
-        if self.swing.used {
+        if self.swing.limit.used {
             let sin = bend.length();
             self.swing.axis = bend * reciprocal_or_zero(sin);
             self.swing.measure(atan2(sin, cos), &inverse_inertia, seconds);
         }
         let twist = nearest_turn(atan2(relative.x, relative.w) * 2.0, self.last_twist);
-        let limited = self.twist.range[1].lt(F::splat(UNLIMITED));
-        if self.twist.used {
+        let limited = self.twist.limit.range[1].lt(F::splat(UNLIMITED));
+        if self.twist.limit.used {
             self.last_twist = F::select(hinge & limited, twist, self.last_twist);
             self.twist.measure(twist, &inverse_inertia, seconds);
         }
@@ -186,7 +171,7 @@ impl<F: Lanes> AngularConstraint<F> {
             let behind = F::select(limited, behind, nearest_turn(behind, F::zero()));
             let error = (child * (parent * self.goal).conjugate()).log();
             let error = Vec3s::select(hinge, axis * behind, error);
-            self.wanted = error.mul_add(-self.motor_bias_rate, child.rotate(self.goal_velocity));
+            self.wanted = error.mul_add(-self.spring.bias_rate, child.rotate(self.goal_velocity));
         }
     }
 
@@ -213,8 +198,21 @@ impl<F: Lanes> AngularConstraint<F> {
         Vec3s::select(self.is(Freedom::Hinge), self.axis * self.axis.dot(impulse), impulse)
     }
 
+    /// The angular velocity that the motor drives toward. One that holds a velocity stops at a
+    /// limit, as neither could give way to the other.
+    #[inline(always)]
+    pub(super) fn motor_goal(&self, bias_rate: f32, substep: &Substep) -> Vec3s<F> {
+        if !self.spring.is_rigid().any() {
+            return self.wanted;
+        }
+        let along = Vec3s::select(self.is(Freedom::Hinge), self.axis, self.twist.axis);
+        let wanted = self.twist.restrain(self.free_part(self.wanted), along, bias_rate, substep);
+        let wanted = self.swing.restrain(wanted, self.swing.axis, bias_rate, substep);
+        Vec3s::select(self.spring.is_rigid(), wanted, self.wanted)
+    }
+
     /// Gives the change of impulse that a rigid joint would make, and the change that is made.
-    /// `bias` is the angular velocity that closing the point's error would add.
+    /// `bias` is the angular velocity that closing the errors would add, as they see it.
     #[inline(always)]
     pub(super) fn solve(
         &mut self,
@@ -225,12 +223,16 @@ impl<F: Lanes> AngularConstraint<F> {
     ) -> (Vec3s<F>, Vec3s<F>) {
         let before = self.impulse();
         if self.motor.used {
-            let needed = self.free_part(self.inertia * (self.wanted - velocity));
-            let change = self.motor.add(needed, self.motor_mass_scale);
+            let needed =
+                self.free_part(self.inertia * (self.motor_goal(bias_rate, substep) - velocity));
+            let stall = self.motor.most.min(trace(self.inertia) * STALL);
+            let most = F::select(self.spring.is_rigid(), stall, self.motor.most);
+            let change = self.motor.add(needed, self.spring.mass_scale(F::one()), most);
             velocity = self.inverse_inertia.mul_add(change, velocity);
         }
         if self.friction.used {
-            let change = self.friction.add(self.free_part(self.inertia * -velocity), F::one());
+            let needed = self.free_part(self.inertia * -velocity);
+            let change = self.friction.add(needed, F::one(), self.friction.most);
             velocity = self.inverse_inertia.mul_add(change, velocity);
         }
         // Only the springs see the biases. At rest they cancel the load, and friction would creep.
@@ -246,10 +248,21 @@ impl<F: Lanes> AngularConstraint<F> {
         let rigid = self.impulse() - before;
         let mass_scale = F::splat(mass_scale);
         self.lock_impulse = self.lock_impulse * mass_scale;
-        self.twist.impulse *= mass_scale;
-        self.swing.impulse *= mass_scale;
+        self.twist.limit.impulse *= mass_scale;
+        self.swing.limit.impulse *= mass_scale;
         (rigid, self.impulse() - before)
     }
+}
+
+#[inline(always)]
+fn number<F: Lanes>(freedom: Freedom) -> F {
+    F::splat(freedom as u8 as f32)
+}
+
+/// Whether each lane of `freedoms` has the number of `freedom`.
+#[inline(always)]
+pub(super) fn is<F: Lanes>(freedoms: F, freedom: Freedom) -> F::Mask {
+    freedoms.eq(number(freedom))
 }
 
 /// `angle`, give or take whole turns, as near to `near` as it can be.

@@ -1,308 +1,439 @@
-//! The contact constraint, with speculative contacts, as in Box2D v3's `contact_solver.c`: the
-//! algebra of one manifold in each lane.
+//! The contact constraint, with speculative contacts: the algebra of one manifold in each lane.
 //!
 //! With the normal n from body a to body b and arms r from their centres, a point opens at the rate
-//! n·(v_b - v_a) + (r_b × n)·ω_b - (r_a × n)·ω_a. Its effective mass is the inverse of
-//! 1/m_a + 1/m_b + Σ (r × n)·I⁻¹(r × n). A point with a gap is a speculative contact: it may close
-//! by that much in a substep and no more, which is what stops a fast body at the surface.
+//! n·(v_b - v_a) + (r_b × n)·ω_b - (r_a × n)·ω_a. A unit impulse at point j changes that rate at
+//! point i by 1/m_a + 1/m_b + Σ (r_i × n)·I⁻¹(r_j × n). A point with a gap is a speculative contact:
+//! it may close by that much in a substep and no more, which stops a fast body at the surface.
 
 use std::ops::Range;
 
-use glam::Vec3;
-
-use super::solver_bodies::{SolverPose, Velocities, gather};
-use super::{Substep, reciprocal_or_zero, shorten};
-use crate::physics::state::Point;
+use super::friction::{Patch, Rolling, Surfaces};
+use super::solver_bodies::{SolverPose, Velocities};
+use super::substep::{Half, Substep};
+use super::{across, normal_block, reciprocal_or_zero};
 use crate::simd::{Lanes, Mask, Mat3s, Vec3s};
 
-/// A round surface touches over a spot of this share of its radius, whose friction resists spin.
-const SPOT: f32 = 0.05;
-/// An impact rebounds if it is faster than gravity gives in this many steps.
-const RESTITUTION_STEPS: f32 = 2.0;
+/// Four points hold only three freedoms. This share is added to each one's own coupling, so that
+/// they share their load evenly.
+const CUSHION: f32 = 1e-3;
+/// The pressure has shifted when its points have changed by this share of their sum. Friction is
+/// then moved to its new centre, and solved in turn with them up to `BLOW_ROUNDS` times.
+const SHIFTED: f32 = 0.3;
+const BLOW_ROUNDS: usize = 6;
+/// Those rounds end when friction changes by less than this share of the pressure.
+const SETTLED: f32 = 0.01;
 
 /// A manifold in each lane.
 pub(super) struct ContactConstraint<F> {
-    pub normal: Vec3s<F>,
+    pub surfaces: Surfaces<F>,
+    /// A unit vector across the normal.
+    pub tangent: Vec3s<F>,
     /// The gap between the centres along the normal when the step began, less the radii.
     pub start_gap: F,
-    pub radii: [F; 2],
+    /// How much that had grown when the points were last measured.
+    pub travel: F,
+    /// How fast a growing shape closes the gap, in m/s.
+    pub growth: F,
+    pub inverse_mass: F,
+    /// 1, or a little more where there are several points.
+    pub cushion: F,
+    pub friction: F,
+    pub patch: Patch<F>,
     /// Whether any lane has a round surface. Only those resist turning.
     pub is_round: bool,
-    /// The radius and the coefficient of the side that resists rolling more.
-    pub rolling_radius: F,
-    pub rolling_resistance: F,
-    pub friction: F,
+    pub rolling: Rolling<F>,
     pub restitution: F,
+    /// Whether any lane has rebounded in this substep.
+    pub is_struck: bool,
     pub size: F,
     pub depenetration_speed: F,
     /// How fast gravity and loads close the gap, in m/s².
     pub pull: F,
-    pub inverse_inertias: [Mat3s<F>; 2],
+    /// The impulse along the normal that the step began with, and that this substep did.
+    pub first_load: F,
+    pub last_load: F,
+    /// One, two or four.
     pub rows: Range<usize>,
 }
 
-/// A point of each of those manifolds. Where one has too few, both masses are 0.
+/// A point of each of those manifolds.
+#[derive(Clone, Copy)]
 pub(super) struct Row<F> {
+    /// 1, or 0 where the manifold has too few.
+    pub presence: F,
     pub cores: [Vec3s<F>; 2],
-    /// From each centre of mass to the core point, in the world's axes.
+    /// From each centre of mass to the core point, in the world's axes, and r × n.
     pub arms: [Vec3s<F>; 2],
-    /// r × n, and the angular velocity that a unit impulse gives.
     pub levers: [Vec3s<F>; 2],
-    pub responses: [Vec3s<F>; 2],
+    /// With the rows up to this one.
+    pub coupling: [F; 4],
     pub separation: F,
     pub first_separation: F,
     /// Overlap that the spring does not push against yet. Without this, a body that starts in the
     /// floor, or a spring that more substeps have stiffened, would throw things.
     pub allowed_penetration: F,
-    /// Along the normal, and along the surface.
-    pub effective_mass: F,
-    pub friction_mass: F,
+    /// In this half of the substep, and in the half before if this is the second. The second may
+    /// take back what the first gave.
     pub impulse: F,
-    pub friction_impulse: Vec3s<F>,
+    pub earlier: F,
+    /// The impulse of a rebound in this substep, and the speed that it left.
+    pub blow: F,
+    pub rebound: F,
+    /// Over the step so far.
     pub total_impulse: F,
-    /// Above 0 if the point ever pushed in this step.
-    pub peak_impulse: F,
-    /// The square of the speed at which the gap would close unhindered.
-    pub impact_square: F,
-    pub restitution_impulse: F,
 }
 
-impl<F: Lanes> ContactConstraint<F> {
-    /// Without this, a ball would turn on the spot for ever. `load` is the impulse along the
-    /// normal.
-    #[inline(always)]
-    pub(super) fn resist_spin(&self, [first, second]: &mut [Velocities<F>; 2], load: F) {
-        let most = self.friction * load * self.radii[0].max(self.radii[1]).min(self.size) * SPOT;
-        if most.gt(F::zero()).any() {
-            let responses =
-                [self.inverse_inertias[0] * self.normal, self.inverse_inertias[1] * self.normal];
-            let inertia = reciprocal_or_zero(self.normal.dot(responses[0] + responses[1]));
-            let impulse =
-                (self.normal.dot(first.angular - second.angular) * inertia).clamp(-most, most);
-            first.angular = responses[0].mul_add(-impulse, first.angular);
-            second.angular = responses[1].mul_add(impulse, second.angular);
+/// What a point is to do in one half of a substep.
+#[derive(Clone, Copy)]
+pub(super) struct Aim<F: Lanes> {
+    pub allowed: F::Mask,
+    /// The least rate at which it opens.
+    pub speed: F,
+    /// The share of its impulse that a soft constraint forgets.
+    pub leak: F,
+}
+
+/// Runs `$work` with `$rows` as an array, of its own length.
+macro_rules! with_rows {
+    ($rows:ident = $slice:expr => $work:expr) => {
+        match $slice {
+            slice @ [_] => {
+                let $rows: &mut [_; 1] = slice.try_into().expect("one row");
+                $work
+            }
+            slice @ [_, _] => {
+                let $rows: &mut [_; 2] = slice.try_into().expect("two rows");
+                $work
+            }
+            slice => {
+                let $rows: &mut [_; 4] = slice.try_into().expect("four rows");
+                $work
+            }
         }
-    }
-
-    /// Rolling resistance: a bounded angular impulse across the normal. `load` is as above.
-    #[inline(always)]
-    pub(super) fn resist_rolling(&self, [first, second]: &mut [Velocities<F>; 2], load: F) {
-        let most = load * self.rolling_radius * self.rolling_resistance;
-        if most.gt(F::zero()).any() {
-            let rolling = across(self.normal, first.angular - second.angular);
-            let responses =
-                [self.inverse_inertias[0] * rolling, self.inverse_inertias[1] * rolling];
-            let square = rolling.length_squared();
-            let stopping = square * reciprocal_or_zero(rolling.dot(responses[0] + responses[1]));
-            let share = stopping.min(most * reciprocal_or_zero(square.sqrt()));
-            first.angular = responses[0].mul_add(-share, first.angular);
-            second.angular = responses[1].mul_add(share, second.angular);
-        }
-    }
+    };
 }
-
-/// What the points of a manifold share in one substep.
-pub(super) struct ContactFrame<F> {
-    pub axes: [Mat3s<F>; 2],
-    pub gap: F,
-    pub inverse_mass: F,
-}
-
-impl<F: Lanes> ContactFrame<F> {
-    #[inline(always)]
-    pub(super) fn new(
-        constraint: &ContactConstraint<F>,
-        poses: &[SolverPose<F>; 2],
-        bodies: &[Velocities<F>; 2],
-    ) -> Self {
-        Self {
-            axes: [Mat3s::from_quats(poses[0].rotation), Mat3s::from_quats(poses[1].rotation)],
-            gap: constraint.start_gap + constraint.normal.dot(poses[1].shift - poses[0].shift),
-            inverse_mass: bodies[0].inverse_mass + bodies[1].inverse_mass,
-        }
-    }
-}
+pub(super) use with_rows;
 
 impl<F: Lanes> Row<F> {
     #[inline(always)]
-    pub(super) fn load<'a>(
-        point: impl Fn(usize) -> &'a Point,
-        present: F::Mask,
-        normal: Vec3s<F>,
-        substep: &Substep,
-    ) -> Self {
-        let quad = |vector: Vec3, number: f32| vector.extend(number).to_array();
-        let (first_core, force) =
-            gather::<F>(|lane| quad(point(lane).first_core, point(lane).force));
-        let second_core =
-            gather::<F>(|lane| quad(point(lane).second_core, point(lane).total_impulse)).0;
-        let friction = gather::<F>(|lane| quad(point(lane).friction, point(lane).separation)).0;
-        let presence = F::select(present, F::one(), F::zero());
-        let (zero, zeros) = (F::zero(), [Vec3s::zero(); 2]);
-        Self {
-            cores: [first_core, second_core],
-            arms: zeros,
-            levers: zeros,
-            responses: zeros,
-            separation: zero,
-            first_separation: zero,
-            allowed_penetration: zero,
-            effective_mass: zero,
-            friction_mass: presence,
-            impulse: force * (presence * substep.seconds),
-            friction_impulse: across(normal, friction) * (presence * substep.seconds),
-            total_impulse: zero,
-            peak_impulse: zero,
-            impact_square: zero,
-            restitution_impulse: zero,
-        }
+    pub(super) fn speed(&self, opening: F, [first, second]: &[Velocities<F>; 2]) -> F {
+        opening + (self.levers[1].dot(second.angular) - self.levers[0].dot(first.angular))
     }
 
-    /// Works out the arms, separation and effective mass where the bodies are now.
+    /// Over the substep so far.
     #[inline(always)]
-    pub(super) fn update(&mut self, constraint: &ContactConstraint<F>, frame: &ContactFrame<F>) {
-        let mut inverse_mass = frame.inverse_mass;
-        for side in 0..2 {
-            self.arms[side] = frame.axes[side] * self.cores[side];
-            self.levers[side] = self.arms[side].cross(constraint.normal);
-            self.responses[side] = constraint.inverse_inertias[side] * self.levers[side];
-            inverse_mass += self.levers[side].dot(self.responses[side]);
-        }
-        self.separation = frame.gap + constraint.normal.dot(self.arms[1] - self.arms[0]);
-        self.effective_mass =
-            F::select(self.friction_mass.gt(F::zero()), inverse_mass.recip(), F::zero());
-    }
-
-    #[inline(always)]
-    pub(super) fn surface_arms(&self, constraint: &ContactConstraint<F>) -> [Vec3s<F>; 2] {
-        let ContactConstraint { normal, radii, .. } = *constraint;
-        [normal.mul_add(radii[0], self.arms[0]), normal.mul_add(-radii[1], self.arms[1])]
-    }
-
-    /// The effective mass in the direction in which the point slides most easily. One mass for
-    /// all directions keeps friction exactly opposite to the sliding.
-    #[inline(always)]
-    pub(super) fn least_sliding_mass(
-        &self,
-        constraint: &ContactConstraint<F>,
-        inverse_mass: F,
-    ) -> F {
-        let along = constraint.normal.perpendicular();
-        let along = along * along.length().recip();
-        let (beside, arms) = (constraint.normal.cross(along), self.surface_arms(constraint));
-        let (mut first, mut second, mut shared) = (F::zero(), F::zero(), F::zero());
-        for (&arm, &inertia) in arms.iter().zip(&constraint.inverse_inertias) {
-            let (lever, other) = (arm.cross(along), arm.cross(beside));
-            first += lever.dot(inertia * lever);
-            second += other.dot(inertia * other);
-            shared += other.dot(inertia * lever);
-        }
-        // The larger eigenvalue, with its squares taken at a size that cannot overflow.
-        let mean = (first + second).mul_add(F::splat(0.5), inverse_mass);
-        let mass = reciprocal_or_zero(mean);
-        let (spread, shared) = ((first - second) * 0.5 * mass, shared * mass);
-        mass / (spread.mul_add(spread, shared * shared).sqrt() + 1.0)
-    }
-
-    #[inline(always)]
-    pub(super) fn normal_velocity(
-        &self,
-        normal: Vec3s<F>,
-        [first, second]: &[Velocities<F>; 2],
-    ) -> F {
-        normal.dot(second.linear - first.linear)
-            + (self.levers[1].dot(second.angular) - self.levers[0].dot(first.angular))
-    }
-
-    #[inline(always)]
-    fn apply_impulse(
-        &self,
-        normal: Vec3s<F>,
-        [first, second]: &mut [Velocities<F>; 2],
-        impulse: F,
-    ) {
-        first.linear = (normal * first.inverse_mass).mul_add(-impulse, first.linear);
-        first.angular = self.responses[0].mul_add(-impulse, first.angular);
-        second.linear = (normal * second.inverse_mass).mul_add(impulse, second.linear);
-        second.angular = self.responses[1].mul_add(impulse, second.angular);
-    }
-
-    /// Pushes, and never pulls, so that the point opens at `target_speed` or faster.
-    #[inline(always)]
-    pub(super) fn solve_normal(
-        &mut self,
-        normal: Vec3s<F>,
-        bodies: &mut [Velocities<F>; 2],
-        target_speed: F,
-        mass_scale: F,
-    ) {
-        let rigid = (target_speed - self.normal_velocity(normal, bodies))
-            .mul_add(self.effective_mass, self.impulse);
-        let impulse = (rigid * mass_scale).max(F::zero());
-        self.apply_impulse(normal, bodies, impulse - self.impulse);
-        (self.impulse, self.peak_impulse) = (impulse, self.peak_impulse.max(impulse));
-    }
-
-    /// Stops the sliding, with an accumulated impulse that is clamped to the friction cone.
-    #[inline(always)]
-    pub(super) fn solve_friction(
-        &mut self,
-        constraint: &ContactConstraint<F>,
-        [first, second]: &mut [Velocities<F>; 2],
-    ) {
-        let arms = self.surface_arms(constraint);
-        let sliding = across(constraint.normal, second.at(arms[1]) - first.at(arms[0]));
-        let stuck = sliding.mul_add(-self.friction_mass, self.friction_impulse);
-        let impulse = shorten(stuck, constraint.friction * self.impulse);
-        let change = impulse - self.friction_impulse;
-        first.apply_impulse(&constraint.inverse_inertias[0], -change, change.cross(arms[0]));
-        second.apply_impulse(&constraint.inverse_inertias[1], change, arms[1].cross(change));
-        self.friction_impulse = impulse;
-    }
-
-    /// 0 unless the point was struck. One that turns back just short of the surface rises no
-    /// higher than it would have from there.
-    #[inline(always)]
-    pub(super) fn restitution_speed(
-        &self,
-        constraint: &ContactConstraint<F>,
-        substep: &Substep,
-    ) -> F {
-        let unfallen = (constraint.pull + constraint.pull) * self.separation.max(F::zero());
-        let speed = (self.impact_square - unfallen).max(F::zero()).sqrt();
-        let least = F::splat(substep.gravity * substep.step * RESTITUTION_STEPS);
-        let struck = speed.gt(least) & self.total_impulse.gt(F::zero());
-        let whole = self.impact_square * constraint.restitution * constraint.restitution;
-        let rebound =
-            (speed * constraint.restitution).min((whole - unfallen).max(F::zero()).sqrt());
-        F::select(struck, rebound, F::zero())
-    }
-
-    #[inline(always)]
-    pub(super) fn apply_restitution(
-        &mut self,
-        constraint: &ContactConstraint<F>,
-        bodies: &mut [Velocities<F>; 2],
-        substep: &Substep,
-    ) {
-        let speed = self.restitution_speed(constraint, substep);
-        let (struck, gap) = (speed.gt(F::zero()), self.separation.max(F::zero()));
-        let target_speed = F::select(struck, speed, gap * -substep.frequency);
-        let needed = (target_speed - self.normal_velocity(constraint.normal, bodies))
-            .mul_add(self.effective_mass, self.restitution_impulse);
-        let change = needed.max(F::zero()) - self.restitution_impulse;
-        self.apply_impulse(constraint.normal, bodies, change);
-        self.restitution_impulse += change;
-        self.total_impulse += change;
-        self.peak_impulse = self.peak_impulse.max(self.restitution_impulse);
-        // The bodies are parting, so the next step must not start by repeating the blow.
-        self.impulse = F::select(struck, F::zero(), self.impulse);
-        self.friction_impulse = Vec3s::select(struck, Vec3s::zero(), self.friction_impulse);
+    pub(super) fn pressure(&self) -> F {
+        self.impulse + self.earlier + self.blow
     }
 }
 
-/// The part of `vector` that is at right angles to the unit vector `normal`.
 #[inline(always)]
-fn across<F: Lanes>(normal: Vec3s<F>, vector: Vec3s<F>) -> Vec3s<F> {
-    normal.mul_add(-normal.dot(vector), vector)
+pub(super) fn couplings<F: Lanes, const N: usize>(rows: &[Row<F>; N]) -> [[F; N]; N] {
+    let mut matrix = [[F::zero(); N]; N];
+    for row in 0..N {
+        for column in 0..N {
+            matrix[row][column] = rows[row.max(column)].coupling[row.min(column)];
+        }
+    }
+    matrix
+}
+
+impl<F: Lanes> ContactConstraint<F> {
+    /// Works out the arms, separations and couplings, with `left` seconds of the step to go.
+    #[inline(always)]
+    pub(super) fn measure<const N: usize>(
+        &mut self,
+        rows: &mut [Row<F>; N],
+        poses: &[SolverPose<F>; 2],
+        left: f32,
+    ) {
+        let normal = self.surfaces.normal;
+        let axes = [Mat3s::from_quats(poses[0].rotation), Mat3s::from_quats(poses[1].rotation)];
+        self.surfaces.inverse_inertias = [poses[0].inverse_inertia, poses[1].inverse_inertia];
+        self.travel = normal.dot(poses[1].shift - poses[0].shift);
+        let gap = self.growth.mul_add(F::splat(left), self.start_gap + self.travel);
+        for point in 0..N {
+            let row = &mut rows[point];
+            let mut responses = [Vec3s::zero(); 2];
+            for side in 0..2 {
+                row.arms[side] = axes[side] * row.cores[side];
+                row.levers[side] = row.arms[side].cross(normal);
+                responses[side] = poses[side].inverse_inertia * row.levers[side];
+            }
+            row.separation = gap + normal.dot(row.arms[1] - row.arms[0]);
+            for other in 0..point + 1 {
+                let levers = rows[other].levers;
+                let turning = levers[0].dot(responses[0]) + levers[1].dot(responses[1]);
+                rows[point].coupling[other] = turning + self.inverse_mass;
+            }
+            rows[point].coupling[point] *= self.cushion;
+        }
+    }
+
+    /// The patch under the pressure that the rows have now.
+    #[inline(always)]
+    pub(super) fn placed_patch<const N: usize>(&self, rows: &[Row<F>; N]) -> Patch<F> {
+        let (Surfaces { normal, radii, .. }, mut patch) = (&self.surfaces, self.patch);
+        (patch.arms, patch.radius) = (rows[0].arms, F::zero());
+        if N > 1 {
+            let (shares, mut square) = (shares(rows), F::zero());
+            for side in 0..2 {
+                for point in 1..N {
+                    let step = rows[point].arms[side] - rows[0].arms[side];
+                    patch.arms[side] = step.mul_add(shares[point], patch.arms[side]);
+                }
+            }
+            for point in 0..N {
+                let spoke = rows[point].arms[1] - patch.arms[1];
+                square = spoke.length_squared().mul_add(shares[point], square);
+            }
+            patch.radius = square.sqrt();
+        }
+        patch.arms =
+            [normal.mul_add(radii[0], patch.arms[0]), normal.mul_add(-radii[1], patch.arms[1])];
+        patch.weigh(&self.surfaces, self.tangent, self.inverse_mass);
+        patch
+    }
+
+    /// Moves the friction of the `chosen` lanes to the centre of pressure.
+    #[inline(always)]
+    pub(super) fn move_patch<const N: usize>(
+        &mut self,
+        rows: &[Row<F>; N],
+        bodies: &mut [Velocities<F>; 2],
+        chosen: F::Mask,
+    ) {
+        let (normal, placed) = (self.surfaces.normal, self.placed_patch(rows));
+        let before = self.patch.wrench(normal, self.patch.impulse).1;
+        let patch = &mut self.patch;
+        for side in 0..2 {
+            patch.arms[side] = Vec3s::select(chosen, placed.arms[side], patch.arms[side]);
+        }
+        patch.radius = F::select(chosen, placed.radius, patch.radius);
+        patch.effective_mass = F::select(chosen, placed.effective_mass, patch.effective_mass);
+        let after = patch.wrench(normal, patch.impulse).1;
+        self.surfaces.apply(bodies, Vec3s::zero(), [after[0] - before[0], after[1] - before[1]]);
+    }
+
+    /// Applies the last half's impulses again, as a first guess.
+    #[inline(always)]
+    pub(super) fn warm_start<const N: usize>(
+        &self,
+        rows: &[Row<F>; N],
+        bodies: &mut [Velocities<F>; 2],
+    ) {
+        let (mut force, mut turns) = self.patch.wrench(self.surfaces.normal, self.patch.impulse);
+        for row in rows {
+            force = self.surfaces.normal.mul_add(row.impulse, force);
+            turns[0] = row.levers[0].mul_add(row.impulse, turns[0]);
+            turns[1] = row.levers[1].mul_add(row.impulse, turns[1]);
+        }
+        let rolling = self.rolling.impulse;
+        self.surfaces.apply(bodies, force, [turns[0] + rolling, turns[1] + rolling]);
+    }
+
+    #[inline(always)]
+    pub(super) fn push<const N: usize>(
+        &self,
+        rows: &[Row<F>; N],
+        bodies: &mut [Velocities<F>; 2],
+        impulses: &[F; N],
+    ) {
+        let (mut sum, mut turns) = (F::zero(), [Vec3s::zero(); 2]);
+        for point in 0..N {
+            sum += impulses[point];
+            turns[0] = rows[point].levers[0].mul_add(impulses[point], turns[0]);
+            turns[1] = rows[point].levers[1].mul_add(impulses[point], turns[1]);
+        }
+        self.surfaces.apply(bodies, self.surfaces.normal * sum, turns);
+    }
+
+    /// What each point is to do, and the bias of the sliding, if the bodies turn as in `bodies`.
+    #[inline(always)]
+    pub(super) fn aims<const N: usize>(
+        &self,
+        rows: &[Row<F>; N],
+        bodies: &[Velocities<F>; 2],
+        substep: &Substep,
+        half: Half,
+    ) -> ([Aim<F>; N], Vec3s<F>) {
+        let (Surfaces { normal, radii, .. }, zero) = (&self.surfaces, F::zero());
+        let mut aims = [Aim { allowed: F::Mask::splat(false), speed: zero, leak: zero }; N];
+        let mut bias = Vec3s::zero();
+        if half == Half::First {
+            // A point curves toward its axis by ω × (ω × r). Along the normal that is r·curve.
+            let mut curves = [Vec3s::zero(); 2];
+            for (side, sign) in [(0, -1.0), (1, 1.0)] {
+                let angular = bodies[side].angular;
+                let bend = substep.bend(angular) * sign;
+                let (bent, square) = (angular * bend, angular.length_squared() * -bend);
+                let core = normal.mul_add(radii[side] * sign, self.patch.arms[side]);
+                curves[side] = normal.mul_add(square, bent * normal.dot(angular));
+                bias = core.mul_add(square, bent.mul_add(core.dot(angular), bias));
+            }
+            let softness = substep.contact(half);
+            for (aim, row) in aims.iter_mut().zip(rows) {
+                let open = row.separation.gt(zero);
+                let push =
+                    (row.separation + row.allowed_penetration).min(zero) * -softness.bias_rate;
+                let curve = curves[0].dot(row.arms[0]) + curves[1].dot(row.arms[1]);
+                aim.allowed = row.presence.gt(zero);
+                aim.speed = F::select(open, row.separation * -substep.frequency, push) - curve;
+                aim.speed += self.growth;
+                aim.leak = F::select(open, zero, F::splat(1.0 - softness.mass_scale));
+            }
+        } else {
+            for (aim, row) in aims.iter_mut().zip(rows) {
+                // A point that has not touched must keep its speed, for its rebound.
+                aim.allowed =
+                    row.presence.gt(zero) & (row.earlier.gt(zero) | row.separation.le(zero));
+                aim.speed =
+                    row.separation.max(zero).mul_add(F::splat(-substep.frequency), self.growth);
+            }
+        }
+        if self.is_struck {
+            let elapsed = if half == Half::First { substep.half } else { substep.seconds };
+            for (aim, row) in aims.iter_mut().zip(rows) {
+                let speed = row.rebound - self.pull.max(zero) * elapsed;
+                aim.speed = F::select(row.blow.gt(zero), speed, aim.speed);
+            }
+        }
+        (aims, bias)
+    }
+
+    /// One sweep's share. Gives whether it changed any velocity.
+    #[inline(always)]
+    pub(super) fn solve<const N: usize>(
+        &mut self,
+        rows: &mut [Row<F>; N],
+        bodies: &mut [Velocities<F>; 2],
+        substep: &Substep,
+        half: Half,
+    ) {
+        let (mut aims, bias) = self.aims(rows, bodies, substep, half);
+        let mut chosen = F::Mask::splat(true);
+        let mut pressure = F::zero();
+        for round in 0..BLOW_ROUNDS {
+            let moved;
+            (moved, pressure) = self.solve_normal(rows, bodies, &mut aims, chosen, round == 0);
+            let shifted = self.has_shifted(moved, pressure);
+            if N > 1 && shifted.any() {
+                self.move_patch(rows, bodies, shifted);
+            }
+            let most = pressure * self.friction;
+            let change = self.patch.solve(&self.surfaces, bodies, bias, most, chosen);
+            let least = pressure * SETTLED;
+            chosen = if round == 0 { shifted } else { chosen }
+                & change.length_squared().gt(least * least);
+            if N == 1 || !chosen.any() {
+                break;
+            }
+        }
+        if self.is_round {
+            self.rolling.solve(&self.surfaces, bodies, pressure);
+        }
+    }
+
+    /// Whether a manifold of several points has had its impulses changed by as much as `moved`.
+    #[inline(always)]
+    pub(super) fn has_shifted(&self, moved: F, pressure: F) -> F::Mask {
+        moved.gt(pressure * SHIFTED) & pressure.gt(F::zero()) & self.cushion.gt(F::one())
+    }
+
+    /// Pushes, and over the substep never pulls, so that each point meets its aim. Gives the size
+    /// of the changes, and the pressure.
+    #[inline(always)]
+    fn solve_normal<const N: usize>(
+        &self,
+        rows: &mut [Row<F>; N],
+        bodies: &mut [Velocities<F>; 2],
+        aims: &mut [Aim<F>; N],
+        chosen: F::Mask,
+        is_first: bool,
+    ) -> (F, F) {
+        let (zero, coupling) = (F::zero(), couplings(rows));
+        let opening = self.surfaces.normal.dot(bodies[1].linear - bodies[0].linear);
+        let (mut sums, mut free) = ([zero; N], [zero; N]);
+        let (mut allowed, mut pushing) = ([chosen; N], [chosen; N]);
+        for point in 0..N {
+            sums[point] = rows[point].impulse + rows[point].earlier;
+        }
+        for point in 0..N {
+            if is_first {
+                for other in 0..N {
+                    let leaked = aims[other].leak * sums[other].max(zero);
+                    aims[point].speed =
+                        coupling[point][other].neg_mul_add(leaked, aims[point].speed);
+                }
+            }
+            free[point] = rows[point].speed(opening, bodies) - aims[point].speed;
+            allowed[point] = aims[point].allowed & chosen;
+            pushing[point] = allowed[point] & (sums[point].gt(zero) | free[point].lt(zero));
+            for other in 0..N {
+                free[point] = coupling[point][other].neg_mul_add(sums[other], free[point]);
+            }
+        }
+        let mut changes = normal_block::solve(&coupling, &free, &allowed, pushing);
+        let (mut moved, mut pressure) = (zero, zero);
+        for point in 0..N {
+            changes[point] = F::select(chosen, changes[point] - sums[point], zero);
+            rows[point].impulse += changes[point];
+            moved += changes[point].abs();
+            pressure += rows[point].pressure();
+        }
+        self.push(rows, bodies, &changes);
+        (moved, pressure.max(zero))
+    }
+
+    /// The friction of each point, on the second body. Together they are that of the patch.
+    #[inline(always)]
+    pub(super) fn point_frictions<const N: usize>(&self, rows: &[Row<F>; N]) -> [Vec3s<F>; N] {
+        let (normal, patch) = (self.surfaces.normal, self.placed_patch(rows));
+        let twist = normal * (normal.dot(patch.impulse) * reciprocal_or_zero(patch.radius));
+        let (shares, mut frictions) = (shares(rows), [across(normal, patch.impulse); N]);
+        for point in 0..N {
+            let spoke = rows[point].arms[1] - patch.arms[1];
+            frictions[point] = twist.cross_add(spoke, frictions[point]) * shares[point];
+        }
+        frictions
+    }
+
+    /// The reverse of [`Self::point_frictions`].
+    #[inline(always)]
+    pub(super) fn set_frictions<const N: usize>(
+        &mut self,
+        rows: &[Row<F>; N],
+        frictions: &[Vec3s<F>; N],
+    ) {
+        let (normal, mut force, mut twist) = (self.surfaces.normal, Vec3s::zero(), F::zero());
+        for point in 0..N {
+            force += frictions[point];
+            twist += normal.dot((rows[point].arms[1] - self.patch.arms[1]).cross(frictions[point]));
+        }
+        // A patch that is nearly a point would turn a tiny twist into a huge force.
+        let radius = self.patch.radius;
+        let twist = F::select(radius.gt(self.size * 1e-2), twist / radius, F::zero());
+        self.patch.impulse = normal.mul_add(twist, across(normal, force));
+    }
+
+    /// For [`Self::cushion`].
+    #[inline(always)]
+    pub(super) fn cushion_for(counts: F) -> F {
+        F::select(counts.gt(F::one()), F::splat(1.0 + CUSHION), F::one())
+    }
+}
+
+/// Each point's share of the pressure. With none, the first point has it all.
+#[inline(always)]
+fn shares<F: Lanes, const N: usize>(rows: &[Row<F>; N]) -> [F; N] {
+    let (mut shares, mut sum) = ([F::zero(); N], F::zero());
+    for point in 0..N {
+        shares[point] = rows[point].pressure().max(F::zero());
+        sum += shares[point];
+    }
+    let scale = reciprocal_or_zero(sum);
+    for share in &mut shares {
+        *share *= scale;
+    }
+    shares
 }

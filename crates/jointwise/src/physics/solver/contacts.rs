@@ -1,25 +1,59 @@
-//! The contact solver's stages, as in Box2D v3's `contact_solver.c`: prepare, warm start, solve,
-//! relax, restitution and store. Friction is Coulomb's, at each point.
+//! The stages of a step for a region's contacts: prepare, measure, strike, solve and report.
 
-use super::contact_constraint::{ContactConstraint, ContactFrame, Row};
-use super::graph_colouring::Batch;
+use glam::Vec3;
+
+use super::contact_constraint::{ContactConstraint, Row, couplings, with_rows};
+use super::friction::{Patch, Rolling, Surfaces};
+use super::graph_colouring::{Batch, Edge};
+use super::refinement::{LEVEL, Strain, buckling};
 use super::solver_bodies::{SolverBody, gather};
-use super::{Softness, Substep, reciprocal_or_zero};
-use crate::physics::state::Manifold;
+use super::substep::{Half, Substep};
+use crate::physics::state::{Manifold, Point};
 use crate::simd::{Lanes, MAX_WIDTH, Mask, Vec3s};
 
 /// An overlap that a step starts with is opened no faster than gravity gives in this many seconds,
 const DEPENETRATION_TIME: f32 = 0.03;
 /// plus this many of the smaller body's radii a second.
 const DEPENETRATION_RATE: f32 = 2.0;
-/// An overlap of over this share of the pair's size calls for more substeps.
+/// The second half of a substep starts from at most this many times the load before the first.
+const MOST_GROWTH: f32 = 3.0;
+/// Nor faster than would open it in this many seconds: the overlaps of a stack add up.
+const EASING_TIME: f32 = 0.1;
+/// A round surface touches over a spot of this share of its radius, whose friction resists spin.
+const SPOT: f32 = 0.05;
+/// An overlap of over this share of the pair's size calls for more refinement.
 const ALLOWED_OVERLAP: f32 = 0.04;
 /// Past this many doublings it must also be growing: that of a wedged body never opens.
-const OVERLAP_REFINEMENT: u8 = 2;
+const OVERLAP_DOUBLINGS: u8 = 2;
 
 pub(super) struct Contacts<F> {
-    constraints: Vec<ContactConstraint<F>>,
-    rows: Vec<Row<F>>,
+    pub constraints: Vec<ContactConstraint<F>>,
+    pub rows: Vec<Row<F>>,
+}
+
+/// What a step leaves of a manifold.
+#[derive(Clone, Copy, Default)]
+pub(super) struct ContactOutcome {
+    /// For each point: its friction, with its force along the normal.
+    forces: [[f32; 4]; 4],
+    total_impulses: [f32; 4],
+    separations: [f32; 4],
+    rolling: [f32; 4],
+}
+
+impl ContactOutcome {
+    #[inline]
+    pub(super) fn store(&self, manifold: &mut Manifold) {
+        let gap = if manifold.touching { manifold.breaking_distance() } else { 0.0 };
+        manifold.touching = false;
+        for (index, point) in manifold.points.iter_mut().enumerate().take(manifold.count as usize) {
+            (point.friction, point.force) =
+                (Vec3::from_slice(&self.forces[index]), self.forces[index][3]);
+            point.total_impulse = self.total_impulses[index];
+            point.separation = self.separations[index];
+            manifold.touching |= point.total_impulse > 0.0 || point.separation <= gap;
+        }
+    }
 }
 
 impl<F: Lanes> Contacts<F> {
@@ -27,40 +61,49 @@ impl<F: Lanes> Contacts<F> {
         Self { constraints: Vec::new(), rows: Vec::new() }
     }
 
+    /// Loads the manifolds and warm starts them. Gives whether any may rebound.
     #[inline(never)]
     pub(super) fn prepare(
         &mut self,
         batches: &[Batch],
+        edges: &[Edge],
         manifolds: &[Manifold],
         solver_bodies: &mut [SolverBody],
         substep: &Substep,
-    ) {
+    ) -> bool {
         self.constraints.clear();
         self.rows.clear();
         F::enter(
             #[inline(always)]
             || {
+                let mut bouncy = false;
                 for batch in batches {
-                    self.add(batch, manifolds, solver_bodies, substep);
+                    let mut sources = [&manifolds[0]; MAX_WIDTH];
+                    for lane in 0..F::WIDTH {
+                        sources[lane] =
+                            &manifolds[edges[batch.edges[lane] as usize].source as usize];
+                    }
+                    let constraint = self.add(batch, &sources, solver_bodies, substep);
+                    bouncy |= constraint.restitution.gt(F::zero()).any();
+                    self.constraints.push(constraint);
                 }
+                bouncy
             },
-        );
+        )
     }
 
     #[inline(always)]
     fn add(
         &mut self,
         batch: &Batch,
-        manifolds: &[Manifold],
+        sources: &[&Manifold; MAX_WIDTH],
         solver_bodies: &mut [SolverBody],
         substep: &Substep,
-    ) {
-        let mut sources = [&manifolds[batch.sources[0] as usize]; MAX_WIDTH];
+    ) -> ContactConstraint<F> {
         let (mut counts, mut most) = (F::zero(), 0);
-        for lane in 0..batch.len.min(F::WIDTH) {
-            sources[lane] = &manifolds[batch.sources[lane] as usize];
-            counts.set_lane(lane, sources[lane].count as f32);
-            most = most.max(sources[lane].count as usize);
+        for (lane, source) in sources.iter().enumerate().take(batch.len.min(F::WIDTH)) {
+            counts.set_lane(lane, source.count as f32);
+            most = most.max(source.count.next_power_of_two() as usize);
         }
         let (normal, size) =
             gather::<F>(|lane| sources[lane].normal.extend(sources[lane].size).into());
@@ -68,232 +111,355 @@ impl<F: Lanes> Contacts<F> {
             let Manifold { radii, friction, restitution, .. } = *sources[lane];
             [radii[0], radii[1], friction, restitution]
         });
+        let (rolling_torque, growth) =
+            gather::<F>(|lane| Vec3::ZERO.extend(sources[lane].growth).into());
         let (poses, bodies) =
-            (batch.poses::<F>(solver_bodies), batch.velocities::<F>(solver_bodies));
+            (batch.poses::<F>(solver_bodies), batch.free_velocities::<F>(solver_bodies));
         let is_round = (first_radius + second_radius).gt(F::zero()).any();
-        let rolling =
+        let resistances =
             if is_round { batch.rolling_resistances(solver_bodies) } else { [F::zero(); 2] };
-        let first_decides = (first_radius * rolling[0]).gt(second_radius * rolling[1]);
-        let constraint = ContactConstraint {
-            normal,
+        let tangent = normal.perpendicular();
+        let is_present = counts.gt(F::zero());
+        let mut constraint = ContactConstraint {
+            surfaces: Surfaces {
+                normal,
+                radii: [first_radius, second_radius],
+                inverse_inertias: [poses[0].inverse_inertia, poses[1].inverse_inertia],
+            },
+            tangent: tangent * tangent.length().recip(),
             start_gap: normal.dot(batch.start_offset(solver_bodies)) - first_radius - second_radius,
-            radii: [first_radius, second_radius],
-            is_round,
-            rolling_radius: F::select(first_decides, first_radius, second_radius),
-            rolling_resistance: F::select(first_decides, rolling[0], rolling[1]),
+            travel: F::zero(),
+            growth,
+            // Spare lanes need a coupling that can be inverted.
+            inverse_mass: F::select(
+                is_present,
+                bodies[0].inverse_mass + bodies[1].inverse_mass,
+                F::one(),
+            ),
+            cushion: ContactConstraint::cushion_for(counts),
             friction,
+            patch: Patch::new(),
+            is_round,
+            rolling: Rolling {
+                lever: (first_radius * resistances[0]).max(second_radius * resistances[1]),
+                spin_lever: friction * first_radius.max(second_radius).min(size) * SPOT,
+                impulse: rolling_torque * F::splat(substep.half),
+                earlier: Vec3s::zero(),
+            },
             restitution,
+            is_struck: false,
             size,
-            depenetration_speed: size * DEPENETRATION_RATE + substep.gravity * DEPENETRATION_TIME,
+            depenetration_speed: size * DEPENETRATION_RATE + substep.weight * DEPENETRATION_TIME,
             pull: -normal.dot(batch.relative_acceleration(solver_bodies)),
-            inverse_inertias: [poses[0].inverse_inertia, poses[1].inverse_inertia],
+            first_load: F::zero(),
+            last_load: F::zero(),
             rows: self.rows.len()..self.rows.len() + most,
         };
-        let frame = ContactFrame::new(&constraint, &poses, &bodies);
-        for index in 0..most.min(4) {
-            let present = counts.gt(F::splat(index as f32));
-            let mut row = Row::load(|lane| &sources[lane].points[index], present, normal, substep);
-            row.update(&constraint, &frame);
-            row.friction_mass *= row.least_sliding_mass(&constraint, frame.inverse_mass);
-            let borne =
-                row.impulse * reciprocal_or_zero(row.effective_mass) * substep.contact.compliance();
-            (row.first_separation, row.allowed_penetration) =
-                (row.separation, -row.separation - borne);
-            let closing = -row.normal_velocity(normal, &bodies);
-            let fall = (constraint.pull + constraint.pull) * row.separation.max(F::zero());
-            row.impact_square = closing.mul_add(closing.abs(), fall);
+        let mut frictions = [Vec3s::zero(); 4];
+        for (index, friction) in frictions.iter_mut().enumerate().take(most) {
+            let presence = F::select(counts.gt(F::splat(index as f32)), F::one(), F::zero());
+            let row;
+            (row, *friction) = load_row(|lane| &sources[lane].points[index], presence, substep);
+            constraint.first_load += row.impulse;
             self.rows.push(row);
         }
-        self.constraints.push(constraint);
+        constraint.last_load = constraint.first_load;
+        with_rows!(rows = &mut self.rows[constraint.rows.clone()] => {
+            constraint.measure(rows, &poses, substep.step);
+            constraint.patch = constraint.placed_patch(rows);
+            constraint.set_frictions(rows, frictions.first_chunk().expect("at most four rows"));
+            constraint.allow_first_overlaps(rows, substep);
+        });
+        constraint
     }
 
-    /// Applies the last substep's impulses again, as a first guess.
+    /// Measures the points where the bodies are now, with `left` seconds of the step to go, and
+    /// starts `half` from the impulses of the half before.
     #[inline(never)]
-    pub(super) fn warm_start(&mut self, batches: &[Batch], solver_bodies: &mut [SolverBody]) {
+    pub(super) fn warm_start(
+        &mut self,
+        batches: &[Batch],
+        solver_bodies: &mut [SolverBody],
+        substep: &Substep,
+        moved: Option<f32>,
+    ) {
         F::enter(
             #[inline(always)]
             || {
-                for (batch, constraint) in batches.iter().zip(&self.constraints) {
-                    let (mut sum, mut turns) = (Vec3s::zero(), [Vec3s::zero(); 2]);
-                    for row in &self.rows[constraint.rows.clone()] {
-                        let impulse = constraint.normal.mul_add(row.impulse, row.friction_impulse);
-                        let arms = row.surface_arms(constraint);
-                        sum += impulse;
-                        turns =
-                            [turns[0] - arms[0].cross(impulse), turns[1] + arms[1].cross(impulse)];
-                    }
-                    let mut bodies = batch.velocities(solver_bodies);
-                    bodies[0].apply_impulse(&constraint.inverse_inertias[0], -sum, turns[0]);
-                    bodies[1].apply_impulse(&constraint.inverse_inertias[1], sum, turns[1]);
-                    batch.set_velocities(solver_bodies, bodies);
+                for (batch, constraint) in batches.iter().zip(&mut self.constraints) {
+                    with_rows!(rows = &mut self.rows[constraint.rows.clone()] => {
+                        if let Some(left) = moved {
+                            constraint.measure(rows, &batch.poses(solver_bodies), left);
+                            constraint.patch = constraint.placed_patch(rows);
+                            constraint.begin_second_half(rows, substep);
+                        }
+                        let mut bodies = batch.velocities(solver_bodies);
+                        constraint.warm_start(rows, &mut bodies);
+                        batch.set_velocities(solver_bodies, bodies);
+                    });
                 }
             },
         );
     }
 
-    /// Speculative contacts stop their gaps from closing, and overlaps open as a soft constraint.
+    /// One round of rebounds. Gives whether there were any.
+    #[inline(never)]
+    pub(super) fn strike(
+        &mut self,
+        batches: &[Batch],
+        solver_bodies: &mut [SolverBody],
+        substep: &Substep,
+    ) -> bool {
+        F::enter(
+            #[inline(always)]
+            || {
+                let mut struck = false;
+                for (batch, constraint) in batches.iter().zip(&mut self.constraints) {
+                    if constraint.restitution.gt(F::zero()).any() {
+                        struck |= with_rows!(rows = &mut self.rows[constraint.rows.clone()] =>
+                            constraint.strike(rows, batch, solver_bodies, substep));
+                    }
+                }
+                struck
+            },
+        )
+    }
+
+    #[inline(never)]
+    pub(super) fn note_rebounds(&mut self, batches: &[Batch], solver_bodies: &mut [SolverBody]) {
+        F::enter(
+            #[inline(always)]
+            || {
+                for (batch, constraint) in batches.iter().zip(&mut self.constraints) {
+                    with_rows!(rows = &mut self.rows[constraint.rows.clone()] =>
+                        constraint.note_rebounds(rows, batch, solver_bodies));
+                }
+            },
+        );
+    }
+
+    /// One sweep.
     #[inline(never)]
     pub(super) fn solve(
         &mut self,
         batches: &[Batch],
         solver_bodies: &mut [SolverBody],
         substep: &Substep,
+        half: Half,
     ) {
         F::enter(
             #[inline(always)]
             || {
-                let Softness { bias_rate, mass_scale } = substep.contact;
                 for (batch, constraint) in batches.iter().zip(&mut self.constraints) {
                     let mut bodies = batch.velocities::<F>(solver_bodies);
-                    for row in &mut self.rows[constraint.rows.clone()] {
-                        let open = row.separation.gt(F::zero());
-                        row.allowed_penetration = (row.allowed_penetration
-                            - constraint.depenetration_speed * substep.seconds)
-                            .max(F::zero());
-                        let push =
-                            (row.separation + row.allowed_penetration).min(F::zero()) * -bias_rate;
-                        let target_speed =
-                            F::select(open, row.separation * -substep.frequency, push);
-                        let mass_scale = F::select(open, F::one(), F::splat(mass_scale));
-                        row.solve_normal(constraint.normal, &mut bodies, target_speed, mass_scale);
-                    }
-                    batch.set_velocities(solver_bodies, bodies);
-                }
-            },
-        );
-    }
-
-    /// After the bodies have moved: measures the points again, takes back the speed that opening
-    /// the overlaps gave, and applies friction.
-    #[inline(never)]
-    pub(super) fn relax(
-        &mut self,
-        batches: &[Batch],
-        solver_bodies: &mut [SolverBody],
-        substep: &Substep,
-    ) {
-        F::enter(
-            #[inline(always)]
-            || {
-                for (batch, constraint) in batches.iter().zip(&mut self.constraints) {
-                    let (poses, mut bodies) =
-                        (batch.poses(solver_bodies), batch.velocities(solver_bodies));
-                    constraint.inverse_inertias =
-                        [poses[0].inverse_inertia, poses[1].inverse_inertia];
-                    let frame = ContactFrame::new(constraint, &poses, &bodies);
                     let rows = &mut self.rows[constraint.rows.clone()];
-                    for row in &mut *rows {
-                        row.update(constraint, &frame);
-                        let target_speed = row.separation.max(F::zero()) * -substep.frequency;
-                        row.solve_normal(constraint.normal, &mut bodies, target_speed, F::one());
-                        row.total_impulse += row.impulse;
-                    }
-                    let mut load = F::zero();
-                    for row in rows {
-                        row.solve_friction(constraint, &mut bodies);
-                        load += row.impulse;
-                    }
-                    if constraint.is_round {
-                        constraint.resist_spin(&mut bodies, load);
-                        constraint.resist_rolling(&mut bodies, load);
-                    }
+                    with_rows!(rows = &mut *rows => constraint.solve(rows, &mut bodies, substep, half));
                     batch.set_velocities(solver_bodies, bodies);
+                    if half == Half::Second {
+                        constraint.end_substep(rows);
+                    }
                 }
             },
         );
     }
 
-    /// Sends each point that was struck away at its share of the speed that it came with. The
-    /// others hold, so that a ball bounces off a crate that stands on the floor.
+    /// Tells the solver bodies their strain and whether they were pushed, and fills `outcomes`.
     #[inline(never)]
-    pub(super) fn apply_restitution(
+    pub(super) fn report(
         &mut self,
         batches: &[Batch],
         solver_bodies: &mut [SolverBody],
         substep: &Substep,
+        outcomes: &mut [ContactOutcome],
     ) {
-        const SWEEPS: usize = 4;
         F::enter(
             #[inline(always)]
             || {
-                let mut struck = false;
-                for constraint in &self.constraints {
-                    if constraint.restitution.gt(F::zero()).any() {
-                        for row in &self.rows[constraint.rows.clone()] {
-                            struck |=
-                                row.restitution_speed(constraint, substep).gt(F::zero()).any();
+                for (batch, constraint) in batches.iter().zip(&self.constraints) {
+                    let bodies = batch.velocities::<F>(solver_bodies);
+                    let masses = [bodies[0].inverse_mass, bodies[1].inverse_mass];
+                    let (error, buckling, load) = with_rows!(rows = &mut self.rows[constraint.rows.clone()] => {
+                        constraint.fill_outcomes(rows, batch, substep, outcomes);
+                        constraint.strain(rows, masses, substep)
+                    });
+                    for lane in 0..batch.len.min(F::WIDTH) {
+                        let strain = Strain {
+                            error: substep.rescale(error.lane(lane)),
+                            buckling: substep.rescale(buckling.lane(lane)),
+                        };
+                        for body in batch.pair(lane) {
+                            let body = &mut solver_bodies[body as usize];
+                            body.strain = body.strain.max(strain);
+                            body.is_held |= load.lane(lane) > 0.0;
+                            body.is_eased |= constraint.is_easing().bits() >> lane & 1 != 0;
                         }
-                    }
-                }
-                for _ in 0..if struck { SWEEPS } else { 0 } {
-                    for (batch, constraint) in batches.iter().zip(&self.constraints) {
-                        let mut bodies = batch.velocities::<F>(solver_bodies);
-                        for row in &mut self.rows[constraint.rows.clone()] {
-                            row.apply_restitution(constraint, &mut bodies, substep);
-                        }
-                        batch.set_velocities(solver_bodies, bodies);
                     }
                 }
             },
         );
     }
+}
 
+/// With its friction.
+#[inline(always)]
+fn load_row<'a, F: Lanes>(
+    point: impl Fn(usize) -> &'a Point,
+    presence: F,
+    substep: &Substep,
+) -> (Row<F>, Vec3s<F>) {
+    let quad = |vector: Vec3, number: f32| vector.extend(number).to_array();
+    let (first_core, force) = gather::<F>(|lane| quad(point(lane).first_core, point(lane).force));
+    let second_core =
+        gather::<F>(|lane| quad(point(lane).second_core, point(lane).total_impulse)).0;
+    let friction = gather::<F>(|lane| quad(point(lane).friction, point(lane).separation)).0;
+    let (zero, zeros, seconds) = (F::zero(), [Vec3s::zero(); 2], presence * substep.half);
+    let row = Row {
+        presence,
+        cores: [first_core, second_core],
+        arms: zeros,
+        levers: zeros,
+        coupling: [zero; 4],
+        separation: zero,
+        first_separation: zero,
+        allowed_penetration: zero,
+        impulse: force * seconds,
+        earlier: zero,
+        blow: zero,
+        rebound: zero,
+        total_impulse: zero,
+    };
+    (row, friction * seconds)
+}
+
+impl<F: Lanes> ContactConstraint<F> {
+    /// Allows each point the overlap that its load does not explain, less a substep's release.
     #[inline(always)]
-    pub(super) fn report_strain(&self, batches: &[Batch], strains: &mut [f32], substep: &Substep) {
-        let most = F::splat(if substep.refinement < OVERLAP_REFINEMENT { f32::MAX } else { 1.0 });
-        for (batch, constraint) in batches.iter().zip(&self.constraints) {
-            let (allowed, mut worst) = (constraint.size * ALLOWED_OVERLAP, F::zero());
-            for row in &self.rows[constraint.rows.clone()] {
-                let overlap = (-row.separation - row.allowed_penetration).min(most * allowed);
-                let growth = row.first_separation.min(F::zero()) - row.separation;
-                worst = F::select(
-                    row.effective_mass.gt(F::zero()),
-                    worst.max(overlap).max(growth),
-                    worst,
-                );
+    fn allow_first_overlaps<const N: usize>(&mut self, rows: &mut [Row<F>; N], substep: &Substep) {
+        let direct = substep.refinement.is_direct();
+        let compliance = if direct { 0.0 } else { substep.contact(Half::First).compliance() };
+        let (coupling, mut deepest) = (couplings(rows), F::zero());
+        for point in 0..N {
+            let mut borne = F::zero();
+            for other in 0..N {
+                borne += coupling[point][other] * rows[other].impulse * compliance;
             }
-            batch.report_strain((worst / allowed).as_slice(), strains);
+            let row = &mut rows[point];
+            row.first_separation = row.separation;
+            row.allowed_penetration = (-row.separation - borne) * row.presence;
+            deepest = deepest.max(row.allowed_penetration);
+        }
+        self.depenetration_speed = self.depenetration_speed.min(deepest * EASING_TIME.recip());
+        self.release_overlaps(rows, substep);
+    }
+
+    #[inline(always)]
+    fn release_overlaps<const N: usize>(&self, rows: &mut [Row<F>; N], substep: &Substep) {
+        for row in rows {
+            let released = row.allowed_penetration - self.depenetration_speed * substep.seconds;
+            row.allowed_penetration = released.max(F::zero());
+        }
+    }
+
+    /// Whether the step began with more overlap than sweeps are allowed to leave.
+    #[inline(always)]
+    fn is_easing(&self) -> F::Mask {
+        (self.depenetration_speed * EASING_TIME).gt(self.size * ALLOWED_OVERLAP)
+    }
+
+    #[inline(always)]
+    fn begin_second_half<const N: usize>(&mut self, rows: &mut [Row<F>; N], substep: &Substep) {
+        (self.patch.earlier, self.rolling.earlier) = (self.patch.impulse, self.rolling.impulse);
+        let mut load = F::zero();
+        for row in &*rows {
+            load += row.impulse;
+        }
+        // A blow is over, and to repeat it would throw the bodies apart before the sweep could tell.
+        let weight = self.inverse_mass.recip() * (substep.weight * substep.half);
+        let share = ((self.last_load + weight) * MOST_GROWTH / load).min(F::one());
+        self.patch.impulse = self.patch.impulse * share;
+        self.rolling.impulse = self.rolling.impulse * share;
+        self.release_overlaps(rows, substep);
+        for row in rows {
+            row.earlier = row.impulse;
+            row.impulse *= share;
         }
     }
 
     #[inline(always)]
-    fn least_separation(&self, constraint: &ContactConstraint<F>) -> F {
-        let mut least = constraint.size;
-        for row in &self.rows[constraint.rows.clone()] {
-            least = F::select(row.effective_mass.gt(F::zero()), least.min(row.separation), least);
+    pub(super) fn end_substep(&mut self, rows: &mut [Row<F>]) {
+        (self.patch.earlier, self.rolling.earlier) = (Vec3s::zero(), Vec3s::zero());
+        (self.is_struck, self.last_load) = (false, F::zero());
+        for row in rows {
+            row.total_impulse += row.pressure();
+            self.last_load += row.impulse.max(F::zero());
+            (row.earlier, row.blow) = (F::zero(), F::zero());
         }
-        least
     }
 
-    /// Keeps the forces for the next step, and tells `pushed` of each manifold that acted.
+    /// The two parts of [`Strain`], and the impulse along the normal over the step.
     #[inline(always)]
-    pub(super) fn store(
+    fn strain<const N: usize>(
         &self,
-        batches: &[Batch],
-        accepted: &[bool],
-        frequency: f32,
-        manifolds: &mut [Manifold],
-        mut pushed: impl FnMut([u32; 2]),
-    ) {
-        for (batch, constraint) in batches.iter().zip(&self.constraints) {
-            let least = self.least_separation(constraint);
-            for (lane, source) in batch.accepted(accepted) {
-                let (manifold, mut acted) = (&mut manifolds[source], false);
-                for (point, row) in
-                    manifold.points.iter_mut().zip(&self.rows[constraint.rows.clone()])
-                {
-                    point.force = row.impulse.lane(lane) * frequency;
-                    point.total_impulse = row.total_impulse.lane(lane);
-                    point.friction = row.friction_impulse.lane(lane) * frequency;
-                    point.separation = row.separation.lane(lane);
-                    acted |= row.peak_impulse.lane(lane) > 0.0;
-                }
-                let gap = if manifold.touching { manifold.breaking_distance() } else { 0.0 };
-                manifold.touching = acted || least.lane(lane) <= gap;
-                if acted {
-                    pushed(manifold.bodies);
-                }
+        rows: &[Row<F>; N],
+        inverse_masses: [F; 2],
+        substep: &Substep,
+    ) -> (F, F, F) {
+        let (zero, halves) = (F::zero(), (2 * substep.count) as f32);
+        let compliance = substep.contact(Half::First).compliance();
+        let (allowed, coupling) = (self.size * ALLOWED_OVERLAP, couplings(rows));
+        let wedged = substep.doublings >= OVERLAP_DOUBLINGS;
+        let most = if wedged { allowed } else { F::splat(f32::MAX) };
+        let (mut worst, mut load, mut points) = (zero, zero, zero);
+        for (point, row) in rows.iter().enumerate() {
+            let mut error = zero;
+            for other in 0..N {
+                error += coupling[point][other] * rows[other].total_impulse * (compliance / halves);
             }
+            if !substep.refinement.is_direct() {
+                let overlap = (-row.separation - row.allowed_penetration).min(most);
+                let growth = row.first_separation.min(zero) - row.separation;
+                error = overlap.max(growth).max(error.min(-row.separation));
+            }
+            worst = worst.max(error * row.presence);
+            (load, points) = (load + row.total_impulse, points + row.presence);
         }
+        let upright = self.surfaces.normal.dot(Vec3s::splat(substep.gravity)).abs();
+        let stacked = upright.gt(F::splat(LEVEL * substep.weight))
+            & points.gt(F::splat(2.0))
+            & inverse_masses[0].min(inverse_masses[1]).gt(zero);
+        // The lesser of two steps' loads leaves blows out.
+        let steady = self.first_load.min(load * halves.recip());
+        let weights = steady * inverse_masses[0].max(inverse_masses[1]) / (upright * substep.half);
+        let sag = steady * self.inverse_mass * compliance;
+        let buckling = buckling(sag, weights, self.size);
+        (worst / allowed, F::select(stacked, buckling, zero), load)
+    }
+
+    #[inline(always)]
+    fn fill_outcomes<const N: usize>(
+        &self,
+        rows: &[Row<F>; N],
+        batch: &Batch,
+        substep: &Substep,
+        outcomes: &mut [ContactOutcome],
+    ) {
+        let (frequency, frictions) = (F::splat(substep.half.recip()), self.point_frictions(rows));
+        macro_rules! scatter {
+            ($quad:expr => $($place:tt)*) => {
+                F::scatter($quad, #[inline(always)] |lane, quad| if lane < batch.len {
+                    outcomes[batch.edges[lane] as usize].$($place)* = quad;
+                })
+            };
+        }
+        let (mut totals, mut separations) = ([F::zero(); 4], [F::zero(); 4]);
+        for (point, row) in rows.iter().enumerate() {
+            let (friction, force) = (frictions[point] * frequency, row.impulse * frequency);
+            scatter!([friction.x, friction.y, friction.z, force.max(F::zero())] => forces[point]);
+            (totals[point], separations[point]) = (row.total_impulse, row.separation);
+        }
+        scatter!(totals => total_impulses);
+        scatter!(separations => separations);
+        let rolling = self.rolling.impulse * frequency;
+        scatter!([rolling.x, rolling.y, rolling.z, F::zero()] => rolling);
     }
 }

@@ -4,46 +4,32 @@
 use super::reset;
 use crate::simd::MAX_WIDTH;
 
-/// A joint or a manifold, between two of a group's solver bodies.
+/// A joint or a manifold, between two of a region's solver bodies.
 #[derive(Clone, Copy)]
 pub(super) struct Edge {
     pub source: u32,
     pub solver_bodies: [u32; 2],
     /// Below `VARIANTS`. Like ones share a batch where they can, so that it skips more.
-    pub variant: u32,
+    pub variant: u8,
+    /// Below `TURNS`. A sweep takes the edges of each turn after those of the one before.
+    pub turn: u8,
 }
 
-const VARIANTS: u32 = 4;
+const VARIANTS: u32 = 5;
+const TURNS: u8 = 3;
 
 /// A constraint for each lane. Spare lanes repeat a source, between two ends that cannot move.
 #[derive(Clone, Copy)]
 pub(super) struct Batch {
     pub len: usize,
-    pub sources: [u32; MAX_WIDTH],
+    pub edges: [u32; MAX_WIDTH],
     pub solver_bodies: [[u32; MAX_WIDTH]; 2],
 }
 
 impl Batch {
-    /// Raises the strain of both solver bodies in each lane to that lane's `strain`.
     #[inline]
-    pub(super) fn report_strain(&self, strain: &[f32], strains: &mut [f32]) {
-        for solver_bodies in &self.solver_bodies {
-            for (&solver_body, &strain) in solver_bodies.iter().zip(strain).take(self.len) {
-                strains[solver_body as usize] = strains[solver_body as usize].max(strain);
-            }
-        }
-    }
-
-    /// Each lane that has an `accepted` solver body, with its source.
-    #[inline]
-    pub(super) fn accepted(&self, accepted: &[bool]) -> impl Iterator<Item = (usize, usize)> {
-        (0..self.len)
-            .filter(|&lane| {
-                self.solver_bodies
-                    .iter()
-                    .any(|solver_bodies| accepted[solver_bodies[lane] as usize])
-            })
-            .map(|lane| (lane, self.sources[lane] as usize))
+    pub(super) fn pair(&self, lane: usize) -> [u32; 2] {
+        [self.solver_bodies[0][lane], self.solver_bodies[1][lane]]
     }
 }
 
@@ -51,13 +37,14 @@ impl Batch {
 pub(super) struct Colouring {
     /// For each solver body, the first 64 colours as bits, and the next one free beyond those.
     taken: Vec<(u64, u32)>,
-    keys: Vec<u32>,
+    /// Each edge's colour and variant as one number, with its index; and those in order.
+    keys: Vec<(u32, u32)>,
+    order: Vec<(u32, u32)>,
     starts: Vec<u32>,
-    order: Vec<u32>,
 }
 
 impl Colouring {
-    /// Appends batches of `width` that hold `edges`. Only solver bodies in `dynamic` can conflict.
+    /// Fills `batches`, of `width`, with `edges`. Only solver bodies in `dynamic` can conflict.
     ///
     /// Each edge takes the first colour that neither of its bodies has, so the order in which an
     /// island is solved depends on nothing outside it.
@@ -68,19 +55,21 @@ impl Colouring {
         width: usize,
         batches: &mut Vec<Batch>,
     ) {
-        reset(&mut self.taken, dynamic.end as usize, (0, u64::BITS));
-        self.keys.clear();
-        for edge in edges {
-            let [first, second] = edge.solver_bodies;
-            let first = if dynamic.contains(&first) { first } else { second };
-            let second = if dynamic.contains(&second) { second } else { first };
-            let colour = self.take_colour([first as usize, second as usize]);
-            self.keys.push(colour * VARIANTS + edge.variant);
-        }
-        self.sort();
-        let colour = |edge: &u32| self.keys[*edge as usize] / VARIANTS;
-        for same_colour in self.order.chunk_by(|a, b| colour(a) == colour(b)) {
-            batches.extend(same_colour.chunks(width).map(|chosen| batch(edges, chosen)));
+        batches.clear();
+        for turn in (0..TURNS).filter(|&turn| edges.iter().any(|edge| edge.turn == turn)) {
+            reset(&mut self.taken, dynamic.end as usize, (0, u64::BITS));
+            self.keys.clear();
+            for (index, edge) in edges.iter().enumerate().filter(|(_, edge)| edge.turn == turn) {
+                let [first, second] = edge.solver_bodies;
+                let first = if dynamic.contains(&first) { first } else { second };
+                let second = if dynamic.contains(&second) { second } else { first };
+                let colour = self.take_colour([first as usize, second as usize]);
+                self.keys.push((colour * VARIANTS + u32::from(edge.variant), index as u32));
+            }
+            self.sort();
+            for same_colour in self.order.chunk_by(|a, b| a.0 / VARIANTS == b.0 / VARIANTS) {
+                batches.extend(same_colour.chunks(width).map(|chosen| batch(edges, chosen)));
+            }
         }
     }
 
@@ -99,30 +88,33 @@ impl Colouring {
         colour
     }
 
-    /// Counts the edges into `order` by key.
+    /// Counts the keys into `order`.
     fn sort(&mut self) {
-        let most = self.keys.iter().copied().max().unwrap_or(0);
+        let most = self.keys.iter().map(|key| key.0).max().unwrap_or(0);
         reset(&mut self.starts, most as usize + 1, 0);
-        self.keys.iter().for_each(|&key| self.starts[key as usize] += 1);
+        self.keys.iter().for_each(|key| self.starts[key.0 as usize] += 1);
         let mut before = 0;
         for start in &mut self.starts {
             before += std::mem::replace(start, before);
         }
-        reset(&mut self.order, self.keys.len(), 0);
-        for (edge, &key) in self.keys.iter().enumerate() {
-            self.order[self.starts[key as usize] as usize] = edge as u32;
-            self.starts[key as usize] += 1;
+        reset(&mut self.order, self.keys.len(), (0, 0));
+        for &key in &self.keys {
+            self.order[self.starts[key.0 as usize] as usize] = key;
+            self.starts[key.0 as usize] += 1;
         }
     }
 }
 
-fn batch(edges: &[Edge], chosen: &[u32]) -> Batch {
-    let sources = [edges[chosen[0] as usize].source; MAX_WIDTH];
-    let mut batch = Batch { len: chosen.len(), sources, solver_bodies: [[0; MAX_WIDTH]; 2] };
-    for (lane, &edge) in chosen.iter().enumerate() {
-        let edge = edges[edge as usize];
-        batch.sources[lane] = edge.source;
-        [batch.solver_bodies[0][lane], batch.solver_bodies[1][lane]] = edge.solver_bodies;
+fn batch(edges: &[Edge], chosen: &[(u32, u32)]) -> Batch {
+    let mut batch = Batch {
+        len: chosen.len(),
+        edges: [chosen[0].1; MAX_WIDTH],
+        solver_bodies: [[0; MAX_WIDTH]; 2],
+    };
+    for (lane, &(_, edge)) in chosen.iter().enumerate() {
+        batch.edges[lane] = edge;
+        [batch.solver_bodies[0][lane], batch.solver_bodies[1][lane]] =
+            edges[edge as usize].solver_bodies;
     }
     batch
 }

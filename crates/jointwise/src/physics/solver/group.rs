@@ -1,119 +1,144 @@
-//! The soft step of one group of islands: enough bodies to fill lanes, few enough to stay in cache.
+//! The step of one group: small islands that together fill the lanes and stay in cache, or one
+//! island that is cut into regions or solved directly.
 
-use std::any::Any;
-
-use glam::Vec3;
-
-use super::contacts::Contacts;
-use super::graph_colouring::{Batch, Colouring, Edge};
-use super::islands::Islands;
-use super::joints::Joints;
-use super::solver_bodies::{self, SolverBody};
-use super::{Softness, Substep, reset};
-use crate::physics::joint_record::WORLD;
-use crate::physics::state::{Activity, Motion, State};
+use super::direct::{self, Direct};
+use super::impacts;
+use super::refinement::Refinement;
+use super::region::{Region, visit};
+use super::solver_bodies::SolverBody;
+use super::substep::{Half, Substep};
+use crate::physics::state::State;
 use crate::simd::{Isa, Kernel, Lanes};
+
+/// The direct solver takes about as long as this many doublings.
+const DIRECT_DOUBLINGS: u8 = 4;
 
 #[derive(Default)]
 pub(super) struct Group {
-    /// The body of each solver body: the world, then the dynamic ones, then the others that they
-    /// meet.
-    pub bodies: Vec<u32>,
-    /// Where the dynamic ones end.
-    pub dynamic_end: u32,
-    pub joints: Vec<Edge>,
-    /// Those between dynamic bodies, then those with a body that cannot give way. The second kind
-    /// is solved last, so that what is left unsolved does not go into the floor.
-    pub contacts: [Vec<Edge>; 2],
-    refinement: u8,
-    /// For each solver body: the worst strain of its constraints, then whether its island's step
-    /// stands.
-    strains: Vec<f32>,
-    accepted: Vec<bool>,
-    colouring: Colouring,
-    joint_batches: Vec<Batch>,
-    contact_batches: Vec<Batch>,
-    solver_bodies: Vec<SolverBody>,
-    /// The `Constraints` of the world's lane type, which has no name outside a kernel.
-    constraints: Option<Box<dyn Any + Send + Sync>>,
+    /// Only the first `count` are in use.
+    pub regions: Vec<Region>,
+    pub count: usize,
+    pub refinement: Refinement,
+    pub solver_bodies: Vec<SolverBody>,
+    direct: Direct,
 }
 
-type Constraints<F> = (Joints<F>, Contacts<F>);
-
 impl Group {
-    pub(super) fn clear(&mut self, refinement: u8) {
-        self.refinement = refinement;
-        self.bodies.clear();
-        self.bodies.push(WORLD);
-        self.joints.clear();
-        self.contacts.iter_mut().for_each(Vec::clear);
+    /// Empties it, and gives it the regions of `cuts` levels of cuts.
+    pub(super) fn clear(&mut self, refinement: Refinement, cuts: u32) {
+        (self.refinement, self.count) = (refinement, (2 << cuts) - 1);
+        self.regions.resize_with(self.regions.len().max(self.count), Region::default);
+        for (index, region) in self.regions[..self.count].iter_mut().enumerate() {
+            region.clear(index % 2 == 0);
+        }
+    }
+
+    pub(super) fn regions(&self) -> &[Region] {
+        &self.regions[..self.count]
+    }
+
+    /// Each dynamic body, with its solver body.
+    pub(super) fn members(&self) -> impl Iterator<Item = (u32, &SolverBody)> {
+        self.regions().iter().step_by(2).flat_map(|leaf| {
+            let solver_bodies = &self.solver_bodies[leaf.span.clone()];
+            leaf.bodies.iter().copied().zip(solver_bodies).take(leaf.dynamic_end as usize).skip(1)
+        })
     }
 
     /// Its bodies, each counted twice for each doubling of its substeps.
     pub(super) fn work(&self) -> usize {
-        self.bodies.len() << self.refinement
+        self.solver_bodies.len() << self.refinement.0.min(DIRECT_DOUBLINGS)
     }
 
-    /// `again` says that this step was already tried with fewer substeps.
+    /// `again` says that this step was already tried on a lower rung.
     pub(super) fn solve(&mut self, isa: Isa, state: &State, again: bool) {
-        let (dynamic, width) = (1..self.dynamic_end, isa.width());
-        self.joint_batches.clear();
-        self.colouring.pack(&self.joints, dynamic.clone(), width, &mut self.joint_batches);
-        self.contact_batches.clear();
-        for edges in &self.contacts {
-            self.colouring.pack(edges, dynamic.clone(), width, &mut self.contact_batches);
-        }
-        let world = SolverBody::new(&Motion::default(), Vec3::ZERO, Vec3::ZERO);
-        self.solver_bodies.clear();
-        self.solver_bodies.push(world);
-        self.solver_bodies
-            .extend(self.bodies[1..].iter().map(|&body| solver_body(state, body as usize)));
-        self.solver_bodies.resize(self.bodies.len().next_multiple_of(width), world);
-        reset(&mut self.strains, self.bodies.len(), 0.0);
-        let substep = &Substep::new(state, self.refinement);
+        let is_direct = self.refinement.is_direct();
+        let doublings =
+            if is_direct { direct::doublings(&self.regions[0], state) } else { self.refinement.0 };
+        let substep = &Substep::new(state, self.refinement, doublings);
         isa.run(Solve { group: self, state, substep, again });
     }
 
-    /// Tells the islands their strain, and notes which of them are done.
-    pub(super) fn judge(&mut self, islands: &mut Islands) {
-        let members = 1..self.dynamic_end as usize;
-        reset(&mut self.accepted, self.bodies.len(), false);
-        members.clone().for_each(|solver_body| {
-            islands.add_strain(self.bodies[solver_body], self.strains[solver_body])
-        });
-        members.for_each(|solver_body| {
-            self.accepted[solver_body] = !islands.island(self.bodies[solver_body]).is_overstrained()
+    /// Runs `work` on each region. Gives whether any answered true.
+    fn ask(&mut self, work: impl Fn(&mut Region, &mut [SolverBody]) -> bool + Sync) -> bool {
+        visit(&mut self.regions[..self.count], &mut self.solver_bodies, &work)
+    }
+
+    fn tell(&mut self, work: impl Fn(&mut Region, &mut [SolverBody]) + Sync) {
+        self.ask(|region, bodies| {
+            work(region, bodies);
+            false
         });
     }
 
-    /// Ends the step of each body that a constraint acted on. The others are left to fly.
-    pub(super) fn store(&mut self, isa: Isa, state: &mut State) {
-        isa.run(Store { group: self, state });
-        let members =
-            self.bodies.iter().zip(&self.solver_bodies).take(self.dynamic_end as usize).skip(1);
-        for (&body, solver_body) in members {
-            if state.activity[body as usize] == Activity::Constrained {
-                solver_body.store(&mut state.motions[body as usize]);
+    /// A whole step. The lanes' instructions are entered again in each stage that it calls.
+    #[inline(never)]
+    fn step<F: Lanes>(&mut self, state: &State, substep: &Substep, again: bool) {
+        let is_direct = substep.refinement.is_direct();
+        self.tell(|region, bodies| region.load_bodies::<F>(state, bodies));
+        let bouncy =
+            self.ask(|region, bodies| region.load_constraints::<F>(state, bodies, substep));
+        if is_direct {
+            self.direct.prepare(&self.regions[0], &self.solver_bodies, substep);
+        }
+        for index in 0..substep.count {
+            if bouncy {
+                self.rebound::<F>(substep);
             }
+            // While nothing has moved, each body's last impulse is the sum of the warm starts.
+            let repeat = index > 0 && !is_direct;
+            self.tell(|region, bodies| region.integrate_velocities::<F>(bodies, substep, repeat));
+            if !repeat {
+                self.tell(|region, bodies| {
+                    let (joint_batches, joints, contact_batches, contacts) =
+                        region.constraints::<F>();
+                    joints.warm_start(joint_batches, bodies, (index == 0).then_some(0.0));
+                    contacts.warm_start(contact_batches, bodies, substep, None);
+                    if again && index == 0 {
+                        joints.allow_initial_errors(substep);
+                    }
+                });
+            }
+            self.solve_half::<F>(substep, Half::First);
+            let left = substep.seconds * (substep.count - 1 - index) as f32;
+            self.tell(|region, bodies| {
+                let (joint_batches, joints, contact_batches, contacts) = region.constraints::<F>();
+                joints.warm_start(joint_batches, bodies, Some(substep.seconds));
+                contacts.warm_start(contact_batches, bodies, substep, Some(left));
+            });
+            self.solve_half::<F>(substep, Half::Second);
+        }
+        self.tell(|region, bodies| region.report::<F>(state, bodies, substep));
+    }
+
+    /// Solves the constraints. After the first half the bodies move.
+    fn solve_half<F: Lanes>(&mut self, substep: &Substep, half: Half) {
+        let is_direct = substep.refinement.is_direct();
+        if is_direct {
+            self.direct.solve::<F>(&mut self.regions[0], &mut self.solver_bodies, substep, half);
+        }
+        self.tell(|region, bodies| {
+            if !is_direct {
+                region.sweep::<F>(bodies, substep, half);
+            }
+            if half == Half::First {
+                region.integrate_positions::<F>(bodies, substep);
+            }
+        });
+    }
+
+    fn rebound<F: Lanes>(&mut self, substep: &Substep) {
+        let strike = |region: &mut Region, bodies: &mut [SolverBody]| {
+            let (.., batches, contacts) = region.constraints::<F>();
+            contacts.strike(batches, bodies, substep)
+        };
+        if (0..impacts::MOST_ROUNDS).take_while(|_| self.ask(strike)).count() > 0 {
+            self.tell(|region, bodies| {
+                let (.., batches, contacts) = region.constraints::<F>();
+                contacts.note_rebounds(batches, bodies);
+            });
         }
     }
-}
-
-fn solver_body(state: &State, body: usize) -> SolverBody {
-    let motion = &state.motions[body];
-    if !motion.is_dynamic() {
-        return SolverBody::new(motion, Vec3::ZERO, Vec3::ZERO);
-    }
-    let load = if state.loaded.is_empty() { None } else { state.bodies[body].load.as_ref() };
-    let (force, torque) =
-        load.map_or_else(Default::default, |load| (load.force, load.torque(motion.rotation)));
-    SolverBody::new(motion, state.gravity + force * motion.inverse_mass, torque)
-}
-
-#[inline(always)]
-fn constraints<F: Lanes>(kept: &mut Option<Box<dyn Any + Send + Sync>>) -> &mut Constraints<F> {
-    let kept = kept.get_or_insert_with(|| Box::new((Joints::<F>::new(), Contacts::<F>::new())));
-    kept.downcast_mut().expect("a world keeps one lane type")
 }
 
 struct Solve<'a> {
@@ -128,66 +153,6 @@ impl Kernel for Solve<'_> {
 
     #[inline(always)]
     fn run<F: Lanes>(self) {
-        let Self { group, state, substep, again } = self;
-        let Group { joint_batches, contact_batches, solver_bodies, strains, .. } = group;
-        let (joints, contacts) = constraints::<F>(&mut group.constraints);
-        solver_bodies::prepare::<F>(solver_bodies);
-        joints.prepare(joint_batches, &state.joints, solver_bodies, substep);
-        if again {
-            joints.allow_initial_errors(substep);
-        }
-        contacts.prepare(contact_batches, &state.manifolds, solver_bodies, substep);
-        for _ in 0..substep.count {
-            solver_bodies::integrate_velocities::<F>(solver_bodies, substep);
-            joints.warm_start(joint_batches, solver_bodies);
-            contacts.warm_start(contact_batches, solver_bodies);
-            joints.solve(joint_batches, solver_bodies, substep, substep.joint);
-            contacts.solve(contact_batches, solver_bodies, substep);
-            solver_bodies::integrate_positions::<F>(solver_bodies, substep);
-            joints.measure(joint_batches, solver_bodies, substep.seconds);
-            joints.solve(joint_batches, solver_bodies, substep, Softness::RIGID);
-            contacts.relax(contact_batches, solver_bodies, substep);
-        }
-        contacts.apply_restitution(contact_batches, solver_bodies, substep);
-        joints.report_strain(joint_batches, strains);
-        contacts.report_strain(contact_batches, strains, substep);
-    }
-}
-
-struct Store<'a> {
-    group: &'a mut Group,
-    state: &'a mut State,
-}
-
-impl Kernel for Store<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn run<F: Lanes>(self) {
-        let frequency = Substep::new(self.state, self.group.refinement).frequency;
-        let accepted = &self.group.accepted;
-        let State { joints: records, manifolds, motions, activity, .. } = self.state;
-        let (joints, contacts) = constraints::<F>(&mut self.group.constraints);
-        let mut mark_constrained = |bodies: [u32; 2]| {
-            for body in bodies {
-                if body != WORLD && motions[body as usize].is_dynamic() {
-                    activity[body as usize] = Activity::Constrained;
-                }
-            }
-        };
-        joints.store(
-            &self.group.joint_batches,
-            accepted,
-            frequency,
-            records,
-            &mut mark_constrained,
-        );
-        contacts.store(
-            &self.group.contact_batches,
-            accepted,
-            frequency,
-            manifolds,
-            &mut mark_constrained,
-        );
+        self.group.step::<F>(self.state, self.substep, self.again);
     }
 }

@@ -1,170 +1,200 @@
 //! Simulation islands by union-find: the sets of bodies that act on each other, which sleep, wake
-//! and choose their substeps together.
+//! and choose their refinement together.
 
 use glam::Vec3;
 
-use super::{MOST_REFINEMENT, reset};
+use super::energy::Balance;
+use super::joints::structure;
+use super::refinement::{LEVEL, Ladder, Refinement, Strain, Structure, buckling};
+use super::reset;
+use super::substep::{Half, Substep};
 use crate::physics::joint_record::{JointRecord, WORLD};
-use crate::physics::state::{Activity, Motion, SleepState, SleepThreshold, State};
-
-/// How long, in seconds, all of an island must keep still.
-const SLEEP_TIME: f32 = 0.5;
-/// Under this strain an island goes back to half as many substeps.
-const SLACK: f32 = 0.12;
-/// Up to this ratio of masses it does so at once. Past it, it waits a step for each two of the
-/// ratio: a heavy body that bounces on a light one gains energy each time that the spring changes.
-const EVEN_MASSES: f32 = 12.0;
-const LONGEST_WAIT: f32 = 60.0;
-/// An island's substeps are doubled at most until they come to this many bodies' worth, so that
-/// one hard knock does not slow a whole heap.
-const REFINED_BODIES: u32 = 1024;
+use crate::physics::state::{Activity, Manifold, Motion, SleepThreshold, State};
+use crate::simd::{Lanes, Scalar};
 
 const NONE: u32 = u32::MAX;
 
+/// What the constraints of a body, or of a whole island, say of it.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Island {
-    pub size: u32,
-    pub refinement: u8,
-    awake: bool,
-    /// The worst error of a joint or a contact after solving, as a share of what it is allowed.
-    strain: f32,
-    /// The greatest mass of its bodies, and the inverse of the least.
-    mass: f32,
-    inverse_mass: f32,
+pub(super) struct Ties {
+    /// The pairs of bodies that it could lose and stay in one piece.
+    loops: u32,
+    /// Those that joints alone close, and the joints to bodies that cannot give way.
+    joint_loops: u32,
+    pins: u32,
+    pub structure: Structure,
+    /// The least size of the contacts by which it stands on, or under, another dynamic body.
+    pub layer: Option<f32>,
+    /// Whether a motor or a kinematic body keeps it awake.
+    is_stirred: bool,
+    /// Whether something but gravity and steady forces may give it energy.
+    pub is_driven: bool,
+    /// Whether it is tied to, or near, a body that cannot give way.
+    pub is_anchored: bool,
+    /// Whether one of its constraints has no friction against some motion.
+    may_coast: bool,
+    sockets: Sockets,
 }
 
 /// What a body's ball joints do to it.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Sockets {
+    #[default]
     None,
     Loose,
     Braked,
     Driven,
 }
 
-impl Island {
-    /// Whether its step is to be taken again.
-    pub(super) fn is_overstrained(&self) -> bool {
-        self.strain > 1.0 && self.refinement < self.most_refinement()
+impl Ties {
+    #[inline]
+    fn add(&mut self, other: Self) {
+        self.loops += other.loops;
+        self.joint_loops += other.joint_loops;
+        self.pins += other.pins;
+        self.layer = self.layer.into_iter().chain(other.layer).reduce(f32::min);
+        self.structure = self.structure.max(other.structure);
+        self.is_stirred |= other.is_stirred;
+        self.is_driven |= other.is_driven;
+        self.is_anchored |= other.is_anchored;
+        self.may_coast |= other.may_coast;
+        self.sockets = self.sockets.max(other.sockets);
     }
 
-    fn most_refinement(&self) -> u8 {
-        ((REFINED_BODIES / self.size).max(2).ilog2() as u8).min(MOST_REFINEMENT)
-    }
-
-    /// Under a load, strain falls fourfold with each doubling, and under a blow twofold.
-    fn next_refinement(&self) -> u8 {
-        let wanted = match self.strain {
-            strain if strain > 2.0 => self.refinement + 2,
-            strain if strain > 1.0 => self.refinement + 1,
-            strain if strain < SLACK => self.refinement.saturating_sub(1),
-            _ => self.refinement,
+    fn of_joint(record: &JointRecord) -> Self {
+        let is_driven = record.drive.max_force > 0.0;
+        let sockets = match record.is_socket {
+            false => Sockets::None,
+            _ if is_driven => Sockets::Driven,
+            _ if record.friction > 0.0 => Sockets::Braked,
+            _ => Sockets::Loose,
         };
-        wanted.min(self.most_refinement())
+        Self {
+            structure: structure(record),
+            is_stirred: record.drive.velocity != Vec3::ZERO,
+            is_driven,
+            may_coast: record.friction == 0.0,
+            sockets,
+            ..Self::default()
+        }
     }
 
-    /// Sets the refinement that one of its bodies asks for next.
-    fn refine(&self, sleep: &mut SleepState) {
-        let next = self.next_refinement();
-        let wait = ((self.mass * self.inverse_mass - EVEN_MASSES) / 2.0).min(LONGEST_WAIT);
-        (sleep.refinement, sleep.slack_steps) =
-            if next < self.refinement && sleep.slack_steps < wait as u8 {
-                (self.refinement, sleep.slack_steps + 1)
-            } else {
-                (next, 0)
-            };
+    #[inline]
+    fn of_manifold(manifold: &Manifold, up: Vec3) -> Self {
+        let is_level = manifold.count > 2 && manifold.normal.dot(up).abs() > LEVEL;
+        let layer = is_level.then_some(manifold.size);
+        let grows = manifold.growth != 0.0;
+        let may_coast = manifold.radii != [0.0; 2] || manifold.friction == 0.0;
+        Self { is_stirred: grows, is_driven: grows, may_coast, layer, ..Self::default() }
     }
+
+    fn sleep_threshold(&self) -> SleepThreshold {
+        match self.sockets {
+            Sockets::Braked => SleepThreshold::BRAKED,
+            _ if self.may_coast => SleepThreshold::COASTING,
+            _ => SleepThreshold::STRICT,
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Island {
+    /// Among the `members` of all islands.
+    members: std::ops::Range<usize>,
+    pub ties: Ties,
+    pub ladder: Ladder,
+    pub refinement: Refinement,
+    /// Whether it is awake, and its step does not stand yet.
+    pub is_unsolved: bool,
+    /// These three are of the last try at its step.
+    pub strain: Strain,
+    pub balance: Balance,
+    /// The greatest load of a joint, as a share of that which breaks it.
+    pub overload: f32,
 }
 
 #[derive(Default)]
 pub(super) struct Islands {
-    /// The union-find forest. For each body: a lower index of its island, its own, or `NONE`.
+    /// The union-find forest. For each body: a lower index of its island, its own, or `NONE`. Once
+    /// the islands are listed, it is the index of the body's island instead.
     parents: Vec<u32>,
-    /// The dynamic bodies that have a joint or a manifold, in order.
-    pub members: Vec<u32>,
-    /// Each at its root's index.
-    islands: Vec<Island>,
     /// For each body.
-    sockets: Vec<Sockets>,
+    ties: Vec<Ties>,
+    pub islands: Vec<Island>,
+    /// The dynamic bodies that have a joint or a manifold, island by island.
+    members: Vec<u32>,
 }
 
 impl Islands {
     pub(super) fn find(&mut self, state: &mut State) {
         let span = state.bodies.span();
         reset(&mut self.parents, span, NONE);
-        reset(&mut self.islands, span, Island { awake: !state.sleeping, ..Island::default() });
-        reset(&mut self.sockets, span, Sockets::None);
+        reset(&mut self.ties, span, Ties::default());
         for (_, record) in state.enabled_joints() {
-            self.note_socket(record);
-            self.join(&state.motions, record.bodies, record.drive.velocity != Vec3::ZERO);
+            self.join(&state.motions, record.bodies, Ties::of_joint(record), true);
         }
+        let (mut last, up) = ([WORLD; 2], -state.gravity.normalize_or_zero());
         for manifold in &state.manifolds {
-            self.join(&state.motions, manifold.bodies, false);
+            let is_new = std::mem::replace(&mut last, manifold.bodies) != manifold.bodies;
+            self.join(&state.motions, manifold.bodies, Ties::of_manifold(manifold, up), is_new);
         }
-        self.list_members(state);
+        for &body in &state.loaded {
+            let load = state.bodies[body as usize].load.unwrap_or_default();
+            self.ties[body as usize].is_driven |=
+                load.torque != Vec3::ZERO || load.levers != [Vec3::ZERO; 3];
+        }
+        self.list_islands(state);
+        self.list_members();
         self.update_sleep(state);
+        self.choose_refinements(state, up);
     }
 
-    /// The lowest index in the body's island.
-    pub(super) fn root_of(&self, member: u32) -> usize {
-        self.parents[member as usize] as usize
+    /// The island of a dynamic body that has a constraint.
+    pub(super) fn of(&mut self, member: u32) -> &mut Island {
+        &mut self.islands[self.parents[member as usize] as usize]
     }
 
-    pub(super) fn island(&self, member: u32) -> &Island {
-        &self.islands[self.root_of(member)]
-    }
-
-    pub(super) fn add_strain(&mut self, member: u32, strain: f32) {
-        let island = &mut self.islands[self.parents[member as usize] as usize];
-        island.strain = island.strain.max(strain);
-    }
-
-    /// Sets each body's refinement for next time, and leaves in `members` those to solve again.
-    pub(super) fn keep_overstrained(&mut self, state: &mut State) {
-        let Self { parents, members, islands, .. } = self;
-        members.retain(|&body| {
-            let island = &islands[parents[body as usize] as usize];
-            island.refine(&mut state.sleep_states[body as usize]);
-            island.is_overstrained()
-        });
-        for &body in &*members {
-            let island = &mut islands[body as usize];
-            (island.refinement, island.strain) =
-                (state.sleep_states[body as usize].refinement, 0.0);
-        }
-    }
-
+    /// The island of whichever of two bodies is dynamic.
     #[inline]
-    fn note_socket(&mut self, record: &JointRecord) {
-        let kind = match record {
-            JointRecord { is_socket: false, .. } => return,
-            _ if record.drive.max_force > 0.0 => Sockets::Driven,
-            _ if record.friction > 0.0 => Sockets::Braked,
-            _ => Sockets::Loose,
-        };
-        for body in record.bodies {
-            if let Some(sockets) = self.sockets.get_mut(body as usize) {
-                *sockets = kind.max(*sockets);
-            }
-        }
+    pub(super) fn index_of(&self, bodies: [u32; 2]) -> usize {
+        let island = |body: u32| self.parents.get(body as usize).copied().unwrap_or(NONE);
+        island(bodies[0]).min(island(bodies[1])) as usize
     }
 
+    /// Each island that is still to be solved, with its bodies in order.
+    pub(super) fn unsolved(&self) -> impl Iterator<Item = (&Island, &[u32])> {
+        let unsolved = self.islands.iter().filter(|island| island.is_unsolved);
+        unsolved.map(|island| (island, &self.members[island.members.clone()]))
+    }
+
+    /// `is_new` says that no constraint just before this one had the same bodies.
     #[inline]
-    fn join(&mut self, motions: &[Motion], [first, second]: [u32; 2], driven: bool) {
+    fn join(
+        &mut self,
+        motions: &[Motion],
+        [first, second]: [u32; 2],
+        mut ties: Ties,
+        is_new: bool,
+    ) {
         let dynamic = |body: u32| body != WORLD && motions[body as usize].is_dynamic();
         let (member, other) = if dynamic(first) { (first, second) } else { (second, first) };
         if !dynamic(member) {
             return;
         }
-        let root = self.find_root(member);
-        let mut stirred = driven;
+        let (root, joints) = (self.find_root(member), u32::from(ties.structure != Structure::Heap));
         if dynamic(other) {
+            self.ties[other as usize].add(ties);
             let other = self.find_root(other);
             self.parents[root.max(other) as usize] = root.min(other);
-        } else if other != WORLD {
-            stirred |= motions[other as usize].is_moving();
+            ties.loops = u32::from(is_new && root == other);
+            ties.joint_loops = ties.loops * joints;
+        } else {
+            let moves = other != WORLD && motions[other as usize].is_moving();
+            (ties.is_anchored, ties.pins, ties.layer) = (true, joints, None);
+            ties.is_stirred |= moves;
+            ties.is_driven |= moves;
         }
-        self.islands[member as usize].awake |= stirred;
+        self.ties[member as usize].add(ties);
     }
 
     #[inline]
@@ -178,57 +208,92 @@ impl Islands {
         body
     }
 
-    fn list_members(&mut self, state: &mut State) {
-        let (gravity, seconds) = (state.gravity.length(), state.timestep as f32);
-        self.members.clear();
+    /// Leaves each island's size in the end of its `members`.
+    fn list_islands(&mut self, state: &mut State) {
+        let (gravity, seconds) = (state.gravity, state.timestep as f32);
+        self.islands.clear();
         for body in 0..self.parents.len() {
-            if self.parents[body] == NONE {
-                // Nothing holds it any longer.
-                if matches!(state.activity[body], Activity::Constrained | Activity::Asleep) {
-                    state.activity[body] = Activity::Free;
+            self.parents[body] = match self.parents[body] {
+                NONE => {
+                    // Nothing holds it any longer.
+                    state.activity[body].release();
+                    continue;
                 }
-                continue;
-            }
-            // Parents come before their children, so this one's is already final.
-            self.parents[body] = self.parents[self.parents[body] as usize];
-            let root = self.parents[body] as usize;
-            self.members.push(body as u32);
-            let mut awake = self.islands[body].awake;
+                root if root as usize == body => {
+                    self.islands.push(Island::default());
+                    self.islands.len() as u32 - 1
+                }
+                // Parents come before their children, so this one's island is already known.
+                parent => self.parents[parent as usize],
+            };
+            let (island, ties) = (&mut self.islands[self.parents[body] as usize], self.ties[body]);
             let (motion, sleep) = (&state.motions[body], &mut state.sleep_states[body]);
+            island.is_unsolved |= ties.is_stirred || !state.sleeping;
             if state.sleeping && state.activity[body] != Activity::Asleep {
-                let braked = self.sockets[body] == Sockets::Braked;
-                let threshold =
-                    if braked { SleepThreshold::BRAKED } else { SleepThreshold::STRICT };
-                sleep.update(motion, threshold, gravity, seconds);
-                awake |= sleep.seconds < SLEEP_TIME;
+                island.is_unsolved |=
+                    !sleep.update(motion, ties.sleep_threshold(), gravity, seconds);
             }
-            let island = &mut self.islands[root];
-            island.size += 1;
-            island.mass = island.mass.max(motion.inverse_mass.recip());
-            island.inverse_mass = island.inverse_mass.max(motion.inverse_mass);
-            island.awake |= awake;
-            island.refinement = island.refinement.max(sleep.refinement.min(MOST_REFINEMENT));
+            island.members.end += 1;
+            island.ties.add(ties);
+            island.refinement = island.refinement.max(Refinement(sleep.refinement));
         }
     }
 
-    /// Each island wakes or sleeps as one. Only those awake stay in `members`, and they count as
-    /// free until a constraint acts on them.
-    fn update_sleep(&mut self, state: &mut State) {
-        let Self { parents, members, islands, .. } = self;
-        members.retain(|&body| {
-            let (body, awake) = (body as usize, islands[parents[body as usize] as usize].awake);
-            if awake {
-                state.wake_if_asleep(body);
-                let island = &mut islands[body];
-                if island.size > 0 {
-                    island.refinement = island.refinement.min(island.most_refinement());
-                }
-                state.activity[body] = Activity::Free;
-            } else if state.activity[body] != Activity::Asleep {
-                state.activity[body] = Activity::Asleep;
-                state.motions[body].stop();
+    fn list_members(&mut self) {
+        let mut start = 0;
+        for island in &mut self.islands {
+            let size = island.members.end;
+            let Ties { loops, joint_loops, pins, structure, .. } = island.ties;
+            let is_closed = structure == Structure::Machine && (joint_loops > 0 || pins > 1);
+            let structure = if is_closed { Structure::Linkage } else { structure };
+            island.ladder = Ladder::new(size as u32, loops, structure);
+            (island.members, start) = (start..start, start + size);
+        }
+        reset(&mut self.members, start, 0);
+        for (body, &island) in self.parents.iter().enumerate() {
+            if let Some(island) = self.islands.get_mut(island as usize) {
+                self.members[island.members.end] = body as u32;
+                island.members.end += 1;
             }
-            awake
-        });
+        }
+    }
+
+    /// A stack starts on the rung that its height calls for. If it sank first and were stiffened
+    /// then, it would spring up.
+    fn choose_refinements(&mut self, state: &State, up: Vec3) {
+        let substep = Substep::new(state, Refinement::default(), 0);
+        let sag = 2.0 * substep.weight * substep.half * substep.contact(Half::First).compliance();
+        for island in self.islands.iter_mut().filter(|island| island.is_unsolved) {
+            let members =
+                island.ties.layer.map_or(&[][..], |_| &self.members[island.members.clone()]);
+            let layers = members.iter().filter_map(|&body| {
+                let height = state.motions[body as usize].center.dot(up);
+                self.ties[body as usize].layer.map(|size| (height, size))
+            });
+            let top = layers.clone().map(|layer| layer.0).fold(f32::MIN, f32::max);
+            let worst = layers.map(|(height, size)| {
+                let count = ((top - height) / (2.0 * size)).min(members.len() as f32);
+                let [sag, count, size] = [sag * count, count, size].map(Scalar::splat);
+                buckling(sag, count, size).lane(0)
+            });
+            island.refinement = island.ladder.rung(island.refinement, worst.fold(0.0, f32::max));
+        }
+    }
+
+    /// Each island wakes or sleeps as one. Bodies that are awake count as free until a constraint
+    /// acts on them.
+    fn update_sleep(&mut self, state: &mut State) {
+        for island in &self.islands {
+            for &body in &self.members[island.members.clone()] {
+                let body = body as usize;
+                if island.is_unsolved {
+                    state.wake_if_asleep(body);
+                    state.activity[body] = Activity::Free;
+                } else if state.activity[body] != Activity::Asleep {
+                    state.activity[body] = Activity::Asleep;
+                    state.motions[body].stop();
+                }
+            }
+        }
     }
 }

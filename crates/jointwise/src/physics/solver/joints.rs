@@ -1,56 +1,59 @@
-//! Joint constraints: a point constraint, block-solved with the angular constraint through its
-//! Schur complement.
-//!
-//! A limb turns far more easily about its own centre than about its joint, so solving the point and
-//! the angles one after the other converges slowly. Here the point is eliminated instead. With
-//! K the point's inverse mass and C the angular velocity that an impulse there gives, the angular
-//! parts see the inverse inertia W = I_a⁻¹ + I_b⁻¹ - C K⁻¹ Cᵀ, and the point's impulse follows
-//! from theirs. One joint on its own is so solved exactly, whatever its bodies weigh.
+//! The stages of a step for a region's joints: prepare, measure, solve and report.
 
-use super::angular_constraint::AngularConstraint;
-use super::graph_colouring::Batch;
-use super::matrices::{cushion, invert, scalar, sum};
-use super::solver_bodies::{SolverBody, SolverPose, Velocities, gather};
-use super::{Softness, Substep};
-use crate::physics::joint_record::JointRecord;
+use glam::Vec3;
+
+use super::graph_colouring::{Batch, Edge};
+use super::joint_constraint::JointConstraint;
+use super::refinement::{Strain, Structure};
+use super::solver_bodies::{SolverBody, Velocities};
+use super::substep::{Half, Substep};
+use crate::physics::joint_record::{Freedom, JointRecord, UNLIMITED, WarmStartCache};
 use crate::physics::slots::Slots;
-use crate::simd::{Lanes, MAX_WIDTH, Mat3s, Vec3s};
+use crate::simd::{Lanes, MAX_WIDTH, Vec3s};
 
-/// A stretch of over this share of the joint's size calls for more substeps.
-const ALLOWED_STRETCH: f32 = 0.01;
+/// A limb's joint may stretch by this share of its size before it calls for more refinement.
+const LIMB_STRETCH: f32 = 0.01;
+/// Any other joint may stretch by this share. More would damp a pendulum.
+const MACHINE_PLAY: f32 = 3e-4;
+/// Where it is locked it may give by this share of that in radians, as a beam's bends add up. It may
+/// pass a limit by the inverse share.
+const LOCK_SHARE: f32 = 0.3;
 
-/// A joint in each lane.
-struct JointConstraint<F> {
-    anchors: [Vec3s<F>; 2],
-    start_offset: Vec3s<F>,
-    size: F,
-    inverse_mass: F,
-    arms: [Vec3s<F>; 2],
-    inverse_inertias: [Mat3s<F>; 2],
-    /// From the parent's anchor to the child's.
-    error: Vec3s<F>,
-    /// The part of that which the spring does not pull against yet, and what it loses each second.
-    allowed_error: Vec3s<F>,
-    release: Vec3s<F>,
-    /// Of the point constraint: K⁻¹.
-    effective_mass: Mat3s<F>,
-    /// K⁻¹ Cᵀ: the impulse that a unit angular impulse takes from the point.
-    coupling: Mat3s<F>,
-    impulse: Vec3s<F>,
-    angular: AngularConstraint<F>,
+pub(super) struct Joints<F>(pub Vec<JointConstraint<F>>);
+
+/// What a step leaves of a joint.
+#[derive(Clone, Copy, Default)]
+pub(super) struct JointOutcome {
+    pub warm_start: WarmStartCache,
+    pub held: [Vec3; 2],
 }
 
-pub(super) struct Joints<F>(Vec<JointConstraint<F>>);
+pub(super) fn structure(record: &JointRecord) -> Structure {
+    let is_limited = record.twist[1].min(record.swing) < UNLIMITED;
+    if record.is_socket && is_limited { Structure::Limbs } else { Structure::Machine }
+}
+
+#[inline(always)]
+fn sources<'a>(
+    batch: &Batch,
+    edges: &[Edge],
+    records: &'a Slots<JointRecord>,
+    width: usize,
+) -> [&'a JointRecord; MAX_WIDTH] {
+    let source = |lane: usize| &records[edges[batch.edges[lane] as usize].source as usize];
+    let mut sources = [source(0); MAX_WIDTH];
+    for (lane, place) in sources.iter_mut().enumerate().take(width) {
+        *place = source(lane);
+    }
+    sources
+}
 
 impl<F: Lanes> Joints<F> {
-    pub(super) fn new() -> Self {
-        Self(Vec::new())
-    }
-
     #[inline(never)]
-    pub(super) fn prepare(
+    pub(super) fn load(
         &mut self,
         batches: &[Batch],
+        edges: &[Edge],
         records: &Slots<JointRecord>,
         solver_bodies: &mut [SolverBody],
         substep: &Substep,
@@ -60,206 +63,174 @@ impl<F: Lanes> Joints<F> {
             #[inline(always)]
             || {
                 for batch in batches {
-                    self.0.push(JointConstraint::load(batch, records, solver_bodies, substep));
+                    let records = sources(batch, edges, records, F::WIDTH);
+                    self.0.push(JointConstraint::load(batch, &records, solver_bodies, substep));
                 }
             },
         );
-        self.measure(batches, solver_bodies, 0.0);
     }
 
     /// Has the errors that the step starts with close evenly over it. They were left by softer
     /// springs, and these would snap them shut with energy that the bodies never had.
-    #[inline(always)]
     pub(super) fn allow_initial_errors(&mut self, substep: &Substep) {
-        for joint in &mut self.0 {
-            (joint.allowed_error, joint.release) =
-                (joint.error, joint.error * F::splat(substep.step.recip()));
-        }
+        F::enter(
+            #[inline(always)]
+            || {
+                for joint in &mut self.0 {
+                    joint.allowed_error = joint.error;
+                    joint.release = joint.error * F::splat(substep.step.recip());
+                }
+            },
+        );
     }
 
-    /// Works out each joint's errors and effective masses, `seconds` after the last time.
+    /// Applies the last half's impulses again, as a first guess. If the bodies have `moved` for
+    /// some seconds, or the step has just begun, it measures the joints first.
     #[inline(never)]
-    pub(super) fn measure(
+    pub(super) fn warm_start(
         &mut self,
         batches: &[Batch],
         solver_bodies: &mut [SolverBody],
-        seconds: f32,
+        moved: Option<f32>,
     ) {
         F::enter(
             #[inline(always)]
             || {
                 for (batch, joint) in batches.iter().zip(&mut self.0) {
-                    joint.measure(&batch.poses(solver_bodies), seconds);
-                }
-            },
-        );
-    }
-
-    /// Applies the last substep's impulses again, as a first guess.
-    #[inline(never)]
-    pub(super) fn warm_start(&mut self, batches: &[Batch], solver_bodies: &mut [SolverBody]) {
-        F::enter(
-            #[inline(always)]
-            || {
-                for (batch, joint) in batches.iter().zip(&self.0) {
-                    let mut bodies = batch.velocities(solver_bodies);
-                    joint.apply_impulse(&mut bodies, joint.impulse, joint.angular.impulse());
+                    if let Some(seconds) = moved {
+                        joint.measure(&batch.poses(solver_bodies), seconds);
+                    }
+                    let (mut bodies, [point, turn]) =
+                        (batch.velocities(solver_bodies), joint.impulses());
+                    joint.apply_impulse(&mut bodies, point, turn);
                     batch.set_velocities(solver_bodies, bodies);
                 }
             },
         );
     }
 
+    /// One sweep.
     #[inline(never)]
     pub(super) fn solve(
         &mut self,
         batches: &[Batch],
         solver_bodies: &mut [SolverBody],
         substep: &Substep,
-        softness: Softness,
+        half: Half,
     ) {
         F::enter(
             #[inline(always)]
             || {
                 for (batch, joint) in batches.iter().zip(&mut self.0) {
                     let mut bodies = batch.velocities(solver_bodies);
-                    joint.solve(&mut bodies, substep, softness);
+                    joint.solve(&mut bodies, substep, half);
+                    joint.end_half(half);
                     batch.set_velocities(solver_bodies, bodies);
                 }
             },
         );
     }
 
-    #[inline(always)]
-    pub(super) fn report_strain(&self, batches: &[Batch], strains: &mut [f32]) {
-        for (batch, joint) in batches.iter().zip(&self.0) {
-            batch.report_strain(
-                (joint.error.length() / (joint.size * ALLOWED_STRETCH)).as_slice(),
-                strains,
-            );
-        }
-    }
-
-    /// Keeps the forces for the next step, and tells `held` of each joint's bodies.
-    #[inline(always)]
-    pub(super) fn store(
+    /// Tells the solver bodies their strain and that they are held, and fills `outcomes`.
+    #[inline(never)]
+    pub(super) fn report(
         &self,
         batches: &[Batch],
-        accepted: &[bool],
-        frequency: f32,
-        records: &mut Slots<JointRecord>,
-        mut held: impl FnMut([u32; 2]),
+        edges: &[Edge],
+        records: &Slots<JointRecord>,
+        solver_bodies: &mut [SolverBody],
+        substep: &Substep,
+        outcomes: &mut [JointOutcome],
     ) {
-        for (batch, joint) in batches.iter().zip(&self.0) {
-            for (lane, source) in batch.accepted(accepted) {
-                let record = &mut records[source];
-                record.warm_start = joint.angular.warm_start_cache(lane, joint.impulse.lane(lane));
-                record.warm_start.scale_forces(frequency);
-                held(record.bodies);
-            }
-        }
+        F::enter(
+            #[inline(always)]
+            || {
+                for (batch, joint) in batches.iter().zip(&self.0) {
+                    let (stretch, give) = joint.errors(batch.velocities(solver_bodies), substep);
+                    let records = sources(batch, edges, records, F::WIDTH);
+                    for (lane, record) in records.iter().enumerate().take(batch.len.min(F::WIDTH)) {
+                        let stretch = stretch.lane(lane) / record.size;
+                        let error = match structure(record) {
+                            Structure::Limbs => stretch / LIMB_STRETCH,
+                            _ => stretch.max(give.lane(lane)) / MACHINE_PLAY,
+                        };
+                        let child = &solver_bodies[batch.pair(lane)[1] as usize];
+                        let outcome = joint.outcome(lane, record, child, substep);
+                        let WarmStartCache { twist_slack, swing_slack, .. } = outcome.warm_start;
+                        let is_slack = |slack: f32| slack > 0.0 && slack < UNLIMITED;
+                        for body in batch.pair(lane) {
+                            let body = &mut solver_bodies[body as usize];
+                            body.strain = body
+                                .strain
+                                .max(Strain { error: substep.rescale(error), buckling: 0.0 });
+                            body.is_held = true;
+                            body.is_eased |= is_slack(twist_slack) || is_slack(swing_slack);
+                        }
+                        outcomes[batch.edges[lane] as usize] = outcome;
+                    }
+                }
+            },
+        );
     }
 }
 
 impl<F: Lanes> JointConstraint<F> {
+    /// How far it has stretched, in metres, and given, in radians. After the direct solver these
+    /// are what sweeps would have left under the same impulses.
     #[inline(always)]
-    fn load(
-        batch: &Batch,
-        records: &Slots<JointRecord>,
-        solver_bodies: &mut [SolverBody],
-        substep: &Substep,
-    ) -> Self {
-        let mut sources = [&records[batch.sources[0] as usize]; MAX_WIDTH];
-        for (source, &index) in sources.iter_mut().zip(&batch.sources[..F::WIDTH]) {
-            *source = &records[index as usize];
+    fn errors(&self, mut bodies: [Velocities<F>; 2], substep: &Substep) -> (F, F) {
+        if !substep.refinement.is_direct() {
+            let overrun = self.axial.as_ref().map_or(F::zero(), |axial| axial.limit.error());
+            let stop = self.angular.twist.limit.error().max(self.angular.swing.limit.error());
+            let bend = self.angular.lock_error.length() * LOCK_SHARE.recip();
+            return (self.error.length().max(overrun), bend.max(stop * LOCK_SHARE));
         }
-        let bodies = batch.velocities::<F>(solver_bodies);
-        let (zeros, nothing) = ([Vec3s::zero(); 2], Mat3s::splat(glam::Mat3::ZERO));
-        Self {
-            anchors: [
-                Vec3s::gather(|lane| sources[lane].frames[0].position),
-                Vec3s::gather(|lane| sources[lane].frames[1].position),
-            ],
-            start_offset: batch.start_offset(solver_bodies),
-            size: F::from_fn(|lane| sources[lane].size),
-            inverse_mass: bodies[0].inverse_mass + bodies[1].inverse_mass,
-            arms: zeros,
-            inverse_inertias: [nothing; 2],
-            error: Vec3s::zero(),
-            allowed_error: Vec3s::zero(),
-            release: Vec3s::zero(),
-            effective_mass: nothing,
-            coupling: nothing,
-            impulse: gather::<F>(|lane| {
-                sources[lane].warm_start.point.extend(sources[lane].warm_start.twist).into()
-            })
-            .0 * F::splat(substep.seconds),
-            angular: AngularConstraint::load(&sources, substep),
+        for body in &mut bodies {
+            (body.linear, body.angular) = (Vec3s::zero(), Vec3s::zero());
         }
+        let point = match &self.axial {
+            Some(axial) => axial.axis.mul_add(axial.limit.impulse, self.impulse),
+            None => self.impulse,
+        };
+        let turn = self.angular.binding_impulse();
+        self.apply_impulse(&mut bodies, point, turn);
+        let compliance = substep.joint(Half::First).compliance();
+        let give = (self.angular.inverse_inertia * turn).length() * LOCK_SHARE.recip();
+        (self.parting(&bodies).length() * compliance, give * compliance)
     }
 
     #[inline(always)]
-    fn measure(&mut self, poses: &[SolverPose<F>; 2], seconds: f32) {
-        let mut point = scalar(self.inverse_mass);
-        let mut lever = scalar(F::zero());
-        for (side, pose) in poses.iter().enumerate() {
-            let (arm, inertia) = (pose.rotation.rotate(self.anchors[side]), pose.inverse_inertia);
-            // The columns I⁻¹ (r × e), for each axis e.
-            let turns = Mat3s {
-                x: inertia.y.mul_add(arm.z, inertia.z * -arm.y),
-                y: inertia.z.mul_add(arm.x, inertia.x * -arm.z),
-                z: inertia.x.mul_add(arm.y, inertia.y * -arm.x),
-            };
-            let moves =
-                Mat3s { x: turns.x.cross(arm), y: turns.y.cross(arm), z: turns.z.cross(arm) };
-            (point, lever) = (sum(point, moves), sum(lever, turns));
-            (self.arms[side], self.inverse_inertias[side]) = (arm, inertia);
-        }
-        let shift = poses[1].shift - poses[0].shift;
-        self.error = self.start_offset + (self.arms[1] - self.arms[0]) + shift;
-        self.allowed_error = self.release.mul_add(F::splat(-seconds), self.allowed_error);
-        self.effective_mass = invert(sum(point, cushion(point)));
-        self.coupling = self.effective_mass * lever.transpose();
-        if self.angular.is_bound() {
-            let unpinned = sum(self.inverse_inertias[0], self.inverse_inertias[1]);
-            let taken = lever * self.coupling;
-            let taken = Mat3s { x: -taken.x, y: -taken.y, z: -taken.z };
-            let pinned = sum(sum(unpinned, taken), cushion(unpinned));
-            self.angular.measure([poses[0].rotation, poses[1].rotation], pinned, seconds);
-        }
-    }
-
-    #[inline(always)]
-    fn solve(&mut self, bodies: &mut [Velocities<F>; 2], substep: &Substep, softness: Softness) {
-        let parting = bodies[1].at(self.arms[1]) - bodies[0].at(self.arms[0]);
-        let bias = (self.error - self.allowed_error) * F::splat(softness.bias_rate);
-        let mut rigid = self.impulse - self.effective_mass * (parting + bias);
-        let mut turn = Vec3s::zero();
-        if self.angular.is_bound() {
-            let pinned =
-                bodies[1].angular - bodies[0].angular - self.coupling.transpose_mul(parting);
-            let rigid_turn;
-            (rigid_turn, turn) =
-                self.angular.solve(pinned, -self.coupling.transpose_mul(bias), substep, softness);
-            rigid -= self.coupling * rigid_turn;
-        }
-        let impulse = rigid * F::splat(softness.mass_scale);
-        self.apply_impulse(bodies, impulse - self.impulse, turn);
-        self.impulse = impulse;
-    }
-
-    #[inline(always)]
-    fn apply_impulse(
+    fn outcome(
         &self,
-        [parent, child]: &mut [Velocities<F>; 2],
-        impulse: Vec3s<F>,
-        turn: Vec3s<F>,
-    ) {
-        parent.apply_impulse(
-            &self.inverse_inertias[0],
-            -impulse,
-            impulse.cross(self.arms[0]) - turn,
-        );
-        child.apply_impulse(&self.inverse_inertias[1], impulse, self.arms[1].cross(impulse) + turn);
+        lane: usize,
+        record: &JointRecord,
+        child: &SolverBody,
+        substep: &Substep,
+    ) -> JointOutcome {
+        let angular = &self.angular;
+        let mut warm_start = WarmStartCache {
+            point: self.impulse.lane(lane),
+            twist: angular.twist.limit.impulse.lane(lane),
+            lock: angular.lock_impulse.lane(lane),
+            swing: angular.swing.limit.impulse.lane(lane),
+            motor: angular.motor.impulse.lane(lane),
+            twist_slack: angular.twist.limit.slack.lane(lane),
+            friction: angular.friction.impulse.lane(lane),
+            swing_slack: angular.swing.limit.slack.lane(lane),
+            angle: angular.last_twist.lane(lane),
+        };
+        if let Some(axial) = self.axial.as_ref().filter(|_| record.freedom.is_linear()) {
+            warm_start.twist = axial.limit.impulse.lane(lane);
+            warm_start.twist_slack = axial.limit.slack.lane(lane);
+            warm_start.motor = Vec3::X * axial.motor.lane(lane);
+            warm_start.friction = Vec3::X * axial.friction.lane(lane);
+        }
+        warm_start.scale_forces(substep.half.recip());
+        let force = self.totals[0].lane(lane) / substep.step;
+        let mut torque = self.totals[1].lane(lane) / substep.step;
+        if record.freedom == Freedom::Slider {
+            torque += force.cross(child.rotation() * record.frames[1].position);
+        }
+        JointOutcome { warm_start, held: [force, torque] }
     }
 }

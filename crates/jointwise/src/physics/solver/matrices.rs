@@ -25,7 +25,12 @@ pub(super) fn sum<F: Lanes>(a: Mat3s<F>, b: Mat3s<F>) -> Mat3s<F> {
 
 #[inline(always)]
 pub(super) fn cushion<F: Lanes>(matrix: Mat3s<F>) -> Mat3s<F> {
-    scalar((matrix.x.x + matrix.y.y + matrix.z.z) * CUSHION)
+    scalar(trace(matrix) * CUSHION)
+}
+
+#[inline(always)]
+pub(super) fn trace<F: Lanes>(matrix: Mat3s<F>) -> F {
+    matrix.x.x + matrix.y.y + matrix.z.z
 }
 
 /// Of a symmetric, positive definite matrix, or zero. Elimination stays accurate for the

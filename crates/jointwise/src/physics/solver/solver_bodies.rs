@@ -1,45 +1,59 @@
-//! Solver bodies, and their semi-implicit Euler integration, as in Box2D v3's `solver.c`.
-//!
-//! A solver body is the copy of a body that constraints gather and scatter during the substeps.
+//! Solver bodies: the copies of bodies that constraints gather and scatter during the substeps, as
+//! in Box2D v3's `solver.c`.
 
 use glam::{Quat, Vec3};
 
-use super::Substep;
 use super::graph_colouring::Batch;
+use super::refinement::Strain;
 use crate::physics::state::Motion;
-use crate::physics::tumble::{SECOND_ORDER, decay, tumble, turn_about};
 use crate::simd::{Lanes, MAX_WIDTH, Mat3s, Quats, Vec3s};
 
-/// A body as quads, each a vector in the world's axes and one more number.
 #[derive(Clone, Copy, Default)]
-#[repr(align(32))]
-pub(super) struct SolverBody([[f32; 4]; 10]);
+#[repr(C, align(32))]
+pub(super) struct SolverBody {
+    /// Each is a vector in the world's axes, and one more number.
+    quads: [[f32; 4]; 12],
+    /// The worst of its constraints.
+    pub strain: Strain,
+    /// In joules, when the step began.
+    pub first_energy: f32,
+    /// Whether a constraint has acted on it.
+    pub is_held: bool,
+    /// Whether it is being eased out of an overlap, or into a limit.
+    pub is_eased: bool,
+    pub is_fixed: bool,
+}
 
 /// With the inverse mass.
-const VELOCITY: usize = 0;
-const ANGULAR_VELOCITY: usize = 1;
+pub(super) const VELOCITY: usize = 0;
+pub(super) const ANGULAR_VELOCITY: usize = 1;
 /// How far the centre has moved in this step. Kept apart from `START`, for its small digits.
-const SHIFT: usize = 2;
-const ROTATION: usize = 3;
-/// The inverse inertia: xx, yy, zz, then xy, xz, yz.
-const DIAGONAL: usize = 4;
-const PRODUCTS: usize = 5;
-const START: usize = 6;
+pub(super) const SHIFT: usize = 2;
+pub(super) const ROTATION: usize = 3;
+/// The inverse inertia: xx, yy, zz, then xy, xz, yz. The fourth numbers of `SHIFT` and of these two
+/// are the gyroscopic acceleration.
+pub(super) const DIAGONAL: usize = 4;
+pub(super) const PRODUCTS: usize = 5;
+/// With 1, or 0 if it has a joint, which moving it alone would tear.
+pub(super) const START: usize = 6;
 /// The two skews, the inverse moment and the rolling resistance, as in `Motion`.
-const INERTIA: usize = 7;
+pub(super) const INERTIA: usize = 7;
 /// With the linear damping.
-const ACCELERATION: usize = 8;
+pub(super) const ACCELERATION: usize = 8;
 /// With the angular damping.
-const TORQUE: usize = 9;
+pub(super) const TORQUE: usize = 9;
+/// The velocities before the constraints acted in this half of the substep.
+pub(super) const FREE_VELOCITY: usize = 10;
+pub(super) const FREE_ANGULAR_VELOCITY: usize = 11;
 
 impl SolverBody {
     #[inline]
-    pub(super) fn new(motion: &Motion, acceleration: Vec3, torque: Vec3) -> Self {
-        let mut quads = [[0.0; 4]; 10];
+    pub(super) fn new(motion: &Motion, acceleration: Vec3, torque: Vec3, jointed: bool) -> Self {
+        let mut quads = [[0.0; 4]; 12];
         quads[VELOCITY] = motion.velocity.extend(motion.inverse_mass).into();
         quads[ANGULAR_VELOCITY] = motion.angular_velocity().extend(0.0).into();
         quads[ROTATION] = motion.rotation.into();
-        quads[START] = motion.center.extend(0.0).into();
+        quads[START] = motion.center.extend(if jointed { 0.0 } else { 1.0 }).into();
         quads[INERTIA] = [
             motion.minor_skew,
             motion.major_skew,
@@ -48,18 +62,57 @@ impl SolverBody {
         ];
         quads[ACCELERATION] = acceleration.extend(motion.linear_damping).into();
         quads[TORQUE] = torque.extend(motion.angular_damping).into();
-        Self(quads)
+        quads[FREE_VELOCITY] = quads[VELOCITY];
+        quads[FREE_ANGULAR_VELOCITY] = quads[ANGULAR_VELOCITY];
+        let mut body = Self { quads, ..Self::default() };
+        body.first_energy = if motion.is_dynamic() { body.energy() } else { 0.0 };
+        body
+    }
+
+    #[inline]
+    pub(super) fn vector(&self, quad: usize) -> Vec3 {
+        Vec3::from_slice(&self.quads[quad])
+    }
+
+    #[inline]
+    pub(super) fn set_vector(&mut self, quad: usize, vector: Vec3) {
+        vector.write_to_slice(&mut self.quads[quad]);
+    }
+
+    #[inline]
+    pub(super) fn inverse_mass(&self) -> f32 {
+        self.quads[VELOCITY][3]
+    }
+
+    #[inline]
+    pub(super) fn rotation(&self) -> Quat {
+        Quat::from_array(self.quads[ROTATION])
+    }
+
+    /// About its principal axes.
+    #[inline]
+    pub(super) fn inverse_moments(&self) -> Vec3 {
+        let [minor, major, inverse_moment, _] = self.quads[INERTIA];
+        Vec3::new(1.0 + minor, 1.0, 1.0 + major) * inverse_moment
+    }
+
+    /// The kinetic energy of a dynamic body, in joules.
+    #[inline]
+    pub(super) fn energy(&self) -> f32 {
+        let own = self.rotation().conjugate() * self.vector(ANGULAR_VELOCITY);
+        let moving = self.vector(VELOCITY).length_squared() / self.inverse_mass();
+        (moving + own.dot(own / self.inverse_moments())) / 2.0
     }
 
     /// Ends the step of the body that this was made from.
     #[inline]
     pub(super) fn store(&self, motion: &mut Motion) {
-        let vector = |quad: usize| Vec3::from_slice(&self.0[quad]);
         (motion.previous_center, motion.previous_rotation) = (motion.center, motion.rotation);
-        motion.center += vector(SHIFT);
-        motion.rotation = Quat::from_array(self.0[ROTATION]);
-        motion.velocity = vector(VELOCITY);
-        motion.own_spin = motion.rotation.conjugate() * vector(ANGULAR_VELOCITY) / motion.agility();
+        motion.center += self.vector(SHIFT);
+        motion.rotation = self.rotation();
+        motion.velocity = self.vector(VELOCITY);
+        let own = motion.rotation.conjugate() * self.vector(ANGULAR_VELOCITY);
+        motion.own_spin = own / motion.agility();
         motion.spin = motion.rotation * motion.own_spin;
     }
 }
@@ -72,47 +125,62 @@ pub(super) fn gather<F: Lanes>(quad_of_lane: impl Fn(usize) -> [f32; 4]) -> (Vec
 }
 
 /// One solver body in each lane.
-struct Side<'a> {
+pub(super) struct Side<'a> {
     solver_bodies: &'a mut [SolverBody],
     indices: &'a [u32; MAX_WIDTH],
 }
 
 impl Side<'_> {
     #[inline(always)]
-    fn read<F: Lanes>(&self, quad: usize) -> (Vec3s<F>, F) {
+    pub(super) fn read<F: Lanes>(&self, quad: usize) -> (Vec3s<F>, F) {
         gather(
             #[inline(always)]
-            |lane| self.solver_bodies[self.indices[lane] as usize].0[quad],
+            |lane| self.solver_bodies[self.indices[lane] as usize].quads[quad],
         )
     }
 
     #[inline(always)]
-    fn write<F: Lanes>(&mut self, quad: usize, vector: Vec3s<F>, number: F) {
+    pub(super) fn write<F: Lanes>(&mut self, quad: usize, vector: Vec3s<F>, number: F) {
         F::scatter(
             [vector.x, vector.y, vector.z, number],
             #[inline(always)]
-            |lane, value| self.solver_bodies[self.indices[lane] as usize].0[quad] = value,
+            |lane, value| self.solver_bodies[self.indices[lane] as usize].quads[quad] = value,
         );
     }
 
     #[inline(always)]
-    fn pose<F: Lanes>(&self) -> SolverPose<F> {
+    pub(super) fn pose<F: Lanes>(&self) -> SolverPose<F> {
         let (vector, w) = self.read(ROTATION);
+        let (shift, diagonal, products) =
+            (self.read(SHIFT), self.read(DIAGONAL), self.read(PRODUCTS));
         SolverPose {
-            shift: self.read(SHIFT).0,
+            shift: shift.0,
             rotation: Quats::from_parts(vector, w),
-            inverse_inertia: symmetric(self.read(DIAGONAL).0, self.read(PRODUCTS).0),
+            inverse_inertia: symmetric(diagonal.0, products.0),
+            gyroscopic: Vec3s::new(shift.1, diagonal.1, products.1),
         }
     }
 
     #[inline(always)]
-    fn velocities<F: Lanes>(&self) -> Velocities<F> {
+    pub(super) fn velocities<F: Lanes>(&self) -> Velocities<F> {
         let (linear, inverse_mass) = self.read(VELOCITY);
         Velocities { linear, angular: self.read(ANGULAR_VELOCITY).0, inverse_mass }
     }
 
     #[inline(always)]
-    fn set_velocities<F: Lanes>(&mut self, velocities: Velocities<F>) {
+    pub(super) fn free_velocities<F: Lanes>(&self) -> Velocities<F> {
+        let (linear, inverse_mass) = self.read(FREE_VELOCITY);
+        Velocities { linear, angular: self.read(FREE_ANGULAR_VELOCITY).0, inverse_mass }
+    }
+
+    #[inline(always)]
+    pub(super) fn set_free_velocities<F: Lanes>(&mut self, velocities: Velocities<F>) {
+        self.write(FREE_VELOCITY, velocities.linear, velocities.inverse_mass);
+        self.write(FREE_ANGULAR_VELOCITY, velocities.angular, F::zero());
+    }
+
+    #[inline(always)]
+    pub(super) fn set_velocities<F: Lanes>(&mut self, velocities: Velocities<F>) {
         self.write(VELOCITY, velocities.linear, velocities.inverse_mass);
         self.write(ANGULAR_VELOCITY, velocities.angular, F::zero());
     }
@@ -120,7 +188,7 @@ impl Side<'_> {
 
 impl Batch {
     #[inline(always)]
-    fn side<'a>(&'a self, solver_bodies: &'a mut [SolverBody], side: usize) -> Side<'a> {
+    pub(super) fn side<'a>(&'a self, solver_bodies: &'a mut [SolverBody], side: usize) -> Side<'a> {
         Side { solver_bodies, indices: &self.solver_bodies[side] }
     }
 
@@ -159,6 +227,18 @@ impl Batch {
         [self.side(solver_bodies, 0).velocities(), self.side(solver_bodies, 1).velocities()]
     }
 
+    /// As they were before the constraints acted in this half of the substep.
+    #[inline(always)]
+    pub(super) fn free_velocities<F: Lanes>(
+        &self,
+        solver_bodies: &mut [SolverBody],
+    ) -> [Velocities<F>; 2] {
+        [
+            self.side(solver_bodies, 0).free_velocities(),
+            self.side(solver_bodies, 1).free_velocities(),
+        ]
+    }
+
     /// Lanes may share a solver body that cannot move: each writes back what it read.
     #[inline(always)]
     pub(super) fn set_velocities<F: Lanes>(
@@ -177,6 +257,8 @@ pub(super) struct SolverPose<F> {
     pub shift: Vec3s<F>,
     pub rotation: Quats<F>,
     pub inverse_inertia: Mat3s<F>,
+    /// The angular acceleration that it has with no torque on it.
+    pub gyroscopic: Vec3s<F>,
 }
 
 #[derive(Clone, Copy)]
@@ -206,7 +288,7 @@ impl<F: Lanes> Velocities<F> {
 }
 
 #[inline(always)]
-fn symmetric<F: Lanes>(diagonal: Vec3s<F>, products: Vec3s<F>) -> Mat3s<F> {
+pub(super) fn symmetric<F: Lanes>(diagonal: Vec3s<F>, products: Vec3s<F>) -> Mat3s<F> {
     Mat3s {
         x: Vec3s::new(diagonal.x, products.x, products.y),
         y: Vec3s::new(products.x, diagonal.y, products.z),
@@ -214,82 +296,11 @@ fn symmetric<F: Lanes>(diagonal: Vec3s<F>, products: Vec3s<F>) -> Mat3s<F> {
     }
 }
 
-/// Every solver body, a batch at a time.
+/// Every solver body, a batch at a time. Their count is a multiple of the width.
 #[inline(always)]
-fn in_order<F: Lanes>(solver_bodies: &mut [SolverBody]) -> impl Iterator<Item = Side<'_>> {
+pub(super) fn in_order<F: Lanes>(bodies: &mut [SolverBody]) -> impl Iterator<Item = Side<'_>> {
     const IN_ORDER: [u32; MAX_WIDTH] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
-    solver_bodies
+    bodies
         .chunks_exact_mut(F::WIDTH)
         .map(|solver_bodies| Side { solver_bodies, indices: &IN_ORDER })
-}
-
-/// Adds a substep's gravity, loads and damping to the velocities.
-#[inline(never)]
-pub(super) fn integrate_velocities<F: Lanes>(solver_bodies: &mut [SolverBody], substep: &Substep) {
-    F::enter(
-        #[inline(always)]
-        || {
-            let seconds = F::splat(substep.seconds);
-            for mut side in in_order::<F>(solver_bodies) {
-                let mut velocities = side.velocities::<F>();
-                let (acceleration, linear_damping) = side.read::<F>(ACCELERATION);
-                let (torque, angular_damping) = side.read::<F>(TORQUE);
-                let turning = side.pose::<F>().inverse_inertia * torque;
-                velocities.linear = acceleration.mul_add(seconds, velocities.linear)
-                    * decay(linear_damping * seconds);
-                velocities.angular =
-                    turning.mul_add(seconds, velocities.angular) * decay(angular_damping * seconds);
-                side.set_velocities(velocities);
-            }
-        },
-    );
-}
-
-/// Moves each body for a substep as if nothing held it, which keeps its angular momentum.
-#[inline(never)]
-pub(super) fn integrate_positions<F: Lanes>(solver_bodies: &mut [SolverBody], substep: &Substep) {
-    F::enter(
-        #[inline(always)]
-        || {
-            let seconds = F::splat(substep.seconds);
-            for mut side in in_order::<F>(solver_bodies) {
-                let (Velocities { linear, angular, .. }, pose) =
-                    (side.velocities::<F>(), side.pose::<F>());
-                let inertia = side.read::<F>(INERTIA).0;
-                let agility = Vec3s::new(inertia.x + 1.0, F::one(), inertia.y + 1.0);
-                let own = pose.rotation.conjugate().rotate(angular);
-                let mut spin = Vec3s::new(own.x / agility.x, own.y, own.z / agility.z);
-                let turn = tumble(&SECOND_ORDER, &mut spin, [inertia.x, inertia.y], seconds);
-                let rotation = (pose.rotation * (turn * turn_about(spin, seconds))).normalize();
-                let axes = Mat3s::from_quats(rotation);
-                side.write(SHIFT, linear.mul_add(seconds, pose.shift), F::zero());
-                side.write(ROTATION, rotation.vector(), rotation.w);
-                side.write(ANGULAR_VELOCITY, axes * (spin * agility), F::zero());
-                write_inertia(&mut side, axes, inertia);
-            }
-        },
-    );
-}
-
-/// Works out the inverse inertias that the step starts with.
-#[inline(always)]
-pub(super) fn prepare<F: Lanes>(solver_bodies: &mut [SolverBody]) {
-    for mut side in in_order::<F>(solver_bodies) {
-        let (axes, inertia) = (Mat3s::from_quats(side.pose::<F>().rotation), side.read(INERTIA).0);
-        write_inertia(&mut side, axes, inertia);
-    }
-}
-
-/// The inverse inertia is (1 + minor x xᵀ + major z zᵀ) / I₂, for the principal axes x and z.
-#[inline(always)]
-fn write_inertia<F: Lanes>(side: &mut Side, Mat3s { x, z, .. }: Mat3s<F>, inertia: Vec3s<F>) {
-    let (minor, major) = (x * (inertia.x * inertia.z), z * (inertia.y * inertia.z));
-    let diagonal = minor * x + major * z + Vec3s::new(inertia.z, inertia.z, inertia.z);
-    let products = Vec3s::new(
-        minor.x.mul_add(x.y, major.x * z.y),
-        minor.x.mul_add(x.z, major.x * z.z),
-        minor.y.mul_add(x.z, major.y * z.z),
-    );
-    side.write(DIAGONAL, diagonal, F::zero());
-    side.write(PRODUCTS, products, F::zero());
 }

@@ -56,6 +56,13 @@ impl Activity {
     pub(crate) fn awake(kind: BodyKind) -> Self {
         if kind == BodyKind::Fixed { Self::Idle } else { Self::Free }
     }
+
+    /// For a body that has no constraint left.
+    pub(crate) fn release(&mut self) {
+        if matches!(self, Self::Constrained | Self::Asleep) {
+            *self = Self::Free;
+        }
+    }
 }
 
 impl Motion {

@@ -1,0 +1,147 @@
+//! The direct solver: all of an island's constraints at once, in place of a sweep.
+//!
+//! It takes the constraints as the lanes have measured them, and hands their impulses back, so the
+//! rest of a substep is the same. Friction's bounds and centres follow from the impulses along the
+//! normals, so the problem is stated and solved again until those have settled.
+
+mod block;
+mod cholesky;
+mod newton;
+mod rows;
+
+use glam::Vec3;
+
+use super::contact_constraint::with_rows;
+use super::region::Region;
+use super::solver_bodies::{START, SolverBody};
+use super::substep::{Half, Substep};
+use crate::physics::state::State;
+use crate::simd::{Lanes, Mask};
+use block::{Block, Grip};
+use newton::Newton;
+use rows::JointPass;
+
+const MOST_ROUNDS: usize = 6;
+/// An arm that swings by more radians than this in a substep loses energy, so there are more of them.
+const LONGEST_SWING: f32 = 0.07;
+const MOST_DOUBLINGS: u8 = 3;
+
+/// Of the substeps, for the one island of `region`.
+pub(super) fn doublings(region: &Region, state: &State) -> u8 {
+    let mut fastest = 0f32;
+    for edge in &region.joints {
+        let record = &state.joints[edge.source as usize];
+        for (body, frame) in record.bodies.into_iter().zip(record.frames) {
+            if let Some(motion) = state.motions.get(body as usize) {
+                let speed = motion.angular_velocity().cross(motion.rotation * frame.position);
+                fastest = fastest.max(speed.length() / record.size);
+            }
+        }
+    }
+    let swing = fastest * (state.timestep / state.substeps as f64) as f32;
+    let is_enough = |doublings: &u8| swing <= LONGEST_SWING * f32::from(1u8 << doublings);
+    (0..MOST_DOUBLINGS).find(is_enough).unwrap_or(MOST_DOUBLINGS)
+}
+
+#[derive(Default)]
+pub(super) struct Direct {
+    newton: Newton,
+}
+
+impl Direct {
+    /// For the one island of `region`.
+    pub(super) fn prepare(&mut self, region: &Region, bodies: &[SolverBody], substep: &Substep) {
+        let pairs = region.joints.iter().chain(&region.contacts).map(|edge| edge.solver_bodies);
+        let count = region.dynamic_end as usize - 1;
+        self.newton.analyse(bodies, count, pairs, substep.weight * substep.half);
+    }
+
+    pub(super) fn solve<F: Lanes>(
+        &mut self,
+        region: &mut Region,
+        bodies: &mut [SolverBody],
+        substep: &Substep,
+        half: Half,
+    ) {
+        let newton = &mut self.newton;
+        for round in 0..MOST_ROUNDS {
+            newton.begin(bodies, round == 0);
+            exchange_all::<F>(region, bodies, substep, half, &mut |bodies, pair, block| {
+                newton.add(bodies, pair, &block);
+                block.applied
+            });
+            newton.solve(bodies);
+            let mut index = 0;
+            let is_stale = exchange_all::<F>(region, bodies, substep, half, &mut |_, _, _| {
+                index += 1;
+                newton.impulse(index - 1)
+            });
+            if !is_stale {
+                break;
+            }
+        }
+        region.end_half::<F>(half);
+    }
+}
+
+/// Gives whether what was solved has changed the problem.
+#[inline(never)]
+fn exchange_all<F: Lanes>(
+    region: &mut Region,
+    bodies: &mut [SolverBody],
+    substep: &Substep,
+    half: Half,
+    exchange: &mut dyn FnMut(&[SolverBody], [u32; 2], Block) -> Vec3,
+) -> bool {
+    let (joint_batches, joints, contact_batches, contacts) = region.constraints::<F>();
+    F::enter(
+        #[inline(always)]
+        || {
+            let mut is_stale = false;
+            for (batch, joint) in joint_batches.iter().zip(&mut joints.0) {
+                let free = batch.free_velocities::<F>(bodies);
+                let center = batch.side(bodies, 1).read::<F>(START).0;
+                let reach = center.length() + joint.arms[0].length() + joint.arms[1].length();
+                let pass = JointPass {
+                    rounding: reach * f32::EPSILON,
+                    bias: joint.bias(&free, substep, half),
+                    parting: joint.parting(&free),
+                    motor_goal: joint.angular.motor_goal(substep.joint(half).bias_rate, substep),
+                    inverse_masses: [free[0].inverse_mass, free[1].inverse_mass],
+                    substep,
+                    half,
+                };
+                for lane in 0..batch.len {
+                    let exchange = &mut |block: Block| exchange(bodies, batch.pair(lane), block);
+                    is_stale |= joint.exchange(&pass, lane, exchange);
+                }
+            }
+            for (batch, constraint) in contact_batches.iter().zip(&mut contacts.constraints) {
+                let free = batch.free_velocities::<F>(bodies);
+                with_rows!(rows = &mut contacts.rows[constraint.rows.clone()] => {
+                    let ((aims, bias), before) = (constraint.aims(rows, &free, substep, half), *rows);
+                    for lane in 0..batch.len {
+                        let pair = batch.pair(lane);
+                        let is_fixed = pair.iter().any(|&body| bodies[body as usize].is_fixed);
+                        let grip = if is_fixed { Grip::Unyielding } else { Grip::Linear };
+                        let exchange = &mut |block: Block| exchange(bodies, pair, block);
+                        is_stale |= constraint.exchange(rows, (&aims, &bias), lane, grip, exchange);
+                    }
+                    let (mut moved, mut pressure) = (F::zero(), F::zero());
+                    for (now, before) in rows.iter().zip(&before) {
+                        moved += (now.impulse - before.impulse).abs();
+                        pressure += now.pressure();
+                    }
+                    let shifted = constraint.has_shifted(moved, pressure);
+                    if shifted.any() {
+                        let mut velocities = batch.velocities(bodies);
+                        constraint.move_patch(rows, &mut velocities, shifted);
+                        batch.set_velocities(bodies, velocities);
+                        is_stale = true;
+                    }
+                });
+            }
+            is_stale
+        },
+    )
+}
