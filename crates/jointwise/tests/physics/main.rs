@@ -4,6 +4,8 @@
 mod chains;
 #[cfg(feature = "contacts")]
 mod changes;
+#[cfg(feature = "contacts")]
+mod collision;
 mod common;
 #[cfg(feature = "contacts")]
 mod contacts;
@@ -29,6 +31,8 @@ mod replay;
 mod scenes;
 #[cfg(feature = "contacts")]
 mod sensors;
+#[cfg(feature = "contacts")]
+mod seams;
 #[cfg(feature = "contacts")]
 mod settling;
 #[cfg(feature = "contacts")]

@@ -1,23 +1,14 @@
 //! A body's shape as collision uses it. All of it can be worked out again from the world's state.
 
-use std::sync::Arc;
-
 use glam::{Mat3A, Vec3A};
 
 use super::convex::{Convex, Core};
+use super::form::Form;
+use super::pieces::Placed;
 use crate::Error;
 use crate::physics::body::Material;
-use crate::physics::shape::facets::{Hull, Mesh};
 use crate::physics::state::{BodyRecord, Bounds, Motion};
-use crate::physics::{BodyKind, Geometry, Pose, Shape};
-
-pub(super) enum Form {
-    Round { radius: f32, half_length: f32 },
-    Cylinder { radius: f32, half_length: f32 },
-    Hull(Arc<Hull>),
-    Cuboid(Vec3A),
-    Mesh(Arc<Mesh>),
-}
+use crate::physics::{BodyKind, Pose};
 
 pub(in crate::physics) struct Collider {
     pub(super) form: Form,
@@ -27,7 +18,8 @@ pub(in crate::physics) struct Collider {
     local: Pose,
     /// A box around the form, in its own frame: the middle, and the half sizes.
     extent: [Vec3A; 2],
-    /// A ball of this radius about `center` lies inside.
+    /// A ball about this point of the form, and of this radius, lies inside.
+    inner_center: Vec3A,
     pub(super) inner_radius: f32,
     /// The whole lies within this of the centre of mass.
     pub(super) outer_radius: f32,
@@ -40,13 +32,21 @@ pub(in crate::physics) struct Collider {
     pub(super) center: Vec3A,
     pub(super) bounds: Bounds,
     pub(super) prediction: Prediction,
+    /// How far from its prediction the step has left it.
+    pub(super) stray: f32,
 }
 
 /// What a body is expected to do in the coming step.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Prediction {
+    /// How far its velocity takes it, and how much farther its acceleration does.
     pub shift: Vec3A,
-    /// How far its turning may bring its surface toward something.
+    pub bend: Vec3A,
+    /// As a scaled axis.
+    pub turn: Vec3A,
+    /// How far its load may move it.
+    pub pushed: f32,
+    /// How far that and its turning may bring its surface toward something.
     pub sweep: f32,
     /// How far a joint or a neighbour may throw it off its course.
     pub jolt: f32,
@@ -54,54 +54,6 @@ pub(super) struct Prediction {
     pub travel: f32,
     /// Whether it is awake, or has been changed.
     pub active: bool,
-}
-
-impl Form {
-    pub(super) fn new(shape: &Shape, kind: BodyKind) -> Result<Self, Error> {
-        let facets = shape.facets();
-        Ok(match shape.geometry() {
-            Geometry::Sphere { radius } => Self::Round { radius, half_length: 0.0 },
-            Geometry::Capsule { radius, length } => {
-                Self::Round { radius, half_length: length / 2.0 }
-            }
-            Geometry::Cylinder { radius, length } => {
-                Self::Cylinder { radius, half_length: length / 2.0 }
-            }
-            Geometry::Cuboid { size } => Self::Cuboid(Vec3A::from(size) / 2.0),
-            Geometry::Hull { points, triangles } => Self::Hull(
-                facets.hull.get_or_init(|| Arc::new(Hull::new(points, triangles))).clone(),
-            ),
-            Geometry::Mesh { points, triangles } if kind != BodyKind::Dynamic => Self::Mesh(
-                facets.mesh.get_or_init(|| Arc::new(Mesh::new(points, triangles))).clone(),
-            ),
-            Geometry::Compound { .. } | Geometry::HeightField { .. }
-                if kind != BodyKind::Dynamic =>
-            {
-                let (points, triangles) = shape.to_triangles();
-                Self::Mesh(
-                    facets.mesh.get_or_init(|| Arc::new(Mesh::new(&points, &triangles))).clone(),
-                )
-            }
-            _ => Self::Hull(match facets.hull.get() {
-                Some(hull) => hull.clone(),
-                None => {
-                    let (points, triangles) = shape.hull()?.to_triangles();
-                    facets.hull.get_or_init(|| Arc::new(Hull::new(&points, &triangles))).clone()
-                }
-            }),
-        })
-    }
-
-    /// Higher for flatter forms, which go first in a pair.
-    pub(super) fn rank(&self) -> u8 {
-        match self {
-            Self::Round { .. } => 0,
-            Self::Cylinder { .. } => 1,
-            Self::Hull(_) => 2,
-            Self::Cuboid(_) => 3,
-            Self::Mesh(_) => 4,
-        }
-    }
 }
 
 impl Collider {
@@ -113,21 +65,17 @@ impl Collider {
         let Some((shape, mut local)) = record.shape.clone() else { return Ok(None) };
         let form = Form::new(&shape, kind)?;
         let (low, high) = shape.bounds();
-        let (mut middle, half) = (Vec3A::from(low + high) / 2.0, Vec3A::from(high - low) / 2.0);
-        let (inner_radius, reach) = match &form {
-            Form::Round { radius, half_length } => (*radius, radius + half_length),
-            Form::Cylinder { radius, half_length } => {
-                (half.min_element(), radius.hypot(*half_length))
-            }
-            Form::Cuboid(_) => (half.min_element(), half.length()),
-            Form::Mesh(_) => (0.0, middle.length() + half.length()),
-            Form::Hull(hull) => {
-                local.position = local.transform_point(hull.center);
-                middle -= Vec3A::from(hull.center);
-                (hull.inner_radius(), hull.outer_radius)
-            }
+        let middle = Vec3A::from(low + high) / 2.0 - form.origin();
+        let half = Vec3A::from(high - low) / 2.0;
+        local.position = local.transform_point(form.origin().into());
+        let (inner_center, inner_radius) = form.inner_ball();
+        let (about, reach) = match &form {
+            Form::Round { radius, half_length } => (Vec3A::ZERO, radius + half_length),
+            Form::Cylinder { radius, half_length } => (Vec3A::ZERO, radius.hypot(*half_length)),
+            Form::Hull(hull) => (Vec3A::ZERO, hull.outer_radius),
+            _ => (middle, half.length()),
         };
-        let outer_radius = reach + local.position.length();
+        let outer_radius = reach + local.transform_point(about.into()).length();
         let rounding = if matches!(form, Form::Round { .. }) { inner_radius } else { 0.0 };
         Ok(Some(Self {
             form,
@@ -135,6 +83,7 @@ impl Collider {
             material: record.material,
             local,
             extent: [middle, half],
+            inner_center,
             inner_radius,
             outer_radius,
             lever: outer_radius - rounding,
@@ -143,6 +92,7 @@ impl Collider {
             center: Vec3A::ZERO,
             bounds: Bounds::default(),
             prediction: Prediction::default(),
+            stray: 0.0,
         }))
     }
 
@@ -150,6 +100,17 @@ impl Collider {
     #[inline]
     pub(super) fn center_at(&self, pose: Pose) -> Vec3A {
         Vec3A::from(pose.position) + pose.rotation * Vec3A::from(self.local.position)
+    }
+
+    /// Where the centre of its inner ball is then.
+    pub(super) fn inner_center_at(&self, pose: Pose) -> Vec3A {
+        self.center_at(pose) + pose.rotation * (self.local.rotation * self.inner_center)
+    }
+
+    /// `turn`, or none for a ball about its centre of mass, whose surface no turn moves.
+    #[inline]
+    pub(super) fn felt_turn(&self, turn: Vec3A) -> Vec3A {
+        if self.lever > 0.0 { turn } else { Vec3A::ZERO }
     }
 
     #[inline]
@@ -177,21 +138,34 @@ impl Collider {
         Bounds::around(motion.center.into(), Vec3A::splat(self.outer_radius))
     }
 
-    /// With its position measured from `origin`. A mesh is not convex.
+    /// With its position measured from `origin`.
     #[inline]
-    pub(super) fn convex(&self, origin: Vec3A) -> Option<Convex<'_>> {
-        let (core, radius) = match self.form {
-            Form::Round { radius, half_length } => (Core::Segment(half_length), radius),
-            Form::Cylinder { radius, half_length } => (Core::Cylinder { radius, half_length }, 0.0),
-            Form::Hull(ref hull) => (Core::Hull(hull), 0.0),
-            Form::Cuboid(half) => (Core::Cuboid(half), 0.0),
-            Form::Mesh(_) => return None,
-        };
-        Some(Convex { core, axes: self.axes, center: self.center - origin, radius })
+    pub(super) fn placed(&self, origin: Vec3A) -> Placed<'_> {
+        Placed { form: &self.form, axes: self.axes, center: self.center - origin }
     }
 
-    pub(super) fn may_touch(&self, other: &Self) -> bool {
-        (self.kind == BodyKind::Dynamic || other.kind == BodyKind::Dynamic)
+    /// The same when the principal frame is at `pose`.
+    pub(super) fn placed_at(&self, pose: Pose, origin: Vec3A) -> Placed<'_> {
+        let axes = Mat3A::from_quat(pose.rotation * self.local.rotation);
+        Placed { form: &self.form, axes, center: self.center_at(pose) - origin }
+    }
+
+    /// A box that holds the form where it is `placed`.
+    pub(super) fn box_around(&self, placed: &Placed) -> Convex<'static> {
+        let center = placed.center + placed.axes * self.extent[0];
+        Convex { core: Core::Cuboid(self.extent[1]), axes: placed.axes, center, radius: 0.0 }
+    }
+
+    /// Whether the two collide, or one is a sensor that reports the other.
+    #[inline]
+    pub(super) fn may_pair(&self, other: &Self) -> bool {
+        let kinds = match (self.material.sensor, other.material.sensor) {
+            (false, false) => self.kind == BodyKind::Dynamic || other.kind == BodyKind::Dynamic,
+            (true, false) => other.kind != BodyKind::Fixed,
+            (false, true) => self.kind != BodyKind::Fixed,
+            (true, true) => false,
+        };
+        kinds
             && self.material.member & other.material.collides_with != 0
             && other.material.member & self.material.collides_with != 0
     }

@@ -1,126 +1,233 @@
-//! A contact pair in one step: conservative advancement to where two colliders will meet, and the
-//! manifolds of speculative contacts there.
+//! A contact pair in one step: speculative contacts, made where conservative advancement says that
+//! two pieces will meet.
+//!
+//! The solver takes a contact for an endless plane. One that is made from afar would also stop a
+//! body at an obstacle that it is going to miss.
+
+use std::ops::ControlFlow;
 
 use glam::Vec3A;
 
 use super::collider::Collider;
-use super::convex::Convex;
-use super::manifold_clipping::Clipper;
-use super::manifold_reduction::{Candidate, reduce, reduce_spares};
+use super::convex::{Convex, Core};
+use super::manifold_clipping::{Candidate, Clipper};
+use super::manifold_merging::{Patch, Patches};
+use super::manifold_reduction::ContactPoint;
+use super::narrow_phase::Scene;
+use super::pieces::for_each_pair;
+use super::sweep::{Displacement, Separation, Sweep};
 use crate::physics::BodyKind;
-use crate::physics::state::{Manifold, Motion, Point};
+use crate::physics::state::Manifold;
 
-/// A pair that closes by over this share of its size in a step is tested where it will meet.
-const FAST: f32 = 0.5;
+/// The most pairs of triangles and convex parts that two bodies may bring near each other.
+pub(super) const MOST_PIECES: usize = 250_000;
 
-/// Positions are measured from the second's centre.
+/// The first body is the ground: the one that is not dynamic, or else the larger. Positions are
+/// measured from the second's centre.
 pub(super) struct ContactPair<'a> {
+    pub scene: &'a Scene<'a>,
     pub bodies: [u32; 2],
     pub colliders: [&'a Collider; 2],
-    pub motions: &'a [Motion],
+    /// Its manifolds of the last step.
+    pub old: &'a [Manifold],
     pub size: f32,
-    /// How far the second is expected to move, as the first sees it.
-    pub shift: Vec3A,
-    /// How much a gap may close besides.
+    pub sweep: Sweep,
+    /// How much their turning may close a gap.
+    pub turning: f32,
+    /// How wide a gap makes a contact, besides what the path closes.
     pub reach: f32,
 }
 
+/// What a pair's test has found, and the memory that it works in.
+#[derive(Default)]
+pub(super) struct Findings {
+    pub clipper: Clipper,
+    pub patches: Patches,
+    /// How many pairs of pieces were tested, unless the pair is of two convex shapes.
+    pub pieces: usize,
+    /// Whether a contact was left out because this step's path misses it.
+    pub is_near_miss: bool,
+    /// Whether the second body is so deep in a triangle that it may be pushed through.
+    pub is_pressed: bool,
+}
+
+/// Two pieces at the moment for which their contact is made.
+pub(super) struct Meeting<'a> {
+    pub start: [&'a Convex<'a>; 2],
+    pub shapes: [Convex<'a>; 2],
+    pub displacements: [Displacement; 2],
+    pub share: f32,
+    /// Between their surfaces at the start.
+    pub start_gap: f32,
+}
+
 impl ContactPair<'_> {
-    /// Leaves in `clipper` the candidates that may close in this step. Gives the gap now, and how
-    /// far the second shape was moved on to find them.
-    ///
-    /// A fast shape is moved up to where it will strike. The normal that it has from afar would
-    /// also stop it at the plane of an obstacle that it is going to miss.
+    /// Leaves the pair's patches in `found`, and gives a length that its gap is at least.
     #[inline]
-    pub(super) fn conservative_advancement(
-        &self,
-        clipper: &mut Clipper,
-        mut first: Convex,
-        second: &Convex,
-    ) -> (f32, Vec3A) {
-        const MOST_MOVES: usize = 6;
-        let (start, distance) = (first.center, self.shift.length());
-        let (mut share, mut first_gap) = (0.0, None);
-        for moves in 0..=MOST_MOVES {
-            first.center = start - self.shift * share;
-            let gap =
-                clipper.find(&first, second, self.reach + distance * (1.0 - share), self.size);
-            first_gap.get_or_insert(gap);
-            let closing = -clipper.normal.dot(self.shift);
-            let left = closing.max(0.0) * (1.0 - share);
-            if distance > FAST * self.size
-                && gap > 0.05 * self.size
-                && gap < left
-                && moves < MOST_MOVES
-            {
-                share += (gap - 0.02 * self.size) / closing;
-                continue;
-            }
-            let passed = moves > 0 && closing <= 0.0;
-            let widest = self.reach + left + first.radius + second.radius;
-            clipper.candidates.retain(|candidate| candidate.gap <= widest && !passed);
-            break;
+    pub(super) fn collide(&self, found: &mut Findings) -> f32 {
+        found.patches.clear();
+        (found.pieces, found.is_near_miss, found.is_pressed) = (0, false, false);
+        found.clipper.wants_spares = self.colliders[0].kind != BodyKind::Dynamic;
+        let origin = self.colliders[1].center;
+        let placed = self.colliders.map(|collider| collider.placed(origin));
+        if let (Some(first), Some(second)) = (placed[0].convex(), placed[1].convex()) {
+            let old = self.old.first().filter(|old| old.bodies == self.bodies);
+            return self.collide_pieces([&first, &second], old.map(|old| old.normal.into()), found);
         }
-        (first_gap.unwrap_or(0.0), self.shift * share)
-    }
-
-    /// Adds the manifold of the candidates in `clipper`. Against a body that cannot give way, its
-    /// spares make another. `depths` say how far inside each core the centre of its rolling ball
-    /// lies.
-    #[inline]
-    pub(super) fn add_manifolds(
-        &self,
-        clipper: &mut Clipper,
-        radii: [f32; 2],
-        depths: [f32; 2],
-        ahead: Vec3A,
-        manifolds: &mut Vec<Manifold>,
-    ) {
-        let Clipper { normal, candidates, spares, .. } = clipper;
-        reduce(candidates, *normal, self.size);
-        manifolds.push(self.manifold(*normal, candidates, radii, depths, ahead));
-        if !spares.is_empty() && self.colliders[0].kind != BodyKind::Dynamic {
-            reduce_spares(spares, candidates, *normal, self.size);
-            if !spares.is_empty() {
-                let manifold = self.manifold(*normal, spares, radii, depths, ahead);
-                manifolds.push(Manifold { is_spare: true, ..manifold });
+        let around = self.colliders[0].box_around(&placed[0]);
+        _ = for_each_pair(placed, &around, self.reach, self.sweep.shift, |first, second| {
+            found.pieces += 1;
+            if found.pieces > MOST_PIECES {
+                return ControlFlow::Break(());
             }
-        }
-    }
-
-    #[inline]
-    fn manifold(
-        &self,
-        normal: Vec3A,
-        candidates: &[Candidate],
-        radii: [f32; 2],
-        depths: [f32; 2],
-        ahead: Vec3A,
-    ) -> Manifold {
-        let [first, second] = self.colliders.map(|collider| collider.material);
-        let [to_first, to_second] = self.bodies.map(|body| {
-            let motion = &self.motions[body as usize];
-            (motion.rotation.conjugate(), self.colliders[1].center - Vec3A::from(motion.center))
+            self.collide_pieces([first, second], None, found);
+            ControlFlow::Continue(())
         });
-        let mut points = [Point::default(); 4];
-        for (point, candidate) in points.iter_mut().zip(candidates) {
-            let on_first = candidate.point + ahead - normal * (candidate.gap + depths[0]);
-            point.first_core = (to_first.0 * (on_first + to_first.1)).into();
-            point.second_core =
-                (to_second.0 * (candidate.point + normal * depths[1] + to_second.1)).into();
+        0.0
+    }
+
+    #[inline]
+    fn collide_pieces(
+        &self,
+        start: [&Convex; 2],
+        hint: Option<Vec3A>,
+        found: &mut Findings,
+    ) -> f32 {
+        let margin = self.reach + self.sweep.shift.length();
+        let clearance = found.clipper.find(start[0], start[1], hint, margin, self.size);
+        let Clipper { normal, gap, widest, .. } = found.clipper;
+        let apart = Separation { share: 0.0, normal: widest.0, gap: widest.1 };
+        found.is_pressed |=
+            apart.gap < -0.25 * self.size && matches!(start[0].core, Core::Triangle(_));
+        let mut meeting = Meeting {
+            start,
+            shapes: start.map(|shape| *shape),
+            displacements: [Displacement::NONE; 2],
+            share: 0.0,
+            start_gap: apart.gap,
+        };
+        if apart.gap > self.sweep.tolerance && (self.may_close(normal, gap) || self.may_close(widest.0, widest.1)) {
+            let is_hit = self.advance(&self.sweep, apart, &mut meeting, &mut found.clipper);
+            // A path that is blocked before it gets here runs on along what blocked it.
+            if is_hit && let Some(sweep) = self.deflected_sweep(&meeting, &found.clipper) {
+                found.clipper.candidates.clear();
+                self.advance(&sweep, apart, &mut meeting, &mut found.clipper);
+            } else if !is_hit {
+                let Clipper { candidates, spares, .. } = &mut found.clipper;
+                let count = candidates.len();
+                for list in [&mut *candidates, spares] {
+                    list.retain(|candidate| self.stays_open(&meeting, normal, candidate));
+                }
+                found.is_near_miss |= candidates.len() < count;
+            }
         }
-        Manifold {
-            normal: normal.into(),
-            size: self.size,
-            radii,
-            friction: (first.friction + second.friction) / 2.0,
-            restitution: (first.restitution + second.restitution) / 2.0,
-            bodies: self.bodies,
-            count: candidates.len() as u32,
-            growth: 0.0,
-            touching: false,
-            is_spare: false,
-            points,
+        self.drop_distant(&meeting, &mut found.clipper);
+        if !found.clipper.candidates.is_empty() {
+            let dbg = std::env::var_os("DBG").is_some(); //DBG
+            if dbg { eprintln!("{:?} share {} start {normal:.4} {gap:.5} widest {widest:.5?} now {:.4} {:.5} n {} miss {}", self.bodies, meeting.share, found.clipper.normal, found.clipper.gap, found.clipper.candidates.len(), found.is_near_miss); } //DBG
+            self.smooth_seam(&meeting, found);
+            if dbg { eprintln!("   -> {:.4} {}", found.clipper.normal, found.clipper.candidates.len()); } //DBG
+            self.add_patch(&meeting, found);
         }
+        clearance
+    }
+
+    /// Whether a gap may close in this step, unless it is that of a contact that already holds.
+    #[inline]
+    fn may_close(&self, normal: Vec3A, gap: f32) -> bool {
+        let holds = |old: &Manifold| {
+            old.touching && gap < old.breaking_distance() && normal.dot(old.normal.into()) > 0.99
+        };
+        gap < self.sweep.closing(normal) + self.turning + self.doubt() && !self.old.iter().any(holds)
+    }
+
+    /// How far the solver's straight substeps may stray from the sweep's curves.
+    #[inline]
+    fn doubt(&self) -> f32 {
+        let turn = self.sweep.turns[0].length() + self.sweep.turns[1].length();
+        0.25 * self.turning * turn.min(1.0) + 0.5 * self.sweep.bend.length() + self.sweep.tolerance
+    }
+
+    /// Moves the meeting to the time of impact, and finds the candidates there. Gives whether there
+    /// is one.
+    fn advance(
+        &self,
+        sweep: &Sweep,
+        apart: Separation,
+        meeting: &mut Meeting,
+        clipper: &mut Clipper,
+    ) -> bool {
+        let Some(impact) = sweep.time_of_impact(meeting.start, apart, self.size) else {
+            return false;
+        };
+        (meeting.share, meeting.displacements) = (impact.share, sweep.at(impact.share));
+        meeting.shapes = [0, 1].map(|side| meeting.displacements[side].moved(meeting.start[side]));
+        let margin = self.reach + sweep.shift.length();
+        clipper.find(
+            &meeting.shapes[0],
+            &meeting.shapes[1],
+            Some(impact.normal),
+            margin,
+            self.size,
+        );
+        true
+    }
+
+    /// Whether the solver would leave a candidate of the step's start alone, on the expected path.
+    fn stays_open(&self, meeting: &Meeting, normal: Vec3A, candidate: &Candidate) -> bool {
+        let radii = meeting.start.map(|shape| shape.rolling_radius(normal));
+        let [first, second] = meeting.point(normal, radii, candidate).cores;
+        let least = radii[0] + radii[1] + self.doubt();
+        self.sweep.samples(0.0).all(|share| {
+            let now = self.sweep.at(share);
+            normal.dot(now[1].apply(second) - now[0].apply(first)) > least
+        })
+    }
+
+    #[inline]
+    fn drop_distant(&self, meeting: &Meeting, clipper: &mut Clipper) {
+        let left = self.sweep.closing(clipper.normal) * (1.0 - meeting.share);
+        let widest = self.reach + left + meeting.start[0].radius + meeting.start[1].radius;
+        clipper.candidates.retain(|candidate| candidate.gap <= widest);
+    }
+
+    #[inline]
+    fn add_patch(&self, meeting: &Meeting, found: &mut Findings) {
+        let Clipper { normal, ref candidates, ref spares, .. } = found.clipper;
+        let radii = meeting.shapes.each_ref().map(|shape| shape.rolling_radius(normal));
+        // A point that gets in front of the plane only later would read as an overlap now.
+        let lowest = radii[0] + radii[1] + meeting.start_gap.min(0.0) - self.skin();
+        let is_sound = |point: &ContactPoint| {
+            meeting.share == 0.0 || normal.dot(point.cores[1] - point.cores[0]) > lowest
+        };
+        let point = |candidate| Some(meeting.point(normal, radii, candidate)).filter(is_sound);
+        let corners = match meeting.start[0].core {
+            Core::Triangle(triangle) => Some(triangle.corners.map(|at| meeting.start[0].place(at))),
+            _ => None,
+        };
+        let (points, spares) =
+            (candidates.iter().filter_map(point), spares.iter().filter_map(point));
+        found.patches.add(Patch::new(normal, radii, corners), points, spares);
+    }
+}
+
+impl Meeting<'_> {
+    /// With its cores where they are at the start: the centres of rolling balls of these `radii`.
+    #[inline]
+    fn point(&self, normal: Vec3A, radii: [f32; 2], candidate: &Candidate) -> ContactPoint {
+        let [first, second] = [0, 1].map(|side| radii[side] - self.start[side].radius);
+        let cores =
+            [candidate.point - normal * (candidate.gap + first), candidate.point + normal * second];
+        let gap = candidate.gap - self.start[0].radius - self.start[1].radius;
+        if self.share == 0.0 {
+            return ContactPoint { cores, gap };
+        }
+        let cores = [0, 1].map(|side| self.displacements[side].undo(cores[side]));
+        ContactPoint { cores, gap: gap + normal.dot(self.shapes[0].center - self.start[0].center) }
+    }
+
+    /// Where `candidate` is on the first piece's surface, at the time of the meeting.
+    pub(super) fn ground_point(&self, normal: Vec3A, candidate: &Candidate) -> Vec3A {
+        candidate.point - normal * (candidate.gap - self.start[0].radius)
     }
 }

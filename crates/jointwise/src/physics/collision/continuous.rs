@@ -1,56 +1,243 @@
-//! Continuous collision detection (CCD) against fixed shapes, by a ray cast along the path of the
-//! centre: the last guard against tunnelling.
+//! Continuous collision detection (CCD) by motion clamping, as in Box2D v3's `solver.c`: the last
+//! guard against tunnelling.
 //!
 //! Contacts stop a body that was seen coming. One that is struck or squeezed during a step can
-//! still get through, so the path of its centre is checked afterwards.
+//! still get through, so the path that it took is swept afterwards, as each neighbour saw it. It is
+//! put back where it struck, and keeps its velocity, which the next step's contact deals with.
 
-use glam::Vec3A;
+use std::ops::ControlFlow;
 
+use glam::{Quat, Vec3, Vec3A};
+
+use super::broad_phase::Neighbours;
 use super::collider::Collider;
-use super::fat_bounds::keep_within;
+use super::convex::Convex;
+use super::fat_bounds::escape;
+use super::pieces::{Placed, for_each_pair};
+use super::sensors::separation;
+use super::sweep::Sweep;
 use super::{Collision, Ray};
-use crate::physics::state::{Bounds, State};
-use crate::physics::{BodyKind, Pose};
+use crate::physics::state::{Bounds, Motion, State};
+use crate::physics::{BodyKind, Pose, threads};
+
+/// Bodies in one thread's task.
+const TASK: usize = 256;
+/// Marks a body that went through nothing.
+const CLEAR: u32 = u32::MAX;
+
+/// Two colliders as they began the last step, and how they moved. Positions are measured from the
+/// second's centre.
+pub(super) struct PastStep<'a> {
+    placed: [Placed<'a>; 2],
+    around_first: Convex<'a>,
+    pub sweep: Sweep,
+    /// How much their turning may have closed a gap.
+    pub turning: f32,
+}
+
+impl<'a> PastStep<'a> {
+    pub(super) fn new(colliders: [&'a Collider; 2], motions: [&Motion; 2], size: f32) -> Self {
+        let poses = motions.map(previous_pose);
+        let origin = colliders[1].center_at(poses[1]);
+        let placed = [0, 1].map(|side| colliders[side].placed_at(poses[side], origin));
+        let [first, second] =
+            motions.map(|motion| Vec3A::from(motion.center - motion.previous_center));
+        let pivots = poses.map(|pose| Vec3A::from(pose.position) - origin);
+        let turns = [0, 1].map(|side| colliders[side].felt_turn(past_turn(motions[side])));
+        let shift = second - first;
+        let near = pivots[0].distance(pivots[1]) + colliders[1].outer_radius + shift.length();
+        let turning = turns[0].length().min(2.0) * colliders[0].lever.min(near)
+            + turns[1].length().min(2.0) * colliders[1].lever;
+        let tolerance = Sweep::tolerance(size, shift);
+        let sweep = Sweep { shift, bend: Vec3A::ZERO, pivots, turns, tolerance };
+        Self { placed, around_first: colliders[0].box_around(&placed[0]), sweep, turning }
+    }
+
+    /// Visits the pairs of pieces that may have met.
+    pub(super) fn for_each_pair(
+        &self,
+        visit: impl FnMut(&Convex, &Convex) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        for_each_pair(self.placed, &self.around_first, self.turning, self.sweep.shift, visit)
+    }
+}
 
 impl Collision {
-    /// Puts each body in `moved` whose centre went into a fixed shape back on the near side. It
-    /// keeps its velocity, which the next step's contact deals with.
+    /// Puts each of the `suspects` that went into or through another body back on the near side.
     pub(super) fn stop_tunnelling(&mut self, state: &mut State) {
-        for index in 0..self.moved.len() {
-            let body = self.moved[index] as usize;
-            let Some(center) = self.first_blocked_center(state, body) else { continue };
-            let (Some(collider), motion) = (&mut self.colliders[body], &mut state.motions[body])
-            else {
-                continue;
-            };
-            motion.center += glam::Vec3::from(center - collider.center);
-            collider.place(motion);
-            let proxy = &mut state.pair_cache.proxies[body];
-            proxy.travel = f32::MAX;
-            keep_within(proxy, collider, body, &mut self.broad_phase);
+        let mut suspects = std::mem::take(&mut self.suspects);
+        let neighbours = self.neighbours(&state.bodies);
+        threads::for_each_chunk(&mut suspects, TASK, |_, bodies| {
+            for body in bodies {
+                if neighbours.clamped_pose(&state.motions, *body).is_none() {
+                    *body = CLEAR;
+                }
+            }
+        });
+        // Each that is put back may clear a later one.
+        for body in suspects.drain(..).filter(|&body| body != CLEAR) {
+            if let Some(pose) = self.neighbours(&state.bodies).clamped_pose(&state.motions, body) {
+                self.put_back(state, body as usize, pose);
+            }
         }
+        self.suspects = suspects;
     }
 
-    fn first_blocked_center(&self, state: &State, body: usize) -> Option<Vec3A> {
-        let (collider, motion) = (self.colliders[body].as_ref()?, &state.motions[body]);
-        let from = collider.center_at(Pose::new(motion.previous_center, motion.previous_rotation));
-        let (direction, length) = (collider.center - from).normalize_and_length();
-        let path = Bounds::around(from, Vec3A::ZERO).swept(collider.center - from).aabb();
-        let blocks = |other: u32, obstacle: &Collider| {
-            let (low, high) = (other.min(body as u32), other.max(body as u32));
-            obstacle.kind == BodyKind::Fixed
-                && obstacle.may_touch(collider)
-                && !state.bodies[low as usize].ignored.contains(&high)
+    fn put_back(&mut self, state: &mut State, body: usize, pose: Pose) {
+        let (Some(collider), motion) = (&mut self.colliders[body], &mut state.motions[body]) else {
+            return;
         };
-        let hits = self.broad_phase.tree.intersect_aabb(&path).filter_map(|other| {
-            let obstacle =
-                self.colliders[other as usize].as_ref().filter(|it| blocks(other, it))?;
-            obstacle.cast_ray(Ray { origin: from, direction, length }).filter(|hit| hit.0 > 0.0)
-        });
-        let (distance, normal) = hits.min_by(|a, b| {
-            a.0.total_cmp(&b.0).then(a.1.element_sum().total_cmp(&b.1.element_sum()))
-        })?;
-        let back = collider.inner_radius / -normal.dot(direction);
-        Some(from + direction * (distance - back).max(0.0))
+        // The height that it regains comes out of its speed, and it spins as it did about its axes.
+        let regained = state.gravity.dot(motion.center - pose.position).max(0.0);
+        let square = motion.velocity.length_squared();
+        if square > 0.0 {
+            motion.velocity *= (1.0 - 2.0 * regained / square).max(0.0).sqrt();
+        }
+        if pose.rotation != motion.rotation {
+            motion.spin = pose.rotation * motion.own_spin;
+        }
+        (motion.center, motion.rotation) = (pose.position, pose.rotation);
+        collider.place(motion);
+        let proxy = &mut state.pair_cache.proxies[body];
+        proxy.travel = f32::MAX;
+        if let Some(bounds) = escape(proxy, collider, motion) {
+            self.refit_escaped(proxy, body as u32, bounds);
+        }
     }
+}
+
+impl Neighbours<'_> {
+    /// Where the body's principal frame belongs, unless that is where the step left it.
+    fn clamped_pose(&self, motions: &[Motion], body: u32) -> Option<Pose> {
+        let (collider, motion) = (self.collider(body), &motions[body as usize]);
+        let path = collider.ball(motion).swept((motion.previous_center - motion.center).into());
+        let (mut first, mut unyielding) = (None::<(f32, u32, Pose)>, false);
+        for (other, obstacle) in self.of(body, path) {
+            unyielding |= obstacle.kind != BodyKind::Dynamic;
+            if self.gives_way(body, other)
+                && let Some((share, pose)) =
+                    impact([obstacle, collider], [&motions[other as usize], motion])
+                && first.is_none_or(|first| (share, other) < (first.0, first.1))
+            {
+                first = Some((share, other, pose));
+            }
+        }
+        let mut pose = first.map(|first| first.2);
+        // What is fixed comes last, and so has the last word.
+        if unyielding || pose.is_some() {
+            for kind in [BodyKind::Kinematic, BodyKind::Fixed] {
+                pose =
+                    self.stop_center(motions, body, pose.unwrap_or(motion.pose()), kind).or(pose);
+            }
+        }
+        pose
+    }
+
+    /// Whether it is `body` that is put back if it went through `other`. Of two dynamic bodies that
+    /// is the one that strayed farther from its course.
+    fn gives_way(&self, body: u32, other: u32) -> bool {
+        let (collider, obstacle) = (self.collider(body), self.collider(other));
+        let is_joined = |body: u32| !self.bodies[body as usize].joints.is_empty();
+        // Limbs that brush past each other are not worth tearing a joint for.
+        obstacle.kind != BodyKind::Dynamic
+            || (collider.stray, body) > (obstacle.stray, other)
+                && !(is_joined(body) && is_joined(other))
+    }
+
+    /// The guard for a body that began the step deep in a surface: its centre must not cross one of
+    /// this `kind` on the way to `end`.
+    fn stop_center(
+        &self,
+        motions: &[Motion],
+        body: u32,
+        end: Pose,
+        kind: BodyKind,
+    ) -> Option<Pose> {
+        let collider = self.collider(body);
+        let from = collider.inner_center_at(previous_pose(&motions[body as usize]));
+        let to = collider.inner_center_at(end);
+        let near = self.of(body, Bounds::around(from, Vec3A::ZERO).swept(to - from));
+        // A solid press would only drive the body on into what it is squeezed against.
+        let stops =
+            |it: &Collider| it.kind == kind && (kind == BodyKind::Fixed || it.inner_radius == 0.0);
+        let hits = near.filter(|(_, obstacle)| stops(obstacle)).filter_map(|(other, obstacle)| {
+            let motion = &motions[other as usize];
+            let origin = match kind {
+                BodyKind::Fixed => from,
+                _ => (motion.pose() * previous_pose(motion).inverse())
+                    .transform_point(from.into())
+                    .into(),
+            };
+            let direction = (to - origin).try_normalize()?;
+            let length = to.distance(origin);
+            let (distance, normal) =
+                obstacle.cast_ray(Ray { origin, direction, length }).filter(|hit| hit.0 > 0.0)?;
+            let back = collider.inner_radius / -normal.dot(direction);
+            Some((distance / length, other, origin + direction * (distance - back).max(0.0)))
+        });
+        let (.., center) = hits.min_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)))?;
+        Some(Pose::new(end.position + Vec3::from(center - to), end.rotation))
+    }
+}
+
+/// If the second went deep into the first, the share of the step at which it struck, and the pose
+/// that has it there against the first as that is now.
+fn impact(colliders: [&Collider; 2], motions: [&Motion; 2]) -> Option<(f32, Pose)> {
+    let size = colliders[1].size;
+    // A body that tumbles after a blow must not swing the one that is put back around with it.
+    let steadied = Motion { previous_rotation: motions[0].rotation, ..*motions[0] };
+    let motions = if motions[0].is_dynamic() { [&steadied, motions[1]] } else { motions };
+    let step = PastStep::new(colliders, motions, size);
+    if step.sweep.shift.length() + step.turning < 0.5 * colliders[1].inner_radius {
+        return None;
+    }
+    let (sweep, end) = (&step.sweep, step.sweep.at(1.0));
+    let mut first = None::<(f32, Vec3A)>;
+    _ = step.for_each_pair(|obstacle, piece| {
+        // Its inner part clears the ground that it rests on, and the seams in that.
+        let inner = piece.eroded();
+        let height = |now: &super::sweep::Displacement, shape: &Convex, normal: Vec3A| {
+            normal.dot(now.support(shape, -normal)) - shape.radius
+        };
+        if let Some(apart) = separation(obstacle, &inner, size)
+            && let Some(hit) = sweep.time_of_impact([obstacle, &inner], apart, size)
+            && first.is_none_or(|first| hit.share < first.0)
+        {
+            let now = sweep.at(hit.share);
+            let plane =
+                now[0].undo(now[1].support(&inner, -hit.normal) - hit.normal * inner.radius);
+            let normal = end[0].rotation * (now[0].rotation.conjugate() * hit.normal);
+            let depth = normal.dot(end[0].apply(plane)) - height(&end[1], &inner, normal);
+            if depth > (0.25 * piece.inner_radius()).max(0.1 * size) {
+                let sunk = height(&now[1], &inner, hit.normal) - height(&now[1], piece, hit.normal);
+                first = Some((hit.share, hit.normal * sunk.min(piece.inner_radius())));
+            }
+        }
+        ControlFlow::Continue(())
+    });
+    let (share, lift) = first?;
+    let now = sweep.at(share);
+    let center = end[0].apply(now[0].undo(sweep.pivots[1] + lift)) - sweep.pivots[1];
+    let rotation = match sweep.turns == [Vec3A::ZERO; 2] {
+        true => motions[1].rotation,
+        false => {
+            let turn = end[0].rotation * now[0].rotation.conjugate() * now[1].rotation;
+            (turn * motions[1].previous_rotation).normalize()
+        }
+    };
+    Some((share, Pose::new(motions[1].center + Vec3::from(center), rotation)))
+}
+
+fn previous_pose(motion: &Motion) -> Pose {
+    Pose::new(motion.previous_center, motion.previous_rotation)
+}
+
+/// The last step's, as a scaled axis.
+fn past_turn(motion: &Motion) -> Vec3A {
+    if motion.rotation == motion.previous_rotation {
+        return Vec3A::ZERO;
+    }
+    // A step keeps the quaternion's sign, so a turn of over half a circle is not cut short.
+    let turn: Quat = motion.rotation * motion.previous_rotation.conjugate();
+    (turn.xyz().normalize_or_zero() * (2.0 * turn.xyz().length().atan2(turn.w))).into()
 }

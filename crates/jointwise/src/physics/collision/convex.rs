@@ -31,6 +31,66 @@ pub(super) enum Core<'a> {
 }
 
 impl Convex<'_> {
+    /// Higher for flatter cores.
+    #[inline]
+    pub(super) fn rank(&self) -> u8 {
+        match self.core {
+            Core::Segment(_) => 0,
+            Core::Cylinder { .. } => 1,
+            Core::Hull(_) => 2,
+            Core::Cuboid(_) => 3,
+            Core::Triangle(_) => 4,
+        }
+    }
+
+    /// A ball of this radius about `center` lies inside.
+    pub(super) fn inner_radius(&self) -> f32 {
+        match self.core {
+            Core::Segment(_) | Core::Triangle(_) => self.radius,
+            Core::Cylinder { radius, half_length } => radius.min(half_length),
+            Core::Cuboid(half) => half.min_element(),
+            Core::Hull(hull) => hull.inner_radius,
+        }
+    }
+
+    /// A shape that lies at least half the inner radius inside this one. It has only a support.
+    pub(super) fn eroded(&self) -> Self {
+        let depth = self.inner_radius() / 2.0;
+        let core = match self.core {
+            Core::Segment(_) | Core::Triangle(_) => return Self { radius: depth, ..*self },
+            Core::Hull(_) => return Self { axes: self.axes * 0.5, ..*self },
+            Core::Cuboid(half) => Core::Cuboid(half - depth),
+            Core::Cylinder { radius, half_length } => {
+                Core::Cylinder { radius: radius - depth, half_length: half_length - depth }
+            }
+        };
+        Self { core, ..*self }
+    }
+
+    /// Visits the normal of each face, in the shape's axes, and its offset from `center`. The side
+    /// of a cylinder counts as the face that looks at `toward`.
+    #[inline]
+    pub(super) fn for_each_face(&self, toward: Vec3A, mut visit: impl FnMut(Vec3A, f32)) {
+        let mut both_ways = |normal: Vec3A, offsets: [f32; 2]| {
+            visit(normal, offsets[0]);
+            visit(-normal, offsets[1]);
+        };
+        match self.core {
+            Core::Segment(_) => {}
+            Core::Cuboid(half) => {
+                (0..3).for_each(|axis| both_ways(Vec3A::AXES[axis], [half[axis]; 2]))
+            }
+            Core::Cylinder { radius, half_length } => {
+                both_ways(Vec3A::Y, [half_length; 2]);
+                visit(outward(self.to_local(toward - self.center)), radius);
+            }
+            Core::Hull(hull) => hull.faces.iter().for_each(|face| visit(face.normal, face.offset)),
+            Core::Triangle(&Triangle { corners: [corner, ..], normal, .. }) => {
+                both_ways(normal, [normal.dot(corner), -normal.dot(corner)]);
+            }
+        }
+    }
+
     #[inline]
     pub(super) fn to_local(self, direction: Vec3A) -> Vec3A {
         self.axes.mul_transpose_vec3a(direction)

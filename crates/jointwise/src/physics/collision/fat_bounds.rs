@@ -3,11 +3,10 @@
 
 use glam::Vec3A;
 
-use super::broad_phase::BroadPhase;
 use super::collider::{Collider, Prediction};
 use super::{Collision, SPECULATIVE_MARGIN};
-use crate::physics::BodyKind;
-use crate::physics::state::{Activity, Motion, Proxy, State};
+use crate::physics::state::{Activity, Bounds, Motion, Proxy, State};
+use crate::physics::{BodyKind, threads};
 
 /// Fat bounds have room for this many steps of travel, and for this share of the body's radius.
 const FAT_STEPS: f32 = 4.0;
@@ -15,87 +14,164 @@ const FAT_SHARE: f32 = 0.15;
 /// A body that ends within this share of its inner radius of where it was expected has not
 /// tunnelled.
 const SAFE_SHARE: f32 = 0.25;
+/// Bodies in one thread's task.
+const TASK: usize = 512;
+
+/// What one thread has found out about its share of the bodies.
+#[derive(Default)]
+pub(super) struct BodyTask {
+    /// The index of its first body.
+    first: usize,
+    /// The bodies that need other fat bounds, with those.
+    refitted: Vec<(u32, Bounds)>,
+    /// Before a step, the bodies whose pairs have to be found again. After it, those that may have
+    /// passed through something.
+    listed: Vec<u32>,
+    /// How far each body has moved in the step.
+    travels: Vec<f32>,
+    has_changed: bool,
+    has_sensor: bool,
+}
 
 impl Collision {
+    /// Runs `work` on each collider, with its body's index, and gives the tasks.
+    fn for_each_collider(
+        &mut self,
+        work: impl Fn(usize, &mut Collider, &mut BodyTask) + Sync,
+    ) -> Vec<BodyTask> {
+        let mut tasks = std::mem::take(&mut self.body_tasks);
+        tasks.resize_with(self.colliders.len().div_ceil(TASK), BodyTask::default);
+        for (index, task) in tasks.iter_mut().enumerate() {
+            task.first = index * TASK;
+        }
+        threads::for_each_chunk_with(&mut self.colliders, TASK, &mut tasks, |colliders, task| {
+            task.refitted.clear();
+            task.listed.clear();
+            task.travels.clear();
+            task.travels.resize(colliders.len(), 0.0);
+            (task.has_changed, task.has_sensor) = (false, false);
+            for (index, collider) in colliders.iter_mut().enumerate() {
+                if let Some(collider) = collider {
+                    work(task.first + index, collider, task);
+                }
+            }
+        });
+        tasks
+    }
+
     /// Sets each prediction, and lists the bodies whose fat bounds no longer fit. Gives whether the
     /// caller has changed any.
     pub(super) fn predict(&mut self, state: &mut State, sag: f32) -> bool {
-        let (seconds, mut changed) = (state.timestep as f32, false);
+        let tasks = self.for_each_collider(|body, collider, task| {
+            let (proxy, motion) = (&state.pair_cache.proxies[body], &state.motions[body]);
+            (collider.prediction, collider.stray) = (prediction(state, body, collider), 0.0);
+            let fat = refit(proxy, collider, motion, sag);
+            task.refitted.extend(fat.map(|fat| (body as u32, fat)));
+            task.listed.extend((proxy.moved || fat.is_some()).then_some(body as u32));
+            task.has_changed |= proxy.changed;
+            task.has_sensor |= collider.material.sensor;
+        });
         self.moved.clear();
-        for (body, (collider, proxy)) in
-            self.colliders.iter_mut().zip(&mut state.pair_cache.proxies).enumerate()
-        {
-            let Some(collider) = collider else { continue };
-            let (motion, activity) = (&state.motions[body], state.activity[body]);
-            let travel = std::mem::take(&mut proxy.travel);
-            let active = travel > 0.0 || matches!(activity, Activity::Free | Activity::Constrained);
-            collider.prediction = Prediction { travel, active, ..Prediction::default() };
-            if active {
-                let load = if state.loaded.is_empty() { None } else { state.bodies[body].load };
-                let pushed = load.map_or(0.0, |load| {
-                    load.force.length() * motion.inverse_mass * seconds * seconds
-                });
-                let turn = motion.angular_velocity().length() * seconds;
-                let prediction = &mut collider.prediction;
-                prediction.shift = Vec3A::from(motion.velocity) * seconds;
-                prediction.sweep = turn.min(1.0) * collider.lever + pushed;
-                prediction.jolt =
-                    if activity == Activity::Constrained { prediction.shift.length() } else { 0.0 };
-                if update_fat_bounds(proxy, collider, motion, sag + pushed) {
-                    self.broad_phase.tree.insert(proxy.bounds.aabb(), body as u32);
-                }
+        self.old_proxies.clear();
+        for task in &tasks {
+            self.moved.extend_from_slice(&task.listed);
+            for &(body, bounds) in &task.refitted {
+                let proxy = &mut state.pair_cache.proxies[body as usize];
+                self.old_proxies.push((body, *proxy));
+                (proxy.bounds, proxy.moved) = (bounds, true);
+                self.broad_phase.tree.insert(bounds.aabb(), body);
             }
-            changed |= proxy.changed;
-            self.moved.extend(proxy.moved.then_some(body as u32));
         }
-        changed
+        self.has_sensor = tasks.iter().any(|task| task.has_sensor);
+        self.body_tasks = tasks;
+        self.body_tasks.iter().any(|task| task.has_changed)
     }
 
-    /// Follows the bodies to where the step has left them, and lists in `moved` those that may have
-    /// passed through something.
+    /// Follows the bodies to where the step has left them, and adds to `suspects` those that may
+    /// have passed through something.
     pub(super) fn place_all(&mut self, state: &mut State) {
-        self.moved.clear();
-        for (body, (collider, proxy)) in
-            self.colliders.iter_mut().zip(&mut state.pair_cache.proxies).enumerate()
-        {
-            let (Some(collider), Activity::Free | Activity::Constrained) =
-                (collider, state.activity[body])
-            else {
-                continue;
-            };
-            let motion = &state.motions[body];
-            let shift = motion.center.distance(motion.previous_center);
-            // Twice the chord between the quaternions is at least the chord of any point's arc.
-            proxy.travel += shift
-                + 2.0
-                    * (motion.rotation - motion.previous_rotation).length()
-                    * collider.outer_radius;
-            let before = collider.center;
-            collider.place(motion);
-            let escaped = keep_within(proxy, collider, body, &mut self.broad_phase);
-            let strayed = collider.center.distance(before + collider.prediction.shift)
-                > SAFE_SHARE * collider.inner_radius;
-            if collider.kind == BodyKind::Dynamic
-                && (escaped || strayed || shift > collider.inner_radius)
-            {
-                self.moved.push(body as u32);
+        let tasks = self.for_each_collider(|body, collider, task| {
+            let (motion, activity) = (&state.motions[body], state.activity[body]);
+            if !matches!(activity, Activity::Free | Activity::Constrained) {
+                return;
             }
+            let shift = Vec3A::from(motion.center - motion.previous_center);
+            // Twice the chord between the quaternions is at least the chord of any point's arc.
+            let turn = 2.0 * (motion.rotation - motion.previous_rotation).length();
+            task.travels[body - task.first] = shift.length() + turn * collider.outer_radius;
+            collider.place(motion);
+            collider.stray = shift.distance(collider.prediction.shift + collider.prediction.bend);
+            let escaped = escape(&state.pair_cache.proxies[body], collider, motion);
+            task.refitted.extend(escaped.map(|bounds| (body as u32, bounds)));
+            // The narrow phase has swept the path of a body that nothing turned aside.
+            let is_suspect = collider.stray > SAFE_SHARE * collider.inner_radius
+                || activity == Activity::Constrained && shift.length() > collider.inner_radius;
+            if is_suspect && collider.kind == BodyKind::Dynamic && !collider.material.sensor {
+                task.listed.push(body as u32);
+            }
+        });
+        self.escaped.clear();
+        for task in &tasks {
+            let proxies = &mut state.pair_cache.proxies;
+            for (proxy, &travel) in proxies[task.first..].iter_mut().zip(&task.travels) {
+                proxy.travel = travel;
+            }
+            for &(body, bounds) in &task.refitted {
+                self.refit_escaped(&mut proxies[body as usize], body, bounds);
+            }
+            self.suspects.extend_from_slice(&task.listed);
         }
+        self.suspects.sort_unstable();
+        self.suspects.dedup();
+        self.body_tasks = tasks;
+    }
+
+    pub(super) fn refit_escaped(&mut self, proxy: &mut Proxy, body: u32, bounds: Bounds) {
+        (proxy.bounds, proxy.moved) = (bounds, true);
+        self.broad_phase.tree.insert(bounds.aabb(), body);
+        self.escaped.push(body);
     }
 }
 
-/// Makes the fat bounds fit the body's prediction, and gives whether that changed them.
 #[inline]
-fn update_fat_bounds(proxy: &mut Proxy, collider: &Collider, motion: &Motion, sag: f32) -> bool {
-    let Prediction { shift, sweep, jolt, .. } = collider.prediction;
-    let ball = collider.ball(motion);
+fn prediction(state: &State, body: usize, collider: &Collider) -> Prediction {
+    let (motion, activity) = (&state.motions[body], state.activity[body]);
+    let (travel, seconds) = (state.pair_cache.proxies[body].travel, state.timestep as f32);
+    if travel == 0.0 && !matches!(activity, Activity::Free | Activity::Constrained) {
+        return Prediction::default();
+    }
+    let load = if state.loaded.is_empty() { None } else { state.bodies[body].load };
+    let push = load.map_or(Vec3A::ZERO, |load| Vec3A::from(load.force) * motion.inverse_mass);
+    let pushed = load.map_or(0.0, |_| push.length() * seconds * seconds);
+    let shift = Vec3A::from(motion.velocity) * seconds;
+    let turn = collider.felt_turn(Vec3A::from(motion.angular_velocity()) * seconds);
+    // What held a body in the last step most likely holds it in this one.
+    let falls = activity == Activity::Free && motion.is_dynamic();
+    let acceleration = if falls { Vec3A::from(state.gravity) + push } else { Vec3A::ZERO };
+    Prediction {
+        shift,
+        bend: acceleration * (0.5 * seconds * seconds),
+        turn,
+        pushed,
+        sweep: turn.length().min(2.0) * collider.lever + pushed,
+        jolt: if activity == Activity::Constrained { shift.length() } else { 0.0 },
+        travel,
+        active: true,
+    }
+}
+
+/// New fat bounds, if the body's prediction does not fit those that it has.
+#[inline]
+fn refit(proxy: &Proxy, collider: &Collider, motion: &Motion, sag: f32) -> Option<Bounds> {
+    let Prediction { shift, sweep, jolt, pushed, active, .. } = collider.prediction;
     let (margin, room) = match collider.kind {
-        BodyKind::Dynamic => {
-            (SPECULATIVE_MARGIN * collider.size + sag, FAT_SHARE * collider.outer_radius)
+        BodyKind::Dynamic if active => {
+            (SPECULATIVE_MARGIN * collider.size + sag + pushed, FAT_SHARE * collider.outer_radius)
         }
-        BodyKind::Kinematic => (0.0, FAT_SHARE * collider.inner_radius),
-        BodyKind::Fixed => return false,
+        BodyKind::Kinematic if active => (0.0, FAT_SHARE * collider.inner_radius),
+        _ => return None,
     };
+    let ball = collider.ball(motion);
     let ahead = |steps: f32| {
         collider
             .bounds
@@ -106,24 +182,13 @@ fn update_fat_bounds(proxy: &mut Proxy, collider: &Collider, motion: &Motion, sa
     };
     let fat = ahead(FAT_STEPS).grown(room);
     let fits = proxy.bounds.contains(ahead(1.0)) && proxy.bounds.girth() < 1.5 * fat.girth();
-    if !fits {
-        (proxy.bounds, proxy.moved) = (fat, true);
-    }
-    !fits
+    (!fits).then_some(fat)
 }
 
-/// Rays rely on each body being inside its fat bounds. Gives whether it had left them.
+/// Rays and sweeps rely on each body's path being inside its fat bounds. Gives new ones if it has
+/// left them.
 #[inline]
-pub(super) fn keep_within(
-    proxy: &mut Proxy,
-    collider: &Collider,
-    body: usize,
-    broad_phase: &mut BroadPhase,
-) -> bool {
-    let escaped = !proxy.bounds.contains(collider.bounds);
-    if escaped {
-        (proxy.bounds, proxy.moved) = (collider.bounds, true);
-        broad_phase.tree.insert(proxy.bounds.aabb(), body as u32);
-    }
-    escaped
+pub(super) fn escape(proxy: &Proxy, collider: &Collider, motion: &Motion) -> Option<Bounds> {
+    let back = Vec3A::from(motion.previous_center - motion.center);
+    (!proxy.bounds.contains(collider.bounds)).then(|| collider.bounds.swept(back))
 }

@@ -5,24 +5,38 @@ use glam::Vec3A;
 use parry3d::query::epa::EPA;
 
 use super::convex::{Convex, Core};
-use super::manifold_reduction::Candidate;
+use super::gjk;
 use super::separating_axes::{self, SeparatingAxis};
 use crate::physics::shape::facets::Triangle;
 
 /// Lengths that differ by less than this share of the pair's size count as equal.
 const SLOP: f32 = 0.005;
+/// A feature may overhang a face by this share, which is only for rounding.
+const OVERHANG: f32 = 2e-4;
 
 /// A hull's corners are spares up to this share of the pair's size above its lowest.
 const SPARE_HEIGHT: f32 = 2.0;
+
+/// A possible contact point on the second core, and its gap from the first along the normal.
+#[derive(Clone, Copy)]
+pub(super) struct Candidate {
+    pub point: Vec3A,
+    pub gap: f32,
+}
 
 /// The result of [`Clipper::find`], and the memory that it works in.
 #[derive(Default)]
 pub(super) struct Clipper {
     pub normal: Vec3A,
+    /// Between the surfaces, along `normal`.
+    pub gap: f32,
+    /// The normal and gap that part the shapes best. `normal` may be a face's that is less good.
+    pub widest: (Vec3A, f32),
     pub candidates: Vec<Candidate>,
     /// The corners that a hull may roll onto in this step. One of its faces can be a tiny part of
     /// it.
     pub spares: Vec<Candidate>,
+    pub wants_spares: bool,
     features: [Vec<Vec3A>; 2],
     clipped: Vec<Vec3A>,
     epa: EPA,
@@ -30,12 +44,57 @@ pub(super) struct Clipper {
 
 impl Clipper {
     /// Gives a length that the gap between the shapes is at least. If that is within `margin`, it
-    /// also finds the candidates. The second shape is near the origin, and no flatter than the
-    /// first.
+    /// also finds the candidates. They are near the origin, and `hint` is a likely normal.
     #[inline]
-    pub(super) fn find(&mut self, first: &Convex, second: &Convex, margin: f32, size: f32) -> f32 {
+    pub(super) fn find(
+        &mut self,
+        first: &Convex,
+        second: &Convex,
+        hint: Option<Vec3A>,
+        margin: f32,
+        size: f32,
+    ) -> f32 {
+        if first.rank() >= second.rank() {
+            return self.find_on_flatter(first, second, hint, margin, size);
+        }
+        let wants_spares = std::mem::take(&mut self.wants_spares);
+        let clearance = self.find_on_flatter(second, first, hint.map(|hint| -hint), margin, size);
+        (self.normal, self.widest.0) = (-self.normal, -self.widest.0);
+        self.wants_spares = wants_spares;
+        for candidate in &mut self.candidates {
+            candidate.point += self.normal * candidate.gap;
+        }
+        clearance
+    }
+
+    /// Finds the candidates along a face's `normal`, over the face or within `overhang` of it.
+    pub(super) fn find_along(
+        &mut self,
+        first: &Convex,
+        second: &Convex,
+        normal: Vec3A,
+        gap: f32,
+        overhang: f32,
+        size: f32,
+    ) {
+        (self.normal, self.gap) = (normal, gap);
+        let gap = gap + first.radius + second.radius;
+        self.candidates.clear();
+        let axis = SeparatingAxis { normal, gap, witness: None, searched: false };
+        self.clip_features(first, second, axis, overhang, size);
+    }
+
+    fn find_on_flatter(
+        &mut self,
+        first: &Convex,
+        second: &Convex,
+        hint: Option<Vec3A>,
+        margin: f32,
+        size: f32,
+    ) -> f32 {
         self.candidates.clear();
         self.spares.clear();
+        self.widest.1 = f32::MIN;
         let (radii, slop) = (first.radius + second.radius, SLOP * size);
         let margin = margin + radii;
         let axis = match (first.core, second.core) {
@@ -46,28 +105,29 @@ impl Clipper {
                 }
                 axis
             }
-            (Core::Cuboid(half), _) => self.on_cuboid(first, half, second, margin, size),
+            (Core::Cuboid(half), _) => self.on_cuboid(first, half, second, hint, margin, size),
             (Core::Triangle(triangle), _) => {
                 self.on_triangle(first, triangle, second, margin, size)
             }
             _ => {
-                let normal = (second.center - first.center).normalize_or(Vec3A::Y);
-                let (guess, deepest) =
-                    SeparatingAxis::of_face(normal, first.support(normal), second);
-                let guess = SeparatingAxis { witness: Some(deepest), ..guess };
+                let normal =
+                    hint.unwrap_or_else(|| (second.center - first.center).normalize_or(Vec3A::Y));
+                let guess = SeparatingAxis::along(normal, first, second);
                 let axis = if guess.gap > margin {
                     guess
                 } else {
                     self.search(first, second, guess, size)
                 };
                 if axis.gap <= margin {
-                    self.clip_features(first, second, axis, size)
+                    self.clip_features(first, second, axis, OVERHANG * size, size)
                 } else {
                     axis
                 }
             }
         };
-        self.normal = axis.normal;
+        self.note(axis);
+        (self.normal, self.gap) = (axis.normal, axis.gap - radii);
+        self.widest.1 -= radii;
         axis.gap - radii - if axis.searched { slop } else { 0.0 }
     }
 
@@ -78,7 +138,16 @@ impl Clipper {
         guess: SeparatingAxis,
         size: f32,
     ) -> SeparatingAxis {
-        separating_axes::search(first, second, guess, size, &mut self.epa)
+        let axis = gjk::search(first, second, guess, size, &mut self.epa);
+        self.note(axis);
+        axis
+    }
+
+    #[inline]
+    fn note(&mut self, axis: SeparatingAxis) {
+        if axis.gap > self.widest.1 {
+            self.widest = (axis.normal, axis.gap);
+        }
     }
 
     #[inline]
@@ -87,6 +156,7 @@ impl Clipper {
         first: &Convex,
         half: Vec3A,
         second: &Convex,
+        hint: Option<Vec3A>,
         margin: f32,
         size: f32,
     ) -> SeparatingAxis {
@@ -99,16 +169,27 @@ impl Clipper {
         let mut axis = match second.core {
             _ if face.witness.is_some() => face,
             Core::Cuboid(other) => {
-                separating_axes::between_cuboids(first, second, [half, other], face, SLOP * size)
+                let axis;
+                (axis, self.widest) = separating_axes::between_cuboids(
+                    first,
+                    second,
+                    [half, other],
+                    face,
+                    SLOP * size,
+                );
+                axis
             }
-            _ => self.search(first, second, face, size),
+            _ => match hint.map(|hint| SeparatingAxis::along(hint, first, second)) {
+                Some(hinted) if hinted.gap > face.gap => self.search(first, second, hinted, size),
+                _ => self.search(first, second, face, size),
+            },
         };
         if axis.gap <= margin {
-            axis = self.clip_features(first, second, axis, size);
+            axis = self.clip_features(first, second, axis, OVERHANG * size, size);
             if self.candidates.is_empty() {
                 // Corner faces corner, which none of a box's own directions describes.
                 let axis = self.search(first, second, axis, size);
-                return self.clip_features(first, second, axis, size);
+                return self.clip_features(first, second, axis, OVERHANG * size, size);
             }
         }
         axis
@@ -153,17 +234,18 @@ impl Clipper {
             triangle.wings.iter().all(|wing| *wing != Vec3A::ZERO && wing.dot(up) > -1e-3);
         let shallow = face.gap - second.radius > -0.25 * size;
         if shallow && (sheltered || face.witness.is_some()) {
-            return self.clip_features(first, second, face, size);
+            let overhang = if sheltered { SLOP } else { OVERHANG };
+            return self.clip_features(first, second, face, overhang * size, size);
         }
         let axis = self.search(first, second, face, size);
         if axis.gap > margin {
             return axis;
         }
         if !separating_axes::leans_over_neighbour(first, triangle, &axis, 4.0 * SLOP * size) {
-            return self.clip_features(first, second, axis, size);
+            return self.clip_features(first, second, axis, OVERHANG * size, size);
         }
         // What lies behind the face by more than the shapes overlap is beside the mesh, not in it.
-        self.clip_features(first, second, face, size);
+        self.clip_features(first, second, face, SLOP * size, size);
         self.spares.clear();
         self.candidates
             .retain(|candidate| candidate.gap >= axis.gap.min(second.radius) - 4.0 * SLOP * size);
@@ -176,6 +258,7 @@ impl Clipper {
         first: &Convex,
         second: &Convex,
         mut axis: SeparatingAxis,
+        overhang: f32,
         size: f32,
     ) -> SeparatingAxis {
         let slop = SLOP * size;
@@ -192,6 +275,7 @@ impl Clipper {
         }
         self.spares.clear();
         if let (Core::Hull(hull), Some(own)) = (second.core, own)
+            && self.wants_spares
             && own.dot(axis.normal) > 0.99
         {
             let corners = hull.points.iter().map(|&corner| second.place(corner));
@@ -199,7 +283,7 @@ impl Clipper {
         }
         match (face, &self.features[0][..], &self.features[1][..]) {
             (Some(face), ..) if face.dot(axis.normal) > 0.25 => {
-                self.clip(on_second, face, axis, slop)
+                self.clip(on_second, face, axis, overhang)
             }
             (None, &[a, b], &[c, d]) => self.clip_segments([[a, b], [c, d]], axis, size),
             _ => {}
@@ -229,7 +313,7 @@ impl Clipper {
         on_second: bool,
         face: Vec3A,
         SeparatingAxis { normal, gap: least, .. }: SeparatingAxis,
-        slop: f32,
+        overhang: f32,
     ) {
         let [first, second] = &mut self.features;
         let (rim, other, outward) =
@@ -237,7 +321,7 @@ impl Clipper {
         let mut from = rim[rim.len() - 1];
         for &to in &*rim {
             let side = (to - from).cross(outward).normalize_or_zero();
-            let limit = side.dot(from) + slop;
+            let limit = side.dot(from) + overhang;
             if other.iter().any(|point| side.dot(*point) > limit) {
                 cut(other, side, limit, &mut self.clipped);
                 std::mem::swap(other, &mut self.clipped);

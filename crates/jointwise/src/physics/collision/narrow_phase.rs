@@ -1,45 +1,52 @@
 //! The narrow phase, with persistent manifolds. A pair that was found apart is not tested until it
 //! could have closed, and a manifold is kept while its bodies have barely moved.
 
-use glam::Vec3A;
+use glam::{Vec3, Vec3A};
 
 use super::SPECULATIVE_MARGIN;
-use super::collider::{Collider, Form};
-use super::contact_pair::ContactPair;
-use super::convex::{Convex, Core};
-use super::manifold_clipping::Clipper;
-use super::manifold_reduction::Candidate;
+use super::broad_phase::Neighbours;
+use super::collider::Collider;
+use super::contact_limit::Budget;
+use super::contact_pair::{ContactPair, Findings, MOST_PIECES};
+use super::manifold_list::Edits;
+use super::manifold_merging::Merged;
+use super::sweep::Sweep;
 use crate::physics::BodyKind;
-use crate::physics::shape::facets::Mesh;
-use crate::physics::state::{Bounds, Manifold, Motion, Pair, Point};
+use crate::physics::state::{Manifold, Motion, Pair, Point};
 
 /// A manifold is kept until its bodies have moved by this share of the pair's size.
-const KEPT_TRAVEL: f32 = 0.04;
-/// Triangles whose contact normals have at least this cosine share a manifold.
-const SAME_NORMAL: f32 = 0.9995;
+pub(super) const KEPT_TRAVEL: f32 = 0.04;
 
 /// What every task reads.
 pub(super) struct Scene<'a> {
-    pub colliders: &'a [Option<Collider>],
+    pub neighbours: Neighbours<'a>,
     pub motions: &'a [Motion],
     /// The last step's, in the order of their pairs.
     pub manifolds: &'a [Manifold],
-    /// How far gravity moves a body in one step.
+    /// Gravity times a step squared, in metres.
     pub sag: f32,
+    pub seconds: f32,
+    /// Whether any shape grows in this step.
+    pub has_growth: bool,
+    pub budget: Budget,
 }
 
 /// One thread's share of the pairs.
 #[derive(Default)]
 pub(super) struct Task {
-    pub manifolds: Vec<Manifold>,
-    clipper: Clipper,
-    triangles: Vec<u32>,
-    /// For a mesh: each distinct normal, and each candidate and spare with the index of its normal.
-    normals: Vec<Vec3A>,
-    candidates: Vec<(usize, Candidate)>,
-    spares: Vec<(usize, Candidate)>,
+    pub edits: Edits,
+    /// The pairs as they were, for a step that is refused.
+    pub old_pairs: Vec<Pair>,
+    /// The pairs with a sensor, which are tested after the step.
+    pub sensor_pairs: Vec<[u32; 2]>,
+    /// The bodies that are deep in a mesh.
+    pub pressed: Vec<u32>,
+    /// The first pair with too many pieces.
+    pub refused: Option<[u32; 2]>,
+    found: Findings,
 }
 
+#[inline]
 pub(super) fn key(manifold: &Manifold) -> [u32; 2] {
     let [first, second] = manifold.bodies;
     [first.min(second), first.max(second)]
@@ -47,159 +54,202 @@ pub(super) fn key(manifold: &Manifold) -> [u32; 2] {
 
 impl Task {
     pub(super) fn run(&mut self, pairs: &mut [Pair], scene: &Scene) {
-        self.manifolds.clear();
-        let start = scene.manifolds.partition_point(|manifold| key(manifold) < pairs[0].bodies);
-        let mut rest = &scene.manifolds[start..];
-        for pair in pairs {
-            rest = &rest[rest.iter().take_while(|old| key(old) < pair.bodies).count()..];
-            let old = &rest[..rest.iter().take_while(|old| key(old) == pair.bodies).count()];
-            self.update(pair, old, scene);
+        self.edits.clear();
+        self.old_pairs.clear();
+        self.sensor_pairs.clear();
+        self.pressed.clear();
+        self.refused = None;
+        if scene.budget.is_spent() {
+            return;
         }
+        self.old_pairs.extend_from_slice(pairs);
+        let all = scene.manifolds;
+        let mut end = all.partition_point(|manifold| key(manifold) < pairs[0].bodies);
+        for pair in pairs {
+            let start = end + all[end..].iter().take_while(|old| key(old) < pair.bodies).count();
+            end = start + all[start..].iter().take_while(|old| key(old) == pair.bodies).count();
+            if self.update(pair, &all[start..end], scene) {
+                self.edits.keep(start..end);
+            }
+        }
+        scene.budget.spend_contacts(self.edits.len());
     }
 
+    /// Makes new manifolds for the pair, unless it gives true: the `old` ones still hold.
     #[inline]
-    fn update(&mut self, pair: &mut Pair, old: &[Manifold], scene: &Scene) {
-        let collider =
-            |body: u32| scene.colliders[body as usize].as_ref().expect("pairs have shapes");
-        let (first, second) = (collider(pair.bodies[0]), collider(pair.bodies[1]));
+    fn update(&mut self, pair: &mut Pair, old: &[Manifold], scene: &Scene) -> bool {
+        let [first, second] = pair.bodies.map(|body| scene.neighbours.collider(body));
+        if first.material.sensor || second.material.sensor {
+            self.sensor_pairs.push(pair.bodies);
+            return false;
+        }
         let (a, b) = (&first.prediction, &second.prediction);
         if !a.active && !b.active {
-            return self.manifolds.extend_from_slice(old);
+            return true;
         }
         pair.travel = (pair.travel + a.travel + b.travel).min(f32::MAX);
         let size = first.size.min(second.size);
-        let (shift, sweep) = (b.shift - a.shift, a.sweep + b.sweep);
-        let distance = shift.length();
+        let closing = a.shift.distance(b.shift) + a.sweep + b.sweep;
         let unyielding = first.kind != BodyKind::Dynamic || second.kind != BodyKind::Dynamic;
         let jolt = if unyielding { a.jolt + b.jolt } else { 0.0 };
-        let reach = SPECULATIVE_MARGIN * size + scene.sag + sweep + jolt;
-        if pair.clearance - pair.travel > reach + distance {
+        let margin = SPECULATIVE_MARGIN * size + scene.sag + jolt;
+        if pair.clearance - pair.travel > margin + closing {
+            return false;
+        }
+        if pair.travel + closing < KEPT_TRAVEL * size {
+            // A gap that may close now has to be looked at: the bodies may pass each other.
+            let closing = closing + a.bend.distance(b.bend);
+            let is_open =
+                |old: &Manifold| old.points().iter().all(|point| point.separation > closing);
+            if old.iter().all(|old| old.touching || old.is_spare || is_open(old)) {
+                return true;
+            }
+        }
+        let (mut bodies, mut colliders) = (pair.bodies, [first, second]);
+        if first.size < second.size {
+            bodies.reverse();
+            colliders.reverse();
+        }
+        self.test(pair, &scene.contact_pair(bodies, colliders, old, margin));
+        false
+    }
+
+    fn test(&mut self, pair: &mut Pair, contact: &ContactPair) {
+        let (found, budget) = (&mut self.found, &contact.scene.budget);
+        if budget.is_spent() {
             return;
         }
-        if pair.travel + distance + sweep < KEPT_TRAVEL * size {
-            return self.manifolds.extend_from_slice(old);
+        pair.clearance = contact.collide(found);
+        budget.spend_pieces(found.pieces);
+        if found.pieces > MOST_PIECES {
+            self.refused.get_or_insert(pair.bodies);
+            return;
         }
-        let mut contact = ContactPair {
-            bodies: pair.bodies,
-            colliders: [first, second],
-            motions: scene.motions,
-            size,
-            shift,
-            reach,
-        };
-        if (first.form.rank(), first.size) < (second.form.rank(), second.size) {
-            contact.bodies.reverse();
-            contact.colliders.reverse();
-            contact.shift = -shift;
-        }
-        let made = self.manifolds.len();
-        (pair.clearance, pair.travel) = (self.collide(&contact), 0.0);
-        for manifold in self.manifolds[made..].iter_mut().filter(|new| !new.is_spare) {
-            inherit_warm_start(manifold, old);
-        }
+        self.pressed.extend(found.is_pressed.then_some(contact.bodies[1]));
+        let made = self.edits.add(|manifolds| {
+            found.patches.merge(contact.size, |merged| manifolds.push(contact.manifold(merged)));
+        });
+        inherit_warm_start(made, contact.old);
+        let is_fleeting =
+            found.is_near_miss || found.is_pressed || made.iter().any(|made| made.growth != 0.0);
+        pair.travel = if is_fleeting { f32::MAX } else { 0.0 };
     }
+}
 
-    /// Adds the pair's manifolds, and gives a length that its gap is at least.
+impl Scene<'_> {
     #[inline]
-    fn collide(&mut self, contact: &ContactPair) -> f32 {
-        let [first, second] = contact.colliders;
-        let Some(shape) = second.convex(second.center) else { return 0.0 };
-        if let Form::Mesh(mesh) = &first.form {
-            self.collide_mesh(contact, mesh, &shape);
-            return 0.0;
-        }
-        let Some(other) = first.convex(second.center) else { return 0.0 };
-        let (gap, ahead) = contact.conservative_advancement(&mut self.clipper, other, &shape);
-        if !self.clipper.candidates.is_empty() {
-            let rolling = [&other, &shape].map(|side| side.rolling_radius(self.clipper.normal));
-            let depths = [rolling[0] - other.radius, rolling[1] - shape.radius];
-            contact.add_manifolds(&mut self.clipper, rolling, depths, ahead, &mut self.manifolds);
-        }
-        gap
-    }
-
-    fn collide_mesh(&mut self, contact: &ContactPair, mesh: &Mesh, shape: &Convex) {
-        let first = contact.colliders[0];
-        let to_mesh = first.axes.transpose();
-        let origin = to_mesh * (contact.colliders[1].center - first.center);
-        let reach = |sign: f32| {
-            Vec3A::from_array(
-                [0, 1, 2].map(|axis| (to_mesh * shape.support(first.axes.col(axis) * sign))[axis]),
-            )
-        };
-        let bounds = Bounds { low: origin + reach(-1.0), high: origin + reach(1.0) };
-        let bounds = bounds.grown(shape.radius + contact.reach).swept(to_mesh * contact.shift);
-        self.triangles.clear();
-        self.triangles.extend(mesh.tree.intersect_aabb(&bounds.aabb()));
-        self.normals.clear();
-        self.candidates.clear();
-        self.spares.clear();
-        for &index in &self.triangles {
-            let triangle = mesh.triangle(index, origin.into());
-            let other = Convex {
-                core: Core::Triangle(&triangle),
-                axes: first.axes,
-                center: Vec3A::ZERO,
-                radius: 0.0,
-            };
-            let (_, ahead) = contact.conservative_advancement(&mut self.clipper, other, shape);
-            let Clipper { normal, candidates, spares, .. } = &self.clipper;
-            if candidates.is_empty() {
-                continue;
-            }
-            let known = self.normals.iter().position(|known| known.dot(*normal) > SAME_NORMAL);
-            let cluster = known.unwrap_or(self.normals.len());
-            self.normals.extend(known.is_none().then_some(*normal));
-            let earlier = |candidate: &Candidate| Candidate {
-                gap: candidate.gap - normal.dot(ahead),
-                ..*candidate
-            };
-            self.candidates
-                .extend(candidates.iter().map(|candidate| (cluster, earlier(candidate))));
-            self.spares.extend(spares.iter().map(|spare| (cluster, earlier(spare))));
-        }
-        for (cluster, &normal) in self.normals.iter().enumerate() {
-            let Clipper { candidates, spares, .. } = &mut self.clipper;
-            for (own, all) in [(candidates, &self.candidates), (spares, &self.spares)] {
-                own.clear();
-                own.extend(
-                    all.iter()
-                        .filter(|candidate| candidate.0 == cluster)
-                        .map(|candidate| candidate.1),
-                );
-            }
-            self.clipper.normal = normal;
-            let rolling = [0.0, shape.rolling_radius(normal)];
-            let depths = [0.0, rolling[1] - shape.radius];
-            contact.add_manifolds(
-                &mut self.clipper,
-                rolling,
-                depths,
-                Vec3A::ZERO,
-                &mut self.manifolds,
-            );
+    fn contact_pair<'a>(
+        &'a self,
+        bodies: [u32; 2],
+        colliders: [&'a Collider; 2],
+        old: &'a [Manifold],
+        margin: f32,
+    ) -> ContactPair<'a> {
+        let [first, second] = colliders;
+        let (a, b) = (&first.prediction, &second.prediction);
+        let (shift, size) = (b.shift - a.shift, second.size);
+        let pivots =
+            bodies.map(|body| Vec3A::from(self.motions[body as usize].center) - second.center);
+        // Of a large body that turns, only the part near the other matters.
+        let near = pivots[0].distance(pivots[1]) + second.outer_radius + shift.length();
+        let turning = a.sweep.min(a.turn.length() * near + a.pushed) + b.sweep;
+        let tolerance = Sweep::tolerance(size, shift);
+        let sweep =
+            Sweep { shift, bend: b.bend - a.bend, pivots, turns: [a.turn, b.turn], tolerance };
+        ContactPair {
+            scene: self,
+            bodies,
+            colliders,
+            old,
+            size,
+            sweep,
+            turning,
+            reach: margin + turning,
         }
     }
 }
 
-/// Hands each force of the most like of `old`, and of its spares, to the nearest new point, so that
-/// the load that the pair carries is kept when its points change.
+impl ContactPair<'_> {
+    #[inline]
+    fn manifold(&self, Merged { normal, radii, points: found, is_spare }: Merged) -> Manifold {
+        let [first, second] = self.colliders.map(|collider| collider.material);
+        let rotations =
+            self.bodies.map(|body| self.scene.motions[body as usize].rotation.conjugate());
+        let mut points = [Point::default(); 4];
+        for (point, found) in points.iter_mut().zip(found) {
+            [point.first_core, point.second_core] = [0, 1].map(|side| {
+                (rotations[side] * (found.cores[side] - self.sweep.pivots[side])).into()
+            });
+            point.separation = found.gap;
+        }
+        let mut manifold = Manifold {
+            normal: normal.into(),
+            size: self.size,
+            radii,
+            friction: (first.friction + second.friction) / 2.0,
+            restitution: (first.restitution + second.restitution) / 2.0,
+            bodies: self.bodies,
+            count: found.len() as u32,
+            growth: 0.0,
+            touching: false,
+            is_spare,
+            points,
+        };
+        if self.scene.has_growth {
+            manifold.growth =
+                (self.growth(&manifold, 0) + self.growth(&manifold, 1)) / self.scene.seconds;
+        }
+        manifold
+    }
+
+    /// How far growth has moved one side's surface toward the other, on average over the points.
+    /// The shape is taken to be its old self, stretched from the old bounds to the new.
+    fn growth(&self, manifold: &Manifold, side: usize) -> f32 {
+        let body = self.bodies[side] as usize;
+        let record = &self.scene.neighbours.bodies[body];
+        let (Some(old), Some((shape, pose))) = (record.grows_from, &record.shape) else {
+            return 0.0;
+        };
+        let (new, to_shape) = (shape.bounds(), pose.inverse());
+        let toward = if side == 0 { manifold.normal } else { -manifold.normal };
+        let toward = to_shape.rotation * (self.scene.motions[body].rotation.conjugate() * toward);
+        let moved = |point: &Point| {
+            let core = [point.first_core, point.second_core][side];
+            let surface = to_shape.transform_point(core) + toward * manifold.radii[side];
+            let shares = (surface - new.0) / (new.1 - new.0).max(Vec3::splat(f32::MIN_POSITIVE));
+            let [low, high] = [new.0 - old.0, new.1 - old.1];
+            toward.dot(low + (high - low) * shares.clamp(Vec3::ZERO, Vec3::ONE))
+        };
+        manifold.points().iter().map(moved).sum::<f32>() / manifold.count as f32
+    }
+}
+
+/// Hands each force of the `old` manifolds to the nearest new point with a like normal, so that the
+/// load that the pair carries is kept when its points change.
 #[inline]
-fn inherit_warm_start(manifold: &mut Manifold, old: &[Manifold]) {
-    let likeness = |old: &[Manifold]| old[0].normal.dot(manifold.normal);
-    let with_spares = old.chunk_by(|_, next| next.is_spare);
-    let best = with_spares.max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-    let Some(old) = best.filter(|old| old[0].bodies == manifold.bodies && likeness(old) > 0.8)
-    else {
-        return;
-    };
-    manifold.touching = old.iter().any(|old| old.touching);
-    let points = &mut manifold.points[..manifold.count as usize];
-    for before in old.iter().flat_map(Manifold::points).filter(|point| point.force > 0.0) {
-        let distance = |point: &&mut Point| point.second_core.distance_squared(before.second_core);
-        if let Some(point) = points.iter_mut().min_by(|a, b| distance(a).total_cmp(&distance(b))) {
-            point.force += before.force;
-            point.friction += before.friction;
+fn inherit_warm_start(manifolds: &mut [Manifold], old: &[Manifold]) {
+    for old in old {
+        let is_like = |new: &Manifold| {
+            !new.is_spare && new.bodies == old.bodies && new.normal.dot(old.normal) > 0.8
+        };
+        for new in manifolds.iter_mut().filter(|new| is_like(new)) {
+            new.touching |= old.touching;
+        }
+        for before in old.points().iter().filter(|point| point.force > 0.0) {
+            let mut nearest = (f32::MAX, None);
+            for new in manifolds.iter_mut().filter(|new| is_like(new)) {
+                let turned = new.normal.distance_squared(old.normal) * new.size * new.size;
+                for point in &mut new.points[..new.count as usize] {
+                    let square = point.second_core.distance_squared(before.second_core) + turned;
+                    if square < nearest.0 {
+                        nearest = (square, Some(point));
+                    }
+                }
+            }
+            if let Some(point) = nearest.1 {
+                point.force += before.force;
+                point.friction += before.friction;
+            }
         }
     }
 }

@@ -1,9 +1,14 @@
 //! Ray casts at one shape: slabs and half-spaces for polyhedra, quadratics for round shapes, and a
 //! watertight test of signed volumes for triangles.
 
-use glam::{DVec3, Vec3, Vec3A};
+use std::ops::ControlFlow;
 
-use super::collider::{Collider, Form};
+use glam::{DVec3, Mat3A, Vec3, Vec3A};
+
+use super::collider::Collider;
+use super::convex::{Convex, Core};
+use super::form::Form;
+use super::pieces::{Placed, Region};
 use crate::Error;
 use crate::physics::checks::{LARGEST, check_direction, check_range, check_vector};
 use crate::physics::shape::facets::Mesh;
@@ -119,6 +124,19 @@ impl Form {
                 on_cylinder(radius, half_length, origin.as_dvec3(), direction.as_dvec3())
             }
             Form::Mesh(mesh) => on_mesh(mesh, ray),
+            Form::HeightField(_) => on_height_field(self, ray),
+            Form::Compound(compound) => {
+                let line = ray.to_parry();
+                let near = compound.tree.leaves(|node| node.cast_ray(&line, length) < f32::MAX);
+                let hits = near.map(|index| &compound.parts[index as usize]).filter_map(|part| {
+                    let origin = part.axes.mul_transpose_vec3a(origin - part.center);
+                    let direction = part.axes.mul_transpose_vec3a(direction);
+                    let (distance, normal) =
+                        part.form.cast_ray(Ray { origin, direction, length })?;
+                    Some((distance, part.axes * normal))
+                });
+                hits.min_by(|a, b| a.0.total_cmp(&b.0))
+            }
         }?;
         (distance <= length).then(|| (distance, if distance > 0.0 { normal } else { -direction }))
     }
@@ -201,6 +219,25 @@ fn on_mesh(mesh: &Mesh, ray: Ray) -> Option<(f32, Vec3A)> {
     let [a, b, c] = corners(triangle);
     let normal = (b - a).cross(c - a).normalize().as_vec3();
     Some((distance, (normal * -normal.dot(direction).signum()).into()))
+}
+
+fn on_height_field(form: &Form, ray: Ray) -> Option<(f32, Vec3A)> {
+    let axes = Mat3A::IDENTITY;
+    let point = Convex { core: Core::Segment(0.0), axes, center: Vec3A::ZERO, radius: 0.0 };
+    let region = Region { shape: &point, margin: 0.0, shift: ray.direction * ray.length.min(1e5) };
+    let mut nearest = None::<(f32, Vec3A)>;
+    _ = Placed { form, axes, center: -ray.origin }.for_each_piece(region, &mut |piece| {
+        if let Core::Triangle(triangle) = piece.core
+            && let Some(distance) =
+                on_triangle(triangle.corners.map(|at| at.as_dvec3()), ray.direction.as_dvec3())
+            && nearest.is_none_or(|nearest| distance < nearest.0)
+        {
+            nearest =
+                Some((distance, triangle.normal * -triangle.normal.dot(ray.direction).signum()));
+        }
+        ControlFlow::Continue(())
+    });
+    nearest
 }
 
 /// For a ray from the origin, on either side. Two triangles work out the same number for the edge

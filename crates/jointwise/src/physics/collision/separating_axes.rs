@@ -1,14 +1,12 @@
 //! Separating axis tests (SAT): the direction in which two convex cores are farthest apart, or
 //! overlap least.
 //!
-//! The common pairs are worked out directly. The rest go to parry's GJK and EPA.
+//! The common pairs are worked out directly. The rest go to GJK.
 
-use glam::{Mat3A, Vec3, Vec3A};
-use parry3d::query::epa::EPA;
-use parry3d::query::gjk::{self, CsoPoint, GJKResult, VoronoiSimplex};
-use parry3d::shape::SupportMap;
+use glam::{Mat3A, Vec3A};
 
 use super::convex::{Convex, Core};
+use super::gjk;
 use crate::physics::shape::facets::Triangle;
 
 #[derive(Clone, Copy)]
@@ -24,6 +22,13 @@ pub(super) struct SeparatingAxis {
 }
 
 impl SeparatingAxis {
+    /// Along any unit vector, as a guess for a search.
+    #[inline]
+    pub(super) fn along(normal: Vec3A, first: &Convex, second: &Convex) -> Self {
+        let (axis, deepest) = Self::of_face(normal, first.support(normal), second);
+        Self { witness: Some(deepest), ..axis }
+    }
+
     /// Along a face of the first shape that passes through `on_face`, with the deepest point.
     #[inline]
     pub(super) fn of_face(normal: Vec3A, on_face: Vec3A, second: &Convex) -> (Self, Vec3A) {
@@ -89,16 +94,17 @@ pub(super) fn best_cuboid_face(first: &Convex, half: Vec3A, second: &Convex) -> 
 }
 
 /// Tests the twelve directions that `face`, the first box's best, leaves. A later one has to be
-/// better by `slop`, so that the choice does not flicker.
+/// better by `slop`, so that the choice does not flicker. Also gives the best normal and gap.
 pub(super) fn between_cuboids(
     first: &Convex,
     second: &Convex,
     halves: [Vec3A; 2],
     face: SeparatingAxis,
     slop: f32,
-) -> SeparatingAxis {
+) -> (SeparatingAxis, (Vec3A, f32)) {
     let mut best = face;
     let other = best_cuboid_face(second, halves[1], first);
+    let mut widest = if other.gap > face.gap { (-other.normal, other.gap) } else { (face.normal, face.gap) };
     if other.gap > best.gap + slop {
         let witness = other.witness.map(|on_first| on_first - other.normal * other.gap);
         best = SeparatingAxis { normal: -other.normal, witness, ..other };
@@ -112,13 +118,15 @@ pub(super) fn between_cuboids(
         let reach =
             normal.abs().dot(halves[0]) + turn.mul_transpose_vec3a(normal).abs().dot(halves[1]);
         let gap = (normal.dot(offset).abs() - reach) / length;
-        if length > 1e-2 && gap > best_edges.0 {
-            best_edges =
-                (gap, Some((own, theirs, normal * (normal.dot(offset).signum() / length))));
+        if length > 1e-2 && gap > widest.1 {
+            let normal = first.axes * normal * (normal.dot(offset).signum() / length);
+            widest = (normal, gap);
+            if gap > best_edges.0 {
+                best_edges = (gap, Some((own, theirs, normal)));
+            }
         }
     }
-    let (gap, Some((own, theirs, normal))) = best_edges else { return best };
-    let normal = first.axes * normal;
+    let (gap, Some((own, theirs, normal))) = best_edges else { return (best, widest) };
     let edge = |shape: &Convex, half: Vec3A, axis: usize, toward: Vec3A| {
         let middle = half.copysign(shape.to_local(toward)) * (Vec3A::ONE - Vec3A::AXES[axis]);
         (shape.place(middle), shape.axes.col(axis), half[axis])
@@ -127,7 +135,7 @@ pub(super) fn between_cuboids(
         edge(first, halves[0], own, normal),
         edge(second, halves[1], theirs, -normal),
     );
-    SeparatingAxis { normal, gap, witness: Some(far), searched: false }
+    (SeparatingAxis { normal, gap, witness: Some(far), searched: false }, widest)
 }
 
 /// The side of the triangle that the second shape's centre is on.
@@ -167,42 +175,32 @@ pub(super) fn leans_over_neighbour(
     })
 }
 
-/// A core in units of the pair's size, because parry's tolerances are absolute.
-struct Scaled<'a>(&'a Convex<'a>, f32);
-
-impl SupportMap for Scaled<'_> {
-    fn local_support_point(&self, direction: Vec3) -> Vec3 {
-        (self.0.support(direction.into()) * self.1).into()
-    }
-}
-
-/// For any two cores, starting from `guess`, which is also the answer if the search fails.
-pub(super) fn search(
+/// The normal and the gap between two shapes' surfaces, unless they touch. The gap may be less than
+/// their distance. A search starts from the unit vector `guess`.
+pub(super) fn apart(
     first: &Convex,
     second: &Convex,
-    guess: SeparatingAxis,
+    guess: Vec3A,
     size: f32,
-    epa: &mut EPA,
-) -> SeparatingAxis {
-    // The floor under `size` keeps the powers that parry takes of a huge shape within an f32.
-    let size = size.max(1e-5 * first.support(guess.normal).distance(second.support(-guess.normal)));
-    let (a, b) = (Scaled(first, size.recip()), Scaled(second, size.recip()));
-    let (frame, mut simplex) = (parry3d::math::Pose::IDENTITY, VoronoiSimplex::new());
-    simplex.reset(CsoPoint::from_shapes(&frame, &a, &b, guess.normal.into()));
-    let found = match gjk::closest_points(&frame, &a, &b, f32::MAX, true, &mut simplex) {
-        GJKResult::ClosestPoints(near, far, normal) => Some((near, far, normal)),
-        GJKResult::Intersection => epa.closest_points(&frame, &a, &b, &simplex),
+) -> Option<(Vec3A, f32)> {
+    if first.rank() < second.rank() {
+        return apart(second, first, -guess, size).map(|(normal, gap)| (-normal, gap));
+    }
+    let exact = match (first.core, second.core) {
+        (Core::Segment(own), Core::Segment(theirs)) => {
+            Some(between_segments(first, second, [own, theirs]))
+        }
+        (Core::Cuboid(own), Core::Cuboid(theirs)) => {
+            let face = best_cuboid_face(first, own, second);
+            Some(between_cuboids(first, second, [own, theirs], face, 0.0).0)
+        }
+        (Core::Cuboid(half), _) => {
+            Some(best_cuboid_face(first, half, second)).filter(|face| face.witness.is_some())
+        }
+        (Core::Triangle(triangle), _) => Some(triangle_face(first, triangle, second))
+            .filter(|face| face.witness.is_some() && face.gap > 0.0),
         _ => None,
     };
-    let sound = |(near, far, normal): &(Vec3, Vec3, Vec3)| {
-        (far - near).is_finite() && normal.is_normalized()
-    };
-    let Some((near, far, normal)) = found.filter(sound) else { return guess };
-    let gap = normal.dot(far - near) * size;
-    SeparatingAxis {
-        normal: normal.into(),
-        gap,
-        witness: Some((far * size).into()),
-        searched: true,
-    }
+    let axis = exact.or_else(|| gjk::nearest(first, second, guess, size))?;
+    Some((axis.normal, axis.gap - first.radius - second.radius)).filter(|apart| apart.1 > 0.0)
 }

@@ -1,4 +1,4 @@
-//! What collision works out once for a hull or a mesh, and shares with every body that has it.
+//! What collision works out once for a hull, a mesh or a compound, and shares with every body that has it.
 
 use std::sync::{Arc, OnceLock};
 
@@ -6,10 +6,13 @@ use glam::{Vec3, Vec3A};
 use parry3d::bounding_volume::Aabb;
 use parry3d::partitioning::{Bvh, BvhBuildStrategy};
 
+use crate::physics::collision::Compound;
+
 #[derive(Default)]
 pub(crate) struct Facets {
     pub hull: OnceLock<Arc<Hull>>,
     pub mesh: OnceLock<Arc<Mesh>>,
+    pub compound: OnceLock<Arc<Compound>>,
 }
 
 /// A convex polyhedron, about a point well inside it.
@@ -18,6 +21,7 @@ pub(crate) struct Hull {
     pub center: Vec3,
     pub points: Vec<Vec3A>,
     pub faces: Vec<Face>,
+    pub inner_radius: f32,
     pub outer_radius: f32,
 }
 
@@ -49,11 +53,10 @@ impl Hull {
             Face::new(normal, corners.into_iter().map(|index| points[index as usize]).collect())
         });
         let outer_radius = points.iter().map(|point| point.length()).fold(0.0, f32::max);
-        Self { center, faces: faces.collect(), points, outer_radius }
-    }
-
-    pub(crate) fn inner_radius(&self) -> f32 {
-        self.faces.iter().map(|face| face.offset).fold(self.outer_radius, f32::min).max(0.0)
+        let faces: Vec<_> = faces.collect();
+        let inner_radius =
+            faces.iter().map(|face| face.offset).fold(outer_radius, f32::min).max(0.0);
+        Self { center, faces, points, inner_radius, outer_radius }
     }
 }
 
@@ -132,6 +135,22 @@ pub(crate) struct Triangle {
     pub normal: Vec3A,
 }
 
+impl Triangle {
+    /// With its corners measured from `origin`. `beyond` has the far corner of the neighbour across
+    /// each edge.
+    pub(crate) fn new(corners: [Vec3; 3], beyond: [Option<Vec3>; 3], origin: Vec3) -> Self {
+        let normal = normal(&corners, &[0, 1, 2]);
+        let corners = corners.map(Vec3A::from);
+        let edges =
+            [0, 1, 2].map(|edge| (corners[(edge + 1) % 3] - corners[edge]).normalize_or_zero());
+        let wings = [0, 1, 2].map(|edge| {
+            let away = beyond[edge].map_or(Vec3A::ZERO, |far| Vec3A::from(far) - corners[edge]);
+            away.reject_from_normalized(edges[edge]).normalize_or_zero()
+        });
+        Self { corners: corners.map(|corner| corner - Vec3A::from(origin)), edges, wings, normal }
+    }
+}
+
 pub(crate) struct Mesh {
     points: Vec<Vec3>,
     /// Each triangle's corners, then the far corner of its neighbour across each edge.
@@ -157,19 +176,8 @@ impl Mesh {
 
     /// With its corners measured from `origin`, in the mesh's axes.
     pub(crate) fn triangle(&self, index: u32, origin: Vec3) -> Triangle {
-        let corners = self.corners(index).map(|corner| Vec3A::from(corner - origin));
-        let edges =
-            [0, 1, 2].map(|edge| (corners[(edge + 1) % 3] - corners[edge]).normalize_or_zero());
-        let wings = [0, 1, 2].map(|edge| {
-            let far = self.points.get(self.triangles[index as usize][1][edge] as usize);
-            let away = far.map_or(Vec3A::ZERO, |&far| Vec3A::from(far - origin) - corners[edge]);
-            away.reject_from_normalized(edges[edge]).normalize_or_zero()
-        });
-        Triangle {
-            corners,
-            edges,
-            wings,
-            normal: normal(&self.points, &self.triangles[index as usize][0]),
-        }
+        let beyond =
+            self.triangles[index as usize][1].map(|far| self.points.get(far as usize).copied());
+        Triangle::new(self.corners(index), beyond, origin)
     }
 }

@@ -1,6 +1,6 @@
 //! An axis-aligned bounding box (AABB), in the world.
 
-use glam::Vec3A;
+use glam::{Vec3, Vec3A};
 use parry3d::bounding_volume::Aabb;
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -34,6 +34,12 @@ impl Bounds {
     #[inline]
     pub(crate) fn contains(self, other: Self) -> bool {
         (self.low.cmple(other.low) & other.high.cmple(self.high)).all()
+    }
+
+    /// Whether it shares a point with the box that has these corners.
+    #[inline]
+    pub(crate) fn meets(self, low: Vec3, high: Vec3) -> bool {
+        (self.low.cmple(high.into()) & self.high.cmpge(low.into())).all()
     }
 
     #[inline]

@@ -1,0 +1,170 @@
+//! Manifold merging (contact clustering): the contacts of a pair's triangles and parts that share a
+//! normal become one manifold.
+
+use std::ops::Range;
+
+use glam::Vec3A;
+
+use super::manifold_reduction::{ContactPoint, SAME_DEPTH, least_gap, reduce};
+
+/// Patches whose normals have at least this cosine share a manifold.
+const SAME_NORMAL: f32 = 0.9995;
+/// A pair has at most this many normals, for its deepest patches. The rest join one that has at
+/// least the second cosine.
+const MOST_NORMALS: usize = 32;
+const LIKE_NORMAL: f32 = 0.95;
+
+/// The contact of one pair of pieces.
+pub(super) struct Patch {
+    normal: Vec3A,
+    radii: [f32; 2],
+    /// Those of the first piece, if it is a triangle.
+    corners: Option<[Vec3A; 3]>,
+    gap: f32,
+    points: Range<usize>,
+    spares: Range<usize>,
+    /// The index of the deepest patch of its manifold.
+    leader: Option<usize>,
+}
+
+/// The points of one manifold.
+pub(super) struct Merged<'a> {
+    pub normal: Vec3A,
+    pub radii: [f32; 2],
+    pub points: &'a [ContactPoint],
+    pub is_spare: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Patches {
+    list: Vec<Patch>,
+    points: Vec<ContactPoint>,
+    spares: Vec<ContactPoint>,
+    /// The normal and level of each face that the second body slides onto over a seam.
+    floors: Vec<(Vec3A, f32)>,
+    leaders: Vec<usize>,
+    merged: [Vec<ContactPoint>; 2],
+}
+
+impl Patch {
+    #[inline]
+    pub(super) fn new(normal: Vec3A, radii: [f32; 2], corners: Option<[Vec3A; 3]>) -> Self {
+        Self { normal, radii, corners, gap: 0.0, points: 0..0, spares: 0..0, leader: None }
+    }
+
+    /// The cosine between the normals, unless the two roll on different radii.
+    fn likeness(&self, other: &Self) -> f32 {
+        let same =
+            |side: usize| (self.radii[side] - other.radii[side]).abs() <= 1e-4 * self.radii[side];
+        if same(0) && same(1) { self.normal.dot(other.normal) } else { -1.0 }
+    }
+}
+
+impl Patches {
+    #[inline]
+    pub(super) fn clear(&mut self) {
+        self.list.clear();
+        self.points.clear();
+        self.spares.clear();
+        self.floors.clear();
+    }
+
+    #[inline]
+    pub(super) fn add(
+        &mut self,
+        patch: Patch,
+        points: impl Iterator<Item = ContactPoint>,
+        spares: impl Iterator<Item = ContactPoint>,
+    ) {
+        let (first_point, first_spare) = (self.points.len(), self.spares.len());
+        self.points.extend(points);
+        if self.points.len() > first_point {
+            self.spares.extend(spares);
+            self.list.push(Patch {
+                gap: least_gap(&self.points[first_point..]),
+                points: first_point..self.points.len(),
+                spares: first_spare..self.spares.len(),
+                ..patch
+            });
+        }
+    }
+
+    /// Notes that the second body stays above a plane, so that no triangle below it can block it.
+    pub(super) fn hide_below(&mut self, up: Vec3A, level: f32) {
+        if self.floors.len() < MOST_NORMALS && !self.floors.contains(&(up, level)) {
+            self.floors.push((up, level));
+        }
+    }
+
+    /// Gives each manifold to `add`. One that is spare follows the one that it belongs to.
+    #[inline]
+    pub(super) fn merge(&mut self, size: f32, mut add: impl FnMut(Merged)) {
+        if let [Patch { normal, radii, .. }] = self.list[..] {
+            return emit(normal, radii, [&mut self.points, &mut self.spares], size, &mut add);
+        }
+        self.cluster();
+        for &leader in &self.leaders {
+            let [points, spares] = &mut self.merged;
+            points.clear();
+            spares.clear();
+            let (Patch { radii, gap, .. }, mut normal) = (&self.list[leader], Vec3A::ZERO);
+            for patch in self.list.iter().filter(|patch| patch.leader == Some(leader)) {
+                points.extend_from_slice(&self.points[patch.points.clone()]);
+                spares.extend_from_slice(&self.spares[patch.spares.clone()]);
+                if patch.gap <= gap + 1e-4 * size {
+                    normal += patch.normal;
+                }
+            }
+            // The points are in no one plane, so high ones far out must not displace those that bear.
+            if points.len() > 4 {
+                spares.extend(points.extract_if(.., |point| point.gap > gap + SAME_DEPTH * size));
+            }
+            emit(normal.normalize(), *radii, [points, spares], size, &mut add);
+        }
+    }
+
+    /// Gives each patch its leader.
+    fn cluster(&mut self) {
+        self.list.retain(|patch| {
+            let is_below = |&(up, level): &(Vec3A, f32)| {
+                patch.normal.dot(up) < 1.0 - 1e-6
+                    && patch.corners.is_some_and(|all| all.iter().all(|at| up.dot(*at) <= level))
+            };
+            !self.floors.iter().any(is_below)
+        });
+        self.list.sort_unstable_by(|a, b| a.gap.total_cmp(&b.gap));
+        self.leaders.clear();
+        for index in 0..self.list.len() {
+            let likeness =
+                |&leader: &usize| (self.list[leader].likeness(&self.list[index]), leader);
+            let nearest = self.leaders.iter().map(likeness).max_by(|a, b| a.0.total_cmp(&b.0));
+            let is_full = self.leaders.len() == MOST_NORMALS;
+            let least = if is_full { LIKE_NORMAL } else { SAME_NORMAL };
+            self.list[index].leader = match nearest {
+                Some((likeness, leader)) if likeness > least => Some(leader),
+                _ if is_full => None,
+                _ => {
+                    self.leaders.push(index);
+                    Some(index)
+                }
+            };
+        }
+    }
+}
+
+#[inline]
+fn emit(
+    normal: Vec3A,
+    radii: [f32; 2],
+    [points, spares]: [&mut Vec<ContactPoint>; 2],
+    size: f32,
+    add: &mut impl FnMut(Merged),
+) {
+    reduce(points, normal, size);
+    add(Merged { normal, radii, points, is_spare: false });
+    spares.retain(|spare| points.iter().all(|point| point.is_apart(spare, size)));
+    reduce(spares, normal, size);
+    if !spares.is_empty() {
+        add(Merged { normal, radii, points: spares, is_spare: true });
+    }
+}

@@ -1,0 +1,155 @@
+//! Ghost collisions (internal edges) between separate shapes, as in Catto, "Ghost Collisions", 2020.
+//!
+//! A body rests a little way into the ground, and so it meets the edge or the side of the next tile.
+//! Where that edge is only a seam, the contact is made with the tile's face instead.
+
+use glam::Vec3A;
+
+use super::Ray;
+use super::collider::Collider;
+use super::contact_pair::{ContactPair, Findings, Meeting};
+use super::convex::{Convex, Core};
+use super::manifold_clipping::Clipper;
+use super::narrow_phase::KEPT_TRAVEL;
+use super::sweep::Sweep;
+use crate::physics::BodyKind;
+use crate::physics::state::Bounds;
+
+/// Faces are flush if they are level to within this many metres, or within this share of gravity
+/// times a step squared, which is what sets how deep a body rests.
+const SKIN: f32 = 1e-3;
+const SKIN_SAG: f32 = 0.35;
+/// A joint between tiles may be this many skins wide.
+const JOINT: f32 = 2.0;
+/// A normal with over this cosine to a face's is that face's.
+const SAME_FACE: f32 = 1.0 - 5e-7;
+/// One with under this cosine blocks a body that slides on the face.
+const BLOCKING: f32 = 0.7;
+/// Ground that falls away by more than this many radians beyond an edge leaves it a real one.
+const RIDGE: f32 = 0.015;
+
+impl ContactPair<'_> {
+    /// How high a step may be and count as none, in metres.
+    pub(super) fn skin(&self) -> f32 {
+        let mut most = 0.1 * self.size;
+        for collider in self.colliders.iter().filter(|it| it.kind == BodyKind::Dynamic) {
+            most = most.min(0.5 * collider.inner_radius);
+        }
+        SKIN.max(SKIN_SAG * self.scene.sag).max(1e-3 * self.size).min(most)
+    }
+
+    /// Replaces the contact in `found` with one along a face, if it is with a seam of that face.
+    #[inline]
+    pub(super) fn smooth_seam(&self, meeting: &Meeting, found: &mut Findings) {
+        let (skin, normal) = (self.skin(), found.clipper.normal);
+        let closing = self.sweep.shift.length() + self.sweep.bend.length() + self.turning;
+        if meeting.start_gap > closing + KEPT_TRAVEL * self.size || is_smooth(meeting.start[0]) {
+            return;
+        }
+        let point = nearest_ground(meeting, &found.clipper, skin);
+        let mut seam = None;
+        for (side, sign) in [(0, 1.0), (1, -1.0)] {
+            let shape = &meeting.shapes[side];
+            let toward = meeting.shapes[1 - side].center;
+            let (own, local) =
+                (shape.to_local(normal * sign), shape.to_local(point - shape.center));
+            let shift = shape.to_local(self.sweep.travel(meeting.share) * sign);
+            let lowest = skin + if side == 0 { 0.0 } else { found.clipper.gap.max(0.0) };
+            shape.for_each_face(toward, |face, offset| {
+                // A body that lands may be expected well below the face, where it will never be.
+                let is_near = offset - face.dot(local) <= lowest + (-face.dot(shift)).max(0.0);
+                let is_other = face.dot(own) < if side == 0 { SAME_FACE } else { BLOCKING };
+                if is_near && is_other && seam.is_none() {
+                    let level = |at: &Convex| offset + (at.axes * face).dot(at.center);
+                    let gap = |shapes: [&Convex; 2]| {
+                        let (up, other) = (shapes[side].axes * face, shapes[1 - side]);
+                        up.dot(other.support(-up)) - other.radius - level(shapes[side])
+                    };
+                    let (before, up) = (gap(meeting.start), shape.axes * face * sign);
+                    if before >= -skin {
+                        let now = gap(meeting.shapes.each_ref());
+                        let is_seam = now >= -skin && self.slides_over(normal, up)
+                            || side == 0 && self.is_flush(meeting, point, normal, up);
+                        seam = is_seam.then_some((up, now, side, level(meeting.start[side])));
+                    }
+                }
+            });
+        }
+        let Some((up, gap, side, level)) = seam else { return };
+        let [first, second] = &meeting.shapes;
+        found.clipper.find_along(first, second, up, gap, JOINT * skin, self.size);
+        if side == 0 {
+            found
+                .patches
+                .hide_below(meeting.displacements[0].rotation.conjugate() * up, level + skin);
+        }
+    }
+
+    /// Whether `normal` would block a body that is moving along a face, not into it.
+    fn slides_over(&self, normal: Vec3A, up: Vec3A) -> bool {
+        let shift = self.sweep.shift;
+        normal.dot(up) < BLOCKING && -normal.dot(shift) > up.dot(shift).abs()
+    }
+
+    /// Whether other ground carries on the first piece's face, beyond the rim that `normal` leans
+    /// over at `point`.
+    fn is_flush(&self, meeting: &Meeting, point: Vec3A, normal: Vec3A, up: Vec3A) -> bool {
+        let Some(outward) = normal.reject_from_normalized(up).try_normalize() else { return false };
+        let (ground, skin) = (&meeting.shapes[0], self.skin());
+        let rim = ground.support(up + outward * 1e-2) - point;
+        let above = point + outward * (rim.dot(outward) + JOINT * skin) + up * (rim.dot(up) + skin);
+        let undo = meeting.displacements[0];
+        let [up, outward] = [up, outward].map(|vector| undo.rotation.conjugate() * vector);
+        let ray = Ray { origin: undo.undo(above), direction: -up, length: 2.0 * skin };
+        self.cast_ray(ray, |_| true).is_some_and(|(distance, beside)| {
+            distance > 0.0 && beside.dot(up) > 0.5 && beside.dot(outward) < RIDGE
+        })
+    }
+
+    /// If a fixed or kinematic surface stands between the second piece and the point that it is
+    /// expected to strike, the sweep that ends on that surface.
+    pub(super) fn deflected_sweep(&self, meeting: &Meeting, clipper: &Clipper) -> Option<Sweep> {
+        let (body, skin) = (meeting.start[1], self.skin());
+        let is_far = self.sweep.travel(meeting.share).length() > 0.5 * body.inner_radius();
+        if !is_far || clipper.candidates.is_empty() {
+            return None;
+        }
+        let point = meeting.displacements[0].undo(nearest_ground(meeting, clipper, skin));
+        let (direction, length) = (point - body.center).normalize_and_length();
+        let ray = Ray { origin: body.center, direction, length };
+        let (distance, up) = self.cast_ray(ray, |other| other.kind != BodyKind::Dynamic)?;
+        let ground = body.center + direction * distance;
+        let height = up.dot(body.support(-up) - ground) - body.radius;
+        let depth = -height.max(0.0) - up.dot(self.sweep.travel(1.0));
+        let is_hidden = distance > 0.0 && up.dot(ground - point) > skin && depth > 0.0;
+        is_hidden.then(|| Sweep { shift: self.sweep.shift + up * depth, ..self.sweep })
+    }
+
+    /// The nearest hit on a `chosen` collider that the second body collides with.
+    fn cast_ray(&self, ray: Ray, chosen: impl Fn(&Collider) -> bool) -> Option<(f32, Vec3A)> {
+        let ray = Ray { origin: ray.origin + self.colliders[1].center, ..ray };
+        let path = Bounds::around(ray.origin, Vec3A::ZERO).swept(ray.direction * ray.length);
+        let near = self.scene.neighbours.of(self.bodies[1], path);
+        let hits = near
+            .filter(|(_, collider)| chosen(collider))
+            .filter_map(|(body, collider)| Some((collider.cast_ray(ray)?, body)));
+        hits.min_by(|a, b| a.0.0.total_cmp(&b.0.0).then(a.1.cmp(&b.1))).map(|hit| hit.0)
+    }
+}
+
+/// Whether it is a triangle whose neighbours in its own mesh settle all of its edges.
+fn is_smooth(shape: &Convex) -> bool {
+    let Core::Triangle(triangle) = shape.core else { return false };
+    triangle.wings.iter().all(|wing| *wing != Vec3A::ZERO && wing.dot(triangle.normal).abs() < 0.3)
+}
+
+/// The middle of the nearest candidates, on the first piece.
+fn nearest_ground(meeting: &Meeting, clipper: &Clipper, skin: f32) -> Vec3A {
+    let least = clipper.candidates.iter().map(|candidate| candidate.gap).fold(f32::MAX, f32::min);
+    let (mut sum, mut count) = (Vec3A::ZERO, 0.0);
+    for candidate in clipper.candidates.iter().filter(|candidate| candidate.gap <= least + skin) {
+        sum += meeting.ground_point(clipper.normal, candidate);
+        count += 1.0;
+    }
+    sum / count
+}
