@@ -30,9 +30,9 @@ mod replay;
 #[cfg(feature = "contacts")]
 mod scenes;
 #[cfg(feature = "contacts")]
-mod sensors;
-#[cfg(feature = "contacts")]
 mod seams;
+#[cfg(feature = "contacts")]
+mod sensors;
 #[cfg(feature = "contacts")]
 mod settling;
 #[cfg(feature = "contacts")]

@@ -73,8 +73,6 @@ fn against_a_slab(mut world: World, body: Body, steps: usize) -> (f32, f32) {
     let (mut hop, mut error) = (0f32, 0.0);
     for _ in 0..steps {
         world.step();
-        let on = std::env::var_os("DBG").is_some(); //DBG
-        if on { let s = world.state(ids[0]).unwrap(); eprintln!("STEP {:.4} {:.3}", s.center, s.velocity); for c in world.contacts().filter(|c| c.normal.y.abs() < 0.9999 && c.force > 0.0) { eprintln!("BAD {c:?}"); } } //DBG
         whole.step();
         let (found, expected) = (world.state(ids[0]).unwrap(), whole.state(ids[1]).unwrap());
         hop = hop.max((found.center.y - expected.center.y).abs());
@@ -93,7 +91,6 @@ fn what_slides_or_rolls_over_tiles_neither_hops_nor_slows() {
         let body = traveller(trial / GROUNDS, size)
             .with_position(start)
             .with_velocity(Vec3::new(speed, 0.0, -start.z));
-        eprintln!("TRIAL {trial}"); //DBG
         let (hop, error) = against_a_slab(tiled(trial % GROUNDS), body, 45);
         caught.extend((hop > 1e-3 || error > 0.02).then_some((
             trial % GROUNDS,
@@ -116,7 +113,6 @@ fn what_lands_near_a_seam_goes_on() {
         let kind = trial / GROUNDS % 2;
         let start = Vec3::new(random.range(0.0, 0.7), 0.3, random.range(-0.3, 0.3));
         let body = traveller(kind, size).with_position(start).with_velocity(velocity);
-        eprintln!("TRIAL {trial}"); //DBG
         let (hop, error) = against_a_slab(tiled(trial % GROUNDS), body, 15);
         caught.extend((hop > 0.01 || error > 0.2).then_some((
             trial % GROUNDS,

@@ -143,9 +143,7 @@ fn a_body_that_clears_an_obstacle_flies_as_if_it_were_not_there() {
         let ids = [&mut alone, &mut world].map(|world| world.add(body.clone()).unwrap());
         world.add(other.with_pose(pose)).unwrap();
         run(&mut alone, 0.7);
-        eprintln!("TRIAL {shot} {clearance} {speed} {spin}"); //DBG
-        for _ in 0..42 { world.step(); if world.contacts().any(|c| c.force > 0.0) { eprintln!("BAD"); } else {eprintln!("STEP");} } //DBG
-        //RUN run(&mut world, 0.7);
+        run(&mut world, 0.7);
         let kick = world.state(ids[1]).unwrap().velocity - alone.state(ids[0]).unwrap().velocity;
         kicked.extend((kick.length() > 1e-3).then_some((shot, clearance, kick.length())));
     }

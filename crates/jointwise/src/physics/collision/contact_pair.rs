@@ -106,7 +106,9 @@ impl ContactPair<'_> {
             share: 0.0,
             start_gap: apart.gap,
         };
-        if apart.gap > self.sweep.tolerance && (self.may_close(normal, gap) || self.may_close(widest.0, widest.1)) {
+        if apart.gap > self.sweep.tolerance
+            && (self.may_close(normal, gap) || self.may_close(widest.0, widest.1))
+        {
             let is_hit = self.advance(&self.sweep, apart, &mut meeting, &mut found.clipper);
             // A path that is blocked before it gets here runs on along what blocked it.
             if is_hit && let Some(sweep) = self.deflected_sweep(&meeting, &found.clipper) {
@@ -123,10 +125,7 @@ impl ContactPair<'_> {
         }
         self.drop_distant(&meeting, &mut found.clipper);
         if !found.clipper.candidates.is_empty() {
-            let dbg = std::env::var_os("DBG").is_some(); //DBG
-            if dbg { eprintln!("{:?} share {} start {normal:.4} {gap:.5} widest {widest:.5?} now {:.4} {:.5} n {} miss {}", self.bodies, meeting.share, found.clipper.normal, found.clipper.gap, found.clipper.candidates.len(), found.is_near_miss); } //DBG
             self.smooth_seam(&meeting, found);
-            if dbg { eprintln!("   -> {:.4} {}", found.clipper.normal, found.clipper.candidates.len()); } //DBG
             self.add_patch(&meeting, found);
         }
         clearance
@@ -138,7 +137,8 @@ impl ContactPair<'_> {
         let holds = |old: &Manifold| {
             old.touching && gap < old.breaking_distance() && normal.dot(old.normal.into()) > 0.99
         };
-        gap < self.sweep.closing(normal) + self.turning + self.doubt() && !self.old.iter().any(holds)
+        gap < self.sweep.closing(normal) + self.turning + self.doubt()
+            && !self.old.iter().any(holds)
     }
 
     /// How far the solver's straight substeps may stray from the sweep's curves.

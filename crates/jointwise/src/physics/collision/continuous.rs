@@ -111,9 +111,9 @@ impl Neighbours<'_> {
     fn clamped_pose(&self, motions: &[Motion], body: u32) -> Option<Pose> {
         let (collider, motion) = (self.collider(body), &motions[body as usize]);
         let path = collider.ball(motion).swept((motion.previous_center - motion.center).into());
-        let (mut first, mut unyielding) = (None::<(f32, u32, Pose)>, false);
+        let (mut first, mut kinds) = (None::<(f32, u32, Pose)>, [false; 3]);
         for (other, obstacle) in self.of(body, path) {
-            unyielding |= obstacle.kind != BodyKind::Dynamic;
+            kinds[obstacle.kind as usize] |= self.gives_way(body, other);
             if self.gives_way(body, other)
                 && let Some((share, pose)) =
                     impact([obstacle, collider], [&motions[other as usize], motion])
@@ -124,8 +124,8 @@ impl Neighbours<'_> {
         }
         let mut pose = first.map(|first| first.2);
         // What is fixed comes last, and so has the last word.
-        if unyielding || pose.is_some() {
-            for kind in [BodyKind::Kinematic, BodyKind::Fixed] {
+        for kind in [BodyKind::Dynamic, BodyKind::Kinematic, BodyKind::Fixed] {
+            if kinds[kind as usize] || pose.is_some() {
                 pose =
                     self.stop_center(motions, body, pose.unwrap_or(motion.pose()), kind).or(pose);
             }
@@ -157,10 +157,12 @@ impl Neighbours<'_> {
         let from = collider.inner_center_at(previous_pose(&motions[body as usize]));
         let to = collider.inner_center_at(end);
         let near = self.of(body, Bounds::around(from, Vec3A::ZERO).swept(to - from));
-        // A solid press would only drive the body on into what it is squeezed against.
-        let stops =
-            |it: &Collider| it.kind == kind && (kind == BodyKind::Fixed || it.inner_radius == 0.0);
-        let hits = near.filter(|(_, obstacle)| stops(obstacle)).filter_map(|(other, obstacle)| {
+        let stops = |&(other, obstacle): &(u32, &Collider)| {
+            let is_wall =
+                kind != BodyKind::Dynamic || obstacle.outer_radius > collider.outer_radius;
+            obstacle.kind == kind && is_wall && self.gives_way(body, other)
+        };
+        let hits = near.filter(stops).filter_map(|(other, obstacle)| {
             let motion = &motions[other as usize];
             let origin = match kind {
                 BodyKind::Fixed => from,
@@ -172,6 +174,11 @@ impl Neighbours<'_> {
             let length = to.distance(origin);
             let (distance, normal) =
                 obstacle.cast_ray(Ray { origin, direction, length }).filter(|hit| hit.0 > 0.0)?;
+            // To put a body out of a thick press would drive it into what it is squeezed against.
+            let is_thick = kind != BodyKind::Fixed && obstacle.inner_radius > collider.inner_radius;
+            if is_thick && obstacle.cast_ray(Ray { origin: to, direction, length: 0.0 }).is_some() {
+                return None;
+            }
             let back = collider.inner_radius / -normal.dot(direction);
             Some((distance / length, other, origin + direction * (distance - back).max(0.0)))
         });

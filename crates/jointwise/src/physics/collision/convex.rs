@@ -115,7 +115,7 @@ impl Convex<'_> {
             Core::Cylinder { radius, half_length } => {
                 (outward(local) * radius).with_y(half_length.copysign(local.y))
             }
-            Core::Hull(hull) => farthest(&hull.points, local),
+            Core::Hull(hull) => hull.farthest(local),
             Core::Triangle(triangle) => farthest(&triangle.corners, local),
         })
     }
@@ -205,7 +205,7 @@ fn cylinder_part(
 
 /// Of the faces that meet at the farthest corner, the one that is squarest to `direction`.
 fn hull_face(hull: &Hull, direction: Vec3A, corners: &mut Vec<Vec3A>) -> Vec3A {
-    let (tip, slack) = (farthest(&hull.points, direction), 5e-3 * hull.outer_radius);
+    let (tip, slack) = (hull.farthest(direction), 5e-3 * hull.outer_radius);
     let mut best = (f32::MIN, &hull.faces[0]);
     for face in &hull.faces {
         let squareness = face.normal.dot(direction);

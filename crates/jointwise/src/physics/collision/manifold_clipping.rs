@@ -5,7 +5,7 @@ use glam::Vec3A;
 use parry3d::query::epa::EPA;
 
 use super::convex::{Convex, Core};
-use super::gjk;
+use super::penetration;
 use super::separating_axes::{self, SeparatingAxis};
 use crate::physics::shape::facets::Triangle;
 
@@ -116,7 +116,7 @@ impl Clipper {
                 let axis = if guess.gap > margin {
                     guess
                 } else {
-                    self.search(first, second, guess, size)
+                    self.search(first, second, guess, margin, size)
                 };
                 if axis.gap <= margin {
                     self.clip_features(first, second, axis, OVERHANG * size, size)
@@ -136,9 +136,10 @@ impl Clipper {
         first: &Convex,
         second: &Convex,
         guess: SeparatingAxis,
+        margin: f32,
         size: f32,
     ) -> SeparatingAxis {
-        let axis = gjk::search(first, second, guess, size, &mut self.epa);
+        let axis = penetration::search(first, second, guess, margin, size, &mut self.epa);
         self.note(axis);
         axis
     }
@@ -180,15 +181,20 @@ impl Clipper {
                 axis
             }
             _ => match hint.map(|hint| SeparatingAxis::along(hint, first, second)) {
-                Some(hinted) if hinted.gap > face.gap => self.search(first, second, hinted, size),
-                _ => self.search(first, second, face, size),
+                Some(hinted) if hinted.gap > face.gap => {
+                    self.search(first, second, hinted, margin, size)
+                }
+                _ => self.search(first, second, face, margin, size),
             },
         };
         if axis.gap <= margin {
             axis = self.clip_features(first, second, axis, OVERHANG * size, size);
             if self.candidates.is_empty() {
                 // Corner faces corner, which none of a box's own directions describes.
-                let axis = self.search(first, second, axis, size);
+                let axis = self.search(first, second, axis, margin, size);
+                if axis.gap > margin {
+                    return axis;
+                }
                 return self.clip_features(first, second, axis, OVERHANG * size, size);
             }
         }
@@ -237,7 +243,7 @@ impl Clipper {
             let overhang = if sheltered { SLOP } else { OVERHANG };
             return self.clip_features(first, second, face, overhang * size, size);
         }
-        let axis = self.search(first, second, face, size);
+        let axis = self.search(first, second, face, margin, size);
         if axis.gap > margin {
             return axis;
         }

@@ -27,6 +27,15 @@ pub(super) struct Patch {
     leader: Option<usize>,
 }
 
+/// The plane of a triangle that holds the second body up in this step.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Floor {
+    pub up: Vec3A,
+    pub level: f32,
+    /// What is within this of the plane is in it.
+    pub skin: f32,
+}
+
 /// The points of one manifold.
 pub(super) struct Merged<'a> {
     pub normal: Vec3A,
@@ -40,8 +49,7 @@ pub(super) struct Patches {
     list: Vec<Patch>,
     points: Vec<ContactPoint>,
     spares: Vec<ContactPoint>,
-    /// The normal and level of each face that the second body slides onto over a seam.
-    floors: Vec<(Vec3A, f32)>,
+    floors: Vec<Floor>,
     leaders: Vec<usize>,
     merged: [Vec<ContactPoint>; 2],
 }
@@ -57,6 +65,16 @@ impl Patch {
         let same =
             |side: usize| (self.radii[side] - other.radii[side]).abs() <= 1e-4 * self.radii[side];
         if same(0) && same(1) { self.normal.dot(other.normal) } else { -1.0 }
+    }
+}
+
+impl Floor {
+    /// Whether the patch is of a triangle that hangs from the plane, and so cannot block the body.
+    fn hides(&self, patch: &Patch) -> bool {
+        let Some(corners) = patch.corners else { return false };
+        let heights = Vec3A::from_array(corners.map(|corner| self.up.dot(corner) - self.level));
+        let hangs = heights.max_element().abs() <= self.skin && heights.min_element() < -self.skin;
+        hangs && patch.normal.dot(self.up) < 1.0 - 1e-6
     }
 }
 
@@ -89,17 +107,18 @@ impl Patches {
         }
     }
 
-    /// Notes that the second body stays above a plane, so that no triangle below it can block it.
-    pub(super) fn hide_below(&mut self, up: Vec3A, level: f32) {
-        if self.floors.len() < MOST_NORMALS && !self.floors.contains(&(up, level)) {
-            self.floors.push((up, level));
+    pub(super) fn add_floor(&mut self, floor: Floor) {
+        if self.floors.len() < MOST_NORMALS && !self.floors.contains(&floor) {
+            self.floors.push(floor);
         }
     }
 
     /// Gives each manifold to `add`. One that is spare follows the one that it belongs to.
     #[inline]
     pub(super) fn merge(&mut self, size: f32, mut add: impl FnMut(Merged)) {
-        if let [Patch { normal, radii, .. }] = self.list[..] {
+        if let [Patch { normal, radii, .. }] = self.list[..]
+            && self.floors.is_empty()
+        {
             return emit(normal, radii, [&mut self.points, &mut self.spares], size, &mut add);
         }
         self.cluster();
@@ -125,13 +144,7 @@ impl Patches {
 
     /// Gives each patch its leader.
     fn cluster(&mut self) {
-        self.list.retain(|patch| {
-            let is_below = |&(up, level): &(Vec3A, f32)| {
-                patch.normal.dot(up) < 1.0 - 1e-6
-                    && patch.corners.is_some_and(|all| all.iter().all(|at| up.dot(*at) <= level))
-            };
-            !self.floors.iter().any(is_below)
-        });
+        self.list.retain(|patch| !self.floors.iter().any(|floor| floor.hides(patch)));
         self.list.sort_unstable_by(|a, b| a.gap.total_cmp(&b.gap));
         self.leaders.clear();
         for index in 0..self.list.len() {

@@ -15,6 +15,7 @@ mod manifold_list;
 mod manifold_merging;
 mod manifold_reduction;
 mod narrow_phase;
+mod penetration;
 mod pieces;
 mod queries;
 mod rays;
@@ -40,7 +41,7 @@ pub use rays::ShapeHit;
 
 /// Points within this fraction of a pair's size are speculative contacts, even if they are not
 /// closing.
-const SPECULATIVE_MARGIN: f32 = 0.1;
+const SPECULATIVE_MARGIN: f32 = 0.06;
 /// Pairs in one thread's task.
 const TASK: usize = 512;
 
@@ -173,6 +174,7 @@ impl Collision {
             manifolds: &state.manifolds,
             sag,
             seconds: state.timestep as f32,
+            horizon: 1.0 + 1.0 / state.substeps as f32,
             has_growth: !state.growing.is_empty(),
             budget: Budget::new(limits),
         };

@@ -26,6 +26,8 @@ pub(super) struct Scene<'a> {
     /// Gravity times a step squared, in metres.
     pub sag: f32,
     pub seconds: f32,
+    /// How many steps ahead a contact can act: the last substep slows what would close in the next.
+    pub horizon: f32,
     /// Whether any shape grows in this step.
     pub has_growth: bool,
     pub budget: Budget,
@@ -89,16 +91,16 @@ impl Task {
         }
         pair.travel = (pair.travel + a.travel + b.travel).min(f32::MAX);
         let size = first.size.min(second.size);
-        let closing = a.shift.distance(b.shift) + a.sweep + b.sweep;
+        let travel = a.shift.distance(b.shift) + a.sweep + b.sweep;
         let unyielding = first.kind != BodyKind::Dynamic || second.kind != BodyKind::Dynamic;
         let jolt = if unyielding { a.jolt + b.jolt } else { 0.0 };
         let margin = SPECULATIVE_MARGIN * size + scene.sag + jolt;
-        if pair.clearance - pair.travel > margin + closing {
+        if pair.clearance - pair.travel > margin + travel {
             return false;
         }
-        if pair.travel + closing < KEPT_TRAVEL * size {
+        if pair.travel + travel < KEPT_TRAVEL * size {
             // A gap that may close now has to be looked at: the bodies may pass each other.
-            let closing = closing + a.bend.distance(b.bend);
+            let closing = (travel + 2.0 * a.bend.distance(b.bend)) * scene.horizon;
             let is_open =
                 |old: &Manifold| old.points().iter().all(|point| point.separation > closing);
             if old.iter().all(|old| old.touching || old.is_spare || is_open(old)) {
@@ -147,15 +149,16 @@ impl Scene<'_> {
     ) -> ContactPair<'a> {
         let [first, second] = colliders;
         let (a, b) = (&first.prediction, &second.prediction);
-        let (shift, size) = (b.shift - a.shift, second.size);
+        let (shift, size) = ((b.shift - a.shift) * self.horizon, second.size);
         let pivots =
             bodies.map(|body| Vec3A::from(self.motions[body as usize].center) - second.center);
         // Of a large body that turns, only the part near the other matters.
         let near = pivots[0].distance(pivots[1]) + second.outer_radius + shift.length();
-        let turning = a.sweep.min(a.turn.length() * near + a.pushed) + b.sweep;
+        let turning = (a.sweep.min(a.turn.length() * near + a.pushed) + b.sweep) * self.horizon;
         let tolerance = Sweep::tolerance(size, shift);
-        let sweep =
-            Sweep { shift, bend: b.bend - a.bend, pivots, turns: [a.turn, b.turn], tolerance };
+        let bend = (b.bend - a.bend) * (self.horizon * self.horizon);
+        let turns = [a.turn * self.horizon, b.turn * self.horizon];
+        let sweep = Sweep { shift, bend, pivots, turns, tolerance };
         ContactPair {
             scene: self,
             bodies,

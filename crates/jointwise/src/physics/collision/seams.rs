@@ -10,6 +10,7 @@ use super::collider::Collider;
 use super::contact_pair::{ContactPair, Findings, Meeting};
 use super::convex::{Convex, Core};
 use super::manifold_clipping::Clipper;
+use super::manifold_merging::Floor;
 use super::narrow_phase::KEPT_TRAVEL;
 use super::sweep::Sweep;
 use crate::physics::BodyKind;
@@ -41,12 +42,33 @@ impl ContactPair<'_> {
     /// Replaces the contact in `found` with one along a face, if it is with a seam of that face.
     #[inline]
     pub(super) fn smooth_seam(&self, meeting: &Meeting, found: &mut Findings) {
-        let (skin, normal) = (self.skin(), found.clipper.normal);
         let closing = self.sweep.shift.length() + self.sweep.bend.length() + self.turning;
         if meeting.start_gap > closing + KEPT_TRAVEL * self.size || is_smooth(meeting.start[0]) {
             return;
         }
-        let point = nearest_ground(meeting, &found.clipper, skin);
+        let (skin, seam) = (self.skin(), self.find_seam(meeting, &found.clipper));
+        if let Some((up, gap)) = seam {
+            let [first, second] = &meeting.shapes;
+            found.clipper.find_along(first, second, up, gap, JOINT * skin, self.size);
+        }
+        // The sides of a solid mesh know nothing of its top, so the top has to hide them.
+        let [ground, body] = meeting.start;
+        if let Core::Triangle(triangle) = ground.core
+            && (seam.is_some() || meeting.share > 0.0 || meeting.start_gap <= skin)
+        {
+            let cos = (meeting.shapes[0].axes * triangle.normal).dot(found.clipper.normal);
+            let up = ground.axes * triangle.normal * cos.signum();
+            let level = up.dot(ground.place(triangle.corners[0]));
+            if cos.abs() > 0.9999 && up.dot(body.support(-up)) - body.radius >= level - skin {
+                found.patches.add_floor(Floor { up, level, skin });
+            }
+        }
+    }
+
+    /// The normal of the face whose seam the contact is with, and the gap along it.
+    fn find_seam(&self, meeting: &Meeting, clipper: &Clipper) -> Option<(Vec3A, f32)> {
+        let (skin, normal) = (self.skin(), clipper.normal);
+        let point = nearest_ground(meeting, clipper, skin);
         let mut seam = None;
         for (side, sign) in [(0, 1.0), (1, -1.0)] {
             let shape = &meeting.shapes[side];
@@ -54,7 +76,7 @@ impl ContactPair<'_> {
             let (own, local) =
                 (shape.to_local(normal * sign), shape.to_local(point - shape.center));
             let shift = shape.to_local(self.sweep.travel(meeting.share) * sign);
-            let lowest = skin + if side == 0 { 0.0 } else { found.clipper.gap.max(0.0) };
+            let lowest = skin + if side == 0 { 0.0 } else { clipper.gap.max(0.0) };
             shape.for_each_face(toward, |face, offset| {
                 // A body that lands may be expected well below the face, where it will never be.
                 let is_near = offset - face.dot(local) <= lowest + (-face.dot(shift)).max(0.0);
@@ -70,19 +92,12 @@ impl ContactPair<'_> {
                         let now = gap(meeting.shapes.each_ref());
                         let is_seam = now >= -skin && self.slides_over(normal, up)
                             || side == 0 && self.is_flush(meeting, point, normal, up);
-                        seam = is_seam.then_some((up, now, side, level(meeting.start[side])));
+                        seam = is_seam.then_some((up, now));
                     }
                 }
             });
         }
-        let Some((up, gap, side, level)) = seam else { return };
-        let [first, second] = &meeting.shapes;
-        found.clipper.find_along(first, second, up, gap, JOINT * skin, self.size);
-        if side == 0 {
-            found
-                .patches
-                .hide_below(meeting.displacements[0].rotation.conjugate() * up, level + skin);
-        }
+        seam
     }
 
     /// Whether `normal` would block a body that is moving along a face, not into it.
@@ -100,9 +115,13 @@ impl ContactPair<'_> {
         let above = point + outward * (rim.dot(outward) + JOINT * skin) + up * (rim.dot(up) + skin);
         let undo = meeting.displacements[0];
         let [up, outward] = [up, outward].map(|vector| undo.rotation.conjugate() * vector);
-        let ray = Ray { origin: undo.undo(above), direction: -up, length: 2.0 * skin };
-        self.cast_ray(ray, |_| true).is_some_and(|(distance, beside)| {
-            distance > 0.0 && beside.dot(up) > 0.5 && beside.dot(outward) < RIDGE
+        // The probe may fall in a joint that runs on from a corner.
+        [0.0, JOINT, -JOINT].into_iter().any(|aside| {
+            let origin = undo.undo(above) + up.cross(outward) * (aside * skin);
+            let hit = self.cast_ray(Ray { origin, direction: -up, length: 2.0 * skin }, |_| true);
+            hit.is_some_and(|(distance, beside)| {
+                distance > 0.0 && beside.dot(up) > 0.5 && beside.dot(outward) < RIDGE
+            })
         })
     }
 

@@ -104,7 +104,8 @@ pub(super) fn between_cuboids(
 ) -> (SeparatingAxis, (Vec3A, f32)) {
     let mut best = face;
     let other = best_cuboid_face(second, halves[1], first);
-    let mut widest = if other.gap > face.gap { (-other.normal, other.gap) } else { (face.normal, face.gap) };
+    let mut widest =
+        if other.gap > face.gap { (-other.normal, other.gap) } else { (face.normal, face.gap) };
     if other.gap > best.gap + slop {
         let witness = other.witness.map(|on_first| on_first - other.normal * other.gap);
         best = SeparatingAxis { normal: -other.normal, witness, ..other };
@@ -201,6 +202,6 @@ pub(super) fn apart(
             .filter(|face| face.witness.is_some() && face.gap > 0.0),
         _ => None,
     };
-    let axis = exact.or_else(|| gjk::nearest(first, second, guess, size))?;
+    let axis = exact.or_else(|| gjk::nearest(first, second, guess, f32::MAX, size))?;
     Some((axis.normal, axis.gap - first.radius - second.radius)).filter(|apart| apart.1 > 0.0)
 }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use glam::{Vec3, Vec3A};
+use glam::{Vec3, Vec3A, Vec4};
 use parry3d::bounding_volume::Aabb;
 use parry3d::partitioning::{Bvh, BvhBuildStrategy};
 
@@ -20,6 +20,8 @@ pub(crate) struct Hull {
     /// That point, in the shape's frame.
     pub center: Vec3,
     pub points: Vec<Vec3A>,
+    /// Their x, y and z, four at a time. The last repeats to fill its four.
+    quads: Vec<[Vec4; 3]>,
     pub faces: Vec<Face>,
     pub inner_radius: f32,
     pub outer_radius: f32,
@@ -56,7 +58,27 @@ impl Hull {
         let faces: Vec<_> = faces.collect();
         let inner_radius =
             faces.iter().map(|face| face.offset).fold(outer_radius, f32::min).max(0.0);
-        Self { center, faces, points, inner_radius, outer_radius }
+        let quad = |four: &[Vec3A], axis: usize| {
+            Vec4::from_array([0, 1, 2, 3].map(|lane| four[lane.min(four.len() - 1)][axis]))
+        };
+        let quads = points.chunks(4).map(|four| [0, 1, 2].map(|axis| quad(four, axis))).collect();
+        Self { center, faces, points, quads, inner_radius, outer_radius }
+    }
+
+    /// The corner that lies farthest along `direction`.
+    #[inline]
+    pub(crate) fn farthest(&self, direction: Vec3A) -> Vec3A {
+        let (mut heights, mut corners) = (Vec4::MIN, [Vec4::ZERO; 3]);
+        for quad in &self.quads {
+            let height = quad[0] * direction.x + quad[1] * direction.y + quad[2] * direction.z;
+            let is_higher = height.cmpgt(heights);
+            heights = Vec4::select(is_higher, height, heights);
+            corners = [0, 1, 2].map(|axis| Vec4::select(is_higher, quad[axis], corners[axis]));
+        }
+        let lane = heights.cmpeq(Vec4::splat(heights.max_element())).bitmask().trailing_zeros()
+            as usize
+            % 4;
+        Vec3A::new(corners[0][lane], corners[1][lane], corners[2][lane])
     }
 }
 
