@@ -193,6 +193,7 @@ impl ContactPair<'_> {
             restitution: (first.restitution + second.restitution) / 2.0,
             bodies: self.bodies,
             count: found.len() as u32,
+            rolling: glam::Vec3::ZERO,
             growth: 0.0,
             touching: false,
             is_spare,
@@ -237,6 +238,9 @@ fn inherit_warm_start(manifolds: &mut [Manifold], old: &[Manifold]) {
         };
         for new in manifolds.iter_mut().filter(|new| is_like(new)) {
             new.touching |= old.touching;
+        }
+        if let Some(new) = manifolds.iter_mut().find(|new| is_like(new)) {
+            new.rolling += old.rolling;
         }
         for before in old.points().iter().filter(|point| point.force > 0.0) {
             let mut nearest = (f32::MAX, None);

@@ -5,8 +5,8 @@ use glam::Vec3;
 use super::contact_constraint::{ContactConstraint, Row, couplings, with_rows};
 use super::friction::{Patch, Rolling, Surfaces};
 use super::graph_colouring::{Batch, Edge};
-use super::refinement::{LEVEL, Strain, buckling};
 use super::solver_bodies::{SolverBody, gather};
+use super::strain::{ALLOWED_OVERLAP, LEVEL, Strain, buckling};
 use super::substep::{Half, Substep};
 use crate::physics::state::{Manifold, Point};
 use crate::simd::{Lanes, MAX_WIDTH, Mask, Vec3s};
@@ -21,9 +21,7 @@ const MOST_GROWTH: f32 = 3.0;
 const EASING_TIME: f32 = 0.1;
 /// A round surface touches over a spot of this share of its radius, whose friction resists spin.
 const SPOT: f32 = 0.05;
-/// An overlap of over this share of the pair's size calls for more refinement.
-const ALLOWED_OVERLAP: f32 = 0.04;
-/// Past this many doublings it must also be growing: that of a wedged body never opens.
+/// Past this many doublings, an overlap must be growing or loaded to call for more: that of a wedged body never opens.
 const OVERLAP_DOUBLINGS: u8 = 2;
 
 pub(super) struct Contacts<F> {
@@ -45,7 +43,7 @@ impl ContactOutcome {
     #[inline]
     pub(super) fn store(&self, manifold: &mut Manifold) {
         let gap = if manifold.touching { manifold.breaking_distance() } else { 0.0 };
-        manifold.touching = false;
+        (manifold.touching, manifold.rolling) = (false, Vec3::from_slice(&self.rolling));
         for (index, point) in manifold.points.iter_mut().enumerate().take(manifold.count as usize) {
             (point.friction, point.force) =
                 (Vec3::from_slice(&self.forces[index]), self.forces[index][3]);
@@ -112,7 +110,7 @@ impl<F: Lanes> Contacts<F> {
             [radii[0], radii[1], friction, restitution]
         });
         let (rolling_torque, growth) =
-            gather::<F>(|lane| Vec3::ZERO.extend(sources[lane].growth).into());
+            gather::<F>(|lane| sources[lane].rolling.extend(sources[lane].growth).into());
         let (poses, bodies) =
             (batch.poses::<F>(solver_bodies), batch.free_velocities::<F>(solver_bodies));
         let is_round = (first_radius + second_radius).gt(F::zero()).any();
@@ -278,20 +276,24 @@ impl<F: Lanes> Contacts<F> {
                 for (batch, constraint) in batches.iter().zip(&self.constraints) {
                     let bodies = batch.velocities::<F>(solver_bodies);
                     let masses = [bodies[0].inverse_mass, bodies[1].inverse_mass];
-                    let (error, buckling, load) = with_rows!(rows = &mut self.rows[constraint.rows.clone()] => {
+                    let (gap, buckling, load) = with_rows!(rows = &mut self.rows[constraint.rows.clone()] => {
                         constraint.fill_outcomes(rows, batch, substep, outcomes);
                         constraint.strain(rows, masses, substep)
                     });
+                    let overlap = gap / (constraint.size * ALLOWED_OVERLAP);
+                    let easing = constraint.is_easing().bits();
                     for lane in 0..batch.len.min(F::WIDTH) {
                         let strain = Strain {
-                            error: substep.rescale(error.lane(lane)),
-                            buckling: substep.rescale(buckling.lane(lane)),
+                            overlap: overlap.lane(lane),
+                            gap: gap.lane(lane),
+                            buckling: buckling.lane(lane),
+                            ..Strain::default()
                         };
                         for body in batch.pair(lane) {
                             let body = &mut solver_bodies[body as usize];
                             body.strain = body.strain.max(strain);
                             body.is_held |= load.lane(lane) > 0.0;
-                            body.is_eased |= constraint.is_easing().bits() >> lane & 1 != 0;
+                            body.is_eased |= easing >> lane & 1 != 0;
                         }
                     }
                 }
@@ -396,7 +398,7 @@ impl<F: Lanes> ContactConstraint<F> {
         }
     }
 
-    /// The two parts of [`Strain`], and the impulse along the normal over the step.
+    /// The gap and the buckling of [`Strain`], and the impulse along the normal over the step.
     #[inline(always)]
     fn strain<const N: usize>(
         &self,
@@ -405,7 +407,7 @@ impl<F: Lanes> ContactConstraint<F> {
         substep: &Substep,
     ) -> (F, F, F) {
         let (zero, halves) = (F::zero(), (2 * substep.count) as f32);
-        let compliance = substep.contact(Half::First).compliance();
+        let compliance = substep.sag(substep.contact(Half::First));
         let (allowed, coupling) = (self.size * ALLOWED_OVERLAP, couplings(rows));
         let wedged = substep.doublings >= OVERLAP_DOUBLINGS;
         let most = if wedged { allowed } else { F::splat(f32::MAX) };
@@ -432,7 +434,7 @@ impl<F: Lanes> ContactConstraint<F> {
         let weights = steady * inverse_masses[0].max(inverse_masses[1]) / (upright * substep.half);
         let sag = steady * self.inverse_mass * compliance;
         let buckling = buckling(sag, weights, self.size);
-        (worst / allowed, F::select(stacked, buckling, zero), load)
+        (worst, F::select(stacked, buckling, zero), load)
     }
 
     #[inline(always)]

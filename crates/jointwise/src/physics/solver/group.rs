@@ -52,9 +52,10 @@ impl Group {
 
     /// `again` says that this step was already tried on a lower rung.
     pub(super) fn solve(&mut self, isa: Isa, state: &State, again: bool) {
-        let is_direct = self.refinement.is_direct();
-        let doublings =
-            if is_direct { direct::doublings(&self.regions[0], state) } else { self.refinement.0 };
+        let mut doublings = self.refinement.doublings();
+        if self.refinement.is_direct() {
+            doublings += direct::doublings(&self.regions[0], state);
+        }
         let substep = &Substep::new(state, self.refinement, doublings);
         isa.run(Solve { group: self, state, substep, again });
     }
@@ -94,8 +95,8 @@ impl Group {
                         region.constraints::<F>();
                     joints.warm_start(joint_batches, bodies, (index == 0).then_some(0.0));
                     contacts.warm_start(contact_batches, bodies, substep, None);
-                    if again && index == 0 {
-                        joints.allow_initial_errors(substep);
+                    if index == 0 {
+                        joints.note_first_errors(substep, again);
                     }
                 });
             }

@@ -4,11 +4,11 @@
 use glam::Vec3;
 
 use super::energy::Balance;
-use super::joints::structure;
-use super::refinement::{LEVEL, Ladder, Refinement, Strain, Structure, buckling};
+use super::refinement::{Ladder, Refinement};
 use super::reset;
+use super::strain::{LEVEL, Strain, Structure, buckling};
 use super::substep::{Half, Substep};
-use crate::physics::joint_record::{JointRecord, WORLD};
+use crate::physics::joint_record::{JointRecord, UNLIMITED, WORLD};
 use crate::physics::state::{Activity, Manifold, Motion, SleepThreshold, State};
 use crate::simd::{Lanes, Scalar};
 
@@ -22,7 +22,10 @@ pub(super) struct Ties {
     /// Those that joints alone close, and the joints to bodies that cannot give way.
     joint_loops: u32,
     pins: u32,
-    pub structure: Structure,
+    /// Its joints, those of them that are ball joints with limits, and the size of the largest.
+    joints: u32,
+    limbs: u32,
+    joint_size: f32,
     /// The least size of the contacts by which it stands on, or under, another dynamic body.
     pub layer: Option<f32>,
     /// Whether a motor or a kinematic body keeps it awake.
@@ -53,7 +56,9 @@ impl Ties {
         self.joint_loops += other.joint_loops;
         self.pins += other.pins;
         self.layer = self.layer.into_iter().chain(other.layer).reduce(f32::min);
-        self.structure = self.structure.max(other.structure);
+        self.joints += other.joints;
+        self.limbs += other.limbs;
+        self.joint_size = self.joint_size.max(other.joint_size);
         self.is_stirred |= other.is_stirred;
         self.is_driven |= other.is_driven;
         self.is_anchored |= other.is_anchored;
@@ -70,7 +75,9 @@ impl Ties {
             _ => Sockets::Loose,
         };
         Self {
-            structure: structure(record),
+            joints: 1,
+            limbs: u32::from(record.is_socket && record.twist[1].min(record.swing) < UNLIMITED),
+            joint_size: record.size,
             is_stirred: record.drive.velocity != Vec3::ZERO,
             is_driven,
             may_coast: record.friction == 0.0,
@@ -86,6 +93,15 @@ impl Ties {
         let grows = manifold.growth != 0.0;
         let may_coast = manifold.radii != [0.0; 2] || manifold.friction == 0.0;
         Self { is_stirred: grows, is_driven: grows, may_coast, layer, ..Self::default() }
+    }
+
+    fn structure(&self) -> Structure {
+        match self {
+            Self { joints: 0, .. } => Structure::Heap,
+            _ if self.limbs * 3 > self.joints => Structure::Limbs { size: self.joint_size },
+            Self { joint_loops: 0, pins: 0 | 1, .. } => Structure::Machine,
+            _ => Structure::Linkage,
+        }
     }
 
     fn sleep_threshold(&self) -> SleepThreshold {
@@ -181,7 +197,7 @@ impl Islands {
         if !dynamic(member) {
             return;
         }
-        let (root, joints) = (self.find_root(member), u32::from(ties.structure != Structure::Heap));
+        let (root, joints) = (self.find_root(member), ties.joints);
         if dynamic(other) {
             self.ties[other as usize].add(ties);
             let other = self.find_root(other);
@@ -243,10 +259,7 @@ impl Islands {
         let mut start = 0;
         for island in &mut self.islands {
             let size = island.members.end;
-            let Ties { loops, joint_loops, pins, structure, .. } = island.ties;
-            let is_closed = structure == Structure::Machine && (joint_loops > 0 || pins > 1);
-            let structure = if is_closed { Structure::Linkage } else { structure };
-            island.ladder = Ladder::new(size as u32, loops, structure);
+            island.ladder = Ladder::new(size as u32, island.ties.loops, island.ties.structure());
             (island.members, start) = (start..start, start + size);
         }
         reset(&mut self.members, start, 0);

@@ -35,6 +35,8 @@ pub(super) struct JointConstraint<F> {
     /// The part of that which the spring does not pull against yet, and what it loses each second.
     pub allowed_error: Vec3s<F>,
     pub release: Vec3s<F>,
+    /// How far it was open when the step began.
+    pub first_stretch: F,
     /// Of the point constraint: K⁻¹.
     effective_mass: Mat3s<F>,
     /// K⁻¹ Cᵀ: the impulse that a unit angular impulse takes from the point.
@@ -88,6 +90,7 @@ impl<F: Lanes> JointConstraint<F> {
             error: Vec3s::zero(),
             allowed_error: Vec3s::zero(),
             release: Vec3s::zero(),
+            first_stretch: F::zero(),
             effective_mass: nothing,
             coupling: nothing,
             impulse: Vec3s::gather(|lane| records[lane].warm_start.point) * F::splat(substep.half),

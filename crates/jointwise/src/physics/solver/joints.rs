@@ -2,22 +2,15 @@
 
 use glam::Vec3;
 
+use super::angular_constraint::AngularConstraint;
 use super::graph_colouring::{Batch, Edge};
 use super::joint_constraint::JointConstraint;
-use super::refinement::{Strain, Structure};
 use super::solver_bodies::{SolverBody, Velocities};
+use super::strain::{ALLOWED_BEND, ALLOWED_OVERRUN, ALLOWED_STRETCH, ALLOWED_TEAR, Strain};
 use super::substep::{Half, Substep};
 use crate::physics::joint_record::{Freedom, JointRecord, UNLIMITED, WarmStartCache};
 use crate::physics::slots::Slots;
 use crate::simd::{Lanes, MAX_WIDTH, Vec3s};
-
-/// A limb's joint may stretch by this share of its size before it calls for more refinement.
-const LIMB_STRETCH: f32 = 0.01;
-/// Any other joint may stretch by this share. More would damp a pendulum.
-const MACHINE_PLAY: f32 = 3e-4;
-/// Where it is locked it may give by this share of that in radians, as a beam's bends add up. It may
-/// pass a limit by the inverse share.
-const LOCK_SHARE: f32 = 0.3;
 
 pub(super) struct Joints<F>(pub Vec<JointConstraint<F>>);
 
@@ -28,9 +21,14 @@ pub(super) struct JointOutcome {
     pub held: [Vec3; 2],
 }
 
-pub(super) fn structure(record: &JointRecord) -> Structure {
-    let is_limited = record.twist[1].min(record.swing) < UNLIMITED;
-    if record.is_socket && is_limited { Structure::Limbs } else { Structure::Machine }
+fn strain(record: &JointRecord, [stretch, bend, overrun, tear]: [f32; 4]) -> Strain {
+    let angular = (bend / ALLOWED_BEND).max(overrun / ALLOWED_OVERRUN);
+    Strain {
+        play: angular.max(stretch / (record.size * ALLOWED_STRETCH)),
+        gap: if record.is_socket { stretch } else { stretch.max(bend * record.size) },
+        tear: tear / (record.size * ALLOWED_TEAR),
+        ..Strain::default()
+    }
 }
 
 #[inline(always)]
@@ -70,15 +68,18 @@ impl<F: Lanes> Joints<F> {
         );
     }
 
-    /// Has the errors that the step starts with close evenly over it. They were left by softer
-    /// springs, and these would snap them shut with energy that the bodies never had.
-    pub(super) fn allow_initial_errors(&mut self, substep: &Substep) {
+    /// Notes the errors that the step starts with. If it is taken `again`, they close evenly over
+    /// it: they were left by softer springs, and these would snap them shut.
+    pub(super) fn note_first_errors(&mut self, substep: &Substep, again: bool) {
         F::enter(
             #[inline(always)]
             || {
                 for joint in &mut self.0 {
-                    joint.allowed_error = joint.error;
-                    joint.release = joint.error * F::splat(substep.step.recip());
+                    joint.first_stretch = joint.stretch();
+                    if again {
+                        joint.allowed_error = joint.error;
+                        joint.release = joint.error * F::splat(substep.step.recip());
+                    }
                 }
             },
         );
@@ -146,23 +147,17 @@ impl<F: Lanes> Joints<F> {
             #[inline(always)]
             || {
                 for (batch, joint) in batches.iter().zip(&self.0) {
-                    let (stretch, give) = joint.errors(batch.velocities(solver_bodies), substep);
+                    let errors = joint.errors(batch.velocities(solver_bodies), substep);
                     let records = sources(batch, edges, records, F::WIDTH);
                     for (lane, record) in records.iter().enumerate().take(batch.len.min(F::WIDTH)) {
-                        let stretch = stretch.lane(lane) / record.size;
-                        let error = match structure(record) {
-                            Structure::Limbs => stretch / LIMB_STRETCH,
-                            _ => stretch.max(give.lane(lane)) / MACHINE_PLAY,
-                        };
+                        let strain = strain(record, errors.map(|error| error.lane(lane)));
                         let child = &solver_bodies[batch.pair(lane)[1] as usize];
                         let outcome = joint.outcome(lane, record, child, substep);
                         let WarmStartCache { twist_slack, swing_slack, .. } = outcome.warm_start;
                         let is_slack = |slack: f32| slack > 0.0 && slack < UNLIMITED;
                         for body in batch.pair(lane) {
                             let body = &mut solver_bodies[body as usize];
-                            body.strain = body
-                                .strain
-                                .max(Strain { error: substep.rescale(error), buckling: 0.0 });
+                            body.strain = body.strain.max(strain);
                             body.is_held = true;
                             body.is_eased |= is_slack(twist_slack) || is_slack(swing_slack);
                         }
@@ -175,15 +170,14 @@ impl<F: Lanes> Joints<F> {
 }
 
 impl<F: Lanes> JointConstraint<F> {
-    /// How far it has stretched, in metres, and given, in radians. After the direct solver these
-    /// are what sweeps would have left under the same impulses.
+    /// How far it has stretched, in metres, and bent and passed a limit, in radians; and how far it
+    /// has torn, in metres. See [`Strain`].
     #[inline(always)]
-    fn errors(&self, mut bodies: [Velocities<F>; 2], substep: &Substep) -> (F, F) {
+    fn errors(&self, mut bodies: [Velocities<F>; 2], substep: &Substep) -> [F; 4] {
+        let AngularConstraint { twist, swing, lock_error, inverse_inertia, .. } = &self.angular;
         if !substep.refinement.is_direct() {
-            let overrun = self.axial.as_ref().map_or(F::zero(), |axial| axial.limit.error());
-            let stop = self.angular.twist.limit.error().max(self.angular.swing.limit.error());
-            let bend = self.angular.lock_error.length() * LOCK_SHARE.recip();
-            return (self.error.length().max(overrun), bend.max(stop * LOCK_SHARE));
+            let overrun = twist.limit.error().max(swing.limit.error());
+            return [self.stretch(), lock_error.length(), overrun, F::zero()];
         }
         for body in &mut bodies {
             (body.linear, body.angular) = (Vec3s::zero(), Vec3s::zero());
@@ -194,9 +188,21 @@ impl<F: Lanes> JointConstraint<F> {
         };
         let turn = self.angular.binding_impulse();
         self.apply_impulse(&mut bodies, point, turn);
-        let compliance = substep.joint(Half::First).compliance();
-        let give = (self.angular.inverse_inertia * turn).length() * LOCK_SHARE.recip();
-        (self.parting(&bodies).length() * compliance, give * compliance)
+        let sag = substep.sag(substep.joint(Half::First));
+        [
+            self.parting(&bodies).length() * sag,
+            (*inverse_inertia * self.angular.lock_impulse).length() * sag,
+            (*inverse_inertia * turn).length() * sag,
+            self.stretch() - self.first_stretch,
+        ]
+    }
+
+    #[inline(always)]
+    fn stretch(&self) -> F {
+        match &self.axial {
+            Some(axial) => self.error.length().max(axial.limit.error()),
+            None => self.error.length(),
+        }
     }
 
     #[inline(always)]

@@ -25,6 +25,7 @@ mod normal_block;
 mod refinement;
 mod region;
 mod solver_bodies;
+mod strain;
 mod substep;
 mod verdict;
 

@@ -4,7 +4,7 @@
 use glam::{Quat, Vec3};
 
 use super::graph_colouring::Batch;
-use super::refinement::Strain;
+use super::strain::Strain;
 use crate::physics::state::Motion;
 use crate::simd::{Lanes, MAX_WIDTH, Mat3s, Quats, Vec3s};
 

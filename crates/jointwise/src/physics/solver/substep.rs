@@ -102,13 +102,11 @@ impl Substep {
         if half == Half::First { self.joint } else { Softness::RIGID }
     }
 
-    /// A strain that it found, as the same loads would leave it on the rung of `refinement`.
-    pub(super) fn rescale(&self, strain: f32) -> f32 {
-        if self.refinement.is_direct() {
-            strain * (1 << (2 * self.doublings)) as f32
-        } else {
-            strain
-        }
+    /// The error that a sweep leaves for each m/s that a constraint of `softness` gives in half of
+    /// this substep. For the direct solver, that sweep is at the base count of substeps.
+    pub(super) fn sag(&self, softness: Softness) -> f32 {
+        let doublings = if self.refinement.is_direct() { self.doublings } else { 0 };
+        softness.compliance() * (1 << (2 * doublings)) as f32
     }
 
     /// Half of the substep, faded out where a turn at `angular` is too large for a series. It is

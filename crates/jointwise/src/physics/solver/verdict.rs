@@ -3,7 +3,7 @@
 use super::grouping::Grouping;
 use super::islands::{Island, Islands};
 use super::joints::JointOutcome;
-use super::refinement::{Refinement, Structure};
+use super::refinement::Refinement;
 use crate::physics::joint_record::JointRecord;
 use crate::physics::state::{Activity, SleepState, State};
 use crate::physics::threads;
@@ -42,7 +42,8 @@ pub(super) fn conclude(
     store_constraints(islands, grouping, state);
     store_bodies(islands, grouping, state);
     for island in islands.islands.iter_mut().filter(|island| island.is_unsolved) {
-        island.refinement = island.refinement.max(island.next_refinement());
+        island.refinement =
+            island.ladder.retry(island.refinement, island.strain).unwrap_or(island.refinement);
         (island.strain, island.balance, island.overload) = Default::default();
     }
 }
@@ -128,7 +129,7 @@ fn store_bodies(islands: &mut Islands, grouping: &Grouping, state: &mut State) {
 
 impl Island {
     fn is_overstrained(&self) -> bool {
-        self.ladder.is_overstrained(self.refinement, self.strain)
+        self.ladder.retry(self.refinement, self.strain).is_some()
     }
 
     fn next_refinement(&self) -> Refinement {
@@ -138,10 +139,11 @@ impl Island {
     /// Sets the refinement that one of its bodies asks for in the next step.
     fn pass_on(&self, next: Refinement, sleep: &mut SleepState) {
         let steps = if self.refinement.is_direct() { DIRECT_STEPS } else { 0 };
-        let is_steady = self.ties.layer.is_some() || self.ties.structure >= Structure::Machine;
+        let is_steady = self.ties.layer.is_some() || self.ladder.is_machine();
         let steps = if is_steady { STEADY_STEPS } else { steps };
-        let waits = next < self.refinement && sleep.slack_steps < steps;
-        sleep.refinement = if waits { self.refinement.0 } else { next.0 };
+        let now = self.refinement.min(Refinement::DIRECT);
+        let waits = next < now && sleep.slack_steps < steps;
+        sleep.refinement = if waits { now.0 } else { next.0 };
         sleep.slack_steps = if waits { sleep.slack_steps + 1 } else { 0 };
     }
 }

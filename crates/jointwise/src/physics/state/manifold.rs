@@ -18,6 +18,8 @@ pub(crate) struct Manifold {
     pub restitution: f32,
     pub bodies: [u32; 2],
     pub count: u32,
+    /// The torque against rolling and spin on the second body, in the last substep.
+    pub rolling: Vec3,
     /// How fast the gap closes in this step because a shape grows, in m/s. The points are those of
     /// the grown shape, so the gap that the step starts with is wider by this times the step.
     pub growth: f32,

@@ -24,7 +24,7 @@ use rows::JointPass;
 const MOST_ROUNDS: usize = 6;
 /// An arm that swings by more radians than this in a substep loses energy, so there are more of them.
 const LONGEST_SWING: f32 = 0.07;
-const MOST_DOUBLINGS: u8 = 3;
+const MOST_DOUBLINGS: u8 = 2;
 
 /// Of the substeps, for the one island of `region`.
 pub(super) fn doublings(region: &Region, state: &State) -> u8 {

@@ -39,6 +39,7 @@ pub(super) fn manifold(state: &State, stored: &form::Manifold) -> Checked<Manifo
         restitution,
         bodies,
         count,
+        rolling: Vec3::ZERO,
         growth: 0.0,
         touching,
         is_spare,

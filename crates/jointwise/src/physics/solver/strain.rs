@@ -1,0 +1,82 @@
+//! Strain: the errors that a step has left, against those that its island is allowed.
+
+use crate::simd::Lanes;
+
+/// Bodies may overlap by this share of the pair's size.
+pub(super) const ALLOWED_OVERLAP: f32 = 0.04;
+/// A machine's joint may stretch by this share of its size. More would damp a pendulum.
+pub(super) const ALLOWED_STRETCH: f32 = 3e-4;
+/// It may give by this many radians where it is locked, as a beam's bends add up, and pass a limit
+/// by this many.
+pub(super) const ALLOWED_BEND: f32 = 1e-4;
+pub(super) const ALLOWED_OVERRUN: f32 = 1e-3;
+/// Limbs may part or overlap by this share of the size of their largest joint, and the smallest by
+/// this many times what other bodies may.
+const LIMB_GAP: f32 = 0.012;
+const LIMB_OVERLAP: f32 = 16.0;
+/// In one step of the direct solver, a joint may open by this share of its size.
+pub(super) const ALLOWED_TEAR: f32 = 0.003;
+/// The least cosine between a normal and gravity, for one body to stand on another.
+pub(super) const LEVEL: f32 = 0.995;
+
+/// What holds an island together.
+#[derive(Clone, Copy, Default)]
+pub(super) enum Structure {
+    #[default]
+    Heap,
+    /// Many of its joints are ball joints with limits. They may give a little, as flesh does.
+    Limbs {
+        /// That of its largest joint, in metres.
+        size: f32,
+    },
+    Machine,
+    /// A machine whose joints close a loop, as a bridge's do through the ground. The least stretch
+    /// may move it far.
+    Linkage,
+}
+
+/// The worst errors, as shares of what is allowed. After the direct solver all but `tear` are those
+/// that sweeps at the base count of substeps would have left under the same loads.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Strain {
+    /// Of a contact, and of a joint as part of a machine.
+    pub overlap: f32,
+    pub play: f32,
+    /// Of either, in metres.
+    pub gap: f32,
+    /// The load of a stack, against that under which its soft contacts would let it buckle.
+    pub buckling: f32,
+    /// What a joint has opened in spite of the direct solver, as its bodies turned too fast.
+    pub tear: f32,
+}
+
+impl Strain {
+    #[inline]
+    pub(super) fn max(self, other: Self) -> Self {
+        let max = |own: f32, other: f32| if other > own { other } else { own };
+        Self {
+            overlap: max(self.overlap, other.overlap),
+            play: max(self.play, other.play),
+            gap: max(self.gap, other.gap),
+            buckling: max(self.buckling, other.buckling),
+            tear: max(self.tear, other.tear),
+        }
+    }
+
+    /// Over 1, the step is taken again.
+    pub(super) fn error(self, structure: Structure) -> f32 {
+        match structure {
+            Structure::Limbs { size } => {
+                (self.gap / (size * LIMB_GAP)).max(self.overlap / LIMB_OVERLAP)
+            }
+            _ => self.overlap.max(self.play),
+        }
+    }
+}
+
+/// For [`Strain::buckling`]: the lowest contact of a column of `layers` sinks by `sag`, and each
+/// layer is twice `size` high. It buckles at sag × layers² = 2.6 × size (Greenhill, 1881).
+#[inline(always)]
+pub(super) fn buckling<F: Lanes>(sag: F, layers: F, size: F) -> F {
+    sag * layers * layers / (size * 1.6)
+}
