@@ -184,7 +184,6 @@ fn a_body_with_a_new_mass_moves_as_one_that_was_made_with_it() {
 }
 
 #[test]
-#[ignore = "waits for the limit on contacts"]
 fn a_refused_step_moves_nothing_and_the_world_goes_on_once_the_cause_is_gone() {
     let (mut world, table, _) = cup_on_table(BodyKind::Kinematic);
     world.move_to(table, Pose::new(Vec3::X * 0.01, Quat::IDENTITY)).unwrap();

@@ -37,7 +37,7 @@ fn a_rig_and_a_clip_open_whole() {
 /// The bodies of each kept world that nothing acts on but gravity and their loads, or that nothing
 /// moves, by their places in the recording.
 fn untouched(name: &str) -> &'static [usize] {
-    if name == "world" { &[0, 1, 9, 10, 12] } else { &[0] }
+    if name == "world" { &[0, 9, 10, 12] } else { &[0] }
 }
 
 /// Compares with what the release made of `originals::play_on`. Contacts and joints are solved
@@ -60,6 +60,8 @@ fn assert_goes_on(mut world: World, name: &str) {
         let allowed = match (untouched(name).contains(&body), same_level) {
             (true, Some(_)) => [0.0; 4],
             (true, None) => [1e-3; 4],
+            // The box that rests on the floor.
+            (false, _) if (name, body) == ("world", 1) => [1e-4; 4],
             (false, _) => [0.02, 0.05, 0.1, 0.5],
         };
         for (part, allowed) in [0..3, 3..7, 7..10, 10..13].into_iter().zip(allowed) {
