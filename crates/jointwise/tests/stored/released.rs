@@ -62,6 +62,8 @@ fn assert_goes_on(mut world: World, name: &str) {
             (true, None) => [1e-3; 4],
             // The box that rests on the floor.
             (false, _) if (name, body) == ("world", 1) => [1e-4; 4],
+            // The release kicked this box, which falls flat, 29 mm aside.
+            (false, _) if (name, body) == ("world", 8) => [0.03, 0.02, 1e-4, 1e-4],
             (false, _) => [0.02, 0.05, 0.1, 0.5],
         };
         for (part, allowed) in [0..3, 3..7, 7..10, 10..13].into_iter().zip(allowed) {
