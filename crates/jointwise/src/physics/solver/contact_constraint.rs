@@ -45,6 +45,8 @@ pub(super) struct ContactConstraint<F> {
     pub restitution: F,
     /// Whether any lane has rebounded in this substep.
     pub is_struck: bool,
+    /// Whether no lane has had an impulse yet: most speculative contacts never do.
+    pub is_idle: bool,
     pub size: F,
     pub depenetration_speed: F,
     /// How fast gravity and loads close the gap, in m/s².
@@ -139,7 +141,7 @@ pub(super) fn couplings<F: Lanes, const N: usize>(rows: &[Row<F>; N]) -> [[F; N]
 }
 
 impl<F: Lanes> ContactConstraint<F> {
-    /// Works out the arms, separations and couplings, with `left` seconds of the step to go.
+    /// Works out the arms and separations, with `left` seconds of the step to go.
     #[inline(always)]
     pub(super) fn measure<const N: usize>(
         &mut self,
@@ -152,22 +154,37 @@ impl<F: Lanes> ContactConstraint<F> {
         self.surfaces.inverse_inertias = [poses[0].inverse_inertia, poses[1].inverse_inertia];
         self.travel = normal.dot(poses[1].shift - poses[0].shift);
         let gap = self.growth.mul_add(F::splat(left), self.start_gap + self.travel);
-        for point in 0..N {
-            let row = &mut rows[point];
-            let mut responses = [Vec3s::zero(); 2];
+        for row in rows {
             for side in 0..2 {
                 row.arms[side] = axes[side] * row.cores[side];
                 row.levers[side] = row.arms[side].cross(normal);
-                responses[side] = poses[side].inverse_inertia * row.levers[side];
             }
             row.separation = gap + normal.dot(row.arms[1] - row.arms[0]);
+        }
+    }
+
+    /// Works out the couplings of the `chosen` lanes. They change only as the bodies turn.
+    #[inline(always)]
+    pub(super) fn weigh<const N: usize>(&self, rows: &mut [Row<F>; N], chosen: F::Mask) {
+        let [first, second] = self.surfaces.inverse_inertias;
+        for point in 0..N {
+            let responses = [first * rows[point].levers[0], second * rows[point].levers[1]];
             for other in 0..point + 1 {
                 let levers = rows[other].levers;
                 let turning = levers[0].dot(responses[0]) + levers[1].dot(responses[1]);
-                rows[point].coupling[other] = turning + self.inverse_mass;
+                let coupling = turning + self.inverse_mass;
+                let coupling = if other == point { coupling * self.cushion } else { coupling };
+                let kept = &mut rows[point].coupling[other];
+                *kept = F::select(chosen, coupling, *kept);
             }
-            rows[point].coupling[point] *= self.cushion;
         }
+    }
+
+    /// Works out the effective mass of the friction of the `chosen` lanes.
+    #[inline(always)]
+    pub(super) fn weigh_patch(&mut self, chosen: F::Mask) {
+        let mass = self.patch.least_mass(&self.surfaces, self.tangent, self.inverse_mass);
+        self.patch.effective_mass = F::select(chosen, mass, self.patch.effective_mass);
     }
 
     /// The patch under the pressure that the rows have now.
@@ -191,7 +208,6 @@ impl<F: Lanes> ContactConstraint<F> {
         }
         patch.arms =
             [normal.mul_add(radii[0], patch.arms[0]), normal.mul_add(-radii[1], patch.arms[1])];
-        patch.weigh(&self.surfaces, self.tangent, self.inverse_mass);
         patch
     }
 
@@ -210,9 +226,9 @@ impl<F: Lanes> ContactConstraint<F> {
             patch.arms[side] = Vec3s::select(chosen, placed.arms[side], patch.arms[side]);
         }
         patch.radius = F::select(chosen, placed.radius, patch.radius);
-        patch.effective_mass = F::select(chosen, placed.effective_mass, patch.effective_mass);
         let after = patch.wrench(normal, patch.impulse).1;
         self.surfaces.apply(bodies, Vec3s::zero(), [after[0] - before[0], after[1] - before[1]]);
+        self.weigh_patch(chosen);
     }
 
     /// Applies the last half's impulses again, as a first guess.
@@ -301,7 +317,7 @@ impl<F: Lanes> ContactConstraint<F> {
         (aims, bias)
     }
 
-    /// One sweep's share. Gives whether it changed any velocity.
+    /// One sweep's share. Gives whether it may have changed a velocity.
     #[inline(always)]
     pub(super) fn solve<const N: usize>(
         &mut self,
@@ -309,8 +325,17 @@ impl<F: Lanes> ContactConstraint<F> {
         bodies: &mut [Velocities<F>; 2],
         substep: &Substep,
         half: Half,
-    ) {
+    ) -> bool {
         let (mut aims, bias) = self.aims(rows, bodies, substep, half);
+        if self.is_idle {
+            let opening = self.surfaces.normal.dot(bodies[1].linear - bodies[0].linear);
+            for (row, aim) in rows.iter().zip(&aims) {
+                self.is_idle &= !(aim.allowed & row.speed(opening, bodies).lt(aim.speed)).any();
+            }
+            if self.is_idle {
+                return false;
+            }
+        }
         let mut chosen = F::Mask::splat(true);
         let mut pressure = F::zero();
         for round in 0..BLOW_ROUNDS {
@@ -332,6 +357,7 @@ impl<F: Lanes> ContactConstraint<F> {
         if self.is_round {
             self.rolling.solve(&self.surfaces, bodies, pressure);
         }
+        true
     }
 
     /// Whether a manifold of several points has had its impulses changed by as much as `moved`.
@@ -368,7 +394,7 @@ impl<F: Lanes> ContactConstraint<F> {
             }
             free[point] = rows[point].speed(opening, bodies) - aims[point].speed;
             allowed[point] = aims[point].allowed & chosen;
-            pushing[point] = allowed[point] & (sums[point].gt(zero) | free[point].lt(zero));
+            pushing[point] = allowed[point] & sums[point].gt(zero);
             for other in 0..N {
                 free[point] = coupling[point][other].neg_mul_add(sums[other], free[point]);
             }

@@ -6,7 +6,7 @@ use super::contact_constraint::{ContactConstraint, Row, couplings, with_rows};
 use super::friction::{Patch, Rolling, Surfaces};
 use super::graph_colouring::{Batch, Edge};
 use super::solver_bodies::{SolverBody, gather};
-use super::strain::{ALLOWED_OVERLAP, LEVEL, Strain, buckling};
+use super::strain::{ALLOWED_OVERLAP, LEVEL, Strain, WEDGED_DOUBLINGS, buckling};
 use super::substep::{Half, Substep};
 use crate::physics::state::{Manifold, Point};
 use crate::simd::{Lanes, MAX_WIDTH, Mask, Vec3s};
@@ -19,10 +19,10 @@ const DEPENETRATION_RATE: f32 = 2.0;
 const MOST_GROWTH: f32 = 3.0;
 /// Nor faster than would open it in this many seconds: the overlaps of a stack add up.
 const EASING_TIME: f32 = 0.1;
+/// Effective masses are worked out again for bodies that turn by this many radians in a substep.
+const NOTABLE_TURN: f32 = 0.01;
 /// A round surface touches over a spot of this share of its radius, whose friction resists spin.
 const SPOT: f32 = 0.05;
-/// Past this many doublings, an overlap must be growing or loaded to call for more: that of a wedged body never opens.
-const OVERLAP_DOUBLINGS: u8 = 2;
 
 pub(super) struct Contacts<F> {
     pub constraints: Vec<ContactConstraint<F>>,
@@ -59,7 +59,7 @@ impl<F: Lanes> Contacts<F> {
         Self { constraints: Vec::new(), rows: Vec::new() }
     }
 
-    /// Loads the manifolds and warm starts them. Gives whether any may rebound.
+    /// Loads the manifolds. Gives whether any may rebound.
     #[inline(never)]
     pub(super) fn prepare(
         &mut self,
@@ -146,6 +146,7 @@ impl<F: Lanes> Contacts<F> {
             },
             restitution,
             is_struck: false,
+            is_idle: false,
             size,
             depenetration_speed: size * DEPENETRATION_RATE + substep.weight * DEPENETRATION_TIME,
             pull: -normal.dot(batch.relative_acceleration(solver_bodies)),
@@ -162,39 +163,58 @@ impl<F: Lanes> Contacts<F> {
             self.rows.push(row);
         }
         constraint.last_load = constraint.first_load;
+        // Friction is kept only with the load that it had.
+        let is_loaded = constraint.first_load.gt(F::zero());
+        let Rolling { lever, spin_lever, impulse, .. } = &mut constraint.rolling;
+        let resists = is_loaded & (*lever + *spin_lever).gt(F::zero());
+        *impulse = Vec3s::select(resists, *impulse, Vec3s::zero());
+        constraint.is_idle = !is_loaded.any();
         with_rows!(rows = &mut self.rows[constraint.rows.clone()] => {
             constraint.measure(rows, &poses, substep.step);
+            constraint.weigh(rows, F::Mask::splat(true));
             constraint.patch = constraint.placed_patch(rows);
+            constraint.weigh_patch(F::Mask::splat(true));
             constraint.set_frictions(rows, frictions.first_chunk().expect("at most four rows"));
+            constraint.patch.impulse = Vec3s::select(is_loaded, constraint.patch.impulse, Vec3s::zero());
             constraint.allow_first_overlaps(rows, substep);
         });
         constraint
     }
 
-    /// Measures the points where the bodies are now, with `left` seconds of the step to go, and
-    /// starts `half` from the impulses of the half before.
+    /// Applies the impulses of the half before, as a first guess.
     #[inline(never)]
-    pub(super) fn warm_start(
+    pub(super) fn warm_start(&mut self, batches: &[Batch], solver_bodies: &mut [SolverBody]) {
+        F::enter(
+            #[inline(always)]
+            || {
+                for (batch, constraint) in batches.iter().zip(&self.constraints) {
+                    if !constraint.is_idle {
+                        let mut bodies = batch.velocities(solver_bodies);
+                        with_rows!(rows = &mut self.rows[constraint.rows.clone()] =>
+                            constraint.warm_start(rows, &mut bodies));
+                        batch.set_velocities(solver_bodies, bodies);
+                    }
+                }
+            },
+        );
+    }
+
+    /// Measures the points where the bodies have moved, with `left` seconds of the step to go, and
+    /// warm starts the second half.
+    #[inline(never)]
+    pub(super) fn follow(
         &mut self,
         batches: &[Batch],
         solver_bodies: &mut [SolverBody],
         substep: &Substep,
-        moved: Option<f32>,
+        left: f32,
     ) {
         F::enter(
             #[inline(always)]
             || {
                 for (batch, constraint) in batches.iter().zip(&mut self.constraints) {
-                    with_rows!(rows = &mut self.rows[constraint.rows.clone()] => {
-                        if let Some(left) = moved {
-                            constraint.measure(rows, &batch.poses(solver_bodies), left);
-                            constraint.patch = constraint.placed_patch(rows);
-                            constraint.begin_second_half(rows, substep);
-                        }
-                        let mut bodies = batch.velocities(solver_bodies);
-                        constraint.warm_start(rows, &mut bodies);
-                        batch.set_velocities(solver_bodies, bodies);
-                    });
+                    with_rows!(rows = &mut self.rows[constraint.rows.clone()] =>
+                        constraint.begin_second_half(rows, batch, solver_bodies, substep, left));
                 }
             },
         );
@@ -251,10 +271,12 @@ impl<F: Lanes> Contacts<F> {
                 for (batch, constraint) in batches.iter().zip(&mut self.constraints) {
                     let mut bodies = batch.velocities::<F>(solver_bodies);
                     let rows = &mut self.rows[constraint.rows.clone()];
-                    with_rows!(rows = &mut *rows => constraint.solve(rows, &mut bodies, substep, half));
-                    batch.set_velocities(solver_bodies, bodies);
-                    if half == Half::Second {
-                        constraint.end_substep(rows);
+                    if with_rows!(rows = &mut *rows => constraint.solve(rows, &mut bodies, substep, half))
+                    {
+                        batch.set_velocities(solver_bodies, bodies);
+                        if half == Half::Second {
+                            constraint.end_substep(rows);
+                        }
                     }
                 }
             },
@@ -369,7 +391,27 @@ impl<F: Lanes> ContactConstraint<F> {
     }
 
     #[inline(always)]
-    fn begin_second_half<const N: usize>(&mut self, rows: &mut [Row<F>; N], substep: &Substep) {
+    fn begin_second_half<const N: usize>(
+        &mut self,
+        rows: &mut [Row<F>; N],
+        batch: &Batch,
+        solver_bodies: &mut [SolverBody],
+        substep: &Substep,
+        left: f32,
+    ) {
+        self.measure(rows, &batch.poses(solver_bodies), left);
+        self.patch = self.placed_patch(rows);
+        self.release_overlaps(rows, substep);
+        let mut bodies = batch.velocities::<F>(solver_bodies);
+        let turning = bodies[0].angular.length_squared() + bodies[1].angular.length_squared();
+        let turns = turning.gt(F::splat((NOTABLE_TURN * substep.frequency).powi(2)));
+        if turns.any() {
+            self.weigh(rows, turns);
+            self.weigh_patch(turns);
+        }
+        if self.is_idle {
+            return;
+        }
         (self.patch.earlier, self.rolling.earlier) = (self.patch.impulse, self.rolling.impulse);
         let mut load = F::zero();
         for row in &*rows {
@@ -380,11 +422,12 @@ impl<F: Lanes> ContactConstraint<F> {
         let share = ((self.last_load + weight) * MOST_GROWTH / load).min(F::one());
         self.patch.impulse = self.patch.impulse * share;
         self.rolling.impulse = self.rolling.impulse * share;
-        self.release_overlaps(rows, substep);
-        for row in rows {
+        for row in &mut *rows {
             row.earlier = row.impulse;
             row.impulse *= share;
         }
+        self.warm_start(rows, &mut bodies);
+        batch.set_velocities(solver_bodies, bodies);
     }
 
     #[inline(always)]
@@ -409,8 +452,9 @@ impl<F: Lanes> ContactConstraint<F> {
         let (zero, halves) = (F::zero(), (2 * substep.count) as f32);
         let compliance = substep.sag(substep.contact(Half::First));
         let (allowed, coupling) = (self.size * ALLOWED_OVERLAP, couplings(rows));
-        let wedged = substep.doublings >= OVERLAP_DOUBLINGS;
+        let wedged = substep.doublings >= WEDGED_DOUBLINGS;
         let most = if wedged { allowed } else { F::splat(f32::MAX) };
+        let is_unyielding = inverse_masses[0].min(inverse_masses[1]).le(zero);
         let (mut worst, mut load, mut points) = (zero, zero, zero);
         for (point, row) in rows.iter().enumerate() {
             let mut error = zero;
@@ -420,7 +464,8 @@ impl<F: Lanes> ContactConstraint<F> {
             if !substep.refinement.is_direct() {
                 let overlap = (-row.separation - row.allowed_penetration).min(most);
                 let growth = row.first_separation.min(zero) - row.separation;
-                error = overlap.max(growth).max(error.min(-row.separation));
+                let pressed = F::select(is_unyielding, error.min(-row.separation), zero);
+                error = overlap.max(growth).max(pressed);
             }
             worst = worst.max(error * row.presence);
             (load, points) = (load + row.total_impulse, points + row.presence);
@@ -428,7 +473,7 @@ impl<F: Lanes> ContactConstraint<F> {
         let upright = self.surfaces.normal.dot(Vec3s::splat(substep.gravity)).abs();
         let stacked = upright.gt(F::splat(LEVEL * substep.weight))
             & points.gt(F::splat(2.0))
-            & inverse_masses[0].min(inverse_masses[1]).gt(zero);
+            & !is_unyielding;
         // The lesser of two steps' loads leaves blows out.
         let steady = self.first_load.min(load * halves.recip());
         let weights = steady * inverse_masses[0].max(inverse_masses[1]) / (upright * substep.half);

@@ -43,9 +43,9 @@ impl<F: Lanes> Patch<F> {
         }
     }
 
-    /// In the direction in which the patch slides or twists most easily.
+    /// The effective mass in the direction in which the patch slides or twists most easily.
     #[inline(always)]
-    pub(super) fn weigh(&mut self, surfaces: &Surfaces<F>, along: Vec3s<F>, inverse_mass: F) {
+    pub(super) fn least_mass(&self, surfaces: &Surfaces<F>, along: Vec3s<F>, inverse_mass: F) -> F {
         let (normal, beside) = (surfaces.normal, surfaces.normal.cross(along));
         let (mut first, mut second, mut shared, mut twist) =
             (F::zero(), F::zero(), F::zero(), F::zero());
@@ -60,7 +60,7 @@ impl<F: Lanes> Patch<F> {
         }
         // Gershgorin's bound on the larger eigenvalue.
         let sliding = first.max(second) + shared.abs() + inverse_mass;
-        self.effective_mass = reciprocal_or_zero(sliding.max(twist * self.radius * self.radius));
+        reciprocal_or_zero(sliding.max(twist * self.radius * self.radius))
     }
 
     /// The angular impulses that `impulse` gives, less the first's sign.

@@ -15,7 +15,7 @@ pub(super) struct Edge {
     pub turn: u8,
 }
 
-const VARIANTS: u32 = 5;
+const VARIANTS: u32 = 8;
 const TURNS: u8 = 3;
 
 /// A constraint for each lane. Spare lanes repeat a source, between two ends that cannot move.

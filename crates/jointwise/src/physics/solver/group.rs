@@ -94,7 +94,7 @@ impl Group {
                     let (joint_batches, joints, contact_batches, contacts) =
                         region.constraints::<F>();
                     joints.warm_start(joint_batches, bodies, (index == 0).then_some(0.0));
-                    contacts.warm_start(contact_batches, bodies, substep, None);
+                    contacts.warm_start(contact_batches, bodies);
                     if index == 0 {
                         joints.note_first_errors(substep, again);
                     }
@@ -105,7 +105,7 @@ impl Group {
             self.tell(|region, bodies| {
                 let (joint_batches, joints, contact_batches, contacts) = region.constraints::<F>();
                 joints.warm_start(joint_batches, bodies, Some(substep.seconds));
-                contacts.warm_start(contact_batches, bodies, substep, Some(left));
+                contacts.follow(contact_batches, bodies, substep, left);
             });
             self.solve_half::<F>(substep, Half::Second);
         }

@@ -70,7 +70,7 @@ impl Grouping {
                 region.contacts.push(Edge {
                     source: source as u32,
                     solver_bodies,
-                    variant: manifold.count as u8 - 1,
+                    variant: manifold.count as u8 - 1 + if manifold.touching { 0 } else { 4 },
                     turn: turn[0].max(turn[1]),
                 });
             }

@@ -60,7 +60,7 @@ impl<F: Lanes> ContactConstraint<F> {
         for point in 0..N {
             rows[point].blow += blows[point];
         }
-        self.is_struck = true;
+        (self.is_struck, self.is_idle) = (true, false);
         batch.set_velocities(solver_bodies, after);
         for side in 0..2 {
             let mut body = batch.side(solver_bodies, side);

@@ -85,10 +85,10 @@ fn accelerate<F: Lanes>(
     let half = F::splat(substep.half);
     let (acceleration, linear_damping) = side.read::<F>(ACCELERATION);
     let (torque, angular_damping) = side.read::<F>(TORQUE);
+    let turning = Vec3s::select(now.inverse_mass.gt(F::zero()), *inverse_inertia * torque, torque);
     let free = Velocities {
         linear: acceleration.mul_add(half, now.linear) * decay(linear_damping * half),
-        angular: (*inverse_inertia * torque).mul_add(half, now.angular)
-            * decay(angular_damping * half),
+        angular: turning.mul_add(half, now.angular) * decay(angular_damping * half),
         ..now
     };
     side.set_free_velocities(free);

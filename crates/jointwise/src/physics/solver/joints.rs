@@ -6,11 +6,16 @@ use super::angular_constraint::AngularConstraint;
 use super::graph_colouring::{Batch, Edge};
 use super::joint_constraint::JointConstraint;
 use super::solver_bodies::{SolverBody, Velocities};
-use super::strain::{ALLOWED_BEND, ALLOWED_OVERRUN, ALLOWED_STRETCH, ALLOWED_TEAR, Strain};
+use super::strain::{
+    ALLOWED_BEND, ALLOWED_OVERRUN, ALLOWED_STRETCH, ALLOWED_TEAR, Strain, WEDGED_DOUBLINGS,
+};
 use super::substep::{Half, Substep};
 use crate::physics::joint_record::{Freedom, JointRecord, UNLIMITED, WarmStartCache};
 use crate::physics::slots::Slots;
 use crate::simd::{Lanes, MAX_WIDTH, Vec3s};
+
+/// This share of a wedged limb's lasting stretch counts as strain.
+const WEDGED_SHARE: f32 = 0.25;
 
 pub(super) struct Joints<F>(pub Vec<JointConstraint<F>>);
 
@@ -21,11 +26,18 @@ pub(super) struct JointOutcome {
     pub held: [Vec3; 2],
 }
 
-fn strain(record: &JointRecord, [stretch, bend, overrun, tear]: [f32; 4]) -> Strain {
+fn strain(
+    record: &JointRecord,
+    [stretch, bend, overrun, tear]: [f32; 4],
+    substep: &Substep,
+) -> Strain {
+    // Limbs that are wedged in each other stay a little apart on any rung.
+    let is_wedged = !substep.refinement.is_direct() && substep.doublings >= WEDGED_DOUBLINGS;
+    let gap = if is_wedged { tear.max(stretch * WEDGED_SHARE) } else { stretch };
     let angular = (bend / ALLOWED_BEND).max(overrun / ALLOWED_OVERRUN);
     Strain {
         play: angular.max(stretch / (record.size * ALLOWED_STRETCH)),
-        gap: if record.is_socket { stretch } else { stretch.max(bend * record.size) },
+        gap: if record.is_socket { gap } else { gap.max(bend * record.size) },
         tear: tear / (record.size * ALLOWED_TEAR),
         ..Strain::default()
     }
@@ -150,7 +162,7 @@ impl<F: Lanes> Joints<F> {
                     let errors = joint.errors(batch.velocities(solver_bodies), substep);
                     let records = sources(batch, edges, records, F::WIDTH);
                     for (lane, record) in records.iter().enumerate().take(batch.len.min(F::WIDTH)) {
-                        let strain = strain(record, errors.map(|error| error.lane(lane)));
+                        let strain = strain(record, errors.map(|error| error.lane(lane)), substep);
                         let child = &solver_bodies[batch.pair(lane)[1] as usize];
                         let outcome = joint.outcome(lane, record, child, substep);
                         let WarmStartCache { twist_slack, swing_slack, .. } = outcome.warm_start;
@@ -177,7 +189,8 @@ impl<F: Lanes> JointConstraint<F> {
         let AngularConstraint { twist, swing, lock_error, inverse_inertia, .. } = &self.angular;
         if !substep.refinement.is_direct() {
             let overrun = twist.limit.error().max(swing.limit.error());
-            return [self.stretch(), lock_error.length(), overrun, F::zero()];
+            let stretch = self.stretch();
+            return [stretch, lock_error.length(), overrun, stretch - self.first_stretch];
         }
         for body in &mut bodies {
             (body.linear, body.angular) = (Vec3s::zero(), Vec3s::zero());

@@ -84,7 +84,11 @@ impl Ladder {
 
     /// The rung for the step after one that ended with `strain`.
     pub(super) fn next(self, now: Refinement, strain: Strain) -> Refinement {
-        let for_error = self.wanted(now, strain.error(self.structure), self.most[0]);
+        let mut for_error = self.wanted(now, strain.error(self.structure), self.most[0]);
+        if matches!(self.structure, Structure::Limbs { .. }) {
+            // The direct solver strains wedged limbs so hard that they would never leave it.
+            for_error = for_error.min(Refinement(self.most[0]));
+        }
         for_error.max(self.wanted(now, self.slender(strain.buckling), self.most[1]))
     }
 

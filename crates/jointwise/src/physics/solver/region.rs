@@ -19,6 +19,9 @@ use crate::physics::state::{Activity, Motion, State};
 use crate::physics::threads;
 use crate::simd::Lanes;
 
+/// The most angular acceleration that is spread over a step, in rad/s². The most linear is gravity.
+const GENTLE_TURNING: f32 = 10.0;
+
 /// Regions are held in order: those of one side, the cut, and those of the other side.
 #[derive(Default)]
 pub(super) struct Region {
@@ -172,12 +175,37 @@ fn downcast<F: Lanes>(
     kept.downcast_mut().expect("a world keeps one lane type")
 }
 
+/// A kinematic body's velocities change once a step, and a load on it would slip at each change. So
+/// where the changes are gentle they are spread over the step, about the same mean. Gives the
+/// motion that the step starts with, and the accelerations.
+fn ramp(motion: &Motion, state: &State) -> (Motion, [Vec3; 2]) {
+    let (seconds, mut start) = (state.timestep as f32, *motion);
+    if !motion.is_moving() {
+        return (start, [Vec3::ZERO; 2]);
+    }
+    let turn = motion.rotation * motion.previous_rotation.conjugate();
+    let before =
+        [motion.center - motion.previous_center, turn.to_scaled_axis()].map(|step| step / seconds);
+    let gentle = |now: Vec3, before: Vec3, rounding: f32, most: f32| {
+        let change = now - before;
+        let is_gentle = (rounding / seconds..most * seconds).contains(&change.length());
+        if is_gentle && before != Vec3::ZERO { change / seconds } else { Vec3::ZERO }
+    };
+    let rounding = motion.center.length() * 2.0 * f32::EPSILON;
+    let linear = gentle(motion.velocity, before[0], rounding, state.gravity.length());
+    let angular = gentle(motion.spin, before[1], 8.0 * f32::EPSILON, GENTLE_TURNING);
+    start.velocity -= linear * (seconds / 2.0);
+    start.spin -= angular * (seconds / 2.0);
+    (start, [linear, angular])
+}
+
 fn load_body(state: &State, body: u32) -> SolverBody {
     let Some(motion) = state.motions.get(body as usize) else {
         return SolverBody::new(&Motion::default(), Vec3::ZERO, Vec3::ZERO, false);
     };
     if !motion.is_dynamic() {
-        let mut solver_body = SolverBody::new(motion, Vec3::ZERO, Vec3::ZERO, false);
+        let (start, [linear, angular]) = ramp(motion, state);
+        let mut solver_body = SolverBody::new(&start, linear, angular, false);
         solver_body.is_fixed = state.activity[body as usize] == Activity::Idle;
         return solver_body;
     }

@@ -40,7 +40,7 @@ pub(super) const START: usize = 6;
 pub(super) const INERTIA: usize = 7;
 /// With the linear damping.
 pub(super) const ACCELERATION: usize = 8;
-/// With the angular damping.
+/// With the angular damping. For a kinematic body it is the angular acceleration.
 pub(super) const TORQUE: usize = 9;
 /// The velocities before the constraints acted in this half of the substep.
 pub(super) const FREE_VELOCITY: usize = 10;

@@ -16,6 +16,9 @@ const LIMB_GAP: f32 = 0.012;
 const LIMB_OVERLAP: f32 = 16.0;
 /// In one step of the direct solver, a joint may open by this share of its size.
 pub(super) const ALLOWED_TEAR: f32 = 0.003;
+/// From this many doublings on, an overlap counts only if it grows, or is pressed into a body that
+/// cannot give way. That of a wedged body never opens.
+pub(super) const WEDGED_DOUBLINGS: u8 = 2;
 /// The least cosine between a normal and gravity, for one body to stand on another.
 pub(super) const LEVEL: f32 = 0.995;
 
@@ -46,7 +49,7 @@ pub(super) struct Strain {
     pub gap: f32,
     /// The load of a stack, against that under which its soft contacts would let it buckle.
     pub buckling: f32,
-    /// What a joint has opened in spite of the direct solver, as its bodies turned too fast.
+    /// What a joint has opened in this step. In the direct solver, its bodies turned too fast.
     pub tear: f32,
 }
 

@@ -6,8 +6,9 @@
 
 mod block;
 mod cholesky;
+mod exchange;
+mod joint_blocks;
 mod newton;
-mod rows;
 
 use glam::Vec3;
 
@@ -18,8 +19,8 @@ use super::substep::{Half, Substep};
 use crate::physics::state::State;
 use crate::simd::{Lanes, Mask};
 use block::{Block, Grip};
+use joint_blocks::JointPass;
 use newton::Newton;
-use rows::JointPass;
 
 const MOST_ROUNDS: usize = 6;
 /// An arm that swings by more radians than this in a substep loses energy, so there are more of them.
@@ -68,13 +69,13 @@ impl Direct {
             newton.begin(bodies, round == 0);
             exchange_all::<F>(region, bodies, substep, half, &mut |bodies, pair, block| {
                 newton.add(bodies, pair, &block);
-                block.applied
+                Vec3::ZERO
             });
             newton.solve(bodies);
             let mut index = 0;
             let is_stale = exchange_all::<F>(region, bodies, substep, half, &mut |_, _, _| {
                 index += 1;
-                newton.impulse(index - 1)
+                newton.change_of(index - 1)
             });
             if !is_stale {
                 break;
@@ -109,7 +110,7 @@ fn exchange_all<F: Lanes>(
                     motor_goal: joint.angular.motor_goal(substep.joint(half).bias_rate, substep),
                     inverse_masses: [free[0].inverse_mass, free[1].inverse_mass],
                     substep,
-                    half,
+                    softness: substep.joint(half),
                 };
                 for lane in 0..batch.len {
                     let exchange = &mut |block: Block| exchange(bodies, batch.pair(lane), block);
@@ -118,6 +119,7 @@ fn exchange_all<F: Lanes>(
             }
             for (batch, constraint) in contact_batches.iter().zip(&mut contacts.constraints) {
                 let free = batch.free_velocities::<F>(bodies);
+                constraint.is_idle = false;
                 with_rows!(rows = &mut contacts.rows[constraint.rows.clone()] => {
                     let ((aims, bias), before) = (constraint.aims(rows, &free, substep, half), *rows);
                     for lane in 0..batch.len {

@@ -194,10 +194,10 @@ impl Newton {
         }
     }
 
-    /// Of the block that was added at `index`.
-    pub(super) fn impulse(&self, index: usize) -> Vec3 {
+    /// What the block that was added at `index` has added to its impulse.
+    pub(super) fn change_of(&self, index: usize) -> Vec3 {
         let term = &self.terms[index];
-        term.bound.project(term.trial).0.as_vec3()
+        (term.bound.project(term.trial).0 - term.applied).as_vec3()
     }
 
     /// Puts the unbalanced impulses in `step`. Gives whether the factor still holds, and whether
@@ -301,7 +301,7 @@ impl Term {
 
     /// The share of its grip that it has across its impulse.
     fn hardness(&self, share: f64) -> f64 {
-        if self.rows.len() == 1 { share.floor() } else { share }
+        if self.rows.len() == 1 && share < 1.0 { 0.0 } else { share }
     }
 }
 
@@ -313,7 +313,10 @@ fn velocities(body: &SolverBody) -> Vector {
 #[inline]
 fn add_square(factor: &mut Cholesky, term: &Term, row: &[Vector; 2], grip: f64) {
     let add = |block: &mut Matrix, left: &Vector, right: &Vector| {
-        (0..6).for_each(|axis| add_scaled(&mut block[axis], left, right[axis] * grip));
+        let left = left.map(|entry| entry * grip);
+        for (column, &factor) in block.iter_mut().zip(right) {
+            add_scaled(column, &left, factor);
+        }
     };
     for (side, place) in row.iter().zip(term.places) {
         if let Some(block) = factor.diagonal.get_mut(place as usize) {
