@@ -42,7 +42,7 @@ fn a_whirled_ball_keeps_its_speed() {
             world.add_joint(Joint::hinge(body, None, Vec3::ZERO, Vec3::Z)).unwrap();
             run(&mut world, 10.0);
             let share = world.state(body).unwrap().angular_velocity.z / rate;
-            assert!((share - 1.0).abs() < 0.01, "{rate} rad/s on {level}: {share}");
+            assert!((share - 1.0).abs() < 0.005, "{rate} rad/s on {level}: {share}");
         }
     });
 }

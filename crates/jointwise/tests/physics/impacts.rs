@@ -32,6 +32,46 @@ fn a_box_that_drops_flat_lands_where_it_fell() {
 }
 
 #[test]
+fn a_box_that_drops_flat_on_two_tiles_gets_no_spin() {
+    for (offset, restitution) in [(0.0, 0.0), (0.17, 0.0), (0.05, 0.7), (0.19, 0.7)] {
+        let mut world = World::new();
+        for x in [-1.0, 1.0] {
+            let tile = Body::fixed().with_shape(Shape::cuboid(Vec3::splat(2.0)).unwrap());
+            world
+                .add(tile.with_restitution(restitution).with_position(Vec3::new(x, -1.0, 0.0)))
+                .unwrap();
+        }
+        let body = brick(Vec3::splat(0.4)).with_restitution(restitution);
+        let body = world.add(body.with_position(Vec3::new(offset, 2.0, 0.0))).unwrap();
+        run(&mut world, 0.8);
+        let state = world.state(body).unwrap();
+        let (aside, spin) = (state.center.x - offset, state.angular_velocity.length());
+        assert!(
+            aside.abs() < 2e-3 && spin < 0.1,
+            "{offset}, {restitution}: {aside} m, {spin} rad/s"
+        );
+    }
+}
+
+#[test]
+fn a_ball_that_strikes_two_at_once_sends_them_off_alike() {
+    let mut world = weightless();
+    let mut add = |place, speed| {
+        let body = ball(0.1).with_restitution(1.0).with_friction(0.0).with_position(place);
+        world.add(body.with_velocity(Vec3::X * speed)).unwrap()
+    };
+    let balls = [add(Vec3::NEG_X, 5.0), add(Vec3::Z * 0.1, 0.0), add(Vec3::Z * -0.1, 0.0)];
+    run(&mut world, 0.3);
+    // With momentum and energy kept at 30°, the first comes back at a fifth of its speed.
+    let beside = 3f32.sqrt();
+    let expected = [Vec3::NEG_X, Vec3::new(3.0, 0.0, beside), Vec3::new(3.0, 0.0, -beside)];
+    for (ball, expected) in balls.into_iter().zip(expected) {
+        let velocity = world.state(ball).unwrap().velocity;
+        assert!(velocity.distance(expected) < 0.1, "{velocity}");
+    }
+}
+
+#[test]
 fn a_slide_ends_where_friction_says_to_the_millimetre() {
     on_every_level(|_| {
         for speed in [1.0, 5.0, 9.0] {

@@ -59,17 +59,8 @@ fn ragdolls_hold_together_and_come_to_rest() {
                 widest < 0.01 && deepest < 0.01,
                 "seed {seed}: {widest} m apart, {deepest} m deep"
             );
-            assert!(rise < 0.1, "seed {seed} on {level}: energy rose by {rise}");
-            // A raised limb may truly still be sinking against its joint's friction. Nothing else may move.
-            while !all_asleep(&world) {
-                let before = energy(&world);
-                assert!(
-                    worst_rise(&mut world, 1, |_| ()) < 1e-4,
-                    "seed {seed} on {level} twitches"
-                );
-                let sinks = energy(&world) < before - 0.05;
-                assert!(sinks || all_asleep(&world), "seed {seed} on {level} stays awake");
-            }
+            assert!(rise < 0.005, "seed {seed} on {level}: energy rose by {rise}");
+            assert!(all_asleep(&world), "seed {seed} on {level} is still awake");
         }
     });
 }

@@ -139,6 +139,7 @@ impl<F: Lanes> AngularConstraint<F> {
         rotations: [Quats<F>; 2],
         inverse_inertia: Mat3s<F>,
         seconds: f32,
+        substep: &Substep,
     ) {
         let (parent, child) = (rotations[0] * self.frames[0], rotations[1] * self.frames[1]);
         let relative = parent.conjugate() * child;
@@ -157,13 +158,13 @@ impl<F: Lanes> AngularConstraint<F> {
         if self.swing.limit.used {
             let sin = bend.length();
             self.swing.axis = bend * reciprocal_or_zero(sin);
-            self.swing.measure(atan2(sin, cos), &inverse_inertia, seconds);
+            self.swing.measure(atan2(sin, cos), &inverse_inertia, seconds, substep);
         }
         let twist = nearest_turn(atan2(relative.x, relative.w) * 2.0, self.last_twist);
         let limited = self.twist.limit.range[1].lt(F::splat(UNLIMITED));
         if self.twist.limit.used {
             self.last_twist = F::select(hinge & limited, twist, self.last_twist);
-            self.twist.measure(twist, &inverse_inertia, seconds);
+            self.twist.measure(twist, &inverse_inertia, seconds, substep);
         }
         if self.motor.used {
             // A limited hinge must not take the short way round, through its stop.

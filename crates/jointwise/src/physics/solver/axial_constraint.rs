@@ -93,14 +93,25 @@ impl<F: Lanes> AxialConstraint<F> {
     /// Takes the axis and the travel, `seconds` after the last time. `offset` is from the parent's
     /// anchor to the child's, and `slide` is the slider's axis in the world.
     #[inline(always)]
-    pub(super) fn measure(&mut self, offset: Vec3s<F>, slide: Vec3s<F>, seconds: f32) {
+    pub(super) fn measure(
+        &mut self,
+        offset: Vec3s<F>,
+        slide: Vec3s<F>,
+        seconds: f32,
+        substep: &Substep,
+    ) {
         let distance = offset.length();
         // Anchors that coincide have no direction between them, and any will do.
         let apart = Vec3s::select(distance.gt(self.size * 1e-6), offset * distance.recip(), slide);
         let axis = Vec3s::select(self.is(Freedom::Distance), apart, Vec3s::zero());
         self.axis = Vec3s::select(self.is(Freedom::Slider), slide, axis);
         self.travel = self.axis.dot(offset);
-        self.limit.measure(self.travel, self.size.max(self.travel.abs()) * EASING, seconds);
+        self.limit.measure(
+            self.travel,
+            self.size.max(self.travel.abs()) * EASING,
+            seconds,
+            substep,
+        );
     }
 
     #[inline(always)]

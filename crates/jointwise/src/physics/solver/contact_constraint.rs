@@ -45,6 +45,9 @@ pub(super) struct ContactConstraint<F> {
     pub restitution: F,
     /// Whether any lane has rebounded in this substep.
     pub is_struck: bool,
+    /// Whether any does in this round of rebounds, and how many seconds into the substep.
+    pub is_striking: bool,
+    pub moment: F,
     /// Whether no lane has had an impulse yet: most speculative contacts never do.
     pub is_idle: bool,
     pub size: F,
@@ -81,6 +84,9 @@ pub(super) struct Row<F> {
     /// The impulse of a rebound in this substep, and the speed that it left.
     pub blow: F,
     pub rebound: F,
+    /// In this round of rebounds: the speed that it strikes at, or 0, and its impulse.
+    pub closing: F,
+    pub round_impulse: F,
     /// Over the step so far.
     pub total_impulse: F,
 }

@@ -21,6 +21,9 @@ const MOST_GROWTH: f32 = 3.0;
 const EASING_TIME: f32 = 0.1;
 /// Effective masses are worked out again for bodies that turn by this many radians in a substep.
 const NOTABLE_TURN: f32 = 0.01;
+/// A blow is hard if it gives a speed of this many sizes a step, or that of a fall of so many steps.
+const HARD_BLOW: f32 = 0.1;
+const HARD_FALL: f32 = 2.0;
 /// A round surface touches over a spot of this share of its radius, whose friction resists spin.
 const SPOT: f32 = 0.05;
 
@@ -146,6 +149,8 @@ impl<F: Lanes> Contacts<F> {
             },
             restitution,
             is_struck: false,
+            is_striking: false,
+            moment: F::zero(),
             is_idle: false,
             size,
             depenetration_speed: size * DEPENETRATION_RATE + substep.weight * DEPENETRATION_TIME,
@@ -220,42 +225,6 @@ impl<F: Lanes> Contacts<F> {
         );
     }
 
-    /// One round of rebounds. Gives whether there were any.
-    #[inline(never)]
-    pub(super) fn strike(
-        &mut self,
-        batches: &[Batch],
-        solver_bodies: &mut [SolverBody],
-        substep: &Substep,
-    ) -> bool {
-        F::enter(
-            #[inline(always)]
-            || {
-                let mut struck = false;
-                for (batch, constraint) in batches.iter().zip(&mut self.constraints) {
-                    if constraint.restitution.gt(F::zero()).any() {
-                        struck |= with_rows!(rows = &mut self.rows[constraint.rows.clone()] =>
-                            constraint.strike(rows, batch, solver_bodies, substep));
-                    }
-                }
-                struck
-            },
-        )
-    }
-
-    #[inline(never)]
-    pub(super) fn note_rebounds(&mut self, batches: &[Batch], solver_bodies: &mut [SolverBody]) {
-        F::enter(
-            #[inline(always)]
-            || {
-                for (batch, constraint) in batches.iter().zip(&mut self.constraints) {
-                    with_rows!(rows = &mut self.rows[constraint.rows.clone()] =>
-                        constraint.note_rebounds(rows, batch, solver_bodies));
-                }
-            },
-        );
-    }
-
     /// One sweep.
     #[inline(never)]
     pub(super) fn solve(
@@ -304,6 +273,9 @@ impl<F: Lanes> Contacts<F> {
                     });
                     let overlap = gap / (constraint.size * ALLOWED_OVERLAP);
                     let easing = constraint.is_easing().bits();
+                    let blow = load - constraint.first_load * (2 * substep.count) as f32;
+                    let hard = (constraint.size * (HARD_BLOW / substep.step))
+                        .min(F::splat(HARD_FALL * substep.step * substep.weight));
                     for lane in 0..batch.len.min(F::WIDTH) {
                         let strain = Strain {
                             overlap: overlap.lane(lane),
@@ -315,6 +287,9 @@ impl<F: Lanes> Contacts<F> {
                             let body = &mut solver_bodies[body as usize];
                             body.strain = body.strain.max(strain);
                             body.is_held |= load.lane(lane) > 0.0;
+                            body.blows += u32::from(
+                                blow.lane(lane) * body.inverse_mass() > hard.lane(lane).max(1e-3),
+                            );
                             body.is_eased |= easing >> lane & 1 != 0;
                         }
                     }
@@ -350,6 +325,8 @@ fn load_row<'a, F: Lanes>(
         earlier: zero,
         blow: zero,
         rebound: zero,
+        closing: zero,
+        round_impulse: zero,
         total_impulse: zero,
     };
     (row, friction * seconds)

@@ -2,7 +2,7 @@
 //! island that is cut into regions or solved directly.
 
 use super::direct::{self, Direct};
-use super::impacts;
+use super::impacts::{MOST_ROUNDS, MOST_SWEEPS, Stage};
 use super::refinement::Refinement;
 use super::region::{Region, visit};
 use super::solver_bodies::SolverBody;
@@ -93,7 +93,7 @@ impl Group {
                 self.tell(|region, bodies| {
                     let (joint_batches, joints, contact_batches, contacts) =
                         region.constraints::<F>();
-                    joints.warm_start(joint_batches, bodies, (index == 0).then_some(0.0));
+                    joints.warm_start(joint_batches, bodies, substep, (index == 0).then_some(0.0));
                     contacts.warm_start(contact_batches, bodies);
                     if index == 0 {
                         joints.note_first_errors(substep, again);
@@ -104,7 +104,7 @@ impl Group {
             let left = substep.seconds * (substep.count - 1 - index) as f32;
             self.tell(|region, bodies| {
                 let (joint_batches, joints, contact_batches, contacts) = region.constraints::<F>();
-                joints.warm_start(joint_batches, bodies, Some(substep.seconds));
+                joints.warm_start(joint_batches, bodies, substep, Some(substep.seconds));
                 contacts.follow(contact_batches, bodies, substep, left);
             });
             self.solve_half::<F>(substep, Half::Second);
@@ -129,15 +129,19 @@ impl Group {
     }
 
     fn rebound<F: Lanes>(&mut self, substep: &Substep) {
-        let strike = |region: &mut Region, bodies: &mut [SolverBody]| {
-            let (.., batches, contacts) = region.constraints::<F>();
-            contacts.strike(batches, bodies, substep)
-        };
-        if (0..impacts::MOST_ROUNDS).take_while(|_| self.ask(strike)).count() > 0 {
-            self.tell(|region, bodies| {
+        let mut run = |stage: Stage| {
+            self.ask(|region, bodies| {
                 let (.., batches, contacts) = region.constraints::<F>();
-                contacts.note_rebounds(batches, bodies);
-            });
+                contacts.rebound(stage, batches, bodies, substep)
+            })
+        };
+        let mut rounds = 0;
+        while rounds < MOST_ROUNDS && run(Stage::Find) {
+            _ = (0..MOST_SWEEPS).all(|_| run(Stage::Reflect));
+            rounds += 1;
+        }
+        if rounds > 0 {
+            run(Stage::Keep);
         }
     }
 }

@@ -87,8 +87,8 @@ fn accelerate<F: Lanes>(
     let (torque, angular_damping) = side.read::<F>(TORQUE);
     let turning = Vec3s::select(now.inverse_mass.gt(F::zero()), *inverse_inertia * torque, torque);
     let free = Velocities {
-        linear: acceleration.mul_add(half, now.linear) * decay(linear_damping * half),
-        angular: turning.mul_add(half, now.angular) * decay(angular_damping * half),
+        linear: acceleration.mul_add(half, now.linear * decay(linear_damping * half)),
+        angular: turning.mul_add(half, now.angular * decay(angular_damping * half)),
         ..now
     };
     side.set_free_velocities(free);

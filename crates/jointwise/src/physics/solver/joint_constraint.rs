@@ -106,7 +106,7 @@ impl<F: Lanes> JointConstraint<F> {
 
     /// Works out the errors and effective masses, `seconds` after the last time.
     #[inline(always)]
-    pub(super) fn measure(&mut self, poses: &[SolverPose<F>; 2], seconds: f32) {
+    pub(super) fn measure(&mut self, poses: &[SolverPose<F>; 2], seconds: f32, substep: &Substep) {
         for (side, pose) in poses.iter().enumerate() {
             self.arms[side] = pose.rotation.rotate(self.anchors[side]);
             self.inverse_inertias[side] = pose.inverse_inertia;
@@ -116,7 +116,7 @@ impl<F: Lanes> JointConstraint<F> {
         self.error = self.start_offset + (self.arms[1] - self.arms[0]) + shift;
         self.allowed_error = self.release.mul_add(F::splat(-seconds), self.allowed_error);
         if let Some(axial) = &mut self.axial {
-            axial.measure(self.error, poses[0].rotation.rotate(axial.local_axis), seconds);
+            axial.measure(self.error, poses[0].rotation.rotate(axial.local_axis), seconds, substep);
             let slid = self.arms[0] + self.error;
             self.arms[0] = Vec3s::select(axial.is(Freedom::Slider), slid, self.arms[0]);
             self.error = held_part(axial, self.error);
@@ -146,7 +146,7 @@ impl<F: Lanes> JointConstraint<F> {
             let taken = lever * self.coupling;
             let taken = Mat3s { x: -taken.x, y: -taken.y, z: -taken.z };
             let pinned = sum(sum(unpinned, taken), cushion(unpinned));
-            self.angular.measure([poses[0].rotation, poses[1].rotation], pinned, seconds);
+            self.angular.measure([poses[0].rotation, poses[1].rotation], pinned, seconds, substep);
         }
     }
 

@@ -21,8 +21,8 @@ pub(super) struct Limit<F> {
     pub range: [F; 2],
     /// How far outside the range it may still be, having started there.
     pub slack: F,
-    /// How fast that shrinks, at most.
-    easing: F,
+    /// How fast that shrinks in this step.
+    pub easing: F,
     position: F,
     /// In this half of the substep, and in the half before if this is the second. The second may
     /// take back what the first gave.
@@ -45,11 +45,15 @@ impl<F: Lanes> Limit<F> {
         }
     }
 
-    /// `seconds` after the last time.
+    /// `seconds` after the last time, or 0 as a step begins. The slack then gets its rate: that which
+    /// ends it with the step, up to `fastest`.
     #[inline(always)]
-    pub(super) fn measure(&mut self, position: F, easing: F, seconds: f32) {
-        (self.position, self.easing) = (position, easing);
-        self.slack = (self.slack - easing * seconds).min(self.outside()).max(F::zero());
+    pub(super) fn measure(&mut self, position: F, fastest: F, seconds: f32, substep: &Substep) {
+        self.position = position;
+        self.slack = (self.slack - self.easing * seconds).min(self.outside()).max(F::zero());
+        if seconds == 0.0 {
+            self.easing = fastest.min(self.slack * substep.step.recip());
+        }
     }
 
     #[inline(always)]
@@ -111,8 +115,14 @@ impl<F: Lanes> AngularLimit<F> {
     }
 
     #[inline(always)]
-    pub(super) fn measure(&mut self, angle: F, inverse_inertia: &Mat3s<F>, seconds: f32) {
-        self.limit.measure(angle, F::splat(EASING), seconds);
+    pub(super) fn measure(
+        &mut self,
+        angle: F,
+        inverse_inertia: &Mat3s<F>,
+        seconds: f32,
+        substep: &Substep,
+    ) {
+        self.limit.measure(angle, F::splat(EASING), seconds, substep);
         self.response = *inverse_inertia * self.axis;
         self.effective_mass = reciprocal_or_zero(self.axis.dot(self.response));
     }

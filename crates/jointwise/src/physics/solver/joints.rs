@@ -10,7 +10,7 @@ use super::strain::{
     ALLOWED_BEND, ALLOWED_OVERRUN, ALLOWED_STRETCH, ALLOWED_TEAR, Strain, WEDGED_DOUBLINGS,
 };
 use super::substep::{Half, Substep};
-use crate::physics::joint_record::{Freedom, JointRecord, UNLIMITED, WarmStartCache};
+use crate::physics::joint_record::{Freedom, JointRecord, WarmStartCache};
 use crate::physics::slots::Slots;
 use crate::simd::{Lanes, MAX_WIDTH, Vec3s};
 
@@ -104,6 +104,7 @@ impl<F: Lanes> Joints<F> {
         &mut self,
         batches: &[Batch],
         solver_bodies: &mut [SolverBody],
+        substep: &Substep,
         moved: Option<f32>,
     ) {
         F::enter(
@@ -111,7 +112,7 @@ impl<F: Lanes> Joints<F> {
             || {
                 for (batch, joint) in batches.iter().zip(&mut self.0) {
                     if let Some(seconds) = moved {
-                        joint.measure(&batch.poses(solver_bodies), seconds);
+                        joint.measure(&batch.poses(solver_bodies), seconds, substep);
                     }
                     let (mut bodies, [point, turn]) =
                         (batch.velocities(solver_bodies), joint.impulses());
@@ -160,18 +161,21 @@ impl<F: Lanes> Joints<F> {
             || {
                 for (batch, joint) in batches.iter().zip(&self.0) {
                     let errors = joint.errors(batch.velocities(solver_bodies), substep);
+                    let mut easing =
+                        joint.angular.twist.limit.easing + joint.angular.swing.limit.easing;
+                    if let Some(axial) = &joint.axial {
+                        easing += axial.limit.easing;
+                    }
                     let records = sources(batch, edges, records, F::WIDTH);
                     for (lane, record) in records.iter().enumerate().take(batch.len.min(F::WIDTH)) {
                         let strain = strain(record, errors.map(|error| error.lane(lane)), substep);
                         let child = &solver_bodies[batch.pair(lane)[1] as usize];
                         let outcome = joint.outcome(lane, record, child, substep);
-                        let WarmStartCache { twist_slack, swing_slack, .. } = outcome.warm_start;
-                        let is_slack = |slack: f32| slack > 0.0 && slack < UNLIMITED;
                         for body in batch.pair(lane) {
                             let body = &mut solver_bodies[body as usize];
                             body.strain = body.strain.max(strain);
                             body.is_held = true;
-                            body.is_eased |= is_slack(twist_slack) || is_slack(swing_slack);
+                            body.is_eased |= easing.lane(lane) > 0.0;
                         }
                         outcomes[batch.edges[lane] as usize] = outcome;
                     }

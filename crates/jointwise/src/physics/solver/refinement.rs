@@ -17,6 +17,8 @@ const STACKED_BODIES: u32 = 16 * 1024;
 /// The direct solver takes an island with up to this many loops, or this many for a machine.
 const FEW_LOOPS: u32 = 32;
 const MACHINE_LOOPS: u32 = 256;
+/// It takes a blow through several manifolds in a heap of up to this many bodies.
+const LONE_BODIES: u32 = 4;
 /// A stack with so few loops may lean, and then topples under this many times less load.
 const SLENDER: f32 = 64.0;
 
@@ -45,6 +47,8 @@ pub(super) struct Ladder {
     most: [u8; 2],
     /// Whether the direct solver comes after those.
     has_direct: bool,
+    /// Whether it has so few bodies that a lopsided landing would show.
+    is_lone: bool,
 }
 
 impl Ladder {
@@ -59,7 +63,8 @@ impl Ladder {
         let has_direct = loops <= most_loops;
         let most =
             if has_direct { [before_direct; 2] } else { [budget, STACKED_BODIES].map(within) };
-        Self { structure, most, has_direct }
+        let is_lone = bodies <= LONE_BODIES && matches!(structure, Structure::Heap);
+        Self { structure, most, has_direct, is_lone }
     }
 
     pub(super) fn is_machine(self) -> bool {
@@ -77,6 +82,9 @@ impl Ladder {
         if now.is_direct() {
             return (strain.tear > 1.0 && now.doublings() < MOST_DOUBLINGS)
                 .then_some(Refinement(now.0 + 2));
+        }
+        if strain.is_jarred && self.is_lone {
+            return Some(Refinement::DIRECT);
         }
         let error = strain.error(self.structure);
         Some(self.wanted(now, error, self.most[0])).filter(|&next| error > 1.0 && next > now)

@@ -17,6 +17,8 @@ pub(super) struct SolverBody {
     pub strain: Strain,
     /// In joules, when the step began.
     pub first_energy: f32,
+    /// How many of its manifolds have taken a hard blow.
+    pub blows: u32,
     /// Whether a constraint has acted on it.
     pub is_held: bool,
     /// Whether it is being eased out of an overlap, or into a limit.

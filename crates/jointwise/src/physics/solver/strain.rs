@@ -51,6 +51,8 @@ pub(super) struct Strain {
     pub buckling: f32,
     /// What a joint has opened in this step. In the direct solver, its bodies turned too fast.
     pub tear: f32,
+    /// Whether a body took hard blows through several manifolds. A sweep favours the first of them.
+    pub is_jarred: bool,
 }
 
 impl Strain {
@@ -63,6 +65,7 @@ impl Strain {
             gap: max(self.gap, other.gap),
             buckling: max(self.buckling, other.buckling),
             tear: max(self.tear, other.tear),
+            is_jarred: self.is_jarred | other.is_jarred,
         }
     }
 

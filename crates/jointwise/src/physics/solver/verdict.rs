@@ -8,9 +8,8 @@ use crate::physics::joint_record::JointRecord;
 use crate::physics::state::{Activity, SleepState, State};
 use crate::physics::threads;
 
-/// An island leaves the direct solver after this many steps in which sweeps would have done.
-const DIRECT_STEPS: u8 = 8;
-/// A stack or a machine steps down after this many, as each change of stiffness shakes it.
+/// A stack or a machine steps down a rung only after this many steps in which it could have, as each
+/// change of stiffness shakes it.
 const STEADY_STEPS: u8 = 30;
 /// The most loaded joint breaks first, and may spare the others. After this many tries at one step,
 /// all that are overloaded break together.
@@ -29,6 +28,7 @@ pub(super) fn conclude(
     for (body, solver_body) in grouping.groups().iter().flat_map(|group| group.members()) {
         let island = islands.of(body);
         island.strain = island.strain.max(solver_body.strain);
+        island.strain.is_jarred |= solver_body.blows > 1;
         if solver_body.is_held {
             island.balance.add(solver_body);
         }
@@ -138,11 +138,9 @@ impl Island {
 
     /// Sets the refinement that one of its bodies asks for in the next step.
     fn pass_on(&self, next: Refinement, sleep: &mut SleepState) {
-        let steps = if self.refinement.is_direct() { DIRECT_STEPS } else { 0 };
         let is_steady = self.ties.layer.is_some() || self.ladder.is_machine();
-        let steps = if is_steady { STEADY_STEPS } else { steps };
         let now = self.refinement.min(Refinement::DIRECT);
-        let waits = next < now && sleep.slack_steps < steps;
+        let waits = is_steady && next < now && sleep.slack_steps < STEADY_STEPS;
         sleep.refinement = if waits { now.0 } else { next.0 };
         sleep.slack_steps = if waits { sleep.slack_steps + 1 } else { 0 };
     }

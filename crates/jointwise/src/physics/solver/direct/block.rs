@@ -50,7 +50,8 @@ pub(super) enum Grip {
     /// Far more than the island's mass, or its inertia.
     Linear,
     Angular,
-    /// Far more again: a fixed body must win over a kinematic one that presses against it.
+    /// Far more again: a fixed body must win over a kinematic one that presses against it, and a
+    /// joint's point that lags behind its turning load would brake it.
     Unyielding,
     /// That of a damper.
     Of(f32),

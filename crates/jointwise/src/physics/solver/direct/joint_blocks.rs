@@ -71,7 +71,7 @@ impl<F: Lanes> JointConstraint<F> {
             // Redundant joints would fight each other over the rounding of their anchors.
             let rounding = self.error.lane(lane).clamp_length_max(pass.rounding.lane(lane));
             let bias = pass.bias.point.lane(lane) - rounding * pass.softness.bias_rate;
-            let block = pass.hold(Grip::Linear, self.impulse.lane(lane), bias);
+            let block = pass.hold(Grip::Unyielding, self.impulse.lane(lane), bias);
             add_vector(&mut self.impulse, lane, held.exchange(at_point, block, exchange));
             self.angular.exchange(pass, lane, exchange);
         }
@@ -191,7 +191,7 @@ impl<F: Lanes> Limit<F> {
             return;
         }
         let rates = self.rates(pass.softness.bias_rate, pass.substep).map(|rate| rate.lane(lane));
-        let grip = if row.linear == Vec3::ZERO { Grip::Angular } else { Grip::Linear };
+        let grip = if row.linear == Vec3::ZERO { Grip::Angular } else { Grip::Unyielding };
         let (sum, is_locked) =
             (self.impulse.lane(lane) + self.earlier.lane(lane), rates[0] >= rates[1]);
         for (end, sign) in [(0, 1.0), (1, -1.0)] {

@@ -16,7 +16,7 @@ use crate::physics::solver::solver_bodies::*;
 /// A hard constraint grips with this many times the island's mass. What it then leaves unsolved is
 /// made up by the impulse that it carries on, as in the augmented Lagrangian method.
 const PENALTY: f64 = 100.0;
-/// And one against a fixed body with this many times more.
+/// And an unyielding one with this many times more.
 const UNYIELDING: f64 = 30.0;
 /// Friction grips with at least this many times its own effective mass, and hard enough to reach its
 /// bound at this share of the speed that gravity gives in half a substep. More only slows Newton.
