@@ -24,6 +24,9 @@ struct Formats;
 #[doc = include_str!("../../../docs/mass.md")]
 struct Mass;
 
+#[doc = include_str!("../../../docs/shapes.md")]
+struct Shapes;
+
 #[doc = include_str!("../../../docs/joints.md")]
 struct Joints;
 

@@ -44,5 +44,5 @@ pub use shape::{Geometry, Shape};
 #[cfg(feature = "contacts")]
 pub use state::{ContactEvent, SensorEvent};
 #[cfg(feature = "contacts")]
-pub use world::{Contact, RayHit};
+pub use world::{Contact, Filter, RayHit};
 pub use world::{Snapshot, World};

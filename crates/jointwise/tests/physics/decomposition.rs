@@ -242,3 +242,31 @@ fn a_mesh_gives_the_same_parts_each_time_and_at_any_power_of_two() {
     let first = parts_at(1.0);
     assert!([1.0, 1.0 / 4096.0, 1024.0].into_iter().all(|scale| parts_at(scale) == first));
 }
+
+#[cfg(feature = "contacts")]
+#[test]
+fn a_ball_comes_to_rest_on_the_floor_of_a_vessel_that_stands_level() {
+    use jointwise::physics::{Body, MassProperties, World};
+
+    use crate::common::*;
+
+    let tin = Prop::lathe(&profile(&[[0.0, 0.0], [0.2, 0.0], [0.2, 0.3]]), 20);
+    for (prop, floor, radius) in
+        [(mug(48), 0.004, 0.015), (open_box(0.4), 0.01, 0.1), (tin, 0.0, 0.05)]
+    {
+        let (mut world, shape) = (World::new(), prop.shape());
+        let ground = Shape::cuboid(Vec3::new(9.0, 1.0, 9.0)).unwrap();
+        world.add(Body::fixed().with_shape(ground).with_position(Vec3::NEG_Y * 0.5)).unwrap();
+        let mass = MassProperties::from_shape(&shape.hull().unwrap(), 300.0).unwrap();
+        let start = Vec3::new(radius / 2.0, shape.bounds().1.y + radius, 0.0);
+        let vessel = world.add(Body::dynamic(mass).with_shape(shape)).unwrap();
+        let ball = world.add(ball(radius).with_position(start)).unwrap();
+        run(&mut world, 2.0);
+        let (vessel, ball) = (world.pose(vessel).unwrap(), world.pose(ball).unwrap());
+        assert!(
+            vessel.position.length() < 1e-3 && vessel.rotation.xyz().length() < 1e-3,
+            "{vessel:?}"
+        );
+        assert!(ball.position.distance(start.with_y(floor + radius)) < 1e-3, "{ball:?}");
+    }
+}

@@ -1,6 +1,8 @@
 //! Rigid bodies against closed forms, conservation laws and reference runs.
 
 #[cfg(feature = "contacts")]
+mod casts;
+#[cfg(feature = "contacts")]
 mod chains;
 #[cfg(feature = "contacts")]
 mod changes;
@@ -35,6 +37,7 @@ mod seams;
 mod sensors;
 #[cfg(feature = "contacts")]
 mod settling;
+mod shapes;
 #[cfg(feature = "contacts")]
 mod stacks;
 mod tumbling;

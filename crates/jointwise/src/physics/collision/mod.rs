@@ -22,6 +22,7 @@ mod rays;
 mod seams;
 mod sensors;
 mod separating_axes;
+mod shape_cast;
 mod sweep;
 
 use super::slots::Slots;
@@ -36,6 +37,7 @@ use fat_bounds::BodyTask;
 pub(crate) use form::Compound;
 use manifold_list::ManifoldList;
 use narrow_phase::{Scene, Task, key};
+pub(super) use queries::{Hit, QueryShape};
 pub(super) use rays::Ray;
 pub use rays::ShapeHit;
 

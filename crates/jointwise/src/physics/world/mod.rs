@@ -25,7 +25,7 @@ use crate::{Error, SimdLevel};
 #[cfg(feature = "contacts")]
 pub use contacts::Contact;
 #[cfg(feature = "contacts")]
-pub use queries::RayHit;
+pub use queries::{Filter, RayHit};
 
 /// Rigid bodies, and the joints and contacts among them, stepped at a fixed rate.
 ///
