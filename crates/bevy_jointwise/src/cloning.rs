@@ -4,6 +4,7 @@
 //! entity farther down, such as a skin's joint or a goal's target, would stay on the original. Here
 //! those are mapped once more, when the cloner has reached the deepest level and knows every entity.
 
+use bevy_ecs::component::Mutable;
 use bevy_ecs::entity::{ComponentCloneCtx, SourceComponent};
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
@@ -69,18 +70,29 @@ fn reach_deepest_level(_: &SourceComponent, context: &mut ComponentCloneCtx) {
     });
 }
 
-fn map_again(world: &mut World, mut mapper: &mut dyn EntityMapper, originals: &[Entity]) {
+fn map_again(world: &mut World, mapper: &mut dyn EntityMapper, originals: &[Entity]) {
     for &original in originals {
         let clone = mapper.get_mapped(original);
         if clone == original {
             continue;
         }
-        if let Some(mut goal) = world.get_mut::<IkGoal>(clone) {
-            Component::map_entities(&mut *goal, &mut mapper);
+        map_component::<IkGoal>(world, mapper, clone);
+        map_component::<SkinnedMesh>(world, mapper, clone);
+        #[cfg(feature = "physics")]
+        {
+            map_component::<crate::PhysicsJoint>(world, mapper, clone);
+            map_component::<crate::IgnoreContacts>(world, mapper, clone);
         }
-        if let Some(mut skin) = world.get_mut::<SkinnedMesh>(clone) {
-            Component::map_entities(&mut *skin, &mut mapper);
-        }
+    }
+}
+
+fn map_component<C: Component<Mutability = Mutable>>(
+    world: &mut World,
+    mut mapper: &mut dyn EntityMapper,
+    entity: Entity,
+) {
+    if let Some(mut component) = world.get_mut::<C>(entity) {
+        Component::map_entities(&mut *component, &mut mapper);
     }
 }
 

@@ -6,6 +6,7 @@
 //! | [`IkGoal`], [`JointLimit`] | joints | inverse kinematics over Bevy's animation |
 //! | [`CrowdMember`] | a character | clips sampled by Jointwise, for large crowds |
 //! | `RigidBody`, `Ragdoll` | any entity, a character | physics, with the `physics` feature |
+//! | `PhysicsJoint`; `CollisionGroups`, `IgnoreContacts` | any entity; a body | joints; what collides with what |
 //!
 //! ```
 //! use bevy_app::{App, TaskPoolPlugin};
@@ -52,7 +53,10 @@ pub use ik::{IkGoal, IkReport, IkSolver, IkTarget, JointLimit};
 pub use jointwise::{self, Layer, Limit, Parenting, Unparenting};
 pub use parenting::{ParentInverse, ParentingCommands};
 #[cfg(feature = "physics")]
-pub use physics::{Physics, Ragdoll, RigidBody};
+pub use physics::{
+    CollisionGroups, ContactMessage, EntityFilter, EntityHit, IgnoreContacts, JointBroken,
+    JointMotor, JointReport, Physics, PhysicsJoint, Ragdoll, RigidBody, SensorMessage,
+};
 pub use plugin::{Batches, JointwisePlugin, JointwiseSystems};
 pub use refusal::{Reason, Refusal};
 pub use rest::Rest;

@@ -30,7 +30,7 @@ pub enum JointwiseSystems {
     Clips,
     /// Solves IK goals.
     Ik,
-    /// Steps bodies and ragdolls.
+    /// Steps bodies, joints and ragdolls, and writes their messages.
     Physics,
     /// Writes `GlobalTransform`s under parent inverses and in crowds. It is the last part of
     /// `TransformSystems::Propagate`, so whatever runs after that sees them.

@@ -34,6 +34,9 @@ pub enum Reason {
     /// An entity that it names was despawned, or has no place in the world.
     #[error("entity {0} does not exist, or has no `Transform`")]
     NoSuchEntity(Entity),
+    /// An end of a joint has no body.
+    #[error("entity {0} has no `RigidBody`, and is no part of a `Ragdoll`")]
+    NoBody(Entity),
     /// The new parent is the entity itself, or lies under it.
     #[error("entity {0} is the child itself or one of its descendants, so it cannot be its parent")]
     Cycle(Entity),

@@ -53,7 +53,7 @@ pub(super) fn add_bodies(
     mut physics: ResMut<Physics>,
     mut refusals: MessageWriter<Refusal>,
 ) {
-    let Physics { world, bodies, .. } = &mut *physics;
+    let Physics { world, bodies, owners, .. } = &mut *physics;
     for (entity, RigidBody(description), animated) in &added {
         let mut add = || -> Result<EntityBody, Reason> {
             let placement = hierarchy.placement(entity)?;
@@ -63,6 +63,7 @@ pub(super) fn add_bodies(
             Ok(EntityBody { body, animated, disabled: false, last, followed })
         };
         if let Some(body) = accepted(add(), entity, &mut refusals) {
+            owners.add_body(entity, body.id());
             bodies.insert(entity, body);
         }
     }

@@ -86,6 +86,17 @@ impl Inspect for App {
     }
 }
 
+/// Those that were not taken yet, over the next `frames`.
+#[cfg(feature = "physics")]
+pub fn messages<M: Message>(app: &mut App, frames: usize) -> Vec<M> {
+    let mut found = Vec::new();
+    for _ in 0..frames {
+        app.update();
+        found.extend(app.world_mut().resource_mut::<Messages<M>>().drain());
+    }
+    found
+}
+
 /// Shears whatever is turned under it.
 pub fn stretched() -> Transform {
     let turn = Quat::from_rotation_z(0.5);
