@@ -19,7 +19,7 @@ use crate::{Reason, Refusal};
 /// Makes the entity a rigid body, under any parent: moving, scaled or sheared.
 ///
 /// The body starts where the entity is. Its shape and inertia are in the entity's space, and take
-/// the entity's world scale as it then is. A kinematic or fixed body follows the entity. A dynamic
+/// the entity's world scale. A kinematic or fixed body follows the entity, in size too. A dynamic
 /// one sets the entity's `Transform`, and its [`ParentInverse`](crate::ParentInverse) where that
 /// takes shear; set the `Transform` yourself to teleport it, unless clips animate it.
 ///

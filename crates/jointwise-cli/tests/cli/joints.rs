@@ -47,11 +47,17 @@ fn a_sliders_motor_holds_its_speed_or_gives_all_its_force() {
 }
 
 #[test]
-fn a_slider_keeps_its_range_when_its_body_is_made_anew() {
-    let resize = "[[event]]\ntime = 0.3\nop = 'set'\nnode = 'it'\nscale = 2";
-    let tree = inspect(&(hung("", "kind = 'slider'\nmin = -1") + resize), 2.0);
-    assert_near(tree.position("it"), [0.0, -1.0, 0.0], 2e-3);
-    assert_within(joint(&tree)["travel"].as_f64().unwrap(), -1.0, 2e-3);
+fn a_slider_keeps_its_range_when_its_body_is_resized_or_its_rail_is_gone_for_a_while() {
+    let scale = |node: &str, time: f64, scale: f64| {
+        format!("[[event]]\ntime = {time}\nop = 'set'\nnode = '{node}'\nscale = {scale}\n")
+    };
+    let slider = hung("", "kind = 'slider'\nmin = -1").replace("['it']", "['it', 'rail']")
+        + &body("rail", "{ sphere = 0.1 }", [5.0, 0.0, 0.0], "kind = 'kinematic'");
+    for events in [scale("it", 0.3, 2.0), scale("rail", 0.2, 0.0) + &scale("rail", 0.3, 1.0)] {
+        let tree = inspect(&(slider.clone() + &events), 2.0);
+        assert_near(tree.position("it"), [0.0, -1.0, 0.0], 2e-3);
+        assert_within(joint(&tree)["travel"].as_f64().unwrap(), -1.0, 2e-3);
+    }
 }
 
 #[test]

@@ -119,8 +119,7 @@ impl SceneBody {
         Ok(())
     }
 
-    /// Gives the body its node's present size, and returns it with its node's pose. One that
-    /// follows is changed by `resize`, and any other is made anew.
+    /// Gives the body its node's present size by `resize`, and returns it with its node's pose.
     fn fit(
         &mut self,
         scene: &mut SceneGraph,
@@ -137,30 +136,27 @@ impl SceneBody {
             return Err(self.flat(scene));
         }
         let (pose, stretch) = Pose::split(matrix).at(self.description.span)?;
-        let is_sized = is_same(self.stretch, stretch, RESIZE);
-        if let Some(id) = self.id.filter(|_| self.follows() && !is_sized) {
+        let Some(id) = self.id else {
+            let body = self.description.body(stretch, last).at(self.description.span)?;
+            let body = body.with_kind(BodyKind::Kinematic).with_pose(pose);
+            let id = world.add(body).at(self.description.span)?;
+            (self.id, self.stretch, self.outgrown) = (Some(id), stretch, false);
+            return Ok(Some((id, pose)));
+        };
+        if !is_same(self.stretch, stretch, RESIZE) {
             if let Some(shape) = &self.description.shape {
                 let shape = last.transformed(shape, stretch).at(self.description.span)?;
                 resize(world, id, shape, Pose::IDENTITY).at(self.description.span)?;
             }
             (self.stretch, self.outgrown) = (stretch, true);
-            return Ok(Some((id, pose)));
         }
-        if let Some(id) = self.id.filter(|_| self.follows() || is_sized && !self.outgrown) {
-            return Ok(Some((id, pose)));
+        // A new mass starts its contacts afresh, so it waits until the body has a use for one.
+        if !self.follows() && std::mem::take(&mut self.outgrown) {
+            self.drift.interrupt();
+            if let Some(mass) = self.description.weigh(stretch).at(self.description.span)? {
+                world.set_mass(id, mass).at(self.description.span)?;
+            }
         }
-        let body = self.description.body(stretch, last).at(self.description.span)?;
-        let kind = if self.follows() { BodyKind::Kinematic } else { self.description.kind };
-        let mut body = body.with_kind(kind).with_pose(pose);
-        if let Some(old) = self.id.take() {
-            let state = world.state(old)?;
-            body = body.with_pose(state.pose).with_velocity(state.velocity);
-            body = body.with_angular_velocity(state.angular_velocity);
-            world.remove(old)?;
-        }
-        let id = world.add(body).at(self.description.span)?;
-        self.drift.interrupt();
-        (self.id, self.stretch, self.outgrown) = (Some(id), stretch, false);
         Ok(Some((id, pose)))
     }
 

@@ -1,6 +1,6 @@
 //! What has happened in the run: bodies that entered and left sensors, and joints that broke.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use jointwise::physics::BodyId;
 
@@ -34,10 +34,10 @@ pub struct EventLog {
 
 impl EventLog {
     /// Adds what happened in the step that `run` has just taken.
-    pub fn record(&mut self, run: &mut Simulation, scene: &SceneGraph) {
+    pub fn record(&mut self, run: &mut Simulation) {
         let time = run.time;
         if !run.world.sensor_events().is_empty() {
-            self.record_sensors(run, scene);
+            self.record_sensors(run);
         }
         for joint in &mut run.joints {
             if joint.note_load(&run.world, time) {
@@ -47,22 +47,16 @@ impl EventLog {
         }
     }
 
-    fn record_sensors(&mut self, run: &Simulation, scene: &SceneGraph) {
+    fn record_sensors(&mut self, run: &Simulation) {
         let nodes: HashMap<_, _> = run.nodes().collect();
-        // A body that is made anew at another size leaves and enters at once, which is no event.
-        let mut changes = BTreeMap::new();
         for event in run.world.sensor_events() {
             let bodies = [event.sensor, event.body];
-            let pair = if event.entered {
+            let [node, other] = if event.entered {
                 *self.inside.entry(bodies).or_insert(bodies.map(|body| nodes[&body]))
             } else {
                 self.inside.remove(&bodies).expect("a body enters before it leaves")
             };
-            let change = changes.entry(pair.map(|node| scene.index(node))).or_insert((pair, 0));
-            change.1 += if event.entered { 1 } else { -1 };
-        }
-        for ([node, other], change) in changes.into_values().filter(|&(_, change)| change != 0) {
-            let kind = if change > 0 { EventKind::Enter } else { EventKind::Leave };
+            let kind = if event.entered { EventKind::Enter } else { EventKind::Leave };
             self.events.push(LoggedEvent { time: run.time, kind, node, other: Some(other) });
         }
     }

@@ -174,7 +174,7 @@ impl Player {
             }
             self.end_preview()?;
             if self.step(stop)? {
-                self.physics.log.record(&mut self.physics.run, &self.scene);
+                self.physics.log.record(&mut self.physics.run);
             }
             self.start_at_mark()?;
         }
