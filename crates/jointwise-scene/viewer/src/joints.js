@@ -47,9 +47,9 @@ export function holding(pose, isWanted) {
 /** @param {Sketch} sketch @param {Pose} pose */
 export function drawCords(sketch, pose) {
   for (const { joint, first, second } of holding(pose, isCord)) {
-    if (joint.kind === "rod") sketch.line(first, second, Ink.plain, 3);
-    if (joint.kind === "rope") sketch.path(hanging(first, second, joint.range[1]), Ink.rope, 2);
-    if (joint.kind === "spring") sketch.path(coil(first, second, pose.take.unit), Ink.plain);
+    if (joint.kind === "rod") sketch.cord([first, second], Ink.plain, 3);
+    if (joint.kind === "rope") sketch.cord(hanging(first, second, joint.range[1]), Ink.rope, 2);
+    if (joint.kind === "spring") sketch.cord(coil(first, second, pose.take.unit), Ink.plain);
   }
 }
 

@@ -65,13 +65,15 @@ export class Renderer {
       viewSize: camera.orbit.distance,
     });
     this.#drawSurfaces(surfaces);
+    const screen = [camera.width, camera.height];
+    this.#drawLines(sketch.cords, toClip, screen);
     if (onTop.length > 0) {
       gl.clear(gl.DEPTH_BUFFER_BIT);
       // Inside a mesh all is shadow, so these look it up beyond the map's edge.
       this.surface.use({ toSun: light.toSun.map((_, i) => (i % 4 === 3 ? 9 : 0)) });
       this.#drawSurfaces(onTop);
     }
-    this.#drawSketch(sketch, toClip, [camera.width, camera.height]);
+    this.#drawSketch(sketch, toClip, screen);
     this.records.length = 0;
   }
 
@@ -167,10 +169,21 @@ export class Renderer {
       this.fan.use({ toClip });
       gl.drawArrays(gl.TRIANGLES, 0, this.fanStream(fans));
     }
-    if (lines.length > 0) {
-      this.line.use({ toClip, screen });
-      gl.drawArraysInstanced(gl.TRIANGLE_STRIP, 0, 4, this.lineStream(lines));
-    }
+    gl.disable(gl.BLEND);
+    this.#drawLines(lines, toClip, screen);
+  }
+
+  /** @param {FloatList} lines @param {number[]} toClip @param {number[]} screen */
+  #drawLines(lines, toClip, screen) {
+    const { gl } = this;
+    if (lines.length === 0) return;
+    gl.enable(gl.BLEND);
+    gl.disable(gl.CULL_FACE);
+    // A line's soft edge must not hide what is drawn next.
+    gl.depthMask(false);
+    this.line.use({ toClip, screen });
+    gl.drawArraysInstanced(gl.TRIANGLE_STRIP, 0, 4, this.lineStream(lines));
+    gl.depthMask(true);
     gl.disable(gl.BLEND);
   }
 }

@@ -191,7 +191,8 @@ void main() {
   at = vec2(corner.x * size.x, 0.0) + (corner * 2.0 - 1.0) * (size.y + 1.0);
   vec2 pixel = from + along * at.x + vec2(-along.y, along.x) * at.y;
   paint = color;
-  gl_Position = vec4(pixel * 2.0 / screen, max(pastNearA, pastNearB) < 0.0 ? 2.0 : 0.0, 1.0);
+  float depth = clamp(mix(a.z / a.w, b.z / b.w, corner.x), -1.0, 1.0);
+  gl_Position = vec4(pixel * 2.0 / screen, max(pastNearA, pastNearB) < 0.0 ? 2.0 : depth, 1.0);
 }`,
   fragment: `${HEADER}
 in vec2 at;

@@ -47,6 +47,8 @@ export const Ink = Object.freeze({
 /** What the overlays draw in one frame. Widths are pixels; all else is in the world. */
 export class Sketch {
   lines = new FloatList();
+  /** Lines that meshes hide. */
+  cords = new FloatList();
   fans = new FloatList();
   /** A record for each copy: a tint and a matrix. @type {Record<Solid, FloatList>} */
   solids = {
@@ -60,14 +62,15 @@ export class Sketch {
   labels = [];
 
   clear() {
-    for (const list of [this.lines, this.fans, ...Object.values(this.solids)]) list.length = 0;
+    for (const list of [this.lines, this.cords, this.fans, ...Object.values(this.solids)])
+      list.length = 0;
     this.labels = [];
   }
 
   /** @param {Vec3} from @param {Vec3} to @param {Color} paint */
-  line(from, to, paint, width = 1.5) {
-    const at = this.lines.grow(11);
-    const { data } = this.lines;
+  line(from, to, paint, width = 1.5, list = this.lines) {
+    const at = list.grow(11);
+    const { data } = list;
     for (let i = 0; i < 3; i++) data[at + i] = from[i];
     for (let i = 0; i < 3; i++) data[at + 3 + i] = to[i];
     data[at + 6] = width;
@@ -77,6 +80,12 @@ export class Sketch {
   /** @param {Vec3[]} points @param {Color} paint */
   path(points, paint, width = 1.5) {
     for (let i = 1; i < points.length; i++) this.line(points[i - 1], points[i], paint, width);
+  }
+
+  /** A path that meshes hide. @param {Vec3[]} points @param {Color} paint */
+  cord(points, paint, width = 1.5) {
+    for (let i = 1; i < points.length; i++)
+      this.line(points[i - 1], points[i], paint, width, this.cords);
   }
 
   /** @param {Vec3} from @param {Vec3} to @param {Color} paint */

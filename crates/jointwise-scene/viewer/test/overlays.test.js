@@ -100,9 +100,10 @@ test("a falling ball has its closed forms in the plots, and its overlays", async
  * @param {Tab} tab @param {keyof typeof Ink} ink @returns {Promise<number[][]>}
  */
 async function endsIn(tab, ink) {
-  const lines = await tab.ask(({ stage: { sketch } }) =>
-    Array.from(sketch.lines.data.subarray(0, sketch.lines.length)),
-  );
+  const lines = await tab.ask(({ stage: { sketch } }) => [
+    ...sketch.lines.filled,
+    ...sketch.cords.filled,
+  ]);
   const ends = [];
   for (let at = 0; at < lines.length; at += 11) {
     if (Ink[ink].slice(0, 3).every((part, i) => Math.abs(Number(part) - lines[at + 7 + i]) < 1e-4))
