@@ -228,11 +228,19 @@ fn the_examples_bridge_carries_its_planks_and_the_barrel_but_not_the_boulder() {
     assert_eq!(Vec::from_iter(events.iter().map(told)), expected);
     assert!(events[1]["time"].as_f64().unwrap() > 4.5);
 
-    // Left alone and damped, the ropes on the banks hold the planks' weight, and pull alike.
-    let text = std::fs::read_to_string(file).unwrap();
-    let calm =
-        text.replace("mass = 10", "mass = 10, linear_damping = 5").replace("time = ", "time = 9");
-    let tree = folder.inspect(&calm, 4.0);
-    let pull = [0, 1, 18, 19].map(|rope| vector(&tree.0["joints"][rope]["force"]));
-    assert_near(pull.into_iter().sum(), [0.0, 90.0 * G, 0.0], 9.0);
+    // Left alone, it is a funicular polygon: every rope has the same level pull, and the forces
+    // and the moments about the near bank balance.
+    let text = std::fs::read_to_string(file).unwrap().replace("time = ", "time = 9");
+    let tree = folder.inspect(&text.replace("mass = 10", "mass = 10, linear_damping = 1"), 6.0);
+    let pull = |gap: usize| 2.0 * vector(&tree.0["joints"][2 * gap]["force"]);
+    let planks = (1..=9).map(|plank| tree.position(&format!("plank{plank}")));
+    let moment: f64 = planks.map(|at| 10.0 * G * (at.x + 2.4)).sum();
+    assert_near(pull(0) + pull(9), [0.0, 90.0 * G, 0.0], 4.0);
+    assert_within(4.8 * pull(9).y + 0.5 * pull(9).x, moment, 5e-3);
+    (0..9).for_each(|gap| assert_within(-pull(gap).x, pull(9).x, 5e-3));
+    assert_near(
+        tree.position("plank5"),
+        folder.inspect(&text, 0.0).position("plank5").into(),
+        0.01,
+    );
 }

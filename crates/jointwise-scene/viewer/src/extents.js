@@ -1,6 +1,7 @@
 // The room that things take: for framing the view, placing the ground, and picking.
 
 import { Role } from "./format.js";
+import { cordEnds } from "./joints.js";
 import { add, Box, origin, solve, sub, transformPoint } from "./math.js";
 import { Pose } from "./take.js";
 /** @import { Camera } from "./camera.js" */
@@ -39,7 +40,7 @@ export class Extents {
     const pose = new Pose(take);
     const start = this.parts.map((part) => cornersOf(part, pose));
     const whole = Box.around(start.flat());
-    const path = this.#path(pose, start);
+    const path = cordEnds(pose).concat(this.#path(pose, start));
     const motion = Box.around(path);
     const isNear = (/** @type {Vec3[]} */ corners) =>
       motion.isEmpty ||

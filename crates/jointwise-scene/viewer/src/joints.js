@@ -29,7 +29,7 @@ const isCord = ({ kind }) => kind === "rod" || kind === "rope" || kind === "spri
  * The joints that hold now, each with its two ends in the world.
  * @param {Pose} pose @param {(joint: JointData) => boolean} isWanted
  */
-export function holding(pose, isWanted) {
+function holding(pose, isWanted) {
   const { take, frame } = pose;
   const found = [];
   for (const [row, joint] of take.data.joints.list.entries()) {
@@ -42,6 +42,11 @@ export function holding(pose, isWanted) {
     if (found.push({ joint, first, second }) === MOST_JOINTS) break;
   }
   return found;
+}
+
+/** @param {Pose} pose */
+export function cordEnds(pose) {
+  return holding(pose, isCord).flatMap(({ first, second }) => [first, second]);
 }
 
 /** @param {Sketch} sketch @param {Pose} pose */

@@ -178,7 +178,6 @@ export class Renderer {
     const { gl } = this;
     if (lines.length === 0) return;
     gl.enable(gl.BLEND);
-    gl.disable(gl.CULL_FACE);
     // A line's soft edge must not hide what is drawn next.
     gl.depthMask(false);
     this.line.use({ toClip, screen });
