@@ -7,6 +7,7 @@ mod contact_limit;
 mod contact_pair;
 mod continuous;
 mod convex;
+mod convex_pairs;
 mod fat_bounds;
 mod form;
 mod gjk;
