@@ -11,7 +11,7 @@ use glam::Vec3A;
 use super::collider::Collider;
 use super::convex::{Convex, Core};
 use super::manifold_clipping::{Candidate, Clipper};
-use super::manifold_merging::{Patch, Patches};
+use super::manifold_merging::{Patch, Patches, Role};
 use super::manifold_reduction::ContactPoint;
 use super::narrow_phase::Scene;
 use super::pieces::for_each_pair;
@@ -109,6 +109,12 @@ impl ContactPair<'_> {
         if apart.gap > self.sweep.tolerance
             && (self.may_close(normal, gap) || self.may_close(widest.0, widest.1))
         {
+            if let Core::Triangle(triangle) = start[0].core
+                && triangle.is_sheltered(start[0].to_local(normal))
+            {
+                self.drop_distant(&meeting, &mut found.clipper);
+                self.add_patch(&meeting, Role::Reserve, found);
+            }
             let is_hit = self.advance(&self.sweep, apart, &mut meeting, &mut found.clipper);
             // A path that is blocked before it gets here runs on along what blocked it.
             if is_hit && let Some(sweep) = self.deflected_sweep(&meeting, &found.clipper) {
@@ -126,7 +132,8 @@ impl ContactPair<'_> {
         self.drop_distant(&meeting, &mut found.clipper);
         if !found.clipper.candidates.is_empty() {
             self.smooth_seam(&meeting, found);
-            self.add_patch(&meeting, found);
+            let bears = meeting.share > 0.0 || apart.gap <= self.sweep.tolerance;
+            self.add_patch(&meeting, if bears { Role::Bearing } else { Role::Open }, found);
         }
         clearance
     }
@@ -192,7 +199,7 @@ impl ContactPair<'_> {
     }
 
     #[inline]
-    fn add_patch(&self, meeting: &Meeting, found: &mut Findings) {
+    fn add_patch(&self, meeting: &Meeting, role: Role, found: &mut Findings) {
         let Clipper { normal, ref candidates, ref spares, .. } = found.clipper;
         let radii = meeting.shapes.each_ref().map(|shape| shape.rolling_radius(normal));
         // A point that gets in front of the plane only later would read as an overlap now.
@@ -207,7 +214,7 @@ impl ContactPair<'_> {
         };
         let (points, spares) =
             (candidates.iter().filter_map(point), spares.iter().filter_map(point));
-        found.patches.add(Patch::new(normal, radii, corners), points, spares);
+        found.patches.add(Patch::new(normal, radii, role, corners), points, spares);
     }
 }
 

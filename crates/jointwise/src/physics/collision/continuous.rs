@@ -112,9 +112,12 @@ impl Neighbours<'_> {
         let (collider, motion) = (self.collider(body), &motions[body as usize]);
         let path = collider.ball(motion).swept((motion.previous_center - motion.center).into());
         let (mut first, mut kinds) = (None::<(f32, u32, Pose)>, [false; 3]);
+        // To put back a body that has joints tears them, so only its centre is guarded.
+        let is_swept = self.bodies[body as usize].joints.is_empty();
         for (other, obstacle) in self.of(body, path) {
             kinds[obstacle.kind as usize] |= self.gives_way(body, other);
-            if self.gives_way(body, other)
+            if is_swept
+                && self.gives_way(body, other)
                 && let Some((share, pose)) =
                     impact([obstacle, collider], [&motions[other as usize], motion])
                 && first.is_none_or(|first| (share, other) < (first.0, first.1))

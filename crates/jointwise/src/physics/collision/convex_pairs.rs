@@ -188,11 +188,10 @@ impl Clipper {
         if face.gap > margin {
             return face;
         }
-        let up = first.to_local(face.normal);
-        let sheltered =
-            triangle.wings.iter().all(|wing| *wing != Vec3A::ZERO && wing.dot(up) > -1e-3);
-        let shallow = face.gap - second.radius > -0.25 * size;
-        if shallow && (sheltered || face.witness.is_some()) {
+        let sheltered = triangle.is_sheltered(first.to_local(face.normal));
+        // A deep corner may be near an edge that is a shorter way out, unless a neighbour covers it.
+        let depth = second.radius - face.gap;
+        if sheltered && depth < 0.25 * size || face.witness.is_some() && depth < SLOP * size {
             let overhang = if sheltered { SLOP } else { OVERHANG };
             return self.clip_features(first, second, face, overhang * size, size);
         }

@@ -14,10 +14,22 @@ const SAME_NORMAL: f32 = 0.9995;
 const MOST_NORMALS: usize = 32;
 const LIKE_NORMAL: f32 = 0.95;
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    /// Its pieces touch, or will in this step.
+    Bearing,
+    /// They are not expected to.
+    Open,
+    /// The points over a triangle of flat ground that the body is leaving as it comes down. They
+    /// count only if another triangle in that plane bears it.
+    Reserve,
+}
+
 /// The contact of one pair of pieces.
 pub(super) struct Patch {
     normal: Vec3A,
     radii: [f32; 2],
+    role: Role,
     /// Those of the first piece, if it is a triangle.
     corners: Option<[Vec3A; 3]>,
     gap: f32,
@@ -50,14 +62,27 @@ pub(super) struct Patches {
     points: Vec<ContactPoint>,
     spares: Vec<ContactPoint>,
     floors: Vec<Floor>,
+    /// The normal and a point of each plane in which a triangle bears.
+    planes: Vec<(Vec3A, Vec3A)>,
     leaders: Vec<usize>,
     merged: [Vec<ContactPoint>; 2],
 }
 
 impl Patch {
     #[inline]
-    pub(super) fn new(normal: Vec3A, radii: [f32; 2], corners: Option<[Vec3A; 3]>) -> Self {
-        Self { normal, radii, corners, gap: 0.0, points: 0..0, spares: 0..0, leader: None }
+    pub(super) fn new(
+        normal: Vec3A,
+        radii: [f32; 2],
+        role: Role,
+        corners: Option<[Vec3A; 3]>,
+    ) -> Self {
+        Self { normal, radii, role, corners, gap: 0.0, points: 0..0, spares: 0..0, leader: None }
+    }
+
+    fn lies_in(&self, &(normal, point): &(Vec3A, Vec3A), size: f32) -> bool {
+        let is_level = |corner: &Vec3A| normal.dot(corner - point).abs() < SAME_DEPTH * size;
+        self.normal.dot(normal) > SAME_NORMAL
+            && self.corners.is_some_and(|all| all.iter().all(is_level))
     }
 
     /// The cosine between the normals, unless the two roll on different radii.
@@ -116,12 +141,12 @@ impl Patches {
     /// Gives each manifold to `add`. One that is spare follows the one that it belongs to.
     #[inline]
     pub(super) fn merge(&mut self, size: f32, mut add: impl FnMut(Merged)) {
-        if let [Patch { normal, radii, .. }] = self.list[..]
+        if let [Patch { normal, radii, role: Role::Bearing | Role::Open, .. }] = self.list[..]
             && self.floors.is_empty()
         {
             return emit(normal, radii, [&mut self.points, &mut self.spares], size, &mut add);
         }
-        self.cluster();
+        self.cluster(size);
         for &leader in &self.leaders {
             let [points, spares] = &mut self.merged;
             points.clear();
@@ -143,7 +168,19 @@ impl Patches {
     }
 
     /// Gives each patch its leader.
-    fn cluster(&mut self) {
+    fn cluster(&mut self, size: f32) {
+        self.planes.clear();
+        for patch in self.list.iter().filter(|patch| patch.role == Role::Bearing) {
+            if self.planes.len() < MOST_NORMALS
+                && !self.planes.iter().any(|it| patch.lies_in(it, size))
+            {
+                self.planes.extend(patch.corners.map(|corners| (patch.normal, corners[0])));
+            }
+        }
+        self.list.retain(|patch| {
+            patch.role != Role::Reserve
+                || self.planes.iter().any(|plane| patch.lies_in(plane, size))
+        });
         self.list.retain(|patch| !self.floors.iter().any(|floor| floor.hides(patch)));
         self.list.sort_unstable_by(|a, b| a.gap.total_cmp(&b.gap));
         self.leaders.clear();

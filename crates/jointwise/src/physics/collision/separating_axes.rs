@@ -172,7 +172,7 @@ pub(super) fn leans_over_neighbour(
     let normal = first.to_local(axis.normal);
     (0..3).any(|edge| {
         let off_edge = (touched - triangle.corners[edge]).cross(triangle.edges[edge]);
-        off_edge.length_squared() < slop * slop && normal.dot(triangle.wings[edge]) > 1e-2
+        off_edge.length_squared() < slop * slop && normal.dot(triangle.wings[edge]) > 1e-3
     })
 }
 
