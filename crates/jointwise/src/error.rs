@@ -183,7 +183,7 @@ impl fmt::Display for Error {
             Self::TooManyContacts { what, limit, inside: true, .. } => write!(
                 out,
                 "more than the limit of {limit} {what}, because bodies start inside each other; \
-                 move them apart, or put them in groups that do not collide"
+                 move them apart"
             ),
             Self::TooManyContacts { what, limit, .. } => write!(
                 out,

@@ -6,6 +6,7 @@ use jointwise::physics::{Body, Pose, Shape, World};
 use jointwise_testkit::Random;
 
 use crate::common::*;
+use crate::props::{Prop, profile};
 use crate::scenes::*;
 
 fn at(x: f32, y: f32, z: f32) -> Pose {
@@ -92,6 +93,69 @@ fn tables_stack_and_a_ball_rolls_between_their_legs() {
             );
             assert!(state.asleep);
         }
+    }
+}
+
+#[test]
+fn a_dynamic_mesh_holds_what_is_dropped_into_it() {
+    // A tub with walls of 1 cm, whose floor is at y = 0.01 inside.
+    let outline = [[0.0, 0.0], [0.15, 0.0], [0.2, 0.3], [0.19, 0.3], [0.14, 0.01], [0.0, 0.01]];
+    let tub = Prop::lathe(&profile(&outline), 20).shape();
+    for (floor, load) in floors().into_iter().zip([ball(0.04), brick(Vec3::splat(0.08))]) {
+        let mut world = world_with(floor);
+        let tub = world.add(solid(tub.clone()).with_position(Vec3::Y * 0.05)).unwrap();
+        let load = world.add(load.with_position(Vec3::new(0.03, 2.0, 0.0))).unwrap();
+        run(&mut world, 3.0);
+        assert!(world.pose(tub).unwrap().position.length() < 3e-3);
+        let center = world.pose(load).unwrap().position;
+        assert!((center.y - 0.05).abs() < 3e-3 && center.length() < 0.13, "{center}");
+    }
+}
+
+#[test]
+fn a_hundred_thousand_cubes_that_touch_are_within_the_limit() {
+    let mut world = weightless();
+    let cube = brick(Vec3::ONE);
+    for index in 0..100_000 {
+        let cell =
+            Vec3::new((index % 100) as f32, (index / 10_000) as f32, (index / 100 % 100) as f32);
+        world.add(cube.clone().with_position(cell * Vec3::new(1.01, 1.01, 1.2))).unwrap();
+    }
+    world.try_step().unwrap();
+}
+
+#[test]
+fn no_size_or_speed_breaks_a_step() {
+    let mut random = Random::new(23);
+    for trial in 0..150 {
+        let scale = 10f32.powf(random.range(-3.0, 4.0));
+        let ground = match trial % 3 {
+            0 => field(8.0, 9, |x, z| 0.3 * (x + z).sin()),
+            1 => table(),
+            _ => Prop::lathe(&profile(&[[0.0, -1.0], [2.0, 0.0], [0.0, 0.2]]), 7).shape(),
+        };
+        let ground = ground.scaled(Vec3::splat(scale)).unwrap();
+        let mut world = world_with(Body::kinematic().with_shape(ground.clone()));
+        world.add(Body::fixed().with_shape(ground).with_sensor()).unwrap();
+        for kind in 0..6 {
+            let size = scale * 10f32.powf(random.range(-1.5, 0.5));
+            let shape = match kind {
+                5 => table().scaled(Vec3::splat(size)).unwrap(),
+                _ => random_shape(kind, size, &mut random),
+            };
+            let body = solid(shape)
+                .with_position(random.vector(-1.0, 1.0) * scale * (trial % 2) as f32)
+                .with_velocity(random.direction() * scale * 10f32.powf(random.range(-2.0, 4.0)))
+                .with_angular_velocity(random.direction() * 10f32.powf(random.range(-2.0, 3.0)));
+            world.add(body).unwrap();
+        }
+        for _ in 0..5 {
+            world.try_step().unwrap();
+        }
+        assert!(
+            bits(&world).into_iter().all(|bits| f32::from_bits(bits).is_finite()),
+            "trial {trial}"
+        );
     }
 }
 

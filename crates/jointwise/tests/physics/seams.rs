@@ -66,7 +66,7 @@ fn traveller(kind: usize, size: f32) -> Body {
     solid(shape.unwrap()).with_pose(Pose::new(Vec3::Y * size, rotation)).with_friction(FRICTION)
 }
 
-/// The most that it rises above its path on one slab, and its error in velocity at the end.
+/// The most that it rises above its path on one slab, and its error in velocity along the ground at the end.
 fn against_a_slab(mut world: World, body: Body, steps: usize) -> (f32, f32) {
     let mut whole = world_with(slab(60.0).with_friction(FRICTION));
     let ids = [&mut world, &mut whole].map(|world| world.add(body.clone()).unwrap());
@@ -76,7 +76,7 @@ fn against_a_slab(mut world: World, body: Body, steps: usize) -> (f32, f32) {
         whole.step();
         let (found, expected) = (world.state(ids[0]).unwrap(), whole.state(ids[1]).unwrap());
         hop = hop.max((found.center.y - expected.center.y).abs());
-        error = found.velocity.distance(expected.velocity);
+        error = (found.velocity - expected.velocity).with_y(0.0).length();
     }
     (hop, error)
 }

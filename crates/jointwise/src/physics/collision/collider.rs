@@ -10,30 +10,31 @@ use crate::physics::body::Material;
 use crate::physics::state::{BodyRecord, Bounds, Motion};
 use crate::physics::{BodyKind, Pose};
 
+/// What every pair reads in every step comes first, to share cache lines.
+#[repr(C)]
 pub(in crate::physics) struct Collider {
-    pub(super) form: Form,
+    pub(super) prediction: Prediction,
+    /// The length that tolerances are shares of. A body that is not dynamic sets none.
+    pub(super) size: f32,
     pub(super) kind: BodyKind,
     pub(super) material: Material,
+    pub(super) form: Form,
     /// Of the form, in the principal frame.
     local: Pose,
     /// A box around the form, in its own frame: the middle, and the half sizes.
     extent: [Vec3A; 2],
-    /// A ball about this point of the form, and of this radius, lies inside.
-    inner_center: Vec3A,
+    /// Of the form's inner ball.
     pub(super) inner_radius: f32,
     /// The whole lies within this of the centre of mass.
     pub(super) outer_radius: f32,
     /// The most that a point of the surface moves toward anything, for each radian of turn.
     pub(super) lever: f32,
-    /// The length that tolerances are shares of. A body that is not dynamic sets none.
-    pub(super) size: f32,
+    /// How far from its prediction the step has left it.
+    pub(super) stray: f32,
     /// Where the form is now.
     pub(super) axes: Mat3A,
     pub(super) center: Vec3A,
     pub(super) bounds: Bounds,
-    pub(super) prediction: Prediction,
-    /// How far from its prediction the step has left it.
-    pub(super) stray: f32,
 }
 
 /// What a body is expected to do in the coming step.
@@ -68,7 +69,7 @@ impl Collider {
         let middle = Vec3A::from(low + high) / 2.0 - form.origin();
         let half = Vec3A::from(high - low) / 2.0;
         local.position = local.transform_point(form.origin().into());
-        let (inner_center, inner_radius) = form.inner_ball();
+        let inner_radius = form.inner_ball().1;
         let (about, reach) = match &form {
             Form::Round { radius, half_length } => (Vec3A::ZERO, radius + half_length),
             Form::Cylinder { radius, half_length } => (Vec3A::ZERO, radius.hypot(*half_length)),
@@ -83,7 +84,6 @@ impl Collider {
             material: record.material,
             local,
             extent: [middle, half],
-            inner_center,
             inner_radius,
             outer_radius,
             lever: outer_radius - rounding,
@@ -104,7 +104,7 @@ impl Collider {
 
     /// Where the centre of its inner ball is then.
     pub(super) fn inner_center_at(&self, pose: Pose) -> Vec3A {
-        self.center_at(pose) + pose.rotation * (self.local.rotation * self.inner_center)
+        self.center_at(pose) + pose.rotation * (self.local.rotation * self.form.inner_ball().0)
     }
 
     /// `turn`, or none for a ball about its centre of mass, whose surface no turn moves.

@@ -22,6 +22,9 @@ use crate::physics::state::Manifold;
 /// The most pairs of triangles and convex parts that two bodies may bring near each other.
 pub(super) const MOST_PIECES: usize = 250_000;
 
+/// A hull's corners are spares up to this share of the pair's size above its lowest, at most.
+const SPARE_HEIGHT: f32 = 2.0;
+
 /// The first body is the ground: the one that is not dynamic, or else the larger. Positions are
 /// measured from the second's centre.
 pub(super) struct ContactPair<'a> {
@@ -67,7 +70,13 @@ impl ContactPair<'_> {
     pub(super) fn collide(&self, found: &mut Findings) -> f32 {
         found.patches.clear();
         (found.pieces, found.is_near_miss, found.is_pressed) = (0, false, false);
-        found.clipper.wants_spares = self.colliders[0].kind != BodyKind::Dynamic;
+        // A blow on one corner can bring another down at twice the body's speed.
+        let roll = self.reach + 2.0 * self.sweep.shift.length();
+        found.clipper.spare_height = if self.colliders[0].kind == BodyKind::Dynamic {
+            0.0
+        } else {
+            roll.min(SPARE_HEIGHT * self.size)
+        };
         let origin = self.colliders[1].center;
         let placed = self.colliders.map(|collider| collider.placed(origin));
         if let (Some(first), Some(second)) = (placed[0].convex(), placed[1].convex()) {

@@ -27,10 +27,10 @@ impl Clipper {
         if first.rank() >= second.rank() {
             return self.find_on_flatter(first, second, hint, margin, size);
         }
-        let wants_spares = std::mem::take(&mut self.wants_spares);
+        let spare_height = std::mem::take(&mut self.spare_height);
         let clearance = self.find_on_flatter(second, first, hint.map(|hint| -hint), margin, size);
         (self.normal, self.widest.0) = (-self.normal, -self.widest.0);
-        self.wants_spares = wants_spares;
+        self.spare_height = spare_height;
         for candidate in &mut self.candidates {
             candidate.point += self.normal * candidate.gap;
         }

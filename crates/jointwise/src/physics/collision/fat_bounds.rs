@@ -14,6 +14,8 @@ const FAT_SHARE: f32 = 0.15;
 /// A body that ends within this share of its inner radius of where it was expected has not
 /// tunnelled.
 const SAFE_SHARE: f32 = 0.25;
+/// Contacts allow for a jolt of up to this many radii. Continuous collision deals with more.
+const MOST_JOLT: f32 = 3.0;
 /// Bodies in one thread's task.
 const TASK: usize = 512;
 
@@ -148,13 +150,14 @@ fn prediction(state: &State, body: usize, collider: &Collider) -> Prediction {
     // What held a body in the last step most likely holds it in this one.
     let falls = activity == Activity::Free && motion.is_dynamic();
     let acceleration = if falls { Vec3A::from(state.gravity) + push } else { Vec3A::ZERO };
+    let jolt = shift.length().min(MOST_JOLT * collider.outer_radius);
     Prediction {
         shift,
         bend: acceleration * (0.5 * seconds * seconds),
         turn,
         pushed,
         sweep: turn.length().min(2.0) * collider.lever + pushed,
-        jolt: if activity == Activity::Constrained { shift.length() } else { 0.0 },
+        jolt: if activity == Activity::Constrained { jolt } else { 0.0 },
         travel,
         active: true,
     }

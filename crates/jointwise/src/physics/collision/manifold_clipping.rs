@@ -10,9 +10,6 @@ use super::separating_axes::SeparatingAxis;
 /// Lengths that differ by less than this share of the pair's size count as equal.
 pub(super) const SLOP: f32 = 0.005;
 
-/// A hull's corners are spares up to this share of the pair's size above its lowest.
-const SPARE_HEIGHT: f32 = 2.0;
-
 /// A possible contact point on the second core, and its gap from the first along the normal.
 #[derive(Clone, Copy)]
 pub(super) struct Candidate {
@@ -32,7 +29,8 @@ pub(super) struct Clipper {
     /// The corners that a hull may roll onto in this step. One of its faces can be a tiny part of
     /// it.
     pub spares: Vec<Candidate>,
-    pub wants_spares: bool,
+    /// How far above its lowest corner they are sought, in metres.
+    pub spare_height: f32,
     features: [Vec<Vec3A>; 2],
     clipped: Vec<Vec3A>,
     pub epa: EPA,
@@ -79,11 +77,11 @@ impl Clipper {
         }
         self.spares.clear();
         if let (Core::Hull(hull), Some(own)) = (second.core, own)
-            && self.wants_spares
+            && self.spare_height > 0.0
             && own.dot(axis.normal) > 0.99
         {
             let corners = hull.points.iter().map(|&corner| second.place(corner));
-            self.find_spares(corners, own, axis.gap + SPARE_HEIGHT * size);
+            self.find_spares(corners, own, axis.gap + self.spare_height);
         }
         match (face, &self.features[0][..], &self.features[1][..]) {
             (Some(face), ..) if face.dot(axis.normal) > 0.25 => {

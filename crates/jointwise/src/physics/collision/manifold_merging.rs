@@ -140,7 +140,7 @@ impl Patches {
 
     /// Gives each manifold to `add`. One that is spare follows the one that it belongs to.
     #[inline]
-    pub(super) fn merge(&mut self, size: f32, mut add: impl FnMut(Merged)) {
+    pub(super) fn merge(&mut self, size: f32, has_parts: bool, mut add: impl FnMut(Merged)) {
         if let [Patch { normal, radii, role: Role::Bearing | Role::Open, .. }] = self.list[..]
             && self.floors.is_empty()
         {
@@ -159,8 +159,8 @@ impl Patches {
                     normal += patch.normal;
                 }
             }
-            // The points are in no one plane, so high ones far out must not displace those that bear.
-            if points.len() > 4 {
+            // The points of parts are in no one plane: high ones must not displace those that bear.
+            if has_parts && points.len() > 4 {
                 spares.extend(points.extract_if(.., |point| point.gap > gap + SAME_DEPTH * size));
             }
             emit(normal.normalize(), *radii, [points, spares], size, &mut add);

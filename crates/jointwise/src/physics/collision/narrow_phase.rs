@@ -8,6 +8,7 @@ use super::broad_phase::Neighbours;
 use super::collider::Collider;
 use super::contact_limit::Budget;
 use super::contact_pair::{ContactPair, Findings, MOST_PIECES};
+use super::form::Form;
 use super::manifold_list::Edits;
 use super::manifold_merging::Merged;
 use super::sweep::Sweep;
@@ -128,8 +129,11 @@ impl Task {
             return;
         }
         self.pressed.extend(found.is_pressed.then_some(contact.bodies[1]));
+        let has_parts = contact.colliders.iter().any(|it| matches!(it.form, Form::Compound(_)));
         let made = self.edits.add(|manifolds| {
-            found.patches.merge(contact.size, |merged| manifolds.push(contact.manifold(merged)));
+            found
+                .patches
+                .merge(contact.size, has_parts, |merged| manifolds.push(contact.manifold(merged)));
         });
         inherit_warm_start(made, contact.old);
         let is_fleeting =

@@ -46,9 +46,16 @@ impl ContactPair<'_> {
         if meeting.start_gap > closing + KEPT_TRAVEL * self.size || is_smooth(meeting.start[0]) {
             return;
         }
+        // Limbs that lie on each other are no ground.
+        let is_limb = |body: u32| !self.scene.neighbours.bodies[body as usize].joints.is_empty();
+        if self.colliders[0].kind == BodyKind::Dynamic && self.bodies.into_iter().all(is_limb) {
+            return;
+        }
         let (skin, seam) = (self.skin(), self.find_seam(meeting, &found.clipper));
         if let Some((up, gap)) = seam {
             let [first, second] = &meeting.shapes;
+            // The ground before the seam already bears the body, and two springs would lift it.
+            let gap = if meeting.share > 0.0 && gap > -skin { gap.max(0.0) } else { gap };
             found.clipper.find_along(first, second, up, gap, JOINT * skin, self.size);
         }
         // The sides of a solid mesh know nothing of its top, so the top has to hide them.
