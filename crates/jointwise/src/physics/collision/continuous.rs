@@ -115,7 +115,7 @@ impl Neighbours<'_> {
         // To put back a body that has joints tears them, so only its centre is guarded.
         let is_swept = self.bodies[body as usize].joints.is_empty();
         for (other, obstacle) in self.of(body, path) {
-            kinds[obstacle.kind as usize] |= self.gives_way(body, other);
+            kinds[obstacle.kind as usize] |= self.is_wall(body, other);
             if is_swept
                 && self.gives_way(body, other)
                 && let Some((share, pose)) =
@@ -140,11 +140,16 @@ impl Neighbours<'_> {
     /// is the one that strayed farther from its course.
     fn gives_way(&self, body: u32, other: u32) -> bool {
         let (collider, obstacle) = (self.collider(body), self.collider(other));
-        let is_joined = |body: u32| !self.bodies[body as usize].joints.is_empty();
-        // Limbs that brush past each other are not worth tearing a joint for.
+        obstacle.kind != BodyKind::Dynamic || (collider.stray, body) > (obstacle.stray, other)
+    }
+
+    /// Whether `other` stops the centre of `body`.
+    fn is_wall(&self, body: u32, other: u32) -> bool {
+        let (collider, obstacle) = (self.collider(body), self.collider(other));
+        // A limb that brushes past another body is not worth tearing a joint for.
         obstacle.kind != BodyKind::Dynamic
-            || (collider.stray, body) > (obstacle.stray, other)
-                && !(is_joined(body) && is_joined(other))
+            || obstacle.outer_radius > collider.outer_radius
+                && self.bodies[body as usize].joints.is_empty()
     }
 
     /// The guard for a body that began the step deep in a surface: its centre must not cross one of
@@ -160,31 +165,32 @@ impl Neighbours<'_> {
         let from = collider.inner_center_at(previous_pose(&motions[body as usize]));
         let to = collider.inner_center_at(end);
         let near = self.of(body, Bounds::around(from, Vec3A::ZERO).swept(to - from));
-        let stops = |&(other, obstacle): &(u32, &Collider)| {
-            let is_wall =
-                kind != BodyKind::Dynamic || obstacle.outer_radius > collider.outer_radius;
-            obstacle.kind == kind && is_wall && self.gives_way(body, other)
-        };
-        let hits = near.filter(stops).filter_map(|(other, obstacle)| {
-            let motion = &motions[other as usize];
-            let origin = match kind {
-                BodyKind::Fixed => from,
-                _ => (motion.pose() * previous_pose(motion).inverse())
-                    .transform_point(from.into())
-                    .into(),
-            };
-            let direction = (to - origin).try_normalize()?;
-            let length = to.distance(origin);
-            let (distance, normal) =
-                obstacle.cast_ray(Ray { origin, direction, length }).filter(|hit| hit.0 > 0.0)?;
-            // To put a body out of a thick press would drive it into what it is squeezed against.
-            let is_thick = kind != BodyKind::Fixed && obstacle.inner_radius > collider.inner_radius;
-            if is_thick && obstacle.cast_ray(Ray { origin: to, direction, length: 0.0 }).is_some() {
-                return None;
-            }
-            let back = collider.inner_radius / -normal.dot(direction);
-            Some((distance / length, other, origin + direction * (distance - back).max(0.0)))
-        });
+        let hits = near
+            .filter(|&(other, it)| it.kind == kind && self.is_wall(body, other))
+            .filter_map(|(other, obstacle)| {
+                let motion = &motions[other as usize];
+                let origin = match kind {
+                    BodyKind::Fixed => from,
+                    _ => (motion.pose() * previous_pose(motion).inverse())
+                        .transform_point(from.into())
+                        .into(),
+                };
+                let direction = (to - origin).try_normalize()?;
+                let length = to.distance(origin);
+                let (distance, normal) = obstacle
+                    .cast_ray(Ray { origin, direction, length })
+                    .filter(|hit| hit.0 > 0.0)?;
+                // To put a body out of a thick press would drive it into what it is squeezed against.
+                let is_thick =
+                    kind != BodyKind::Fixed && obstacle.inner_radius > collider.inner_radius;
+                if is_thick
+                    && obstacle.cast_ray(Ray { origin: to, direction, length: 0.0 }).is_some()
+                {
+                    return None;
+                }
+                let back = collider.inner_radius / -normal.dot(direction);
+                Some((distance / length, other, origin + direction * (distance - back).max(0.0)))
+            });
         let (.., center) = hits.min_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)))?;
         Some(Pose::new(end.position + Vec3::from(center - to), end.rotation))
     }

@@ -28,9 +28,10 @@ impl Clipper {
             return self.find_on_flatter(first, second, hint, margin, size);
         }
         let spare_height = std::mem::take(&mut self.spare_height);
+        self.is_swapped = true;
         let clearance = self.find_on_flatter(second, first, hint.map(|hint| -hint), margin, size);
         (self.normal, self.widest.0) = (-self.normal, -self.widest.0);
-        self.spare_height = spare_height;
+        (self.spare_height, self.is_swapped) = (spare_height, false);
         for candidate in &mut self.candidates {
             candidate.point += self.normal * candidate.gap;
         }
@@ -193,7 +194,12 @@ impl Clipper {
         let depth = second.radius - face.gap;
         if sheltered && depth < 0.25 * size || face.witness.is_some() && depth < SLOP * size {
             let overhang = if sheltered { SLOP } else { OVERHANG };
-            return self.clip_features(first, second, face, overhang * size, size);
+            let axis = self.clip_features(first, second, face, overhang * size, size);
+            // A solid's faces are sheltered from within, and a body outside it crosses their planes.
+            if face.witness.is_none() && !self.candidates.is_empty() && !triangle.is_smooth() {
+                self.search(first, second, face, margin, size);
+            }
+            return axis;
         }
         let axis = self.search(first, second, face, margin, size);
         if axis.gap > margin {

@@ -31,6 +31,8 @@ pub(super) struct Clipper {
     pub spares: Vec<Candidate>,
     /// How far above its lowest corner they are sought, in metres.
     pub spare_height: f32,
+    /// Whether the shapes were swapped to put the flatter first, so that the second is the ground.
+    pub is_swapped: bool,
     features: [Vec<Vec3A>; 2],
     clipped: Vec<Vec3A>,
     pub epa: EPA,
@@ -67,9 +69,12 @@ impl Clipper {
         let own = first.feature(axis.normal, &mut self.features[0]);
         let theirs = second.feature(-axis.normal, &mut self.features[1]).map(|normal| -normal);
         let squareness = |face: Option<Vec3A>| face.map_or(f32::MIN, |face| face.dot(axis.normal));
-        let on_second = squareness(theirs) > squareness(own) + 1e-4;
+        // The ground's face wins a tie: a body that slid on its own tilted face would dig in.
+        let on_second =
+            squareness(theirs) > squareness(own) + if self.is_swapped { -2e-4 } else { 1e-4 };
+        let may_snap = axis.searched || on_second && self.is_swapped;
         let face = if on_second { theirs } else { own };
-        if let Some(face) = face.filter(|_| axis.searched && second.radius == 0.0) {
+        if let Some(face) = face.filter(|_| may_snap && second.radius == 0.0) {
             let gap = |normal| SeparatingAxis::of_face(normal, first.support(normal), second).0.gap;
             if gap(face) >= gap(axis.normal) - slop {
                 axis = SeparatingAxis { normal: face, gap: gap(face), ..axis };

@@ -20,6 +20,8 @@ use crate::physics::state::Bounds;
 /// times a step squared, which is what sets how deep a body rests.
 const SKIN: f32 = 1e-3;
 const SKIN_SAG: f32 = 0.35;
+/// A blow can leave a body this share of the pair's size deep in the ground for some steps.
+const SUNK: f32 = 0.1;
 /// A joint between tiles may be this many skins wide.
 const JOINT: f32 = 2.0;
 /// A normal with over this cosine to a face's is that face's.
@@ -39,11 +41,18 @@ impl ContactPair<'_> {
         SKIN.max(SKIN_SAG * self.scene.sag).max(1e-3 * self.size).min(most)
     }
 
+    /// How deep in the ground a body may be, and still be taken to lie on it.
+    fn sunk(&self) -> f32 {
+        self.skin().max(SUNK * self.size.min(2.0 * self.colliders[1].inner_radius))
+    }
+
     /// Replaces the contact in `found` with one along a face, if it is with a seam of that face.
     #[inline]
     pub(super) fn smooth_seam(&self, meeting: &Meeting, found: &mut Findings) {
         let closing = self.sweep.shift.length() + self.sweep.bend.length() + self.turning;
-        if meeting.start_gap > closing + KEPT_TRAVEL * self.size || is_smooth(meeting.start[0]) {
+        // The neighbours in its own mesh settle the edges of a smooth triangle.
+        let is_smooth = matches!(meeting.start[0].core, Core::Triangle(it) if it.is_smooth());
+        if meeting.start_gap > closing + KEPT_TRAVEL * self.size || is_smooth {
             return;
         }
         // Limbs that lie on each other are no ground.
@@ -55,7 +64,7 @@ impl ContactPair<'_> {
         if let Some((up, gap)) = seam {
             let [first, second] = &meeting.shapes;
             // The ground before the seam already bears the body, and two springs would lift it.
-            let gap = if meeting.share > 0.0 && gap > -skin { gap.max(0.0) } else { gap };
+            let gap = if meeting.share > 0.0 && gap > -self.sunk() { gap.max(0.0) } else { gap };
             found.clipper.find_along(first, second, up, gap, JOINT * skin, self.size);
         }
         // The sides of a solid mesh know nothing of its top, so the top has to hide them.
@@ -66,7 +75,8 @@ impl ContactPair<'_> {
             let cos = (meeting.shapes[0].axes * triangle.normal).dot(found.clipper.normal);
             let up = ground.axes * triangle.normal * cos.signum();
             let level = up.dot(ground.place(triangle.corners[0]));
-            if cos.abs() > 0.9999 && up.dot(body.support(-up)) - body.radius >= level - skin {
+            if cos.abs() > 0.9999 && up.dot(body.support(-up)) - body.radius >= level - self.sunk()
+            {
                 found.patches.add_floor(Floor { up, level, skin });
             }
         }
@@ -74,7 +84,7 @@ impl ContactPair<'_> {
 
     /// The normal of the face whose seam the contact is with, and the gap along it.
     fn find_seam(&self, meeting: &Meeting, clipper: &Clipper) -> Option<(Vec3A, f32)> {
-        let (skin, normal) = (self.skin(), clipper.normal);
+        let (skin, sunk, normal) = (self.skin(), self.sunk(), clipper.normal);
         let point = nearest_ground(meeting, clipper, skin);
         let mut seam = None;
         for (side, sign) in [(0, 1.0), (1, -1.0)] {
@@ -83,7 +93,7 @@ impl ContactPair<'_> {
             let (own, local) =
                 (shape.to_local(normal * sign), shape.to_local(point - shape.center));
             let shift = shape.to_local(self.sweep.travel(meeting.share) * sign);
-            let lowest = skin + if side == 0 { 0.0 } else { clipper.gap.max(0.0) };
+            let lowest = if side == 0 { sunk } else { skin + clipper.gap.max(0.0) };
             shape.for_each_face(toward, |face, offset| {
                 // A body that lands may be expected well below the face, where it will never be.
                 let is_near = offset - face.dot(local) <= lowest + (-face.dot(shift)).max(0.0);
@@ -95,9 +105,9 @@ impl ContactPair<'_> {
                         up.dot(other.support(-up)) - other.radius - level(shapes[side])
                     };
                     let (before, up) = (gap(meeting.start), shape.axes * face * sign);
-                    if before >= -skin {
+                    if before >= -sunk {
                         let now = gap(meeting.shapes.each_ref());
-                        let is_seam = now >= -skin && self.slides_over(normal, up)
+                        let is_seam = before.min(now) >= -skin && self.slides_over(normal, up)
                             || side == 0 && self.is_flush(meeting, point, normal, up);
                         seam = is_seam.then_some((up, now));
                     }
@@ -161,12 +171,6 @@ impl ContactPair<'_> {
             .filter_map(|(body, collider)| Some((collider.cast_ray(ray)?, body)));
         hits.min_by(|a, b| a.0.0.total_cmp(&b.0.0).then(a.1.cmp(&b.1))).map(|hit| hit.0)
     }
-}
-
-/// Whether it is a triangle whose neighbours in its own mesh settle all of its edges.
-fn is_smooth(shape: &Convex) -> bool {
-    let Core::Triangle(triangle) = shape.core else { return false };
-    triangle.wings.iter().all(|wing| *wing != Vec3A::ZERO && wing.dot(triangle.normal).abs() < 0.3)
 }
 
 /// The middle of the nearest candidates, on the first piece.

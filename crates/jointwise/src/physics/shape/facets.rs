@@ -172,6 +172,11 @@ impl Triangle {
         Self { corners: corners.map(|corner| corner - Vec3A::from(origin)), edges, wings, normal }
     }
 
+    /// Whether it has neighbours all round, each nearly in its plane.
+    pub(crate) fn is_smooth(&self) -> bool {
+        self.wings.iter().all(|wing| *wing != Vec3A::ZERO && wing.dot(self.normal).abs() < 0.3)
+    }
+
     /// Whether it has neighbours all round, none of which falls away on the side that `up` is on.
     pub(crate) fn is_sheltered(&self, up: Vec3A) -> bool {
         self.wings.iter().all(|wing| *wing != Vec3A::ZERO && wing.dot(up) > -1e-3)
