@@ -171,7 +171,8 @@ impl<'a> Fit<'a> {
         };
         let lines: Vec<_> = parts.iter().zip(&order).map(line).collect();
         self.limit(&mut parts, &lines)?;
-        self.weigh(&mut parts)?;
+        let is_foot = |&(place, _): &(usize, _)| skeleton.is_foot(&skeleton.bones[place]);
+        self.weigh(&mut parts, &Vec::from_iter(order.iter().map(is_foot)))?;
         solids::ignore_overlaps(&mut parts, |_, part| part.pose);
         Ok(Ragdoll(Arc::new(Description { parts, bones: roles(&skeleton, &order) })))
     }
@@ -248,7 +249,7 @@ impl<'a> Fit<'a> {
         Ok(())
     }
 
-    fn weigh(&self, parts: &mut [Part]) -> Result<(), Error> {
+    fn weigh(&self, parts: &mut [Part], feet: &[bool]) -> Result<(), Error> {
         let given = parts.iter().map(|part| {
             self.choices(part.node).find_map(|choice| match choice {
                 Override::Mass(mass) => Some(*mass),
@@ -257,7 +258,8 @@ impl<'a> Fit<'a> {
         });
         let given: Vec<_> = given.collect();
         given.iter().flatten().try_for_each(|&mass| check_positive("a part's mass", mass))?;
-        weights::share(parts, &given, self.mass)?;
+        weights::share(parts, &given, feet, self.mass)?;
+        weights::steady_feet(parts, feet)?;
         weights::load_sockets(parts, self.grip);
         Ok(())
     }

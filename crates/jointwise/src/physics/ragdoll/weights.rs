@@ -12,6 +12,13 @@ const DENSITY: f32 = 750.0;
 /// No part is lighter than a neighbour by more than this factor: joints hold best among equals.
 const MOST_RATIO: f32 = 6.0;
 
+/// A foot takes the whole body's weight as it lands, and a light one then makes the solver take
+/// many more substeps. Each has at least this share of the mass, or its part of that for four.
+const FOOT_SHARE: f32 = 0.025;
+
+/// A foot's moments are raised toward half of its leg's greatest, up to this many times its own.
+const FOOT_MOMENTS: f32 = 4.0;
+
 /// Joints are sized for Earth, whatever the world's gravity.
 const GRAVITY: f32 = 9.81;
 
@@ -60,23 +67,44 @@ impl Load {
 /// length than it has, or the lightest touch would set it spinning.
 pub(super) fn of_flesh(shape: &Shape, pose: Pose) -> Result<MassProperties, Error> {
     let solid = MassProperties::from_shape(shape, DENSITY)?;
-    let (moments, axes) = solid.principal();
-    let inertia = Mat3::from_diagonal(moments.max(Vec3::splat(moments.z / 3.0)));
-    let solid = MassProperties::new(solid.mass(), Vec3::ZERO, inertia)?
-        .rotated(axes)?
-        .translated(solid.center())?;
+    let solid = with_least_moment(solid, solid.principal().0.z / 3.0)?;
     solid.rotated(pose.rotation)?.translated(pose.position)
 }
 
-/// Evens out neighbours, then scales to `total` with the `given` masses as they are.
+fn with_least_moment(solid: MassProperties, least: f32) -> Result<MassProperties, Error> {
+    let (moments, axes) = solid.principal();
+    let inertia = Mat3::from_diagonal(moments.max(Vec3::splat(least)));
+    MassProperties::new(solid.mass(), Vec3::ZERO, inertia)?
+        .rotated(axes)?
+        .translated(solid.center())
+}
+
+/// Keeps each of the `feet` from being spun round its ankle by a landing.
+pub(super) fn steady_feet(parts: &mut [Part], feet: &[bool]) -> Result<(), Error> {
+    for index in (0..parts.len()).filter(|&index| feet[index]) {
+        let Some(socket) = parts[index].socket else { continue };
+        let [own, leg] = [index, socket.parent].map(|part| parts[part].mass.principal().0.z);
+        parts[index].mass =
+            with_least_moment(parts[index].mass, (leg / 2.0).min(FOOT_MOMENTS * own))?;
+    }
+    Ok(())
+}
+
+/// Evens out neighbours and `feet`, then scales to `total` with the `given` masses as they are.
 pub(super) fn share(
     parts: &mut [Part],
     given: &[Option<f32>],
+    feet: &[bool],
     total: Option<f32>,
 ) -> Result<(), Error> {
     let mut masses: Vec<f32> = parts.iter().map(|part| part.mass.mass()).collect();
     let natural: f32 =
         masses.iter().zip(given).filter(|pair| pair.1.is_none()).map(|pair| pair.0).sum();
+    let count = feet.iter().filter(|&&is_foot| is_foot).count();
+    let least = masses.iter().sum::<f32>() * FOOT_SHARE * 4.0 / count.max(4) as f32;
+    for (mass, _) in masses.iter_mut().zip(feet).filter(|pair| *pair.1) {
+        *mass = mass.max(least);
+    }
     // Up the tree and then down it reaches every part from every other.
     for index in (0..parts.len()).rev().chain(0..parts.len()) {
         if let Some(socket) = parts[index].socket {
