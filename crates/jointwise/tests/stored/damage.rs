@@ -52,6 +52,34 @@ fn damage_is_refused_with_its_place() {
 }
 
 #[test]
+fn damage_to_what_version_2_added_is_refused_with_its_place() {
+    const PATH: &str = "/world/bodies/slots/2/1/target/Path";
+    let id = |index: u32| json!({"index": index, "generation": 0});
+    for (place, value, words) in [
+        ("/additions/sensors/0", json!(99), "list of sensors"),
+        ("/additions/growing/0/0", json!(4), "list of growing bodies"),
+        ("/additions/growing/0/1/0/0", json!(9.0), "list of growing bodies"),
+        ("/additions/joint_loads", json!([]), "list of joints' loads"),
+        ("/additions/joint_loads/1/breaks_at/0", json!(-1), "joint 1: load"),
+        ("/additions/joint_loads/0/broken", json!(true), "joint 0: load"),
+        ("/additions/rolling", json!([]), "list of rolling torques"),
+        ("/additions/rolling/0/0", json!(1e30), "manifold 0: rolling torque"),
+        ("/additions/sensed", json!([[id(1), id(6)], [id(1), id(5)]]), "what sensors overlap"),
+        ("/world/joints/slots/0/1/freedom/Slider", json!([1, -1]), "joint 0: range"),
+        ("/world/joints/slots/1/1/freedom/Distance", json!([-2, -1]), "joint 1: range"),
+        (&format!("{PATH}/goal/rotation"), json!([0, 0, 0, 0]), "body 2: kinematic target"),
+        (&format!("{PATH}/drawn/position/0"), json!(1e30), "body 2: kinematic target"),
+        (&format!("{PATH}/samples/0/0"), json!(1e9), "body 2: kinematic target"),
+        (&format!("{PATH}/samples/2/0"), json!(1.0), "body 2: kinematic target"),
+    ] {
+        assert_refused(kept!("version-2/world.json"), place, value, words);
+    }
+    let mut cut: Value = from_slice(kept!("version-2/world.json")).unwrap();
+    cut.as_object_mut().unwrap().remove("additions");
+    assert!(from_value::<World>(cut).unwrap_err().to_string().contains("`additions`"));
+}
+
+#[test]
 fn a_newer_version_is_refused_by_its_number() {
     let newer = json!({"marker": [-1e30, -1e30, -1e30], "version": 3, "world": "anything"});
     let mut binary = kept!("version-1/world.bincode")[..16].to_vec();
@@ -67,8 +95,11 @@ fn a_newer_version_is_refused_by_its_number() {
     }
 }
 
-const BINARY: [&[u8]; 2] =
-    [include_bytes!("0.1.0/world.bincode"), include_bytes!("version-1/world.bincode")];
+const BINARY: [&[u8]; 3] = [
+    include_bytes!("0.1.0/world.bincode"),
+    include_bytes!("version-1/world.bincode"),
+    include_bytes!("version-2/world.bincode"),
+];
 
 #[test]
 fn a_file_that_was_cut_short_is_refused() {
@@ -84,8 +115,8 @@ fn a_file_with_wrong_bytes_is_refused_or_runs() {
     let mut random = Random::new(3);
     let numbers = [f32::NAN, f32::INFINITY, f32::MAX, -1e14, 1e8, 1e-30, -1.0, 0.0];
     let (mut refused, mut ran) = (0, 0);
-    for round in 0..600 {
-        let mut file = BINARY[round % 2].to_vec();
+    for round in 0..900 {
+        let mut file = BINARY[round % 3].to_vec();
         let at = random.below(file.len() - 4);
         if random.chance(0.5) {
             file[at] ^= 1 << random.below(8);

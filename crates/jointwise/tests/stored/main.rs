@@ -7,6 +7,7 @@ mod damage;
 mod levels;
 mod originals;
 mod released;
+mod second;
 
 /// The bytes of a kept file.
 #[macro_export]

@@ -86,7 +86,13 @@ fn assert_whole(world: &World) {
     let stored: Value = from_slice(&serde_json::to_vec(world).unwrap()).unwrap();
     assert_eq!(stored["world"], expected);
     for (name, list) in stored["additions"].as_object().unwrap() {
-        assert_eq!(list.as_array().unwrap().len(), if name == "joint_loads" { 3 } else { 0 });
+        match name.as_str() {
+            "joint_loads" => assert_eq!(list.as_array().unwrap().len(), 3),
+            "rolling" => {
+                assert!(list.as_array().unwrap().iter().all(|it| *it == json!([0.0, 0.0, 0.0])))
+            }
+            _ => assert_eq!(*list, json!([]), "{name}"),
+        }
     }
     for load in stored["additions"]["joint_loads"].as_array().unwrap() {
         assert_eq!((&load["breaks_at"], &load["broken"]), (&json!([1e18, 1e18]), &json!(false)));
@@ -94,7 +100,7 @@ fn assert_whole(world: &World) {
 }
 
 /// As a database, or a map without order, hands it back.
-fn sorted(json: &[u8]) -> Value {
+pub fn sorted(json: &[u8]) -> Value {
     let mut value: Value = from_slice(json).unwrap();
     value.sort_all_objects();
     value

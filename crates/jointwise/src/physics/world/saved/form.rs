@@ -42,6 +42,8 @@ pub(super) struct Additions {
     pub growing: Vec<(u32, [Vec3; 2])>,
     /// For each joint that there is, in order.
     pub joint_loads: Vec<JointLoad>,
+    /// For each manifold: the torque against rolling on its second body, in world axes.
+    pub rolling: Vec<Vec3>,
     /// The events of the last call, with whether each began or ended.
     pub contact_events: Vec<([BodyId; 2], bool)>,
     pub sensor_events: Vec<([BodyId; 2], bool)>,

@@ -43,6 +43,7 @@ pub(super) fn additions(state: &State) -> form::Additions {
         sensors: bodies().filter(|it| it.1.material.sensor).map(|it| it.0).collect(),
         growing: bodies().filter_map(|it| Some((it.0, it.1.grows_from?.into()))).collect(),
         joint_loads: loads.collect(),
+        rolling: state.manifolds.iter().map(|manifold| manifold.rolling).collect(),
         contact_events: events.contacts.iter().map(|it| (it.bodies, it.began)).collect(),
         sensor_events: events.sensors.iter().map(|it| ([it.sensor, it.body], it.entered)).collect(),
         broken_joints: events.broken.clone(),

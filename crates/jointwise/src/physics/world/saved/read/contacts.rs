@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::{Checked, FARTHEST, form, is_bounded, is_within, require, responses};
+use super::{Checked, FARTHEST, damaged, form, is_bounded, is_within, require, responses};
 use crate::Error;
 use crate::physics::checks::LARGEST;
 use crate::physics::state::{Manifold, Point, State};
@@ -47,9 +47,22 @@ pub(super) fn manifold(state: &State, stored: &form::Manifold) -> Checked<Manifo
     })
 }
 
+pub(super) fn read_rolling(state: &mut State, torques: &[Vec3]) -> Result<(), Error> {
+    if torques.len() != state.manifolds.len() {
+        return Err(damaged("its list of rolling torques"));
+    }
+    for (index, &torque) in torques.iter().enumerate() {
+        let (_, angular) = responses(state, state.manifolds[index].bodies);
+        if !is_bounded(torque * angular) {
+            return Err(damaged(format!("manifold {index}: rolling torque")));
+        }
+        state.manifolds[index].rolling = torque;
+    }
+    Ok(())
+}
+
 #[cfg(feature = "contacts")]
 pub(super) fn read_pair_cache(state: &mut State, world: &form::World) -> Result<(), Error> {
-    use super::damaged;
     use crate::physics::state::{Pair, Proxy};
 
     for (index, (_, stored)) in world.bodies.slots.iter().enumerate() {

@@ -14,7 +14,7 @@ use crate::physics::state::{Activity, ContactEvent, Motion, SensorEvent, SleepSt
 use crate::physics::{Pose, Snapshot};
 use crate::simd::MAX_WIDTH;
 use bodies::{body, read_sensors_and_growth};
-use contacts::{manifold, read_pair_cache};
+use contacts::{manifold, read_pair_cache, read_rolling};
 use joints::{check_joint_lists, joint, read_joint_loads};
 
 /// A body may travel past the limit that its input had. Its lengths, speeds and accelerations stay
@@ -58,15 +58,16 @@ pub(super) fn snapshot(
         state.bodies[first as usize].ignored.push(second);
         state.bodies[second as usize].ignored.push(first);
     }
-    if let Some(additions) = additions {
-        read_sensors_and_growth(&mut state, &additions)?;
-        read_joint_loads(&mut state, &additions.joint_loads)?;
-        read_events(&mut state, additions)?;
-    }
     read_pair_cache(&mut state, &world)?;
     for (index, stored) in world.manifolds.iter().enumerate() {
         let read = manifold(&state, stored);
         state.manifolds.push(read.map_err(|part| damaged(format!("manifold {index}: {part}")))?);
+    }
+    if let Some(additions) = additions {
+        read_sensors_and_growth(&mut state, &additions)?;
+        read_joint_loads(&mut state, &additions.joint_loads)?;
+        read_rolling(&mut state, &additions.rolling)?;
+        read_events(&mut state, additions)?;
     }
     Ok(Snapshot { state, level })
 }
