@@ -139,8 +139,8 @@ impl ContactPair<'_> {
             }
         }
         self.drop_distant(&meeting, &mut found.clipper);
+        self.smooth_seam(&meeting, found);
         if !found.clipper.candidates.is_empty() {
-            self.smooth_seam(&meeting, found);
             let bears = meeting.share > 0.0 || apart.gap <= self.sweep.tolerance;
             self.add_patch(&meeting, if bears { Role::Bearing } else { Role::Open }, found);
         }

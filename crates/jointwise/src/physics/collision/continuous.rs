@@ -126,11 +126,14 @@ impl Neighbours<'_> {
             }
         }
         let mut pose = first.map(|first| first.2);
-        // What is fixed comes last, and so has the last word.
+        // What is fixed comes last, and so has the last word. Within a kind, the largest has.
         for kind in [BodyKind::Dynamic, BodyKind::Kinematic, BodyKind::Fixed] {
-            if kinds[kind as usize] || pose.is_some() {
-                pose =
-                    self.stop_center(motions, body, pose.unwrap_or(motion.pose()), kind).or(pose);
+            let mut least = 0.0;
+            while (kinds[kind as usize] || pose.is_some())
+                && let Some((stopped, radius)) =
+                    self.stop_center(motions, body, pose.unwrap_or(motion.pose()), kind, least)
+            {
+                (pose, least) = (Some(stopped), radius);
             }
         }
         pose
@@ -152,47 +155,64 @@ impl Neighbours<'_> {
                 && self.bodies[body as usize].joints.is_empty()
     }
 
-    /// The guard for a body that began the step deep in a surface: its centre must not cross one of
-    /// this `kind` on the way to `end`.
+    /// The guard for a body that began the step deep in a surface: on the way to `end`, its centre
+    /// must not cross a body of this `kind` whose outer radius is over `least`. Gives that radius too.
     fn stop_center(
         &self,
         motions: &[Motion],
         body: u32,
         end: Pose,
         kind: BodyKind,
-    ) -> Option<Pose> {
+        least: f32,
+    ) -> Option<(Pose, f32)> {
         let collider = self.collider(body);
         let from = collider.inner_center_at(previous_pose(&motions[body as usize]));
         let to = collider.inner_center_at(end);
         let near = self.of(body, Bounds::around(from, Vec3A::ZERO).swept(to - from));
-        let hits = near
-            .filter(|&(other, it)| it.kind == kind && self.is_wall(body, other))
-            .filter_map(|(other, obstacle)| {
-                let motion = &motions[other as usize];
-                let origin = match kind {
-                    BodyKind::Fixed => from,
-                    _ => (motion.pose() * previous_pose(motion).inverse())
-                        .transform_point(from.into())
-                        .into(),
-                };
-                let direction = (to - origin).try_normalize()?;
-                let length = to.distance(origin);
-                let (distance, normal) = obstacle
-                    .cast_ray(Ray { origin, direction, length })
-                    .filter(|hit| hit.0 > 0.0)?;
-                // To put a body out of a thick press would drive it into what it is squeezed against.
-                let is_thick =
-                    kind != BodyKind::Fixed && obstacle.inner_radius > collider.inner_radius;
-                if is_thick
-                    && obstacle.cast_ray(Ray { origin: to, direction, length: 0.0 }).is_some()
-                {
-                    return None;
-                }
-                let back = collider.inner_radius / -normal.dot(direction);
-                Some((distance / length, other, origin + direction * (distance - back).max(0.0)))
-            });
-        let (.., center) = hits.min_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)))?;
-        Some(Pose::new(end.position + Vec3::from(center - to), end.rotation))
+        let walls = near.filter(|&(other, it)| {
+            it.kind == kind && it.outer_radius > least && self.is_wall(body, other)
+        });
+        let hits = walls.filter_map(|(other, obstacle)| {
+            let motion = &motions[other as usize];
+            let carried = motion.pose() * previous_pose(motion).inverse();
+            let origin = if kind == BodyKind::Fixed {
+                from
+            } else {
+                carried.transform_point(from.into()).into()
+            };
+            let ray = Ray {
+                origin,
+                direction: (to - origin).try_normalize()?,
+                length: to.distance(origin),
+            };
+            self.near_side(body, obstacle, ray).map(|(share, center)| (share, other, center))
+        });
+        let (_, other, center) = hits.min_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)))?;
+        let pose = Pose::new(end.position + Vec3::from(center - to), end.rotation);
+        Some((pose, self.collider(other).outer_radius))
+    }
+
+    /// If `obstacle` stops a centre that went along `path`: after what share of it, and where the
+    /// centre belongs.
+    fn near_side(&self, body: u32, obstacle: &Collider, path: Ray) -> Option<(f32, Vec3A)> {
+        let (distance, normal) = obstacle.cast_ray(path).filter(|hit| hit.0 > 0.0)?;
+        let (radius, cos) = (self.collider(body).inner_radius, -normal.dot(path.direction));
+        let (end, depth) =
+            (path.origin + path.direction * path.length, (path.length - distance) * cos);
+        let is_joined = !self.bodies[body as usize].joints.is_empty();
+        // A contact brings back what has only dipped into a solid. To put it back at once would tear
+        // its joints, or drive it into what a press squeezes it against.
+        let may_dip =
+            is_joined || obstacle.kind != BodyKind::Fixed && obstacle.inner_radius > radius;
+        let is_inside = || obstacle.cast_ray(Ray { origin: end, length: 0.0, ..path }).is_some();
+        if may_dip && depth < obstacle.inner_radius && is_inside() {
+            return None;
+        }
+        let center = match is_joined {
+            true => end + normal * (depth + 0.1 * radius),
+            false => path.origin + path.direction * (distance - radius / cos).max(0.0),
+        };
+        Some((distance / path.length, center))
     }
 }
 

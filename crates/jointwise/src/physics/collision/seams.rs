@@ -50,9 +50,13 @@ impl ContactPair<'_> {
     #[inline]
     pub(super) fn smooth_seam(&self, meeting: &Meeting, found: &mut Findings) {
         let closing = self.sweep.shift.length() + self.sweep.bend.length() + self.turning;
-        // The neighbours in its own mesh settle the edges of a smooth triangle.
-        let is_smooth = matches!(meeting.start[0].core, Core::Triangle(it) if it.is_smooth());
-        if meeting.start_gap > closing + KEPT_TRAVEL * self.size || is_smooth {
+        let is_met = !found.clipper.candidates.is_empty();
+        let may_catch = match meeting.start[0].core {
+            // The neighbours in its own mesh settle the edges of a smooth triangle.
+            Core::Triangle(triangle) => !triangle.is_smooth(),
+            _ => is_met,
+        };
+        if !may_catch || meeting.start_gap > closing + KEPT_TRAVEL * self.size {
             return;
         }
         // Limbs that lie on each other are no ground.
@@ -60,7 +64,8 @@ impl ContactPair<'_> {
         if self.colliders[0].kind == BodyKind::Dynamic && self.bodies.into_iter().all(is_limb) {
             return;
         }
-        let (skin, seam) = (self.skin(), self.find_seam(meeting, &found.clipper));
+        let skin = self.skin();
+        let seam = if is_met { self.find_seam(meeting, &found.clipper) } else { None };
         if let Some((up, gap)) = seam {
             let [first, second] = &meeting.shapes;
             // The ground before the seam already bears the body, and two springs would lift it.
