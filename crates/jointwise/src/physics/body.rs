@@ -143,7 +143,8 @@ impl Body {
         Self { damping: [linear, angular], ..self }
     }
 
-    /// Colliding as `shape`. A dynamic body collides as the convex hull of a mesh.
+    /// Colliding as `shape`. A dynamic body collides as a mesh's [`Shape::convex_parts`], and cannot
+    /// have a height field.
     ///
     /// Without the `contacts` feature a shape has no effect.
     pub fn with_shape(self, shape: Shape) -> Self {

@@ -19,7 +19,7 @@ impl World {
     ///
     /// # Errors
     /// If a value is not finite or is outside its range, a dynamic body has no mass or has a flat
-    /// mesh as its shape, or the world already holds a million bodies.
+    /// mesh or a height field as its shape, or the world already holds a million bodies.
     pub fn add(&mut self, body: Body) -> Result<BodyId, Error> {
         let body = body.checked()?;
         let state = &mut self.state;
@@ -215,7 +215,7 @@ impl World {
     /// Changes what moves the body. It keeps its velocities, unless it becomes fixed.
     ///
     /// # Errors
-    /// If it was removed, or is to be dynamic and has no mass, or a flat mesh as its shape.
+    /// If it was removed, or is to be dynamic and has no mass, or has a flat mesh or a height field.
     pub fn set_kind(&mut self, body: BodyId, kind: BodyKind) -> Result<(), Error> {
         let state = &mut self.state;
         let body = state.find(body)?;
