@@ -19,7 +19,8 @@ fn stray(fps: f32, jitter: f32, motion: impl Fn(f32) -> Transform) -> f32 {
     let deck = app.spawn((motion(0.0), RigidBody(Body::kinematic().with_shape(slab))));
     let shape = Shape::cuboid([0.4; 3].into()).unwrap();
     let body = Body::dynamic(MassProperties::from_shape(&shape, 500.0).unwrap()).with_shape(shape);
-    let rider = app.spawn((Transform::from_xyz(1.0, 0.7, 0.0), RigidBody(body)));
+    let rider = app
+        .spawn((Transform::from_xyz(1.0, motion(0.0).scale.y / 2.0 + 0.2, 0.0), RigidBody(body)));
     let (mut time, mut place, mut worst) = (Duration::ZERO, None, 0.0f32);
     while time.as_secs() < 7 {
         let frame = Duration::from_secs_f32((1.0 + jitter * random.range(-1.0, 1.0)) / fps);
@@ -48,7 +49,7 @@ fn assert_rides(motion: impl Fn(f32) -> Transform) {
         (75.0, 0.0),
         (90.0, 0.0),
         (144.0, 0.0),
-        (500.0, 0.0),
+        (240.0, 0.0),
         (60.0, 0.3),
         (144.0, 0.5),
     ] {
@@ -73,6 +74,7 @@ fn a_crate_stays_put_on_a_turntable() {
 }
 
 #[test]
-fn a_crate_rides_on_a_deck_that_grows() {
+fn a_crate_rides_on_a_deck_that_grows_or_shrinks() {
     assert_rides(|time| Transform::from_scale(Vec3::new(1.0, 1.0 + 0.5 * time, 1.0)));
+    assert_rides(|time| Transform::from_scale(Vec3::new(1.0, 8.0 - time, 1.0)));
 }

@@ -175,7 +175,8 @@ fn a_cloned_tree_is_joined_within_itself() {
 
 #[test]
 fn a_bad_joint_is_refused_and_holds_nothing() {
-    let cases: [(fn(Entity, Entity) -> PhysicsJoint, &str); 6] = [
+    type Build = fn(Entity, Entity) -> PhysicsJoint;
+    let cases: [(Build, &str); 6] = [
         (|body, bare| PhysicsJoint::ball(body, Some(bare), Vec3::ZERO), "no `RigidBody`"),
         (|body, _| PhysicsJoint::ball(body, Some(body), Vec3::ZERO), "itself"),
         (|body, _| PhysicsJoint::slider(body, None, Vec3::ZERO, Vec3::ZERO), "axis"),

@@ -135,6 +135,16 @@ fn a_cup_rides_up_on_a_table_that_grows() {
 }
 
 #[test]
+fn growth_is_spread_over_the_steps_of_one_call() {
+    let (mut world, table, cup) = cup_on_table(BodyKind::Kinematic);
+    let (shape, pose) = pillar(1.5);
+    world.grow_to(table, shape, pose).unwrap();
+    assert_eq!(world.advance(0.5), Ok(30));
+    assert_within(height(&world, cup), 1.6, 0.003);
+    assert_within(world.state(cup).unwrap().velocity.y, 1.0, 0.02);
+}
+
+#[test]
 fn a_followed_matrix_grows_its_body_which_is_let_go_at_that_size() {
     let (mut world, (shape, pose)) = (world_with(slab(40.0)), pillar(1.0));
     let mass =

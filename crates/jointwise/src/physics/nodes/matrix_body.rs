@@ -5,6 +5,7 @@ use glam::{Affine3A, Mat3};
 use super::trail::{Trail, check_seconds};
 use crate::Error;
 use crate::physics::checks::check_vector;
+use crate::physics::state::target::minmod;
 use crate::physics::{Body, BodyId, BodyKind, MassProperties, Pose, Shape, World};
 
 /// A stretch that changes by less than this share has only been rounded differently.
@@ -25,6 +26,8 @@ pub struct MatrixBody {
     /// The stretches that its shape and its mass have in the world.
     shaped_for: Mat3,
     weighed_for: Mat3,
+    /// How fast its stretch changed up to the last matrix that it followed, in 1/s.
+    growth: Mat3,
 }
 
 impl MatrixBody {
@@ -46,7 +49,15 @@ impl MatrixBody {
         let (mass, shape) = (description.mass_at(stretch)?, description.shape_at(stretch)?);
         let body = world.add(Body { mass, shape, pose, ..description.clone() })?;
         let trail = Trail::new(pose);
-        Ok(Self { body, stretch, trail, description, shaped_for: stretch, weighed_for: stretch })
+        Ok(Self {
+            body,
+            stretch,
+            trail,
+            description,
+            shaped_for: stretch,
+            weighed_for: stretch,
+            growth: Mat3::ZERO,
+        })
     }
 
     /// The body.
@@ -79,7 +90,15 @@ impl MatrixBody {
         seconds: f32,
     ) -> Result<(), Error> {
         check_seconds(seconds)?;
-        self.resize(world, stretch, World::grow_to)?;
+        let growth = if seconds > 0.0 { (stretch - self.stretch) / seconds } else { Mat3::ZERO };
+        // The steps run ahead of the frames, so it takes the size that it will have at their end.
+        // The lesser of two rates leaves a jump out.
+        let [x, y, z] = [0, 1, 2].map(|axis| minmod(growth.col(axis), self.growth.col(axis)));
+        let ahead = stretch + Mat3::from_cols(x, y, z) * world.lead(self.body, seconds)?;
+        let is_collapsing = ahead.determinant() / stretch.determinant() < 0.1;
+        let size = if is_collapsing || !ahead.is_finite() { stretch } else { ahead };
+        self.resize(world, size, World::grow_to)?;
+        (self.stretch, self.growth) = (stretch, growth);
         self.trail.push(pose, seconds)?;
         world.move_to(self.body, pose)
     }
@@ -96,7 +115,6 @@ impl MatrixBody {
             }
             self.shaped_for = stretch;
         }
-        self.stretch = stretch;
         Ok(())
     }
 
@@ -119,6 +137,7 @@ impl MatrixBody {
     pub fn teleport(&mut self, world: &mut World, matrix: Affine3A) -> Result<(), Error> {
         let (pose, stretch) = Pose::split(matrix)?;
         self.resize(world, stretch, World::set_shape)?;
+        (self.stretch, self.growth) = (stretch, Mat3::ZERO);
         self.reweigh(world)?;
         world.set_pose(self.body, pose)?;
         self.trail.push(pose, 0.0)
@@ -133,6 +152,7 @@ impl MatrixBody {
         if world.state(self.body)?.kind == BodyKind::Dynamic {
             return Ok(());
         }
+        self.resize(world, self.stretch, World::set_shape)?;
         self.reweigh(world)?;
         let state = world.state(self.body)?;
         let center = state.pose.inverse().transform_point(state.center);

@@ -90,7 +90,7 @@ impl World {
     }
 
     /// As [`set_shape`](Self::set_shape), for a kinematic or fixed body that swells or shrinks. Its
-    /// surface moves there over the next step, and pushes what lies on it.
+    /// surface moves there over the next call that takes a step, and pushes what lies on it.
     ///
     /// # Errors
     /// As `set_shape`, or if the body is dynamic.
@@ -150,7 +150,7 @@ impl World {
     }
 
     /// Gives the body a collider for `record`. It keeps its manifolds, and their warm starts.
-    fn replace_record(&mut self, body: usize, record: BodyRecord) -> Result<(), Error> {
+    pub(super) fn replace_record(&mut self, body: usize, record: BodyRecord) -> Result<(), Error> {
         #[cfg(feature = "contacts")]
         let collider = Collider::new(&record, record.kind)?;
         self.state.bodies[body] = record;

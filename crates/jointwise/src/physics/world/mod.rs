@@ -6,6 +6,7 @@ mod colliders;
 mod contacts;
 mod events;
 mod forces;
+mod growth;
 mod joint_frames;
 mod joints;
 mod kinematic;

@@ -3,6 +3,7 @@
 use super::World;
 use super::kinematic::Stride;
 use crate::Error;
+use crate::physics::BodyId;
 use crate::physics::flight::fly;
 use crate::physics::state::target::KinematicTarget;
 
@@ -61,12 +62,28 @@ impl World {
             return Err(Error::invalid("the time to advance by", "must not be negative"));
         }
         let clock = self.state.clock + seconds;
-        // A clock that rounding has put just past a step does not start another.
-        let steps = ((clock - self.time()) / self.timestep() - 1e-6).ceil() as usize;
+        let steps = self.steps_to(clock);
         if steps > MOST_STEPS {
             return Err(Error::TooMany { what: "steps in one call", limit: MOST_STEPS });
         }
         self.take_steps(steps, Some(clock)).map(|()| steps)
+    }
+
+    fn steps_to(&self, clock: f64) -> usize {
+        // A clock that rounding has put just past a step does not start another.
+        ((clock - self.time()) / self.timestep() - 1e-6).ceil() as usize
+    }
+
+    /// By how many seconds the steps will be ahead of the drawing clock after a frame of `seconds`.
+    /// It is 0 unless `body` was moved in the last call, and that was a frame too.
+    pub(in crate::physics) fn lead(&self, body: BodyId, seconds: f32) -> Result<f32, Error> {
+        let target = self.state.bodies[self.state.find(body)?].target;
+        if target.is_none_or(|index| self.state.targets[index as usize].drawn.is_none()) {
+            return Ok(0.0);
+        }
+        let clock = self.state.clock + f64::from(seconds);
+        let end = self.time() + self.steps_to(clock) as f64 * self.timestep();
+        Ok((end - clock).clamp(0.0, self.timestep()) as f32)
     }
 
     /// Leaves the drawing clock at `clock`, or else at the end of the steps.
@@ -75,10 +92,17 @@ impl World {
         self.state.events.begin_call();
         self.scratch.targets.clone_from(&self.state.targets);
         self.state.note_targets(clock.unwrap_or(self.time()), count, clock.is_some());
+        let mut growths = self.state.growths(count);
         for taken in 0..count {
-            if let Err(error) = self.take_step(count - taken) {
+            let left = count - taken;
+            self.grow(&growths, left);
+            if let Err(error) = self.take_step(left) {
+                self.grow(&growths, 1);
                 self.stop_short(taken);
                 return Err(self.refusal.insert(error).clone());
+            }
+            for growth in &mut growths {
+                growth.finish_step(left);
             }
         }
         self.state.clock = clock.unwrap_or(self.time());
