@@ -245,7 +245,7 @@ fn bodies_in_one_spot_are_refused_until_they_are_taken_away() {
         let Error::TooManyContacts { bodies, .. } = error else { panic!("{error}") };
         assert!(bodies[0] != bodies[1] && bodies.iter().all(|body| crowd.contains(body)));
         assert!(bits(&world) == before && world.time() == time);
-        crowd.into_iter().for_each(|body| _ = world.remove(body).unwrap());
+        crowd.into_iter().for_each(|body| world.remove(body).unwrap());
         run(&mut world, 0.2);
         run(&mut calm, 0.2);
         assert_eq!(bits(&world), bits(&calm));
