@@ -37,6 +37,7 @@ pub(super) struct BodyTask {
 
 impl Collision {
     /// Runs `work` on each collider, with its body's index, and gives the tasks.
+    #[inline]
     fn for_each_collider(
         &mut self,
         work: impl Fn(usize, &mut Collider, &mut BodyTask) + Sync,
@@ -68,9 +69,13 @@ impl Collision {
             let (proxy, motion) = (&state.pair_cache.proxies[body], &state.motions[body]);
             (collider.prediction, collider.stray) = (prediction(state, body, collider), 0.0);
             let fat = refit(proxy, collider, motion, sag);
-            task.refitted.extend(fat.map(|fat| (body as u32, fat)));
-            task.listed.extend((proxy.moved || fat.is_some()).then_some(body as u32));
-            task.has_changed |= proxy.changed;
+            if let Some(fat) = fat {
+                task.refitted.push((body as u32, fat));
+            }
+            if proxy.moved || fat.is_some() {
+                task.listed.push(body as u32);
+                task.has_changed |= proxy.changed;
+            }
             task.has_sensor |= collider.material.sensor;
         });
         self.moved.clear();
@@ -102,12 +107,16 @@ impl Collision {
             let turn = 2.0 * (motion.rotation - motion.previous_rotation).length();
             task.travels[body - task.first] = shift.length() + turn * collider.outer_radius;
             collider.place(motion);
-            collider.stray = shift.distance(collider.prediction.shift + collider.prediction.bend);
-            let escaped = escape(&state.pair_cache.proxies[body], collider, motion);
-            task.refitted.extend(escaped.map(|bounds| (body as u32, bounds)));
+            if let Some(bounds) = escape(&state.pair_cache.proxies[body], collider, motion) {
+                task.refitted.push((body as u32, bounds));
+            }
             // The narrow phase has swept the path of a body that nothing turned aside.
+            if activity == Activity::Free {
+                return;
+            }
+            collider.stray = shift.distance(collider.prediction.shift + collider.prediction.bend);
             let is_suspect = collider.stray > SAFE_SHARE * collider.inner_radius
-                || activity == Activity::Constrained && shift.length() > collider.inner_radius;
+                || shift.length() > collider.inner_radius;
             if is_suspect && collider.kind == BodyKind::Dynamic && !collider.material.sensor {
                 task.listed.push(body as u32);
             }
@@ -183,9 +192,12 @@ fn refit(proxy: &Proxy, collider: &Collider, motion: &Motion, sag: f32) -> Optio
             .grown(margin + jolt * 0.25)
             .swept(shift * steps)
     };
-    let fat = ahead(FAT_STEPS).grown(room);
-    let fits = proxy.bounds.contains(ahead(1.0)) && proxy.bounds.girth() < 1.5 * fat.girth();
-    (!fits).then_some(fat)
+    let (near, girth) = (ahead(1.0), proxy.bounds.girth());
+    let fat = || ahead(FAT_STEPS).grown(room);
+    // The first test of the girth only saves working out the second.
+    let fits = proxy.bounds.contains(near)
+        && (girth < 1.5 * (near.girth() + 6.0 * room) || girth < 1.5 * fat().girth());
+    (!fits).then(fat)
 }
 
 /// Rays and sweeps rely on each body's path being inside its fat bounds. Gives new ones if it has
