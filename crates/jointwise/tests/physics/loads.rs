@@ -6,6 +6,8 @@ use jointwise::physics::{BodyId, Joint, JointId, Motor, World};
 
 use crate::common::*;
 
+type Tie = fn(BodyId) -> Joint;
+
 fn weight(world: &mut World, mass: f32, position: Vec3) -> BodyId {
     world.add(lump(mass, Vec3::splat(mass * 0.05)).with_position(position)).unwrap()
 }
@@ -22,7 +24,7 @@ fn assert_holds(world: &World, joint: JointId, force: Vec3, torque: Vec3) {
 fn every_kind_of_joint_reports_the_weight_that_it_holds_awake_and_asleep() {
     const ARM: Vec3 = Vec3::new(0.5, 0.0, 0.0);
     // Each is at the origin, with the place of the weight that it holds still.
-    let joints: [(Vec3, fn(BodyId) -> Joint); 10] = [
+    let joints: [(Vec3, Tie); 10] = [
         (Vec3::NEG_Y, |body| Joint::ball(body, None, Vec3::ZERO)),
         (ARM, |body| Joint::fixed(body, None, Vec3::ZERO)),
         (ARM, |body| Joint::hinge(body, None, Vec3::ZERO, Vec3::Y)),
