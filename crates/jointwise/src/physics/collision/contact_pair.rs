@@ -193,7 +193,9 @@ impl ContactPair<'_> {
     fn stays_open(&self, meeting: &Meeting, normal: Vec3A, candidate: &Candidate) -> bool {
         let radii = meeting.start.map(|shape| shape.rolling_radius(normal));
         let [first, second] = meeting.point(normal, radii, candidate).cores;
-        let least = radii[0] + radii[1] + self.doubt();
+        // A body that is held may leave its path, and then needs a point that only just stays open.
+        let is_held = self.colliders[1].prediction.jolt > 0.0;
+        let least = radii[0] + radii[1] + if is_held { 0.0 } else { self.doubt() };
         self.sweep.samples(0.0).all(|share| {
             let now = self.sweep.at(share);
             normal.dot(now[1].apply(second) - now[0].apply(first)) > least

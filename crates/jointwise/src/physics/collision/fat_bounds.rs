@@ -159,17 +159,26 @@ fn prediction(state: &State, body: usize, collider: &Collider) -> Prediction {
     // What held a body in the last step most likely holds it in this one.
     let falls = activity == Activity::Free && motion.is_dynamic();
     let acceleration = if falls { Vec3A::from(state.gravity) + push } else { Vec3A::ZERO };
-    let jolt = shift.length().min(MOST_JOLT * collider.outer_radius);
+    let jolt = || (jolt_speed(state, body) * seconds).min(MOST_JOLT * collider.outer_radius);
     Prediction {
         shift,
         bend: acceleration * (0.5 * seconds * seconds),
         turn,
         pushed,
         sweep: turn.length().min(2.0) * collider.lever + pushed,
-        jolt: if activity == Activity::Constrained { jolt } else { 0.0 },
+        jolt: if activity == Activity::Constrained { jolt() } else { 0.0 },
         travel,
         active: true,
     }
+}
+
+/// The speed at which a body may be thrown in any direction: its own, or that of one joined to it.
+fn jolt_speed(state: &State, body: usize) -> f32 {
+    let joined =
+        state.bodies[body].joints.iter().flat_map(|&joint| state.joints[joint as usize].bodies);
+    let motions = joined.filter_map(|other| state.motions.get(other as usize));
+    let squares = motions.map(|motion| motion.velocity.length_squared());
+    squares.fold(state.motions[body].velocity.length_squared(), f32::max).sqrt()
 }
 
 /// New fat bounds, if the body's prediction does not fit those that it has.
@@ -189,7 +198,7 @@ fn refit(proxy: &Proxy, collider: &Collider, motion: &Motion, sag: f32) -> Optio
             .bounds
             .grown(sweep * steps)
             .within(ball)
-            .grown(margin + jolt * 0.25)
+            .grown(margin + jolt * 0.5)
             .swept(shift * steps)
     };
     let (near, girth) = (ahead(1.0), proxy.bounds.girth());
