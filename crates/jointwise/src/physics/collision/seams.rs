@@ -43,6 +43,10 @@ impl ContactPair<'_> {
 
     /// How deep in the ground a body may be, and still be taken to lie on it.
     fn sunk(&self) -> f32 {
+        // In a heap, an overlap that was taken for a seam would only grow.
+        if self.colliders[0].kind == BodyKind::Dynamic {
+            return self.skin();
+        }
         self.skin().max(SUNK * self.size.min(2.0 * self.colliders[1].inner_radius))
     }
 
@@ -137,10 +141,13 @@ impl ContactPair<'_> {
         let above = point + outward * (rim.dot(outward) + JOINT * skin) + up * (rim.dot(up) + skin);
         let undo = meeting.displacements[0];
         let [up, outward] = [up, outward].map(|vector| undo.rotation.conjugate() * vector);
+        // A convex shape's own faces are no neighbours of it.
+        let is_convex = self.colliders[0].placed(Vec3A::ZERO).convex().is_some();
+        let is_other = |other: &Collider| !is_convex || !std::ptr::eq(other, self.colliders[0]);
         // The probe may fall in a joint that runs on from a corner.
         [0.0, JOINT, -JOINT].into_iter().any(|aside| {
             let origin = undo.undo(above) + up.cross(outward) * (aside * skin);
-            let hit = self.cast_ray(Ray { origin, direction: -up, length: 2.0 * skin }, |_| true);
+            let hit = self.cast_ray(Ray { origin, direction: -up, length: 2.0 * skin }, is_other);
             hit.is_some_and(|(distance, beside)| {
                 distance > 0.0 && beside.dot(up) > 0.5 && beside.dot(outward) < RIDGE
             })
