@@ -98,6 +98,7 @@ impl<F: Lanes> AngularConstraint<F> {
             spring: Spring::new(
                 hertz,
                 F::from_fn(|lane| records[lane].drive.damping_ratio),
+                F::one(),
                 substep,
             ),
             wanted: Vec3s::zero(),

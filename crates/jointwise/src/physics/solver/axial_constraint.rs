@@ -30,6 +30,8 @@ pub(super) struct AxialConstraint<F> {
     pub reduced_mass: F,
     pub limit: Limit<F>,
     pub spring: Spring<F>,
+    /// Its frequency and damping ratio.
+    tuning: [F; 2],
     goal: F,
     goal_speed: F,
     pub most_motor: F,
@@ -74,7 +76,8 @@ impl<F: Lanes> AxialConstraint<F> {
             effective_mass: F::zero(),
             reduced_mass: reciprocal_or_zero(inverse_mass),
             limit: Limit::new([low, high], slack, limit * half),
-            spring: Spring::new(hertz, damping_ratio, substep),
+            spring: Spring::new(hertz, damping_ratio, F::one(), substep),
+            tuning: [hertz, damping_ratio],
             goal,
             goal_speed,
             most_motor,
@@ -115,8 +118,10 @@ impl<F: Lanes> AxialConstraint<F> {
     }
 
     #[inline(always)]
-    pub(super) fn weigh(&mut self, response: F) {
+    pub(super) fn weigh(&mut self, response: F, substep: &Substep) {
         (self.response, self.effective_mass) = (response, reciprocal_or_zero(response));
+        self.spring =
+            Spring::new(self.tuning[0], self.tuning[1], self.reduced_mass * response, substep);
     }
 
     /// On the child, along the axis.

@@ -6,7 +6,7 @@ use super::contact_constraint::{ContactConstraint, Row, couplings, with_rows};
 use super::friction::{Patch, Rolling, Surfaces};
 use super::graph_colouring::{Batch, Edge};
 use super::solver_bodies::{SolverBody, gather};
-use super::strain::{ALLOWED_OVERLAP, LEVEL, Strain, WEDGED_DOUBLINGS, buckling};
+use super::strain::{ALLOWED_OVERLAP, Strain, WEDGED_DOUBLINGS};
 use super::substep::{Half, Substep};
 use crate::physics::state::{Manifold, Point};
 use crate::simd::{Lanes, MAX_WIDTH, Mask, Vec3s};
@@ -24,6 +24,8 @@ const NOTABLE_TURN: f32 = 0.01;
 /// A blow is hard if it gives a speed of this many sizes a step, or that of a fall of so many steps.
 const HARD_BLOW: f32 = 0.1;
 const HARD_FALL: f32 = 2.0;
+/// A limb in the ground shows this many times more than one in another limb.
+const GROUND_WEIGHT: f32 = 1.4;
 /// A round surface touches over a spot of this share of its radius, whose friction resists spin.
 const SPOT: f32 = 0.05;
 
@@ -267,7 +269,7 @@ impl<F: Lanes> Contacts<F> {
                 for (batch, constraint) in batches.iter().zip(&self.constraints) {
                     let bodies = batch.velocities::<F>(solver_bodies);
                     let masses = [bodies[0].inverse_mass, bodies[1].inverse_mass];
-                    let (gap, buckling, load) = with_rows!(rows = &mut self.rows[constraint.rows.clone()] => {
+                    let (gap, load) = with_rows!(rows = &mut self.rows[constraint.rows.clone()] => {
                         constraint.fill_outcomes(rows, batch, substep, outcomes);
                         constraint.strain(rows, masses, substep)
                     });
@@ -279,8 +281,8 @@ impl<F: Lanes> Contacts<F> {
                     for lane in 0..batch.len.min(F::WIDTH) {
                         let strain = Strain {
                             overlap: overlap.lane(lane),
-                            gap: gap.lane(lane),
-                            buckling: buckling.lane(lane),
+                            gap: gap.lane(lane)
+                                * if masses[0].lane(lane) == 0.0 { GROUND_WEIGHT } else { 1.0 },
                             ..Strain::default()
                         };
                         for body in batch.pair(lane) {
@@ -418,21 +420,21 @@ impl<F: Lanes> ContactConstraint<F> {
         }
     }
 
-    /// The gap and the buckling of [`Strain`], and the impulse along the normal over the step.
+    /// The worst overlap that counts, in metres, and the impulse along the normal over the step.
     #[inline(always)]
     fn strain<const N: usize>(
         &self,
         rows: &[Row<F>; N],
         inverse_masses: [F; 2],
         substep: &Substep,
-    ) -> (F, F, F) {
+    ) -> (F, F) {
         let (zero, halves) = (F::zero(), (2 * substep.count) as f32);
         let compliance = substep.sag(substep.contact(Half::First));
         let (allowed, coupling) = (self.size * ALLOWED_OVERLAP, couplings(rows));
         let wedged = substep.doublings >= WEDGED_DOUBLINGS;
         let most = if wedged { allowed } else { F::splat(f32::MAX) };
         let is_unyielding = inverse_masses[0].min(inverse_masses[1]).le(zero);
-        let (mut worst, mut load, mut points) = (zero, zero, zero);
+        let (mut worst, mut load) = (zero, zero);
         for (point, row) in rows.iter().enumerate() {
             let mut error = zero;
             for other in 0..N {
@@ -445,18 +447,9 @@ impl<F: Lanes> ContactConstraint<F> {
                 error = overlap.max(growth).max(pressed);
             }
             worst = worst.max(error * row.presence);
-            (load, points) = (load + row.total_impulse, points + row.presence);
+            load += row.total_impulse;
         }
-        let upright = self.surfaces.normal.dot(Vec3s::splat(substep.gravity)).abs();
-        let stacked = upright.gt(F::splat(LEVEL * substep.weight))
-            & points.gt(F::splat(2.0))
-            & !is_unyielding;
-        // The lesser of two steps' loads leaves blows out.
-        let steady = self.first_load.min(load * halves.recip());
-        let weights = steady * inverse_masses[0].max(inverse_masses[1]) / (upright * substep.half);
-        let sag = steady * self.inverse_mass * compliance;
-        let buckling = buckling(sag, weights, self.size);
-        (worst, F::select(stacked, buckling, zero), load)
+        (worst, load)
     }
 
     #[inline(always)]

@@ -7,6 +7,7 @@
 use glam::{DVec3, Vec3};
 
 use super::solver_bodies::{ACCELERATION, SHIFT, SolverBody, VELOCITY};
+use crate::physics::checks::LARGEST;
 
 /// Velocity Verlet's energy wavers about the true one. It may rise by this share of the kinetic
 /// energy in a step, and by this share of what gravity gives from rest in a substep.
@@ -42,6 +43,12 @@ impl Balance {
         self.before += f64::from(body.first_energy);
         self.after += f64::from(body.energy());
         self.work += f64::from(body.vector(ACCELERATION).dot(body.vector(SHIFT))) * mass;
+    }
+
+    /// Whether its speeds are past all that a world may hold, or are not numbers.
+    pub(super) fn is_blown(&self) -> bool {
+        let most = self.mass * f64::from(LARGEST).powi(2);
+        !(self.after <= most && self.work.is_finite())
     }
 
     /// What takes the gain out, if there is one. `fall` is the speed that gravity gives in a

@@ -80,7 +80,7 @@ impl Group {
         let bouncy =
             self.ask(|region, bodies| region.load_constraints::<F>(state, bodies, substep));
         if is_direct {
-            self.direct.prepare(&self.regions[0], &self.solver_bodies, substep);
+            self.direct.prepare(&self.regions[0], &self.solver_bodies, state, substep);
         }
         for index in 0..substep.count {
             if bouncy {

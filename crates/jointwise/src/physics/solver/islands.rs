@@ -6,118 +6,23 @@ use glam::Vec3;
 use super::energy::Balance;
 use super::refinement::{Ladder, Refinement};
 use super::reset;
-use super::strain::{LEVEL, Strain, Structure, buckling};
-use super::substep::{Half, Substep};
-use crate::physics::joint_record::{JointRecord, UNLIMITED, WORLD};
-use crate::physics::state::{Activity, Manifold, Motion, SleepThreshold, State};
-use crate::simd::{Lanes, Scalar};
+use super::stacks::Stacks;
+use super::strain::Strain;
+use super::ties::Ties;
+use crate::physics::joint_record::WORLD;
+use crate::physics::state::{Activity, Motion, State};
 
 const NONE: u32 = u32::MAX;
-
-/// What the constraints of a body, or of a whole island, say of it.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Ties {
-    /// The pairs of bodies that it could lose and stay in one piece.
-    loops: u32,
-    /// Those that joints alone close, and the joints to bodies that cannot give way.
-    joint_loops: u32,
-    pins: u32,
-    /// Its joints, those of them that are ball joints with limits, and the size of the largest.
-    joints: u32,
-    limbs: u32,
-    joint_size: f32,
-    /// The least size of the contacts by which it stands on, or under, another dynamic body.
-    pub layer: Option<f32>,
-    /// Whether a motor or a kinematic body keeps it awake.
-    is_stirred: bool,
-    /// Whether something but gravity and steady forces may give it energy.
-    pub is_driven: bool,
-    /// Whether it is tied to, or near, a body that cannot give way.
-    pub is_anchored: bool,
-    /// Whether one of its constraints has no friction against some motion.
-    may_coast: bool,
-    sockets: Sockets,
-}
-
-/// What a body's ball joints do to it.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Sockets {
-    #[default]
-    None,
-    Loose,
-    Braked,
-    Driven,
-}
-
-impl Ties {
-    #[inline]
-    fn add(&mut self, other: Self) {
-        self.loops += other.loops;
-        self.joint_loops += other.joint_loops;
-        self.pins += other.pins;
-        self.layer = self.layer.into_iter().chain(other.layer).reduce(f32::min);
-        self.joints += other.joints;
-        self.limbs += other.limbs;
-        self.joint_size = self.joint_size.max(other.joint_size);
-        self.is_stirred |= other.is_stirred;
-        self.is_driven |= other.is_driven;
-        self.is_anchored |= other.is_anchored;
-        self.may_coast |= other.may_coast;
-        self.sockets = self.sockets.max(other.sockets);
-    }
-
-    fn of_joint(record: &JointRecord) -> Self {
-        let is_driven = record.drive.max_force > 0.0;
-        let sockets = match record.is_socket {
-            false => Sockets::None,
-            _ if is_driven => Sockets::Driven,
-            _ if record.friction > 0.0 => Sockets::Braked,
-            _ => Sockets::Loose,
-        };
-        Self {
-            joints: 1,
-            limbs: u32::from(record.is_socket && record.twist[1].min(record.swing) < UNLIMITED),
-            joint_size: record.size,
-            is_stirred: record.drive.velocity != Vec3::ZERO,
-            is_driven,
-            may_coast: record.friction == 0.0,
-            sockets,
-            ..Self::default()
-        }
-    }
-
-    #[inline]
-    fn of_manifold(manifold: &Manifold, up: Vec3) -> Self {
-        let is_level = manifold.count > 2 && manifold.normal.dot(up).abs() > LEVEL;
-        let layer = is_level.then_some(manifold.size);
-        let grows = manifold.growth != 0.0;
-        let may_coast = manifold.radii != [0.0; 2] || manifold.friction == 0.0;
-        Self { is_stirred: grows, is_driven: grows, may_coast, layer, ..Self::default() }
-    }
-
-    fn structure(&self) -> Structure {
-        match self {
-            Self { joints: 0, .. } => Structure::Heap,
-            _ if self.limbs * 3 > self.joints => Structure::Limbs { size: self.joint_size },
-            Self { joint_loops: 0, pins: 0 | 1, .. } => Structure::Machine,
-            _ => Structure::Linkage,
-        }
-    }
-
-    fn sleep_threshold(&self) -> SleepThreshold {
-        match self.sockets {
-            Sockets::Braked => SleepThreshold::BRAKED,
-            _ if self.may_coast => SleepThreshold::COASTING,
-            _ => SleepThreshold::STRICT,
-        }
-    }
-}
 
 #[derive(Clone, Default)]
 pub(super) struct Island {
     /// Among the `members` of all islands.
     members: std::ops::Range<usize>,
     pub ties: Ties,
+    /// The inverse of the least mass of its bodies, and the greatest mass.
+    extremes: [f32; 2],
+    /// The worst of its stacks, or 0 if it has none.
+    pub buckling: f32,
     pub ladder: Ladder,
     pub refinement: Refinement,
     /// Whether it is awake, and its step does not stand yet.
@@ -127,6 +32,8 @@ pub(super) struct Island {
     pub balance: Balance,
     /// The greatest load of a joint, as a share of that which breaks it.
     pub overload: f32,
+    /// Whether even the last try failed, so that it holds still for this step.
+    pub is_jammed: bool,
 }
 
 #[derive(Default)]
@@ -136,6 +43,7 @@ pub(super) struct Islands {
     parents: Vec<u32>,
     /// For each body.
     ties: Vec<Ties>,
+    stacks: Stacks,
     pub islands: Vec<Island>,
     /// The dynamic bodies that have a joint or a manifold, island by island.
     members: Vec<u32>,
@@ -149,10 +57,14 @@ impl Islands {
         for (_, record) in state.enabled_joints() {
             self.join(&state.motions, record.bodies, Ties::of_joint(record), true);
         }
+        self.stacks.clear();
         let (mut last, up) = ([WORLD; 2], -state.gravity.normalize_or_zero());
         for manifold in &state.manifolds {
             let is_new = std::mem::replace(&mut last, manifold.bodies) != manifold.bodies;
-            self.join(&state.motions, manifold.bodies, Ties::of_manifold(manifold, up), is_new);
+            self.join(&state.motions, manifold.bodies, Ties::of_manifold(manifold), is_new);
+            if !state.sleeping || state.activity[manifold.bodies[1] as usize] != Activity::Asleep {
+                self.stacks.add(manifold, state, up);
+            }
         }
         for &body in &state.loaded {
             let load = state.bodies[body as usize].load.unwrap_or_default();
@@ -162,7 +74,7 @@ impl Islands {
         self.list_islands(state);
         self.list_members();
         self.update_sleep(state);
-        self.choose_refinements(state, up);
+        self.choose_refinements(state);
     }
 
     /// The island of a dynamic body that has a constraint.
@@ -184,7 +96,7 @@ impl Islands {
     }
 
     /// `is_new` says that no constraint just before this one had the same bodies.
-    #[inline]
+    #[inline(always)]
     fn join(
         &mut self,
         motions: &[Motion],
@@ -197,18 +109,16 @@ impl Islands {
         if !dynamic(member) {
             return;
         }
-        let (root, joints) = (self.find_root(member), ties.joints);
+        let root = self.find_root(member);
         if dynamic(other) {
             self.ties[other as usize].add(ties);
             let other = self.find_root(other);
             self.parents[root.max(other) as usize] = root.min(other);
-            ties.loops = u32::from(is_new && root == other);
-            ties.joint_loops = ties.loops * joints;
+            if is_new && root == other {
+                ties.close_loop();
+            }
         } else {
-            let moves = other != WORLD && motions[other as usize].is_moving();
-            (ties.is_anchored, ties.pins, ties.layer) = (true, joints, None);
-            ties.is_stirred |= moves;
-            ties.is_driven |= moves;
+            ties.anchor(other != WORLD && motions[other as usize].is_moving());
         }
         self.ties[member as usize].add(ties);
     }
@@ -247,10 +157,14 @@ impl Islands {
             island.is_unsolved |= ties.is_stirred || !state.sleeping;
             if state.sleeping && state.activity[body] != Activity::Asleep {
                 island.is_unsolved |=
-                    !sleep.update(motion, ties.sleep_threshold(), gravity, seconds);
+                    !sleep.update(motion, ties.sleep_threshold(motion), gravity, seconds);
             }
             island.members.end += 1;
             island.ties.add(ties);
+            island.extremes = [
+                island.extremes[0].max(motion.inverse_mass),
+                island.extremes[1].max(motion.inverse_mass.recip()),
+            ];
             island.refinement = island.refinement.max(Refinement(sleep.refinement));
         }
     }
@@ -259,7 +173,12 @@ impl Islands {
         let mut start = 0;
         for island in &mut self.islands {
             let size = island.members.end;
-            island.ladder = Ladder::new(size as u32, island.ties.loops, island.ties.structure());
+            island.ladder = Ladder::new(
+                size as u32,
+                island.ties.loops,
+                island.ties.structure(),
+                island.extremes[0] * island.extremes[1],
+            );
             (island.members, start) = (start..start, start + size);
         }
         reset(&mut self.members, start, 0);
@@ -271,25 +190,13 @@ impl Islands {
         }
     }
 
-    /// A stack starts on the rung that its height calls for. If it sank first and were stiffened
-    /// then, it would spring up.
-    fn choose_refinements(&mut self, state: &State, up: Vec3) {
-        let substep = Substep::new(state, Refinement::default(), 0);
-        let sag = 2.0 * substep.weight * substep.half * substep.contact(Half::First).compliance();
-        for island in self.islands.iter_mut().filter(|island| island.is_unsolved) {
-            let members =
-                island.ties.layer.map_or(&[][..], |_| &self.members[island.members.clone()]);
-            let layers = members.iter().filter_map(|&body| {
-                let height = state.motions[body as usize].center.dot(up);
-                self.ties[body as usize].layer.map(|size| (height, size))
-            });
-            let top = layers.clone().map(|layer| layer.0).fold(f32::MIN, f32::max);
-            let worst = layers.map(|(height, size)| {
-                let count = ((top - height) / (2.0 * size)).min(members.len() as f32);
-                let [sag, count, size] = [sag * count, count, size].map(Scalar::splat);
-                buckling(sag, count, size).lane(0)
-            });
-            island.refinement = island.ladder.rung(island.refinement, worst.fold(0.0, f32::max));
+    fn choose_refinements(&mut self, state: &State) {
+        for (body, buckling) in self.stacks.buckling(state) {
+            let island = &mut self.islands[self.parents[body as usize] as usize];
+            island.buckling = island.buckling.max(buckling);
+        }
+        for island in &mut self.islands {
+            island.refinement = island.ladder.rung(island.refinement, island.buckling);
         }
     }
 

@@ -137,7 +137,7 @@ impl<F: Lanes> JointConstraint<F> {
         }
         self.effective_mass = invert(sum(point, cushion(point)));
         if let Some(axial) = &mut self.axial {
-            axial.weigh(axial.axis.dot(point * axial.axis));
+            axial.weigh(axial.axis.dot(point * axial.axis), substep);
             self.effective_mass = held_mass(axial, self.effective_mass);
         }
         if self.angular.is_bound() {

@@ -165,11 +165,12 @@ pub(super) struct Spring<F> {
 }
 
 impl<F: Lanes> Spring<F> {
+    /// For `share` times the effective mass.
     #[inline(always)]
-    pub(super) fn new(hertz: F, damping_ratio: F, substep: &Substep) -> Self {
+    pub(super) fn new(hertz: F, damping_ratio: F, share: F, substep: &Substep) -> Self {
         // A spring that a substep cannot follow is damped as if it were integrated implicitly.
         let turn = hertz * (TAU * substep.seconds);
-        let numerical = (turn * (turn * turn).min(F::one())).max(F::splat(1e-6));
+        let numerical = (turn * (turn * turn * share).min(F::one())).max(F::splat(1e-6));
         let damping = damping_ratio + damping_ratio + numerical;
         Self { bias_rate: hertz * TAU / damping, grip: turn * damping * 0.5 }
     }

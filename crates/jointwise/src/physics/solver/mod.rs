@@ -25,8 +25,10 @@ mod normal_block;
 mod refinement;
 mod region;
 mod solver_bodies;
+mod stacks;
 mod strain;
 mod substep;
+mod ties;
 mod verdict;
 
 use super::state::{Activity, State};

@@ -14,13 +14,17 @@ const SLACK: f32 = 0.2;
 /// that one hard knock does not slow a whole heap. A stack or a machine may have more.
 const STRAINED_BODIES: u32 = 1024;
 const STACKED_BODIES: u32 = 16 * 1024;
-/// The direct solver takes an island with up to this many loops, or this many for a machine.
+/// The direct solver takes an island with up to this many loops, or this many if it is a machine or
+/// its masses differ by over this ratio.
 const FEW_LOOPS: u32 = 32;
-const MACHINE_LOOPS: u32 = 256;
+const MANY_LOOPS: u32 = 256;
+const UNEVEN_MASSES: f32 = 100.0;
 /// It takes a blow through several manifolds in a heap of up to this many bodies.
 const LONE_BODIES: u32 = 4;
-/// A stack with so few loops may lean, and then topples under this many times less load.
+/// A stack with few loops may lean, and then topples under this many times less load.
 const SLENDER: f32 = 64.0;
+/// Limbs may tear this many times more than a machine.
+const LIMB_TEAR: f32 = 4.0;
 
 /// A rung: the doublings of the substeps, counted from [`Self::DIRECT`] if it is that or more.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,24 +51,28 @@ pub(super) struct Ladder {
     most: [u8; 2],
     /// Whether the direct solver comes after those.
     has_direct: bool,
+    is_slender: bool,
     /// Whether it has so few bodies that a lopsided landing would show.
     is_lone: bool,
 }
 
 impl Ladder {
-    pub(super) fn new(bodies: u32, loops: u32, structure: Structure) -> Self {
+    /// `mass_ratio` is that of its heaviest body to its lightest.
+    pub(super) fn new(bodies: u32, loops: u32, structure: Structure, mass_ratio: f32) -> Self {
         let within = |budget: u32| ((budget / bodies).max(2).ilog2() as u8).min(MOST_DOUBLINGS);
         let (most_loops, before_direct, budget) = match structure {
+            Structure::Heap if mass_ratio > UNEVEN_MASSES => (MANY_LOOPS, 2, STRAINED_BODIES),
             Structure::Heap => (FEW_LOOPS, 2, STRAINED_BODIES),
             Structure::Limbs { .. } => (FEW_LOOPS, MOST_DOUBLINGS, STRAINED_BODIES),
-            Structure::Machine => (MACHINE_LOOPS, 2, STACKED_BODIES),
-            Structure::Linkage => (MACHINE_LOOPS, 0, STACKED_BODIES),
+            Structure::Machine => (MANY_LOOPS, 1, STACKED_BODIES),
+            Structure::Linkage => (MANY_LOOPS, 0, STACKED_BODIES),
         };
         let has_direct = loops <= most_loops;
         let most =
             if has_direct { [before_direct; 2] } else { [budget, STACKED_BODIES].map(within) };
+        let is_slender = loops <= FEW_LOOPS;
         let is_lone = bodies <= LONE_BODIES && matches!(structure, Structure::Heap);
-        Self { structure, most, has_direct, is_lone }
+        Self { structure, most, has_direct, is_slender, is_lone }
     }
 
     pub(super) fn is_machine(self) -> bool {
@@ -74,13 +82,20 @@ impl Ladder {
     /// The rung that is at least `wanted`, and on which a stack stands that has this `buckling` on
     /// the lowest; or else the highest.
     pub(super) fn rung(self, wanted: Refinement, buckling: f32) -> Refinement {
-        self.within(wanted.0.max(doublings_for(self.slender(buckling))), self.most[1])
+        self.within(
+            wanted.0.max(doublings_for(buckling * if self.is_slender { SLENDER } else { 1.0 })),
+            self.most[1],
+        )
     }
 
     /// The higher rung on which a step that ended with `strain` is to be taken again, if any.
     pub(super) fn retry(self, now: Refinement, strain: Strain) -> Option<Refinement> {
         if now.is_direct() {
-            return (strain.tear > 1.0 && now.doublings() < MOST_DOUBLINGS)
+            let (allowed, most) = match self.structure {
+                Structure::Limbs { .. } => (LIMB_TEAR, MOST_DOUBLINGS / 2),
+                _ => (1.0, MOST_DOUBLINGS),
+            };
+            return (strain.tear > allowed && now.doublings() < most)
                 .then_some(Refinement(now.0 + 2));
         }
         if strain.is_jarred && self.is_lone {
@@ -92,12 +107,12 @@ impl Ladder {
 
     /// The rung for the step after one that ended with `strain`.
     pub(super) fn next(self, now: Refinement, strain: Strain) -> Refinement {
-        let mut for_error = self.wanted(now, strain.error(self.structure), self.most[0]);
-        if matches!(self.structure, Structure::Limbs { .. }) {
+        let wanted = self.wanted(now, strain.error(self.structure), self.most[0]);
+        match self.structure {
             // The direct solver strains wedged limbs so hard that they would never leave it.
-            for_error = for_error.min(Refinement(self.most[0]));
+            Structure::Limbs { .. } => wanted.min(Refinement(self.most[0])),
+            _ => wanted,
         }
-        for_error.max(self.wanted(now, self.slender(strain.buckling), self.most[1]))
     }
 
     /// Under a load, strain falls fourfold with each doubling, and under a blow twofold.
@@ -111,10 +126,6 @@ impl Ladder {
         };
         // It takes the last doubling before the direct solver, which may cost far more.
         self.within(if now.0 < most { wanted.min(most) } else { wanted }, most)
-    }
-
-    fn slender(self, buckling: f32) -> f32 {
-        buckling * if self.has_direct { SLENDER } else { 1.0 }
     }
 
     fn within(self, wanted: u8, most: u8) -> Refinement {

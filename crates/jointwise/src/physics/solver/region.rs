@@ -206,7 +206,7 @@ fn load_body(state: &State, body: u32) -> SolverBody {
     if !motion.is_dynamic() {
         let (start, [linear, angular]) = ramp(motion, state);
         let mut solver_body = SolverBody::new(&start, linear, angular, false);
-        solver_body.is_fixed = state.activity[body as usize] == Activity::Idle;
+        solver_body.is_kinematic = state.activity[body as usize] != Activity::Idle;
         return solver_body;
     }
     let record = || &state.bodies[body as usize];

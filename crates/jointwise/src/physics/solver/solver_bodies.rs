@@ -23,7 +23,7 @@ pub(super) struct SolverBody {
     pub is_held: bool,
     /// Whether it is being eased out of an overlap, or into a limit.
     pub is_eased: bool,
-    pub is_fixed: bool,
+    pub is_kinematic: bool,
 }
 
 /// With the inverse mass.
@@ -96,6 +96,11 @@ impl SolverBody {
     pub(super) fn inverse_moments(&self) -> Vec3 {
         let [minor, major, inverse_moment, _] = self.quads[INERTIA];
         Vec3::new(1.0 + minor, 1.0, 1.0 + major) * inverse_moment
+    }
+
+    #[inline]
+    pub(super) fn is_finite(&self) -> bool {
+        (self.vector(VELOCITY) + self.vector(ANGULAR_VELOCITY) + self.vector(SHIFT)).is_finite()
     }
 
     /// The kinetic energy of a dynamic body, in joules.

@@ -1,11 +1,9 @@
 //! Strain: the errors that a step has left, against those that its island is allowed.
 
-use crate::simd::Lanes;
-
 /// Bodies may overlap by this share of the pair's size.
 pub(super) const ALLOWED_OVERLAP: f32 = 0.04;
 /// A machine's joint may stretch by this share of its size. More would damp a pendulum.
-pub(super) const ALLOWED_STRETCH: f32 = 3e-4;
+pub(super) const ALLOWED_STRETCH: f32 = 2e-4;
 /// It may give by this many radians where it is locked, as a beam's bends add up, and pass a limit
 /// by this many.
 pub(super) const ALLOWED_BEND: f32 = 1e-4;
@@ -19,8 +17,6 @@ pub(super) const ALLOWED_TEAR: f32 = 0.003;
 /// From this many doublings on, an overlap counts only if it grows, or is pressed into a body that
 /// cannot give way. That of a wedged body never opens.
 pub(super) const WEDGED_DOUBLINGS: u8 = 2;
-/// The least cosine between a normal and gravity, for one body to stand on another.
-pub(super) const LEVEL: f32 = 0.995;
 
 /// What holds an island together.
 #[derive(Clone, Copy, Default)]
@@ -47,8 +43,6 @@ pub(super) struct Strain {
     pub play: f32,
     /// Of either, in metres.
     pub gap: f32,
-    /// The load of a stack, against that under which its soft contacts would let it buckle.
-    pub buckling: f32,
     /// What a joint has opened in this step. In the direct solver, its bodies turned too fast.
     pub tear: f32,
     /// Whether a body took hard blows through several manifolds. A sweep favours the first of them.
@@ -56,6 +50,10 @@ pub(super) struct Strain {
 }
 
 impl Strain {
+    /// Of a step that ended with numbers that are not finite.
+    pub(super) const BLOWN: Self =
+        Self { overlap: f32::MAX, play: 0.0, gap: 0.0, tear: f32::MAX, is_jarred: false };
+
     #[inline]
     pub(super) fn max(self, other: Self) -> Self {
         let max = |own: f32, other: f32| if other > own { other } else { own };
@@ -63,7 +61,6 @@ impl Strain {
             overlap: max(self.overlap, other.overlap),
             play: max(self.play, other.play),
             gap: max(self.gap, other.gap),
-            buckling: max(self.buckling, other.buckling),
             tear: max(self.tear, other.tear),
             is_jarred: self.is_jarred | other.is_jarred,
         }
@@ -78,11 +75,4 @@ impl Strain {
             _ => self.overlap.max(self.play),
         }
     }
-}
-
-/// For [`Strain::buckling`]: the lowest contact of a column of `layers` sinks by `sag`, and each
-/// layer is twice `size` high. It buckles at sag × layers² = 2.6 × size (Greenhill, 1881).
-#[inline(always)]
-pub(super) fn buckling<F: Lanes>(sag: F, layers: F, size: F) -> F {
-    sag * layers * layers / (size * 1.6)
 }

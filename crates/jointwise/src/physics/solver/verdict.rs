@@ -4,6 +4,7 @@ use super::grouping::Grouping;
 use super::islands::{Island, Islands};
 use super::joints::JointOutcome;
 use super::refinement::Refinement;
+use super::strain::Strain;
 use crate::physics::joint_record::JointRecord;
 use crate::physics::state::{Activity, SleepState, State};
 use crate::physics::threads;
@@ -14,6 +15,9 @@ const STEADY_STEPS: u8 = 30;
 /// The most loaded joint breaks first, and may spare the others. After this many tries at one step,
 /// all that are overloaded break together.
 const SINGLE_BREAKS: usize = 8;
+/// Constraints that contradict each other can squeeze a body out at any speed. If the last try still
+/// tears a joint by this many times what is allowed, the island holds still for the step.
+const JAMMED_TEAR: f32 = 100.0;
 /// Manifolds in one thread's task.
 const TASK: usize = 2048;
 
@@ -29,9 +33,16 @@ pub(super) fn conclude(
         let island = islands.of(body);
         island.strain = island.strain.max(solver_body.strain);
         island.strain.is_jarred |= solver_body.blows > 1;
-        if solver_body.is_held {
+        if solver_body.is_held || !solver_body.is_finite() {
             island.balance.add(solver_body);
         }
+    }
+    for island in islands.islands.iter_mut().filter(|island| island.is_unsolved) {
+        if island.balance.is_blown() {
+            island.strain = Strain::BLOWN;
+        }
+        let is_torn = island.refinement.is_direct() && island.strain.tear > JAMMED_TEAR;
+        island.is_jammed = (is_torn || island.balance.is_blown()) && !island.is_overstrained();
     }
     if !state.breakable.is_empty() {
         break_joints(islands, grouping, state, tries);
@@ -65,7 +76,7 @@ fn break_joints(islands: &mut Islands, grouping: &Grouping, state: &mut State, t
         let record = &state.joints[source];
         let index = islands.index_of(record.bodies);
         let island = &mut islands.islands[index];
-        if !island.is_overstrained() {
+        if !island.is_overstrained() && !island.balance.is_blown() {
             island.overload = island.overload.max(overload(record, outcome));
         }
     }
@@ -78,20 +89,23 @@ fn break_joints(islands: &mut Islands, grouping: &Grouping, state: &mut State, t
 }
 
 fn store_constraints(islands: &Islands, grouping: &Grouping, state: &mut State) {
-    let stands = |bodies: [u32; 2]| !islands.islands[islands.index_of(bodies)].is_unsolved;
+    let island = |bodies: [u32; 2]| &islands.islands[islands.index_of(bodies)];
     for (source, outcome) in joint_outcomes(grouping) {
         let record = &mut state.joints[source];
-        if stands(record.bodies) {
-            (record.warm_start, record.held) = (outcome.warm_start, outcome.held);
+        match island(record.bodies) {
+            Island { is_unsolved: true, .. } => {}
+            Island { is_jammed: true, .. } => record.warm_start.scale_forces(0.0),
+            _ => (record.warm_start, record.held) = (outcome.warm_start, outcome.held),
         }
     }
     threads::for_each_chunk(&mut state.manifolds, TASK, |first, manifolds| {
         for (manifold, place) in manifolds.iter_mut().zip(&grouping.manifolds[first..]) {
-            if let Some(group) = grouping.groups().get(place.group as usize)
-                && stands(manifold.bodies)
-            {
-                let region = &group.regions[place.region as usize];
-                region.contact_outcomes[place.index as usize].store(manifold);
+            let Some(group) = grouping.groups().get(place.group as usize) else { continue };
+            let outcomes = &group.regions[place.region as usize].contact_outcomes;
+            match island(manifold.bodies) {
+                Island { is_unsolved: true, .. } => {}
+                Island { is_jammed: true, .. } => manifold.scale_forces(0.0),
+                _ => outcomes[place.index as usize].store(manifold),
             }
         }
     });
@@ -114,7 +128,10 @@ fn store_bodies(islands: &mut Islands, grouping: &Grouping, state: &mut State) {
                 (index, island.next_refinement(), projection.filter(|_| !island.ties.is_driven));
         }
         island.pass_on(known.1, &mut state.sleep_states[body]);
-        if solver_body.is_held {
+        if island.is_jammed {
+            state.activity[body] = Activity::Constrained;
+            state.motions[body].stop();
+        } else if solver_body.is_held {
             let motion = &mut state.motions[body];
             state.activity[body] = Activity::Constrained;
             solver_body.store(motion);
@@ -138,7 +155,7 @@ impl Island {
 
     /// Sets the refinement that one of its bodies asks for in the next step.
     fn pass_on(&self, next: Refinement, sleep: &mut SleepState) {
-        let is_steady = self.ties.layer.is_some() || self.ladder.is_machine();
+        let is_steady = self.buckling > 0.0 || self.ladder.is_machine();
         let now = self.refinement.min(Refinement::DIRECT);
         let waits = is_steady && next < now && sleep.slack_steps < STEADY_STEPS;
         sleep.refinement = if waits { now.0 } else { next.0 };

@@ -45,9 +45,16 @@ pub(crate) struct Point {
 }
 
 impl Manifold {
-    #[cfg(any(feature = "contacts", feature = "serde"))]
     pub(crate) fn points(&self) -> &[Point] {
         &self.points[..self.count as usize]
+    }
+
+    /// Scales the forces that the next step starts from.
+    pub(crate) fn scale_forces(&mut self, factor: f32) {
+        self.rolling *= factor;
+        for point in &mut self.points {
+            (point.force, point.friction) = (point.force * factor, point.friction * factor);
+        }
     }
 
     /// Bodies that have touched go on doing so until they are this far apart.

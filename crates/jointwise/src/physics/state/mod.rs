@@ -165,10 +165,7 @@ impl State {
     /// Scales the forces that contacts and joints start the next step from.
     pub(super) fn scale_forces(&mut self, factor: f32) {
         self.joints.values_mut().for_each(|record| record.warm_start.scale_forces(factor));
-        self.manifolds.iter_mut().for_each(|manifold| manifold.rolling *= factor);
-        for point in self.manifolds.iter_mut().flat_map(|manifold| &mut manifold.points) {
-            (point.force, point.friction) = (point.force * factor, point.friction * factor);
-        }
+        self.manifolds.iter_mut().for_each(|manifold| manifold.scale_forces(factor));
     }
 
     pub(super) fn wake_all(&mut self) {

@@ -50,8 +50,9 @@ pub(super) enum Grip {
     /// Far more than the island's mass, or its inertia.
     Linear,
     Angular,
-    /// Far more again: a fixed body must win over a kinematic one that presses against it, and a
-    /// joint's point that lags behind its turning load would brake it.
+    /// Less, against a kinematic body: the floor must win over one that presses a box into it.
+    Yielding,
+    /// More, for a joint's point: one that lagged behind its turning load would brake it.
     Unyielding,
     /// That of a damper.
     Of(f32),
@@ -81,18 +82,24 @@ impl<'a> Block<'a> {
     }
 }
 
-impl Bound {
-    /// The nearest impulse to `trial`, and the share of a change along the set's edge that it keeps:
-    /// 1 inside the set.
+/// A block's bound, with the limit that the island puts on every impulse.
+#[derive(Clone, Copy)]
+pub(super) struct Reach {
+    pub most: f64,
+    /// Whether it is 0 or more, in one row.
+    pub only_pushes: bool,
+}
+
+impl Reach {
+    /// The nearest impulse to `trial`, and the share of a change along the edge that it keeps: 1
+    /// inside.
     #[inline]
     pub(super) fn project(self, trial: DVec3) -> (DVec3, f64) {
-        let share = match self {
-            Self::Free => 1.0,
-            Self::Push => f64::from(u8::from(trial.x > 0.0)),
-            Self::Ball(most) | Self::Stall(most) => {
-                let (square, most) = (trial.length_squared(), f64::from(most));
-                if square < most * most { 1.0 } else { most / square.sqrt().max(f64::MIN_POSITIVE) }
-            }
+        let square = trial.length_squared();
+        let share = match square < self.most * self.most {
+            _ if self.only_pushes && trial.x <= 0.0 => 0.0,
+            true => 1.0,
+            false => self.most / square.sqrt().max(f64::MIN_POSITIVE),
         };
         (trial * share, share)
     }

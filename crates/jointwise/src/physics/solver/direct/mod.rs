@@ -26,9 +26,11 @@ const MOST_ROUNDS: usize = 6;
 /// An arm that swings by more radians than this in a substep loses energy, so there are more of them.
 const LONGEST_SWING: f32 = 0.07;
 const MOST_DOUBLINGS: u8 = 2;
+/// Past this many, its arc is aimed at again with the speed that the first round has found.
+const NOTABLE_SWING: f32 = 0.02;
 
-/// Of the substeps, for the one island of `region`.
-pub(super) fn doublings(region: &Region, state: &State) -> u8 {
+/// The most radians that an arm of the one island of `region` swings by in a second.
+fn swing_rate(region: &Region, state: &State) -> f32 {
     let mut fastest = 0f32;
     for edge in &region.joints {
         let record = &state.joints[edge.source as usize];
@@ -39,7 +41,12 @@ pub(super) fn doublings(region: &Region, state: &State) -> u8 {
             }
         }
     }
-    let swing = fastest * (state.timestep / state.substeps as f64) as f32;
+    fastest
+}
+
+/// Of the substeps, for the one island of `region`.
+pub(super) fn doublings(region: &Region, state: &State) -> u8 {
+    let swing = swing_rate(region, state) * (state.timestep / state.substeps as f64) as f32;
     let is_enough = |doublings: &u8| swing <= LONGEST_SWING * f32::from(1u8 << doublings);
     (0..MOST_DOUBLINGS).find(is_enough).unwrap_or(MOST_DOUBLINGS)
 }
@@ -47,14 +54,22 @@ pub(super) fn doublings(region: &Region, state: &State) -> u8 {
 #[derive(Default)]
 pub(super) struct Direct {
     newton: Newton,
+    swings: bool,
 }
 
 impl Direct {
     /// For the one island of `region`.
-    pub(super) fn prepare(&mut self, region: &Region, bodies: &[SolverBody], substep: &Substep) {
+    pub(super) fn prepare(
+        &mut self,
+        region: &Region,
+        bodies: &[SolverBody],
+        state: &State,
+        substep: &Substep,
+    ) {
         let pairs = region.joints.iter().chain(&region.contacts).map(|edge| edge.solver_bodies);
         let count = region.dynamic_end as usize - 1;
-        self.newton.analyse(bodies, count, pairs, substep.weight * substep.half);
+        self.newton.analyse(bodies, count, pairs, substep);
+        self.swings = swing_rate(region, state) * substep.seconds > NOTABLE_SWING;
     }
 
     pub(super) fn solve<F: Lanes>(
@@ -67,17 +82,18 @@ impl Direct {
         let newton = &mut self.newton;
         for round in 0..MOST_ROUNDS {
             newton.begin(bodies, round == 0);
-            exchange_all::<F>(region, bodies, substep, half, &mut |bodies, pair, block| {
+            exchange_all::<F>(region, bodies, substep, half, round, &mut |bodies, pair, block| {
                 newton.add(bodies, pair, &block);
                 Vec3::ZERO
             });
             newton.solve(bodies);
             let mut index = 0;
-            let is_stale = exchange_all::<F>(region, bodies, substep, half, &mut |_, _, _| {
-                index += 1;
-                newton.change_of(index - 1)
-            });
-            if !is_stale {
+            let is_stale =
+                exchange_all::<F>(region, bodies, substep, half, round, &mut |_, _, _| {
+                    index += 1;
+                    newton.change_of(index - 1)
+                });
+            if !(is_stale || round == 0 && half == Half::First && self.swings) {
                 break;
             }
         }
@@ -92,6 +108,7 @@ fn exchange_all<F: Lanes>(
     bodies: &mut [SolverBody],
     substep: &Substep,
     half: Half,
+    round: usize,
     exchange: &mut dyn FnMut(&[SolverBody], [u32; 2], Block) -> Vec3,
 ) -> bool {
     let (joint_batches, joints, contact_batches, contacts) = region.constraints::<F>();
@@ -103,9 +120,10 @@ fn exchange_all<F: Lanes>(
                 let free = batch.free_velocities::<F>(bodies);
                 let center = batch.side(bodies, 1).read::<F>(START).0;
                 let reach = center.length() + joint.arms[0].length() + joint.arms[1].length();
+                let moving = if round == 0 { free } else { batch.velocities(bodies) };
                 let pass = JointPass {
                     rounding: reach * f32::EPSILON,
-                    bias: joint.bias(&free, substep, half),
+                    bias: joint.bias(&moving, substep, half),
                     parting: joint.parting(&free),
                     motor_goal: joint.angular.motor_goal(substep.joint(half).bias_rate, substep),
                     inverse_masses: [free[0].inverse_mass, free[1].inverse_mass],
@@ -124,8 +142,8 @@ fn exchange_all<F: Lanes>(
                     let ((aims, bias), before) = (constraint.aims(rows, &free, substep, half), *rows);
                     for lane in 0..batch.len {
                         let pair = batch.pair(lane);
-                        let is_fixed = pair.iter().any(|&body| bodies[body as usize].is_fixed);
-                        let grip = if is_fixed { Grip::Unyielding } else { Grip::Linear };
+                        let is_driven = pair.iter().any(|&body| bodies[body as usize].is_kinematic);
+                        let grip = if is_driven { Grip::Yielding } else { Grip::Linear };
                         let exchange = &mut |block: Block| exchange(bodies, pair, block);
                         is_stale |= constraint.exchange(rows, (&aims, &bias), lane, grip, exchange);
                     }

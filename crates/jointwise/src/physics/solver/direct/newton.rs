@@ -7,22 +7,32 @@
 
 use glam::{DMat3, DVec3, Vec3};
 
-use super::block::{Block, Bound, Grip, pack};
+use super::block::{Block, Bound, Grip, Reach, pack};
 use super::cholesky::{Cholesky, Matrix, Vector, add_scaled, dot};
 use crate::physics::solver::joint_parts::STALL;
 use crate::physics::solver::reset;
 use crate::physics::solver::solver_bodies::*;
+use crate::physics::solver::substep::Substep;
 
 /// A hard constraint grips with this many times the island's mass. What it then leaves unsolved is
 /// made up by the impulse that it carries on, as in the augmented Lagrangian method.
 const PENALTY: f64 = 100.0;
-/// And an unyielding one with this many times more.
-const UNYIELDING: f64 = 30.0;
+/// One that yields grips this many times less, and an unyielding one this many times more.
+const PRECEDENCE: f64 = 20.0;
+/// No hard constraint gives more than about this many times the island's momentum, so that two which
+/// contradict each other give way. That momentum counts the forces of this many steps, and a rate of
+/// this many radii a second for motors and errors.
+const STRENGTH: f64 = 40.0;
+const GAINING_STEPS: f32 = 4.0;
+const LEAST_RATE: f32 = 3.0;
 /// Friction grips with at least this many times its own effective mass, and hard enough to reach its
 /// bound at this share of the speed that gravity gives in half a substep. More only slows Newton.
 const LEAST_FRICTION_GRIP: f64 = 30.0;
 const STICKING: f64 = 0.05;
-const MOST_ITERATIONS: usize = 40;
+const MOST_ITERATIONS: usize = 24;
+/// After so many, the hard grips are cut to this share, down to this share in all.
+const SOFTENING: f64 = 0.05;
+const LEAST_GRIP: f64 = 1e-8;
 const MOST_TRIALS: usize = 20;
 /// It ends when a step has this share of the energy of the first one, or of gravity's.
 const TOLERANCE: f64 = 1e-8;
@@ -37,12 +47,14 @@ struct Term {
     slot: u32,
     rows: std::ops::Range<usize>,
     applied: DVec3,
+    carried: DVec3,
     grip: f64,
-    bound: Bound,
+    is_hard: bool,
+    bound: Reach,
     /// The impulse before it is projected, and how that changes along the step.
     trial: DVec3,
     slope: DVec3,
-    /// As [`Bound::project`] gave it for the factor.
+    /// As [`Reach::project`] gave it for the factor.
     share: f64,
 }
 
@@ -58,8 +70,12 @@ pub(super) struct Newton {
     /// The island's mass and its radius of gyration.
     mass: f64,
     radius: f64,
+    /// The most momentum that anything in it could pass on in this step.
+    momentum: f64,
     /// The speed that gravity gives in half a substep.
     fall: f64,
+    /// The share of their grip that hard constraints have left.
+    softening: f64,
 }
 
 impl Newton {
@@ -69,7 +85,7 @@ impl Newton {
         bodies: &[SolverBody],
         count: usize,
         pairs: impl Iterator<Item = [u32; 2]>,
-        fall: f32,
+        substep: &Substep,
     ) {
         let is_dynamic = |body: &u32| (1..=count as u32).contains(body);
         let pairs = pairs.filter(|pair| pair.iter().all(is_dynamic));
@@ -83,7 +99,27 @@ impl Newton {
             inertia += offset.length_squared() * own + f64::from(body.inverse_moments().z).recip();
         }
         self.radius = (inertia / mass - (moment / mass).length_squared()).abs().sqrt();
-        (self.mass, self.fall) = (mass, fall.into());
+        (self.mass, self.fall) = (mass, f64::from(substep.weight * substep.half));
+        let mut driven = f64::from(LEAST_RATE) * self.radius;
+        (self.momentum, self.softening) = (0.0, 1.0);
+        for body in &bodies[1..] {
+            let gained = body.vector(ACCELERATION).length() * GAINING_STEPS * substep.step;
+            let (speed, turning) = (
+                f64::from(body.vector(VELOCITY).length() + gained),
+                body.vector(ANGULAR_VELOCITY).length(),
+            );
+            if body.inverse_mass() > 0.0 {
+                let twisted =
+                    f64::from(body.vector(TORQUE).length() * GAINING_STEPS * substep.step);
+                let spin = f64::from(turning / body.inverse_moments().z) + twisted;
+                self.momentum += speed / f64::from(body.inverse_mass()) + spin / self.radius;
+            } else {
+                let reach =
+                    f64::from(body.vector(START).distance(bodies[1].vector(START))) + self.radius;
+                driven = driven.max(speed + f64::from(turning) * reach);
+            }
+        }
+        self.momentum += mass * driven;
     }
 
     /// Starts a problem. The first guess is the velocities as they are, or as they were `unheld`:
@@ -128,13 +164,17 @@ impl Newton {
             self.rows.push(sides);
         }
         let (grip, bound) = self.grip(bodies, pair, block);
+        let is_hard = !matches!(block.grip, Grip::Of(_));
+        let grip = if is_hard { grip * self.softening } else { grip };
         let [low, high] = [places[0].min(places[1]), places[0].max(places[1])];
         self.terms.push(Term {
             places,
             slot: if high == NONE { NONE } else { self.factor.find(high, low) as u32 },
             rows: first..self.rows.len(),
             applied: block.applied.as_dvec3(),
+            carried: block.carried.as_dvec3(),
             grip,
+            is_hard,
             bound,
             trial: block.carried.as_dvec3() + missed * grip,
             slope: DVec3::ZERO,
@@ -142,36 +182,60 @@ impl Newton {
         });
     }
 
-    fn grip(&self, bodies: &[SolverBody], pair: [u32; 2], block: &Block) -> (f64, Bound) {
-        let (lever, grip) = match block.grip {
-            Grip::Of(grip) => return (grip.into(), block.bound),
-            Grip::Linear => (1.0, PENALTY * self.mass),
-            Grip::Unyielding => (1.0, PENALTY * UNYIELDING * self.mass),
-            Grip::Angular => (self.radius, PENALTY * self.mass * self.radius * self.radius),
+    fn grip(&self, bodies: &[SolverBody], pair: [u32; 2], block: &Block) -> (f64, Reach) {
+        let (lever, mut grip, strength) = match block.grip {
+            Grip::Of(grip) => (1.0, grip.into(), f64::INFINITY),
+            Grip::Yielding => (1.0, PENALTY / PRECEDENCE * self.mass, STRENGTH / 4.0),
+            Grip::Linear => (1.0, PENALTY * self.mass, STRENGTH),
+            Grip::Unyielding => (1.0, PENALTY * PRECEDENCE * self.mass, STRENGTH * 4.0),
+            Grip::Angular => {
+                (self.radius, PENALTY * self.mass * self.radius.powi(2), STRENGTH * 4.0)
+            }
         };
-        match block.bound {
+        let most = match block.bound {
+            Bound::Free | Bound::Push => strength * self.momentum * lever,
             Bound::Stall(most) => {
-                let stall = self.mass * self.radius * lever * f64::from(STALL);
-                (grip, Bound::Ball(most.min(stall as f32)))
+                (self.mass * self.radius * lever * f64::from(STALL)).min(most.into())
             }
-            Bound::Ball(most) => {
-                let row = &block.rows[0];
-                let response = |side: usize| {
-                    let body = &bodies[pair[side] as usize];
-                    let own = body.rotation().conjugate() * row.angular[side];
-                    row.linear.length_squared() * body.inverse_mass()
-                        + own.dot(own * body.inverse_moments())
-                };
-                let least = LEAST_FRICTION_GRIP / f64::from(response(0) + response(1));
-                let sticking = f64::from(most) * lever / (STICKING * self.fall);
-                (grip.min(sticking.max(least)), block.bound)
-            }
-            _ => (grip, block.bound),
+            Bound::Ball(most) => most.into(),
+        };
+        if matches!(block.bound, Bound::Ball(_)) && !matches!(block.grip, Grip::Of(_)) {
+            let row = &block.rows[0];
+            let response = |side: usize| {
+                let body = &bodies[pair[side] as usize];
+                let own = body.rotation().conjugate() * row.angular[side];
+                row.linear.length_squared() * body.inverse_mass()
+                    + own.dot(own * body.inverse_moments())
+            };
+            let least = LEAST_FRICTION_GRIP / f64::from(response(0) + response(1));
+            grip = grip.min((most * lever / (STICKING * self.fall)).max(least));
         }
+        (grip, Reach { most, only_pushes: block.bound == Bound::Push })
     }
 
     /// Solves the problem, and changes the bodies' velocities.
+    ///
+    /// Hard grips make many kinks, at each of which Newton may stop. Short of the end its impulses
+    /// mean nothing, so a problem that takes too long is softened, for the rest of the step.
     pub(super) fn solve(&mut self, bodies: &mut [SolverBody]) {
+        while !self.converge() && self.softening > LEAST_GRIP {
+            self.softening *= SOFTENING;
+            for term in self.terms.iter_mut().filter(|term| term.is_hard) {
+                term.grip *= SOFTENING;
+                term.trial = term.carried + (term.trial - term.carried) * SOFTENING;
+                term.share = f64::NAN;
+            }
+        }
+        for (body, &place) in bodies[1..].iter_mut().zip(&self.factor.places) {
+            let mut sum = velocities(body);
+            add_scaled(&mut sum, &self.change[place as usize], 1.0);
+            body.set_vector(VELOCITY, DVec3::from_slice(&sum).as_vec3());
+            body.set_vector(ANGULAR_VELOCITY, DVec3::from_slice(&sum[3..]).as_vec3());
+        }
+    }
+
+    /// Gives whether it got there.
+    fn converge(&mut self) -> bool {
         let mut scale = self.mass * self.fall * self.fall;
         for iteration in 0..MOST_ITERATIONS {
             let (is_same, is_linear) = self.find_gradient();
@@ -181,17 +245,14 @@ impl Newton {
             }
             self.factor.solve(&mut self.step);
             let (energy, is_exact) = self.take_step();
-            scale = if iteration == 0 { scale.max(energy.min(scale * 1e4)) } else { scale };
-            if is_exact && is_linear || energy <= scale * TOLERANCE {
-                break;
+            if iteration == 0 {
+                scale = if scale > 0.0 { energy.clamp(scale, scale * 1e4) } else { energy };
+            }
+            if is_exact && is_linear || energy <= scale * TOLERANCE || energy.is_nan() {
+                return true;
             }
         }
-        for (body, &place) in bodies[1..].iter_mut().zip(&self.factor.places) {
-            let mut sum = velocities(body);
-            add_scaled(&mut sum, &self.change[place as usize], 1.0);
-            body.set_vector(VELOCITY, DVec3::from_slice(&sum).as_vec3());
-            body.set_vector(ANGULAR_VELOCITY, DVec3::from_slice(&sum[3..]).as_vec3());
-        }
+        false
     }
 
     /// What the block that was added at `index` has added to its impulse.
