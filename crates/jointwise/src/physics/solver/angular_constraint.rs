@@ -8,11 +8,11 @@ use std::f32::consts::{PI, TAU};
 
 use glam::{Mat3, Vec3};
 
-use super::joint_parts::{AngularLimit, AngularMotor, STALL, Spring};
+use super::joint_parts::{AngularLimit, AngularMotor, FASTEST_BEND, STALL, Spring};
 use super::matrices::{invert, trace};
-use super::reciprocal_or_zero;
 use super::solver_bodies::gather;
 use super::substep::{Softness, Substep};
+use super::{reciprocal_or_zero, shorten};
 use crate::physics::joint_record::{Freedom, JointRecord, UNLIMITED};
 use crate::simd::{Lanes, MAX_WIDTH, Mask, Mat3s, Quats, Vec3s, atan2};
 
@@ -200,6 +200,11 @@ impl<F: Lanes> AngularConstraint<F> {
         Vec3s::select(self.is(Freedom::Hinge), self.axis * self.axis.dot(impulse), impulse)
     }
 
+    #[inline(always)]
+    pub(super) fn lock_bias(&self, bias_rate: f32) -> Vec3s<F> {
+        shorten(self.lock_error * F::splat(bias_rate), F::splat(FASTEST_BEND))
+    }
+
     /// The angular velocity that the motor drives toward. One that holds a velocity stops at a
     /// limit, as neither could give way to the other.
     #[inline(always)]
@@ -238,7 +243,7 @@ impl<F: Lanes> AngularConstraint<F> {
             velocity = self.inverse_inertia.mul_add(change, velocity);
         }
         // Only the springs see the biases. At rest they cancel the load, and friction would creep.
-        velocity += self.lock_error.mul_add(F::splat(bias_rate), bias);
+        velocity += self.lock_bias(bias_rate) + bias;
         self.twist.solve(&mut velocity, bias_rate, substep);
         self.swing.solve(&mut velocity, bias_rate, substep);
         if self.any_locked {

@@ -11,9 +11,9 @@ use super::substep::{Softness, Substep};
 use crate::physics::joint_record::{Freedom, JointRecord};
 use crate::simd::{Lanes, MAX_WIDTH, Vec3s};
 
-/// A joint that is outside its range is brought into it at this many of its sizes a second, or of
+/// A joint that is outside its range, or parted, is brought back at this many of its sizes a second, or of
 /// its lengths if that is more.
-const EASING: f32 = 4.0;
+pub(super) const EASING: f32 = 4.0;
 
 pub(super) struct AxialConstraint<F> {
     /// The number of each lane's [`Freedom`].

@@ -13,6 +13,7 @@ use crate::physics::checks::LARGEST;
 /// energy in a step, and by this share of what gravity gives from rest in a substep.
 const WAVER: f64 = 2e-4;
 const FALL_WAVER: f64 = 0.25;
+const SURGE: f64 = 4.0;
 
 /// Sums over the bodies that constraints acted on, in SI units.
 #[derive(Clone, Copy, Default)]
@@ -49,6 +50,11 @@ impl Balance {
     pub(super) fn is_blown(&self) -> bool {
         let most = self.mass * f64::from(LARGEST).powi(2);
         !(self.after <= most && self.work.is_finite())
+    }
+
+    /// Whether it has many times the energy that it began with or that it fell by.
+    pub(super) fn has_surged(&self) -> bool {
+        self.after > SURGE * (self.before + self.work.max(0.0))
     }
 
     /// What takes the gain out, if there is one. `fall` is the speed that gravity gives in a

@@ -25,6 +25,8 @@ pub(super) struct Island {
     pub buckling: f32,
     pub ladder: Ladder,
     pub refinement: Refinement,
+    /// For how many steps a lower rung would have done.
+    pub slack_steps: u8,
     /// Whether it is awake, and its step does not stand yet.
     pub is_unsolved: bool,
     /// These three are of the last try at its step.
@@ -166,6 +168,7 @@ impl Islands {
                 island.extremes[1].max(motion.inverse_mass.recip()),
             ];
             island.refinement = island.refinement.max(Refinement(sleep.refinement));
+            island.slack_steps = island.slack_steps.max(sleep.slack_steps);
         }
     }
 

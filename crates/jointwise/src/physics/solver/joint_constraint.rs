@@ -26,6 +26,7 @@ use crate::simd::{Lanes, MAX_WIDTH, Mat3s, Vec3s};
 pub(super) struct JointConstraint<F> {
     anchors: [Vec3s<F>; 2],
     start_offset: Vec3s<F>,
+    pub size: F,
     pub inverse_mass: F,
     pub arms: [Vec3s<F>; 2],
     pub inverse_inertias: [Mat3s<F>; 2],
@@ -83,6 +84,7 @@ impl<F: Lanes> JointConstraint<F> {
                 Vec3s::gather(|lane| anchor(records[lane], 1)),
             ],
             start_offset: batch.start_offset(solver_bodies),
+            size: F::from_fn(|lane| records[lane].size),
             inverse_mass,
             arms: zeros,
             inverse_inertias: [nothing; 2],

@@ -10,6 +10,10 @@ use crate::simd::{Lanes, Mask, Mat3s, Vec3s};
 
 /// How fast a joint that starts outside its angular limit is brought into it, in rad/s.
 const EASING: f32 = 1.5;
+/// An error that has come about since is closed at most this many times as fast. More would fling
+/// the bodies farther than a substep can follow.
+const CLOSING: f32 = 7.0;
+pub(super) const FASTEST_BEND: f32 = EASING * CLOSING;
 /// A motor that holds a velocity stalls, whatever its bound, at the impulse that would add this
 /// many rad/s, or sizes a second, to what it moves. More would tear the joints round it.
 pub(super) const STALL: f32 = 50.0;
@@ -23,6 +27,8 @@ pub(super) struct Limit<F> {
     pub slack: F,
     /// How fast that shrinks in this step.
     pub easing: F,
+    /// The greatest rate of its bias.
+    closing: F,
     position: F,
     /// In this half of the substep, and in the half before if this is the second. The second may
     /// take back what the first gave.
@@ -39,6 +45,7 @@ impl<F: Lanes> Limit<F> {
             range,
             slack,
             easing: F::zero(),
+            closing: F::zero(),
             position: F::zero(),
             impulse,
             earlier: F::zero(),
@@ -53,6 +60,7 @@ impl<F: Lanes> Limit<F> {
         self.slack = (self.slack - self.easing * seconds).min(self.outside()).max(F::zero());
         if seconds == 0.0 {
             self.easing = fastest.min(self.slack * substep.step.recip());
+            self.closing = fastest * CLOSING;
         }
     }
 
@@ -73,6 +81,9 @@ impl<F: Lanes> Limit<F> {
         let down = self.range[0] - self.slack - self.position;
         let up = self.range[1] + self.slack - self.position;
         let locked = down.eq(up);
+        let (raise, lower) =
+            ((down * bias_rate).min(self.closing), (up * bias_rate).max(-self.closing));
+        let (raise, lower) = (raise.max(-self.closing), lower.min(self.closing));
         // Like the bias, the easing moves the bodies and leaves them no speed.
         let eased = if bias_rate > 0.0 {
             self.easing.min(self.slack * substep.frequency)
@@ -80,9 +91,8 @@ impl<F: Lanes> Limit<F> {
             F::zero()
         };
         [
-            F::select(down.gt(F::zero()) | locked, down * bias_rate, down * substep.frequency)
-                + eased,
-            F::select(up.lt(F::zero()) | locked, up * bias_rate, up * substep.frequency) - eased,
+            F::select(down.gt(F::zero()) | locked, raise, down * substep.frequency) + eased,
+            F::select(up.lt(F::zero()) | locked, lower, up * substep.frequency) - eased,
         ]
     }
 

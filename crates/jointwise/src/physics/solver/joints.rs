@@ -3,8 +3,10 @@
 use glam::Vec3;
 
 use super::angular_constraint::AngularConstraint;
+use super::axial_constraint::EASING;
 use super::graph_colouring::{Batch, Edge};
 use super::joint_constraint::JointConstraint;
+use super::shorten;
 use super::solver_bodies::{SolverBody, Velocities};
 use super::strain::{
     ALLOWED_BEND, ALLOWED_OVERRUN, ALLOWED_STRETCH, ALLOWED_TEAR, Strain, WEDGED_DOUBLINGS,
@@ -14,6 +16,8 @@ use crate::physics::joint_record::{Freedom, JointRecord, WarmStartCache};
 use crate::physics::slots::Slots;
 use crate::simd::{Lanes, MAX_WIDTH, Vec3s};
 
+/// Ends that are apart by over this share of the joint's size have been parted.
+const PARTED: f32 = 0.03;
 /// This share of a wedged limb's lasting stretch counts as strain.
 const WEDGED_SHARE: f32 = 0.25;
 
@@ -80,18 +84,20 @@ impl<F: Lanes> Joints<F> {
         );
     }
 
-    /// Notes the errors that the step starts with. If it is taken `again`, they close evenly over
-    /// it: they were left by softer springs, and these would snap them shut.
+    /// Notes the errors that the step starts with. Ends that have been parted are drawn together at a
+    /// bounded speed. If the step is taken `again`, so are all others: softer springs left them
+    /// apart, and these would snap them shut.
     pub(super) fn note_first_errors(&mut self, substep: &Substep, again: bool) {
         F::enter(
             #[inline(always)]
             || {
                 for joint in &mut self.0 {
                     joint.first_stretch = joint.stretch();
-                    if again {
-                        joint.allowed_error = joint.error;
-                        joint.release = joint.error * F::splat(substep.step.recip());
-                    }
+                    let held = joint.size * if again { 0.0 } else { PARTED };
+                    joint.allowed_error = joint.error - shorten(joint.error, held);
+                    let fastest = joint.size.max(joint.error.length()) * EASING;
+                    joint.release =
+                        shorten(joint.allowed_error * F::splat(substep.step.recip()), fastest);
                 }
             },
         );
@@ -163,6 +169,7 @@ impl<F: Lanes> Joints<F> {
                     let errors = joint.errors(batch.velocities(solver_bodies), substep);
                     let mut easing =
                         joint.angular.twist.limit.easing + joint.angular.swing.limit.easing;
+                    easing += (joint.first_stretch - joint.size * PARTED).max(F::zero());
                     if let Some(axial) = &joint.axial {
                         easing += axial.limit.easing;
                     }

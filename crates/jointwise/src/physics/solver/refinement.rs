@@ -61,7 +61,9 @@ impl Ladder {
     pub(super) fn new(bodies: u32, loops: u32, structure: Structure, mass_ratio: f32) -> Self {
         let within = |budget: u32| ((budget / bodies).max(2).ilog2() as u8).min(MOST_DOUBLINGS);
         let (most_loops, before_direct, budget) = match structure {
-            Structure::Heap if mass_ratio > UNEVEN_MASSES => (MANY_LOOPS, 2, STRAINED_BODIES),
+            Structure::Heap if loops > FEW_LOOPS && mass_ratio > UNEVEN_MASSES => {
+                (MANY_LOOPS, MOST_DOUBLINGS, STRAINED_BODIES)
+            }
             Structure::Heap => (FEW_LOOPS, 2, STRAINED_BODIES),
             Structure::Limbs { .. } => (FEW_LOOPS, MOST_DOUBLINGS, STRAINED_BODIES),
             Structure::Machine => (MANY_LOOPS, 1, STACKED_BODIES),
@@ -82,10 +84,11 @@ impl Ladder {
     /// The rung that is at least `wanted`, and on which a stack stands that has this `buckling` on
     /// the lowest; or else the highest.
     pub(super) fn rung(self, wanted: Refinement, buckling: f32) -> Refinement {
-        self.within(
-            wanted.0.max(doublings_for(buckling * if self.is_slender { SLENDER } else { 1.0 })),
-            self.most[1],
-        )
+        let stacked = doublings_for(buckling * if self.is_slender { SLENDER } else { 1.0 });
+        let stacked = if self.is_slender { stacked } else { stacked.min(self.most[1]) };
+        // A small island that was solved directly may have joined a large one.
+        let kept = self.within(wanted.0, self.most[usize::from(!wanted.is_direct())]);
+        kept.max(self.within(stacked, self.most[1]))
     }
 
     /// The higher rung on which a step that ended with `strain` is to be taken again, if any.

@@ -110,12 +110,13 @@ impl Substep {
     }
 
     /// Half of the substep, faded out where a turn at `angular` is too large for a series. It is
-    /// (1 - cos θ) / θ² of the substep, to second order in the angle θ.
+    /// (1 - cos θ) / θ² of the substep, to fourth order in the angle θ.
     #[inline(always)]
     pub(super) fn bend<F: Lanes>(&self, angular: Vec3s<F>) -> F {
         let square = angular.length_squared() * (self.seconds * self.seconds);
-        let series = square.mul_add(F::splat(1.0 / 32.0), F::splat(1.0 / 12.0));
-        F::splat(self.half) / square.mul_add(series, F::one())
+        let fourth = square * square;
+        let series = fourth.mul_add(F::splat(0.5), F::splat(1.0 / 240.0)).mul_add(fourth, F::one());
+        F::splat(self.half) / square.mul_add(F::splat(1.0 / 12.0), series)
     }
 
     /// What the mean velocity of the point at `arm` has over its first, as it goes round its arc.

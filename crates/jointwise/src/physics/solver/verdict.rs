@@ -16,7 +16,7 @@ const STEADY_STEPS: u8 = 30;
 /// all that are overloaded break together.
 const SINGLE_BREAKS: usize = 8;
 /// Constraints that contradict each other can squeeze a body out at any speed. If the last try still
-/// tears a joint by this many times what is allowed, the island holds still for the step.
+/// tears a joint by this many times what is allowed, in a surge of energy, the island holds still.
 const JAMMED_TEAR: f32 = 100.0;
 /// Manifolds in one thread's task.
 const TASK: usize = 2048;
@@ -41,7 +41,7 @@ pub(super) fn conclude(
         if island.balance.is_blown() {
             island.strain = Strain::BLOWN;
         }
-        let is_torn = island.refinement.is_direct() && island.strain.tear > JAMMED_TEAR;
+        let is_torn = island.strain.tear > JAMMED_TEAR && island.balance.has_surged();
         island.is_jammed = (is_torn || island.balance.is_blown()) && !island.is_overstrained();
     }
     if !state.breakable.is_empty() {
@@ -157,8 +157,8 @@ impl Island {
     fn pass_on(&self, next: Refinement, sleep: &mut SleepState) {
         let is_steady = self.buckling > 0.0 || self.ladder.is_machine();
         let now = self.refinement.min(Refinement::DIRECT);
-        let waits = is_steady && next < now && sleep.slack_steps < STEADY_STEPS;
+        let waits = is_steady && next < now && self.slack_steps < STEADY_STEPS;
         sleep.refinement = if waits { now.0 } else { next.0 };
-        sleep.slack_steps = if waits { sleep.slack_steps + 1 } else { 0 };
+        sleep.slack_steps = if waits { self.slack_steps + 1 } else { 0 };
     }
 }

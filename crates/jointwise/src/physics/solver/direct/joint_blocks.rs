@@ -20,6 +20,7 @@ pub(super) struct JointPass<'a, F> {
     pub bias: Bias<F>,
     /// The velocity of the child's point as the parent's sees it, before the constraints act.
     pub parting: Vec3s<F>,
+    pub lock_bias: Vec3s<F>,
     pub motor_goal: Vec3s<F>,
     pub inverse_masses: [F; 2],
     /// How far rounding may have put its ends apart, in metres.
@@ -151,7 +152,7 @@ impl<F: Lanes> AngularConstraint<F> {
         let is_hinge = has(self.is(Freedom::Hinge), lane);
         if !has(self.is(Freedom::Ball), lane) {
             let locked = if is_hinge { Basis::across(axis) } else { Basis::WHOLE };
-            let bias = bias + self.lock_error.lane(lane) * pass.softness.bias_rate;
+            let bias = bias + pass.lock_bias.lane(lane);
             let block = pass.hold(Grip::Angular, self.lock_impulse.lane(lane), bias);
             add_vector(
                 &mut self.lock_impulse,

@@ -125,6 +125,7 @@ fn exchange_all<F: Lanes>(
                     rounding: reach * f32::EPSILON,
                     bias: joint.bias(&moving, substep, half),
                     parting: joint.parting(&free),
+                    lock_bias: joint.angular.lock_bias(substep.joint(half).bias_rate),
                     motor_goal: joint.angular.motor_goal(substep.joint(half).bias_rate, substep),
                     inverse_masses: [free[0].inverse_mass, free[1].inverse_mass],
                     substep,
