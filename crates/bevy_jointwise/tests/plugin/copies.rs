@@ -227,7 +227,7 @@ fn every_public_component_and_resource_is_registered_and_edits_take_effect() {
 
 #[cfg(feature = "physics")]
 mod physics {
-    use bevy_jointwise::{Ragdoll, RigidBody};
+    use bevy_jointwise::{IgnoreContacts, PhysicsJoint, Ragdoll, RigidBody};
 
     use super::*;
     use crate::bodies::{ball, floor, physics};
@@ -250,6 +250,21 @@ mod physics {
         app.world_mut().despawn(figure.root);
         app.update();
         assert_eq!((physics(&mut app).len(), app.refusals()), (parts, vec![]));
+    }
+
+    #[test]
+    fn loaded_joints_and_filters_refer_to_the_loaded_entities() {
+        let (mut saved, _) = app_with_files();
+        let floor = floor(&mut saved);
+        let place = Transform::from_xyz(0.0, 0.5, 0.0);
+        let hung = saved.spawn((place, RigidBody(ball()), IgnoreContacts(vec![floor])));
+        let rope = PhysicsJoint::distance(hung, Some(floor), Vec3::ZERO, Vec3::ZERO);
+        saved.spawn(rope.with_range(0.0, 2.0));
+
+        let (mut app, entities) = save_and_load(&mut saved);
+        app.frames(120);
+        assert_near(app.position(entities[&hung]), Vec3::NEG_Y * 2.5, 0.01);
+        assert_eq!(app.refusals(), []);
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use bevy_app::App;
 use bevy_asset::{AssetApp, Assets, RenderAssetUsages};
 use bevy_ecs::prelude::*;
-use bevy_jointwise::{Physics, Ragdoll, ToBevy};
+use bevy_jointwise::{EntityFilter, IgnoreContacts, Physics, PhysicsJoint, Ragdoll, ToBevy};
 use bevy_math::{Mat4, Quat, Vec3};
 use bevy_mesh::skinning::{SkinnedMesh, SkinnedMeshInverseBindposes};
 use bevy_mesh::{Mesh, Mesh3d, PrimitiveTopology, VertexAttributeValues};
@@ -173,4 +173,28 @@ fn a_bad_mass_is_refused_once_and_a_good_one_taken_afterwards() {
     app.insert(figure.root, Ragdoll::new(50.0).activated());
     app.frames(2);
     assert!((mass(&physics(&mut app)) - 50.0).abs() < 1e-3);
+}
+
+#[test]
+fn a_ragdoll_hangs_by_a_hand_once_it_is_active_and_is_filtered_as_a_whole() {
+    let mut app = app();
+    let (figure, floor) = (Figure::spawn(&mut app, Transform::IDENTITY), floor(&mut app));
+    add_skin(&mut app, &figure);
+    app.insert(figure.root, (Ragdoll::new(70.0), IgnoreContacts(vec![floor])));
+    let hand = figure.joint("LeftHand");
+    let grip = app.spawn(PhysicsJoint::ball(hand, None, Vec3::ZERO));
+    app.frames(3);
+    assert_eq!(physics(&mut app).joint(grip), None);
+    let held = app.position(hand);
+    ragdoll(&mut app, &figure).active = true;
+    app.frames(90);
+    assert_near(state(&mut app, hand).pose.position.to_bevy(), held, 0.01);
+    assert!(app.position(figure.joint("RightFoot")).y < -0.3, "it hangs through the floor");
+
+    let (head, all) = (figure.joint("Head"), EntityFilter::default());
+    let center = state(&mut app, head).center.to_bevy();
+    let physics = physics(&mut app);
+    assert!(physics.entities_at(center, all).unwrap().contains(&head));
+    assert_eq!(physics.entities_at(center, all.skipping(&[figure.root, floor])).unwrap(), []);
+    assert_eq!(app.refusals(), []);
 }
