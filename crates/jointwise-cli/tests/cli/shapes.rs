@@ -194,7 +194,32 @@ fn a_model_that_is_open_or_has_no_mesh_is_a_body_all_the_same() {
     assert_eq!(folder.warnings(&scene("leaky.obj", "mass = 3")), "");
     assert!(folder.warnings(&scene("puppet.glb", "")).contains("touches nothing and weighs 1 kg"));
     folder.write("sheet.obj", "v 0 0 0\nv 1 0 0\nv 0 0 1\nf 1 3 2\n");
-    assert_within(folder.inspect(&scene("sheet.obj", "mass = 2"), 1.0).mass("m"), 2.0, 1e-6);
+    for keys in ["mass = 2", "mass = 2\nhull = true"] {
+        let tree = folder.inspect(&scene("sheet.obj", keys), 1.0);
+        assert_within(tree.mass("m"), 2.0, 1e-6);
+        assert_near(tree.position("m").y, 0.0, 0.02);
+    }
+}
+
+#[test]
+fn feet_stand_on_a_height_field_and_on_several_shapes() {
+    let file = project("examples/models/figure.glb");
+    let ankle = |ground: &str| {
+        let scene = format!(
+            "model = [{{ file = '{}' }}]\nnode = [{{ name = 'ground', {ground} }}]
+            ik = [{{ tips = ['LeftFoot', 'RightFoot'], root = 'Hips', ground = ['ground'] }}]",
+            file.display()
+        );
+        inspect(&scene, 0.0).position("LeftFoot").y
+    };
+    let on_a_box = ankle("shape = { box = [4, 0.2, 4] }");
+    assert!(on_a_box > 0.15);
+    for ground in [
+        "shape = { height_field = { size = [4, 4], heights = [[0.1, 0.1], [0.1, 0.1]] } }",
+        "shapes = [{ box = [4, 1, 4], location = [0, -0.4, 0] }, { sphere = 1, location = [3, 0, 0] }]",
+    ] {
+        assert_near(ankle(ground), on_a_box, 1e-4);
+    }
 }
 
 #[test]

@@ -59,7 +59,12 @@ impl Colliders {
                 None => return Ok(None),
             },
         };
-        let shape = self.solid(source, &shape, table.hull == Some(true)).at(table.span)?;
+        let shape = match self.solid(source, &shape, table.hull == Some(true)) {
+            // A flat model has no hull, and is no less convex for that.
+            Err(_) if is_model => self.solid(source, &shape, false),
+            solid => solid,
+        };
+        let shape = shape.at(table.span)?;
         Ok(Some(Collider { mass: self.weigh(&shape, density), shape, is_model }))
     }
 
