@@ -20,22 +20,23 @@ fn spawn_at(app: &mut App, place: Vec3, body: Body) -> Entity {
 }
 
 #[test]
-fn a_scaled_compound_stands_on_a_scaled_height_field() {
-    let mut app = app();
-    let field = Shape::height_field(&[0.5; 9], 3, [2.0; 2].into()).unwrap();
-    app.spawn((
-        Transform::from_scale(Vec3::new(3.0, 2.0, 3.0)),
-        RigidBody(Body::fixed().with_shape(field)),
-    ));
+fn a_scaled_compound_or_concave_mesh_stands_on_a_scaled_height_field() {
     let leg = |x| (cube(), Pose::new([x, -1.0, 0.0].into(), Default::default()));
-    let arch = Shape::compound(&[leg(-1.0), leg(1.0)]).unwrap();
-    let body = Body::dynamic(MassProperties::from_shape(&arch, 100.0).unwrap()).with_shape(arch);
-    let arch = app
-        .spawn((Transform::from_xyz(0.0, 4.2, 0.0).with_scale(Vec3::splat(2.0)), RigidBody(body)));
-    let between = spawn_at(&mut app, Vec3::Y * 5.0, ball());
-    app.frames(150);
-    assert_near(app.position(arch), Vec3::Y * 4.0, 5e-3);
-    assert_near(app.position(between), Vec3::Y * 1.25, 5e-3);
+    let compound = Shape::compound(&[leg(-1.0), leg(1.0)]).unwrap();
+    let (points, triangles) = compound.to_triangles();
+    for legs in [compound, Shape::mesh(&points, &triangles).unwrap()] {
+        let mut app = app();
+        let field = Shape::height_field(&[0.5; 9], 3, [2.0; 2].into()).unwrap();
+        let stretched = Transform::from_scale(Vec3::new(3.0, 2.0, 3.0));
+        app.spawn((stretched, RigidBody(Body::fixed().with_shape(field))));
+        let body = Body::dynamic(MassProperties::from_shape(&legs, 100.0).unwrap());
+        let place = Transform::from_xyz(0.0, 4.2, 0.0).with_scale(Vec3::splat(2.0));
+        let legs = app.spawn((place, RigidBody(body.with_shape(legs))));
+        let between = spawn_at(&mut app, Vec3::Y * 5.0, ball());
+        app.frames(150);
+        assert_near(app.position(legs), Vec3::Y * 4.0, 5e-3);
+        assert_near(app.position(between), Vec3::Y * 1.25, 5e-3);
+    }
 }
 
 #[test]

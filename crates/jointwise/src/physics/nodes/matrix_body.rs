@@ -191,6 +191,11 @@ impl Body {
         let Some((shape, pose)) = &self.shape else { return Ok(None) };
         let matrix = Affine3A::from_mat3(stretch) * pose.checked()?.to_affine();
         let (pose, own_stretch) = Pose::split(matrix)?;
+        // A mesh is cut before it is stretched, so that all its sizes share one decomposition.
+        let is_cut = cfg!(feature = "contacts") && self.kind == BodyKind::Dynamic;
+        if is_cut && own_stretch != Mat3::IDENTITY {
+            return Ok(Some((shape.convex_parts()?.transformed(own_stretch)?, pose)));
+        }
         Ok(Some((shape.transformed(own_stretch)?, pose)))
     }
 }
