@@ -19,6 +19,8 @@ pub(super) struct Group {
     pub regions: Vec<Region>,
     pub count: usize,
     pub refinement: Refinement,
+    /// The rung that its swinging arms call for, if it is solved directly.
+    pub least: Refinement,
     pub solver_bodies: Vec<SolverBody>,
     direct: Direct,
 }
@@ -52,11 +54,12 @@ impl Group {
 
     /// `again` says that this step was already tried on a lower rung.
     pub(super) fn solve(&mut self, isa: Isa, state: &State, again: bool) {
-        let mut doublings = self.refinement.doublings();
+        self.least = Refinement::default();
         if self.refinement.is_direct() {
-            doublings += direct::doublings(&self.regions[0], state);
+            self.least = direct::least_rung(&self.regions[0], state);
+            self.refinement = self.refinement.max(self.least);
         }
-        let substep = &Substep::new(state, self.refinement, doublings);
+        let substep = &Substep::new(state, self.refinement);
         isa.run(Solve { group: self, state, substep, again });
     }
 

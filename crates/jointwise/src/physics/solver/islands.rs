@@ -25,6 +25,8 @@ pub(super) struct Island {
     pub buckling: f32,
     pub ladder: Ladder,
     pub refinement: Refinement,
+    /// The rung that its swinging arms called for in the last try.
+    pub least: Refinement,
     /// For how many steps a lower rung would have done.
     pub slack_steps: u8,
     /// Whether it is awake, and its step does not stand yet.

@@ -33,6 +33,8 @@ pub(super) struct Refinement(pub u8);
 impl Refinement {
     /// The base count of substeps, each solved exactly.
     pub(super) const DIRECT: Self = Self(8);
+    /// The highest that a step starts on. Only a step that is taken again goes higher.
+    pub(super) const HIGHEST_KEPT: Self = Self(10);
 
     pub(super) fn is_direct(self) -> bool {
         self >= Self::DIRECT
@@ -95,11 +97,11 @@ impl Ladder {
     pub(super) fn retry(self, now: Refinement, strain: Strain) -> Option<Refinement> {
         if now.is_direct() {
             let (allowed, most) = match self.structure {
-                Structure::Limbs { .. } => (LIMB_TEAR, MOST_DOUBLINGS / 2),
-                _ => (1.0, MOST_DOUBLINGS),
+                Structure::Limbs { .. } => (LIMB_TEAR, MOST_DOUBLINGS - 1),
+                _ => (1.0, MOST_DOUBLINGS + 1),
             };
             return (strain.tear > allowed && now.doublings() < most)
-                .then_some(Refinement(now.0 + 2));
+                .then_some(Refinement(now.0 + 2).min(Refinement(Refinement::DIRECT.0 + most)));
         }
         if strain.is_jarred && self.is_lone {
             return Some(Refinement::DIRECT);
@@ -133,7 +135,7 @@ impl Ladder {
 
     fn within(self, wanted: u8, most: u8) -> Refinement {
         if wanted > most && self.has_direct {
-            Refinement::DIRECT
+            Refinement(wanted).clamp(Refinement::DIRECT, Refinement::HIGHEST_KEPT)
         } else {
             Refinement(wanted.min(most))
         }

@@ -78,7 +78,7 @@ impl Stacks {
                 break;
             }
         }
-        let substep = Substep::new(state, Refinement::default(), 0);
+        let substep = Substep::new(state, Refinement::default());
         // How far a contact between two like bodies sinks for each m/s² that it gives the upper.
         let compliance = 2.0 * substep.half * substep.contact(Half::First).compliance();
         supports.iter().map(move |support| {

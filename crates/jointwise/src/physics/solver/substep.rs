@@ -71,8 +71,8 @@ pub(super) struct Substep {
 }
 
 impl Substep {
-    /// With the base count of substeps doubled so many times.
-    pub(super) fn new(state: &State, refinement: Refinement, doublings: u8) -> Self {
+    pub(super) fn new(state: &State, refinement: Refinement) -> Self {
+        let doublings = refinement.doublings();
         let count = state.substeps << doublings;
         let seconds = (state.timestep / count as f64) as f32;
         // A step that is cut short keeps the springs of a whole one, so that it gives no jolt.

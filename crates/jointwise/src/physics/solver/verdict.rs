@@ -37,6 +37,10 @@ pub(super) fn conclude(
             island.balance.add(solver_body);
         }
     }
+    for group in grouping.groups().iter().filter(|group| group.refinement.is_direct()) {
+        let island = islands.of(group.regions[0].bodies[1]);
+        (island.refinement, island.least) = (group.refinement, group.least);
+    }
     for island in islands.islands.iter_mut().filter(|island| island.is_unsolved) {
         if island.balance.is_blown() {
             island.strain = Strain::BLOWN;
@@ -150,13 +154,14 @@ impl Island {
     }
 
     fn next_refinement(&self) -> Refinement {
-        self.ladder.next(self.refinement, self.strain)
+        let next = self.ladder.next(self.refinement, self.strain);
+        if next.is_direct() { next.max(self.least) } else { next }
     }
 
     /// Sets the refinement that one of its bodies asks for in the next step.
     fn pass_on(&self, next: Refinement, sleep: &mut SleepState) {
         let is_steady = self.buckling > 0.0 || self.ladder.is_machine();
-        let now = self.refinement.min(Refinement::DIRECT);
+        let now = self.refinement.min(Refinement::HIGHEST_KEPT);
         let waits = is_steady && next < now && self.slack_steps < STEADY_STEPS;
         sleep.refinement = if waits { now.0 } else { next.0 };
         sleep.slack_steps = if waits { self.slack_steps + 1 } else { 0 };

@@ -13,6 +13,7 @@ mod newton;
 use glam::Vec3;
 
 use super::contact_constraint::with_rows;
+use super::refinement::Refinement;
 use super::region::Region;
 use super::solver_bodies::{START, SolverBody};
 use super::substep::{Half, Substep};
@@ -25,7 +26,6 @@ use newton::Newton;
 const MOST_ROUNDS: usize = 6;
 /// An arm that swings by more radians than this in a substep loses energy, so there are more of them.
 const LONGEST_SWING: f32 = 0.07;
-const MOST_DOUBLINGS: u8 = 2;
 /// Past this many, its arc is aimed at again with the speed that the first round has found.
 const NOTABLE_SWING: f32 = 0.02;
 
@@ -44,11 +44,12 @@ fn swing_rate(region: &Region, state: &State) -> f32 {
     fastest
 }
 
-/// Of the substeps, for the one island of `region`.
-pub(super) fn doublings(region: &Region, state: &State) -> u8 {
+/// For the one island of `region`.
+pub(super) fn least_rung(region: &Region, state: &State) -> Refinement {
     let swing = swing_rate(region, state) * (state.timestep / state.substeps as f64) as f32;
-    let is_enough = |doublings: &u8| swing <= LONGEST_SWING * f32::from(1u8 << doublings);
-    (0..MOST_DOUBLINGS).find(is_enough).unwrap_or(MOST_DOUBLINGS)
+    let is_enough = |rung: &Refinement| swing <= LONGEST_SWING * f32::from(1u8 << rung.doublings());
+    let rungs = (Refinement::DIRECT.0..Refinement::HIGHEST_KEPT.0).map(Refinement);
+    rungs.into_iter().find(is_enough).unwrap_or(Refinement::HIGHEST_KEPT)
 }
 
 #[derive(Default)]
@@ -69,7 +70,8 @@ impl Direct {
         let pairs = region.joints.iter().chain(&region.contacts).map(|edge| edge.solver_bodies);
         let count = region.dynamic_end as usize - 1;
         self.newton.analyse(bodies, count, pairs, substep);
-        self.swings = swing_rate(region, state) * substep.seconds > NOTABLE_SWING;
+        self.swings =
+            swing_rate(region, state) * substep.seconds > NOTABLE_SWING || substep.doublings > 0;
     }
 
     pub(super) fn solve<F: Lanes>(
