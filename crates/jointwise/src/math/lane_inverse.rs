@@ -185,16 +185,40 @@ pub(super) fn cofactors<D: Doubles>([a, b, c, d, e, f, g, h, i]: [D; 9]) -> [D; 
 /// Also gives the lanes that were solved. The others, in which a pivot was lost to rounding or the
 /// result is not finite, hold zero.
 #[inline(always)]
-#[allow(clippy::needless_range_loop, reason = "the indices are those of the equations")]
 pub(crate) fn solve_positive_definite<F: Lanes, const N: usize>(
     matrix: &[[F; N]; N],
     rhs: [F; N],
 ) -> ([F; N], F::Mask) {
-    let (mut reduced, mut x) = (*matrix, rhs);
     let mut solved = F::Mask::splat(true);
+    let mut x = solve_ldl(
+        matrix,
+        rhs,
+        #[inline(always)]
+        |index, pivot| {
+            solved = solved & pivot.gt(matrix[index][index].abs() * f32::EPSILON);
+            pivot.recip()
+        },
+    );
+    // Every unknown feeds the first, and so does any infinity or NaN.
+    solved = solved & x[0].is_finite();
+    for unknown in &mut x {
+        *unknown = F::select(solved, *unknown, F::zero());
+    }
+    (x, solved)
+}
+
+/// The elimination behind [`solve_positive_definite`]. `invert` is given each pivot with its index.
+/// Where it answers 0, that unknown is 0 and its equation is left out.
+#[inline(always)]
+#[allow(clippy::needless_range_loop, reason = "the indices are those of the equations")]
+pub(crate) fn solve_ldl<F: Lanes, const N: usize>(
+    matrix: &[[F; N]; N],
+    rhs: [F; N],
+    mut invert: impl FnMut(usize, F) -> F,
+) -> [F; N] {
+    let (mut reduced, mut x) = (*matrix, rhs);
     for pivot in 0..N {
-        solved = solved & reduced[pivot][pivot].gt(matrix[pivot][pivot].abs() * f32::EPSILON);
-        let reciprocal = reduced[pivot][pivot].recip();
+        let reciprocal = invert(pivot, reduced[pivot][pivot]);
         for row in pivot + 1..N {
             let factor = reduced[row][pivot] * reciprocal;
             for column in pivot + 1..row + 1 {
@@ -212,10 +236,5 @@ pub(crate) fn solve_positive_definite<F: Lanes, const N: usize>(
             x[row] = reduced[row][column].neg_mul_add(x[column], x[row]);
         }
     }
-    // Every unknown feeds the first, and so does any infinity or NaN.
-    solved = solved & x[0].is_finite();
-    for unknown in &mut x {
-        *unknown = F::select(solved, *unknown, F::zero());
-    }
-    (x, solved)
+    x
 }

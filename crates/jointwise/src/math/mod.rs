@@ -54,7 +54,7 @@ pub use frame::{Conversion, FRONT, Frame, LEFT, UP, look_at};
 pub use inverse::{
     adjugate, determinant, invert, invert_affine, invert_rigid, normal_matrix, solve,
 };
-pub(crate) use lane_inverse::solve_positive_definite;
+pub(crate) use lane_inverse::{solve_ldl, solve_positive_definite};
 pub use matrices::{invert_in_place, invert_many, solve_many};
 pub use quaternions::{
     invert_quat, invert_quats, invert_quats_in_place, invert_unit_quat, multiply_quats, rotate_many,

@@ -1,14 +1,16 @@
 //! Jointed bodies keep their energy, and stay closed under any load.
 
 use jointwise::Limit;
-use jointwise::glam::Vec3;
-use jointwise::physics::{Body, Joint, JointId, MassProperties, Motor, Shape, World};
+use jointwise::glam::{Quat, Vec3};
+use jointwise::physics::{
+    Body, BodyId, BodyKind, Joint, JointId, MassProperties, Motor, Pose, Shape, World,
+};
 use jointwise_testkit::Random;
 
 use crate::common::*;
 use crate::scenes::*;
 
-pub fn weighing(size: Vec3, mass: f32) -> Body {
+fn weighing(size: Vec3, mass: f32) -> Body {
     let shape = Shape::cuboid(size).unwrap();
     let mass = MassProperties::from_shape(&shape, 1.0).unwrap().with_mass(mass).unwrap();
     Body::dynamic(mass).with_shape(shape)
@@ -19,7 +21,7 @@ fn chain(
     world: &mut World,
     size: Vec3,
     masses: &[f32],
-    tie: impl Fn(jointwise::physics::BodyId, Option<jointwise::physics::BodyId>, Vec3) -> Joint,
+    tie: impl Fn(BodyId, Option<BodyId>, Vec3) -> Joint,
 ) -> Vec<JointId> {
     let mut parent = None;
     let add = |(index, &mass): (usize, &f32)| {
@@ -192,10 +194,8 @@ fn a_motor_with_no_bound_stops_at_a_limit_or_a_wall() {
 
 #[test]
 fn random_heaps_and_chains_gain_nothing_and_stay_closed_and_above_the_floor() {
-    let seeds: u64 = std::env::var("SEEDS").map_or(24, |seeds| seeds.parse().unwrap());
     on_every_level(|level| {
-        let mut bad = 0;
-        for seed in std::env::var("FROM").map_or(0, |s| s.parse().unwrap())..seeds {
+        for seed in 0..24 {
             let mut random = Random::new(seed);
             let mut world = world_with(floors()[seed as usize % 2].clone());
             let (joints, size) = random_wreck(&mut world, &mut random);
@@ -212,14 +212,11 @@ fn random_heaps_and_chains_gain_nothing_and_stay_closed_and_above_the_floor() {
                     .map(|body| world.state(body).unwrap().center.y)
                     .fold(low, f32::min);
             }
-            if !(rise < 0.005 && open < 0.03 && low > 0.0) {
-                bad += 1;
-                println!(
-                    "seed {seed} on {level}: energy rose by {rise}, a joint opened by {open}, a body sank to {low}"
-                );
-            }
+            assert!(
+                rise < 0.005 && open < 0.03 && low > 0.0,
+                "seed {seed} on {level}: energy rose by {rise}, a joint opened by {open}, a body sank to {low}"
+            );
         }
-        assert_eq!(bad, 0);
     });
 }
 
@@ -259,4 +256,57 @@ fn random_wreck(world: &mut World, random: &mut Random) -> (Vec<JointId>, f32) {
         }
     }
     (joints, size)
+}
+
+#[test]
+fn ends_that_were_parted_are_drawn_together_calmly() {
+    for (distance, turn) in [(1.0, 0.0), (20.0, 2.5)] {
+        let mut world = World::new();
+        let joints = chain(&mut world, Vec3::new(0.6, 0.1, 0.1), &[100.0, 1.0], Joint::fixed);
+        let tip = world.bodies().last().unwrap();
+        let away = Pose::new(Vec3::new(0.9, -distance, 0.0), Quat::from_rotation_y(turn));
+        world.set_pose(tip, away).unwrap();
+        for _ in 0..120 {
+            world.step();
+            assert!(world.state(tip).unwrap().velocity.length() < 1.0);
+        }
+        assert!(stretch(&world, &joints) < 5e-4);
+        assert!(world.pose(tip).unwrap().rotation.angle_between(Quat::IDENTITY) < 2e-3);
+    }
+}
+
+#[test]
+fn constraints_that_contradict_each_other_leave_every_number_finite() {
+    for seed in 0..6 {
+        let (mut world, mut random) = (world_with(slab(40.0)), Random::new(seed));
+        let mut bodies = Vec::new();
+        for index in 0..5 {
+            let body = weighing(random.vector(0.1, 1.0), 10f32.powf(random.range(-3.0, 4.0)));
+            let body = body
+                .with_position(random.vector(-0.5, 0.5))
+                .with_velocity(random.vector(-5.0, 5.0));
+            bodies.push(
+                world
+                    .add(if index == 0 { body.with_kind(BodyKind::Kinematic) } else { body })
+                    .unwrap(),
+            );
+        }
+        for index in 0..8 {
+            let (child, parent) =
+                (bodies[index % 5], (index < 7).then(|| bodies[(index + 1 + index / 5) % 5]));
+            let (anchor, axis) = (random.vector(-1.0, 1.0), random.direction());
+            let joint = match random.below(4) {
+                0 => Joint::fixed(child, parent, anchor),
+                1 => Joint::hinge(child, parent, anchor, axis).with_motor(Motor::spin(axis * 9.0)),
+                2 => Joint::slider(child, parent, anchor, axis).with_motor(Motor::slide(2.0)),
+                _ => Joint::distance(child, parent, anchor, -anchor).with_spring(90.0, 0.0),
+            };
+            world.add_joint(joint).unwrap();
+        }
+        run(&mut world, 0.5);
+        assert!(
+            bits(&world).into_iter().all(|bits| f32::from_bits(bits).abs() < 1e9),
+            "seed {seed}"
+        );
+    }
 }

@@ -136,3 +136,23 @@ fn a_tray_carries_more_bodies_than_there_are_colours() {
         assert!(world.pose(body).unwrap().position.distance(place(index)) < 2e-3);
     }
 }
+
+#[test]
+fn a_bin_full_of_boxes_falls_asleep() {
+    let (mut world, mut random) = (world_with(slab(40.0)), Random::new(1));
+    for side in [Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z] {
+        let wall = Body::fixed().with_shape(Shape::cuboid(Vec3::splat(12.0)).unwrap());
+        world.add(wall.with_position(side * 6.8)).unwrap();
+    }
+    for index in 0..90 {
+        let cell = Vec3::new(
+            (index % 3) as f32 - 1.0,
+            (index / 9) as f32 + 1.0,
+            (index / 3 % 3) as f32 - 1.0,
+        );
+        let body = brick(random.vector(0.15, 0.28)).with_rotation(random.rotation());
+        world.add(body.with_position(cell * 0.5)).unwrap();
+    }
+    assert!(worst_rise(&mut world, 7, |_| ()) < 0.005);
+    assert!(world.bodies().skip(5).all(|body| world.state(body).unwrap().asleep));
+}

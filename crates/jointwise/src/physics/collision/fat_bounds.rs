@@ -14,6 +14,8 @@ const FAT_SHARE: f32 = 0.15;
 /// A body that ends within this share of its inner radius of where it was expected has not
 /// tunnelled.
 const SAFE_SHARE: f32 = 0.25;
+/// One that turns by over this many radians in a step may swing its contact points out of the way.
+const SAFE_TURN: f32 = 1.0;
 /// Contacts allow for a jolt of up to this many radii. Continuous collision deals with more.
 const MOST_JOLT: f32 = 3.0;
 /// Bodies in one thread's task.
@@ -111,7 +113,7 @@ impl Collision {
                 task.refitted.push((body as u32, bounds));
             }
             // The narrow phase has swept the path of a body that nothing turned aside.
-            if activity == Activity::Free {
+            if activity == Activity::Free && collider.prediction.turn.length() < SAFE_TURN {
                 return;
             }
             collider.stray = shift.distance(collider.prediction.shift + collider.prediction.bend);

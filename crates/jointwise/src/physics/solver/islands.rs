@@ -65,7 +65,7 @@ impl Islands {
         let (mut last, up) = ([WORLD; 2], -state.gravity.normalize_or_zero());
         for manifold in &state.manifolds {
             let is_new = std::mem::replace(&mut last, manifold.bodies) != manifold.bodies;
-            self.join(&state.motions, manifold.bodies, Ties::of_manifold(manifold), is_new);
+            self.join(&state.motions, manifold.bodies, Ties::of_manifold(manifold, up), is_new);
             if !state.sleeping || state.activity[manifold.bodies[1] as usize] != Activity::Asleep {
                 self.stacks.add(manifold, state, up);
             }

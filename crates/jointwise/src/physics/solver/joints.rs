@@ -19,7 +19,7 @@ use crate::simd::{Lanes, MAX_WIDTH, Vec3s};
 /// Ends that are apart by over this share of the joint's size have been parted.
 const PARTED: f32 = 0.03;
 /// This share of a wedged limb's lasting stretch counts as strain.
-const WEDGED_SHARE: f32 = 0.25;
+const WEDGED_SHARE: f32 = 0.5;
 
 pub(super) struct Joints<F>(pub Vec<JointConstraint<F>>);
 

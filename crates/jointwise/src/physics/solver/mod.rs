@@ -7,6 +7,9 @@
 mod angular_constraint;
 mod axial_constraint;
 mod contact_constraint;
+mod contact_loading;
+mod contact_report;
+mod contact_solving;
 mod contacts;
 mod direct;
 mod energy;

@@ -4,6 +4,7 @@
 //! Solving the points one after another favours the first, and a box that lands flat is then
 //! thrown aside. Solved together, equal points get equal impulses.
 
+use crate::math::solve_ldl;
 use crate::simd::{Lanes, Mask};
 
 /// After this many rounds that exchange every wrong point, a round exchanges only the first.
@@ -31,9 +32,18 @@ pub(super) fn solve<F: Lanes, const N: usize>(
     for point in 0..N {
         slack = slack.min(F::select(allowed[point], free[point], zero));
     }
+    let mut closing = *free;
+    for speed in &mut closing {
+        *speed = -*speed;
+    }
     let (slack, mut impulses) = (slack * TOLERANCE, [zero; N]);
     for round in 0..MOST_ROUNDS {
-        impulses = solve_pushing(coupling, free, &pushing);
+        impulses = solve_ldl(
+            coupling,
+            closing,
+            #[inline(always)]
+            |point, pivot| F::select(pushing[point], pivot.recip(), zero),
+        );
         let mut any_wrong = F::Mask::splat(false);
         for point in 0..N {
             let mut speed = free[point];
@@ -57,37 +67,4 @@ pub(super) fn solve<F: Lanes, const N: usize>(
         *impulse = impulse.max(zero);
     }
     impulses
-}
-
-/// Stops the points that are `pushing`, by LDLᵀ. The others have no inverse pivot, so they drop out.
-#[inline(always)]
-fn solve_pushing<F: Lanes, const N: usize>(
-    coupling: &[[F; N]; N],
-    free: &[F; N],
-    pushing: &[F::Mask; N],
-) -> [F; N] {
-    let (mut reduced, mut x) = (*coupling, [F::zero(); N]);
-    for point in 0..N {
-        x[point] = -free[point];
-    }
-    for pivot in 0..N {
-        let reciprocal = F::select(pushing[pivot], reduced[pivot][pivot].recip(), F::zero());
-        for row in pivot + 1..N {
-            let factor = reduced[row][pivot] * reciprocal;
-            for column in pivot + 1..row + 1 {
-                let entry = reduced[row][column];
-                reduced[row][column] = factor.neg_mul_add(reduced[column][pivot], entry);
-            }
-            reduced[pivot][row] = factor;
-            x[row] = factor.neg_mul_add(x[pivot], x[row]);
-        }
-        x[pivot] *= reciprocal;
-    }
-    for step in 1..N {
-        let row = N - 1 - step;
-        for column in row + 1..N {
-            x[row] = reduced[row][column].neg_mul_add(x[column], x[row]);
-        }
-    }
-    x
 }

@@ -8,7 +8,8 @@ use std::any::Any;
 
 use glam::Vec3;
 
-use super::contacts::{ContactOutcome, Contacts};
+use super::contact_report::ContactOutcome;
+use super::contacts::Contacts;
 use super::graph_colouring::{Batch, Colouring, Edge};
 use super::joints::{JointOutcome, Joints};
 use super::solver_bodies::SolverBody;

@@ -14,7 +14,7 @@ use crate::physics::state::{Manifold, State};
 /// The δ n² that a column is allowed.
 const ALLOWED_SAG: f32 = 1.6;
 /// The least cosine between a normal and gravity, for one body to stand on another.
-const LEVEL: f32 = 0.998;
+pub(super) const LEVEL: f32 = 0.998;
 /// Each pass counts at least one more layer, and all of them if the bodies were added in order.
 const MOST_PASSES: usize = 32;
 

@@ -2,15 +2,21 @@
 
 use glam::Vec3;
 
+use super::stacks::LEVEL;
 use super::strain::Structure;
 use crate::physics::joint_record::{JointRecord, UNLIMITED};
 use crate::physics::state::{Manifold, Motion, SleepThreshold};
+
+/// So many contacts that are not level wedge a body.
+const WEDGING_PROPS: u32 = 3;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Ties {
     /// The pairs of bodies that it could lose and stay in one piece.
     pub loops: u32,
     joints: Joints,
+    /// Its contacts that push, and are not level.
+    props: u32,
     /// Whether a motor or a kinematic body keeps it awake.
     pub is_stirred: bool,
     /// Whether something but gravity and steady forces may give it energy.
@@ -63,11 +69,13 @@ impl Ties {
         }
     }
 
+    /// `up` is a unit vector against gravity, or 0.
     #[inline(always)]
-    pub(super) fn of_manifold(manifold: &Manifold) -> Self {
+    pub(super) fn of_manifold(manifold: &Manifold, up: Vec3) -> Self {
         let grows = manifold.growth != 0.0;
         let may_coast = manifold.radii != [0.0; 2] || manifold.friction == 0.0;
-        Self { is_stirred: grows, is_driven: grows, may_coast, ..Self::default() }
+        let props = u32::from(manifold.touching && manifold.normal.dot(up).abs() < LEVEL);
+        Self { props, is_stirred: grows, is_driven: grows, may_coast, ..Self::default() }
     }
 
     /// Notes that its two bodies were in one island already.
@@ -87,6 +95,7 @@ impl Ties {
     #[inline(always)]
     pub(super) fn add(&mut self, other: Self) {
         self.loops += other.loops;
+        self.props += other.props;
         self.is_stirred |= other.is_stirred;
         self.is_driven |= other.is_driven;
         self.is_anchored |= other.is_anchored;
@@ -114,6 +123,7 @@ impl Ties {
     pub(super) fn sleep_threshold(&self, motion: &Motion) -> SleepThreshold {
         match self.joints.sockets {
             Sockets::Braked => SleepThreshold::BRAKED,
+            _ if self.props >= WEDGING_PROPS => SleepThreshold::WEDGED,
             _ if self.may_coast && motion.rolling_resistance == 0.0 => SleepThreshold::COASTING,
             _ => SleepThreshold::STRICT,
         }

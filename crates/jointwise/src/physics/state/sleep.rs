@@ -26,6 +26,8 @@ pub(crate) struct SleepThreshold {
 impl SleepThreshold {
     pub(crate) const STRICT: Self = Self { turn: 0.005, fall: 5e-4, may_coast: false };
     pub(crate) const COASTING: Self = Self { may_coast: true, ..Self::STRICT };
+    /// For a body that is wedged in a heap, where sweeps let it creep a little.
+    pub(crate) const WEDGED: Self = Self { turn: 0.03, fall: 5e-4, may_coast: false };
     /// For a body that a joint's friction brakes. That never leaves it to coast, so such slow
     /// motion is only the creep of many frictions that one sweep cannot balance.
     pub(crate) const BRAKED: Self = Self { turn: 0.15, fall: 1.5e-3, may_coast: false };

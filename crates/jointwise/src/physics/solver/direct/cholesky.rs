@@ -125,20 +125,16 @@ impl Cholesky {
             }
             x[column] = own;
             for index in self.column(column) {
-                for axis in 0..6 {
-                    add_scaled(
-                        &mut x[self.rows[index] as usize],
-                        &self.lower[index][axis],
-                        -own[axis],
-                    );
+                for (entries, factor) in self.lower[index].iter().zip(own) {
+                    add_scaled(&mut x[self.rows[index] as usize], entries, -factor);
                 }
             }
         }
         for (column, pivot) in self.diagonal.iter().enumerate().rev() {
             let mut own = x[column];
             for index in self.column(column) {
-                for axis in 0..6 {
-                    own[axis] -= dot(&self.lower[index][axis], &x[self.rows[index] as usize]);
+                for (entries, own) in self.lower[index].iter().zip(&mut own) {
+                    *own -= dot(entries, &x[self.rows[index] as usize]);
                 }
             }
             for axis in (0..6).rev() {

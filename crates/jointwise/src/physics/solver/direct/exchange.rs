@@ -7,7 +7,8 @@
 use glam::{Mat3, Vec3};
 
 use super::block::{Block, Bound, Grip, Jacobian};
-use crate::physics::solver::contact_constraint::{Aim, ContactConstraint, Row};
+use crate::physics::solver::contact_constraint::{ContactConstraint, Row};
+use crate::physics::solver::contact_solving::Aim;
 use crate::simd::{Lanes, Mask, Vec3s};
 
 pub(super) type Exchange<'a> = dyn FnMut(Block) -> Vec3 + 'a;

@@ -7,6 +7,7 @@
 mod block;
 mod cholesky;
 mod exchange;
+mod grips;
 mod joint_blocks;
 mod newton;
 
@@ -103,6 +104,9 @@ impl Direct {
     }
 }
 
+/// Is given each block with its pair of solver bodies, and answers with the change of its impulse.
+type PairExchange<'a> = dyn FnMut(&[SolverBody], [u32; 2], Block) -> Vec3 + 'a;
+
 /// Gives whether what was solved has changed the problem.
 #[inline(never)]
 fn exchange_all<F: Lanes>(
@@ -111,7 +115,7 @@ fn exchange_all<F: Lanes>(
     substep: &Substep,
     half: Half,
     round: usize,
-    exchange: &mut dyn FnMut(&[SolverBody], [u32; 2], Block) -> Vec3,
+    exchange: &mut PairExchange,
 ) -> bool {
     let (joint_batches, joints, contact_batches, contacts) = region.constraints::<F>();
     F::enter(

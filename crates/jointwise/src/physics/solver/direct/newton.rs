@@ -7,28 +7,13 @@
 
 use glam::{DMat3, DVec3, Vec3};
 
-use super::block::{Block, Bound, Grip, Reach, pack};
+use super::block::{Block, Grip, Reach, pack};
 use super::cholesky::{Cholesky, Matrix, Vector, add_scaled, dot};
-use crate::physics::solver::joint_parts::STALL;
+use super::grips::Scale;
 use crate::physics::solver::reset;
 use crate::physics::solver::solver_bodies::*;
 use crate::physics::solver::substep::Substep;
 
-/// A hard constraint grips with this many times the island's mass. What it then leaves unsolved is
-/// made up by the impulse that it carries on, as in the augmented Lagrangian method.
-const PENALTY: f64 = 100.0;
-/// One that yields grips this many times less, and an unyielding one this many times more.
-const PRECEDENCE: f64 = 20.0;
-/// No hard constraint gives more than about this many times the island's momentum, so that two which
-/// contradict each other give way. That momentum counts the forces of this many steps, and a rate of
-/// this many radii a second for motors and errors.
-const STRENGTH: f64 = 40.0;
-const GAINING_STEPS: f32 = 4.0;
-const LEAST_RATE: f32 = 3.0;
-/// Friction grips with at least this many times its own effective mass, and hard enough to reach its
-/// bound at this share of the speed that gravity gives in half a substep. More only slows Newton.
-const LEAST_FRICTION_GRIP: f64 = 30.0;
-const STICKING: f64 = 0.05;
 const MOST_ITERATIONS: usize = 24;
 /// After so many, the hard grips are cut to this share, down to this share in all.
 const SOFTENING: f64 = 0.05;
@@ -67,13 +52,7 @@ pub(super) struct Newton {
     step: Vec<Vector>,
     terms: Vec<Term>,
     rows: Vec<[Vector; 2]>,
-    /// The island's mass and its radius of gyration.
-    mass: f64,
-    radius: f64,
-    /// The most momentum that anything in it could pass on in this step.
-    momentum: f64,
-    /// The speed that gravity gives in half a substep.
-    fall: f64,
+    scale: Scale,
     /// The share of their grip that hard constraints have left.
     softening: f64,
 }
@@ -90,36 +69,7 @@ impl Newton {
         let is_dynamic = |body: &u32| (1..=count as u32).contains(body);
         let pairs = pairs.filter(|pair| pair.iter().all(is_dynamic));
         self.factor.analyse(count, pairs.map(|pair| pair.map(|body| body - 1)));
-        let (mut mass, mut moment, mut inertia) = (0.0, DVec3::ZERO, 0.0);
-        for body in &bodies[1..=count] {
-            let own = f64::from(body.inverse_mass()).recip();
-            let offset = (body.vector(START) - bodies[1].vector(START)).as_dvec3();
-            mass += own;
-            moment += offset * own;
-            inertia += offset.length_squared() * own + f64::from(body.inverse_moments().z).recip();
-        }
-        self.radius = (inertia / mass - (moment / mass).length_squared()).abs().sqrt();
-        (self.mass, self.fall) = (mass, f64::from(substep.weight * substep.half));
-        let mut driven = f64::from(LEAST_RATE) * self.radius;
-        (self.momentum, self.softening) = (0.0, 1.0);
-        for body in &bodies[1..] {
-            let gained = body.vector(ACCELERATION).length() * GAINING_STEPS * substep.step;
-            let (speed, turning) = (
-                f64::from(body.vector(VELOCITY).length() + gained),
-                body.vector(ANGULAR_VELOCITY).length(),
-            );
-            if body.inverse_mass() > 0.0 {
-                let twisted =
-                    f64::from(body.vector(TORQUE).length() * GAINING_STEPS * substep.step);
-                let spin = f64::from(turning / body.inverse_moments().z) + twisted;
-                self.momentum += speed / f64::from(body.inverse_mass()) + spin / self.radius;
-            } else {
-                let reach =
-                    f64::from(body.vector(START).distance(bodies[1].vector(START))) + self.radius;
-                driven = driven.max(speed + f64::from(turning) * reach);
-            }
-        }
-        self.momentum += mass * driven;
+        (self.scale, self.softening) = (Scale::new(bodies, count, substep), 1.0);
     }
 
     /// Starts a problem. The first guess is the velocities as they are, or as they were `unheld`:
@@ -163,7 +113,7 @@ impl Newton {
             missed[index] -= dot(&sides[0], &now[0]) + dot(&sides[1], &now[1]);
             self.rows.push(sides);
         }
-        let (grip, bound) = self.grip(bodies, pair, block);
+        let (grip, bound) = self.scale.grip(bodies, pair, block);
         let is_hard = !matches!(block.grip, Grip::Of(_));
         let grip = if is_hard { grip * self.softening } else { grip };
         let [low, high] = [places[0].min(places[1]), places[0].max(places[1])];
@@ -180,37 +130,6 @@ impl Newton {
             slope: DVec3::ZERO,
             share: f64::NAN,
         });
-    }
-
-    fn grip(&self, bodies: &[SolverBody], pair: [u32; 2], block: &Block) -> (f64, Reach) {
-        let (lever, mut grip, strength) = match block.grip {
-            Grip::Of(grip) => (1.0, grip.into(), f64::INFINITY),
-            Grip::Yielding => (1.0, PENALTY / PRECEDENCE * self.mass, STRENGTH / 4.0),
-            Grip::Linear => (1.0, PENALTY * self.mass, STRENGTH),
-            Grip::Unyielding => (1.0, PENALTY * PRECEDENCE * self.mass, STRENGTH * 4.0),
-            Grip::Angular => {
-                (self.radius, PENALTY * self.mass * self.radius.powi(2), STRENGTH * 4.0)
-            }
-        };
-        let most = match block.bound {
-            Bound::Free | Bound::Push => strength * self.momentum * lever,
-            Bound::Stall(most) => {
-                (self.mass * self.radius * lever * f64::from(STALL)).min(most.into())
-            }
-            Bound::Ball(most) => most.into(),
-        };
-        if matches!(block.bound, Bound::Ball(_)) && !matches!(block.grip, Grip::Of(_)) {
-            let row = &block.rows[0];
-            let response = |side: usize| {
-                let body = &bodies[pair[side] as usize];
-                let own = body.rotation().conjugate() * row.angular[side];
-                row.linear.length_squared() * body.inverse_mass()
-                    + own.dot(own * body.inverse_moments())
-            };
-            let least = LEAST_FRICTION_GRIP / f64::from(response(0) + response(1));
-            grip = grip.min((most * lever / (STICKING * self.fall)).max(least));
-        }
-        (grip, Reach { most, only_pushes: block.bound == Bound::Push })
     }
 
     /// Solves the problem, and changes the bodies' velocities.
@@ -236,7 +155,7 @@ impl Newton {
 
     /// Gives whether it got there.
     fn converge(&mut self) -> bool {
-        let mut scale = self.mass * self.fall * self.fall;
+        let mut usual = self.scale.fall_energy();
         for iteration in 0..MOST_ITERATIONS {
             let (is_same, is_linear) = self.find_gradient();
             if !is_same {
@@ -246,9 +165,9 @@ impl Newton {
             self.factor.solve(&mut self.step);
             let (energy, is_exact) = self.take_step();
             if iteration == 0 {
-                scale = if scale > 0.0 { energy.clamp(scale, scale * 1e4) } else { energy };
+                usual = if usual > 0.0 { energy.clamp(usual, usual * 1e4) } else { energy };
             }
-            if is_exact && is_linear || energy <= scale * TOLERANCE || energy.is_nan() {
+            if is_exact && is_linear || energy <= usual * TOLERANCE || energy.is_nan() {
                 return true;
             }
         }
