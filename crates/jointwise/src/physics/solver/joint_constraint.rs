@@ -195,7 +195,8 @@ impl<F: Lanes> JointConstraint<F> {
             bias.axial = axial.axis.dot(bias.point) + longer;
         }
         let bias_rate = F::splat(substep.joint(half).bias_rate);
-        bias.point = (self.error - self.allowed_error).mul_add(bias_rate, bias.point);
+        bias.point =
+            (self.error - self.allowed_error).mul_add(bias_rate, bias.point + self.release);
         bias
     }
 
