@@ -310,3 +310,21 @@ fn constraints_that_contradict_each_other_leave_every_number_finite() {
         );
     }
 }
+
+#[test]
+fn a_joint_follows_its_body_from_no_mass_to_dynamic_and_back() {
+    let mut world = World::new();
+    let body = world.add(Body::kinematic().with_position(Vec3::X)).unwrap();
+    let joint = world.add_joint(Joint::ball(body, None, Vec3::ZERO)).unwrap();
+    world
+        .set_mass(body, MassProperties::from_shape(&Shape::sphere(0.01).unwrap(), 1e6).unwrap())
+        .unwrap();
+    world.set_kind(body, BodyKind::Dynamic).unwrap();
+    // A quarter of the period of a pendulum that is let go level.
+    run(&mut world, 0.592);
+    let state = world.state(body).unwrap();
+    assert_within(state.velocity.length(), (2.0 * G).sqrt(), 0.01);
+    assert_within(world.joint_state(joint).unwrap().force.length(), 3.0 * state.mass * G, 0.01);
+    world.set_kind(body, BodyKind::Kinematic).unwrap();
+    assert_eq!(world.joint_state(joint).unwrap().force, Vec3::ZERO);
+}

@@ -110,3 +110,31 @@ fn a_hull_that_rocks_off_a_small_face_keeps_its_corners_out_of_the_floor() {
         }
     }
 }
+
+#[test]
+fn balls_that_start_inside_each_other_are_eased_apart_where_nothing_presses_them() {
+    on_every_level(|_| {
+        for mut world in [weightless(), World::new()] {
+            let balls =
+                [0.0, 0.6].map(|x| world.add(ball(0.5).with_position(Vec3::X * x)).unwrap());
+            run(&mut world, 3.0);
+            let [first, second] = balls.map(|ball| world.state(ball).unwrap());
+            assert_within(first.center.distance(second.center), 1.0, 0.002);
+            assert!(first.velocity.distance(second.velocity) < 1e-3);
+        }
+    });
+}
+
+#[test]
+fn a_bouncy_body_that_a_force_presses_comes_to_rest_on_the_surface() {
+    for gravity in [Vec3::ZERO, Vec3::X * 0.01] {
+        let mut world = world_with(slab(40.0).with_restitution(0.5));
+        world.set_gravity(gravity).unwrap();
+        let body = brick(Vec3::splat(0.2)).with_restitution(0.5).with_position(Vec3::Y * 0.5);
+        let body = world.add(body).unwrap();
+        world.add_force(body, Vec3::NEG_Y * 8.0 * G, Vec3::Y * 0.5).unwrap();
+        run(&mut world, 3.0);
+        let state = world.state(body).unwrap();
+        assert!((state.center.y - 0.1).abs() < 5e-4 && state.velocity.length() < 1e-3, "{state:?}");
+    }
+}

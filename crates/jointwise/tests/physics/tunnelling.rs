@@ -182,6 +182,10 @@ fn a_struck_body_stays_on_its_side_of_a_wall_of_any_kind() {
         let wall = world.add(wall.with_position(Vec3::X * random.range(0.2, 0.5))).unwrap();
         let shape = random_shape(shot, 0.04, &mut random);
         let pebble = world.add(solid(shape).with_rotation(random.rotation())).unwrap();
+        if shot % 3 == 0 {
+            let thread = jointwise::physics::Joint::fixed(pebble, None, Vec3::ZERO);
+            world.add_joint(thread.with_break_force(0.01)).unwrap();
+        }
         let striker = ball(0.06).with_position(random.vector(-0.003, 0.003) - Vec3::X);
         world.add(striker.with_velocity(Vec3::X * random.range(30.0, 200.0))).unwrap();
         for step in 0..20 {

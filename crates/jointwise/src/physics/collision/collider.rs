@@ -31,6 +31,8 @@ pub(in crate::physics) struct Collider {
     pub(super) lever: f32,
     /// How far from its prediction the step has left it.
     pub(super) stray: f32,
+    /// Whether a joint held it when the step began.
+    pub(super) is_jointed: bool,
     /// Where the form is now.
     pub(super) axes: Mat3A,
     pub(super) center: Vec3A,
@@ -93,6 +95,7 @@ impl Collider {
             bounds: Bounds::default(),
             prediction: Prediction::default(),
             stray: 0.0,
+            is_jointed: false,
         }))
     }
 

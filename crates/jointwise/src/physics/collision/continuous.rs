@@ -22,6 +22,9 @@ use crate::physics::{BodyKind, Pose, threads};
 
 /// Bodies in one thread's task.
 const TASK: usize = 256;
+/// A dynamic body is a wall to a limb if it is this many times as large. To brush past a smaller one
+/// is not worth tearing a joint for.
+const LIMB_WALL: f32 = 5.0;
 /// Marks a body that went through nothing.
 const CLEAR: u32 = u32::MAX;
 
@@ -113,7 +116,7 @@ impl Neighbours<'_> {
         let path = collider.ball(motion).swept((motion.previous_center - motion.center).into());
         let (mut first, mut kinds) = (None::<(f32, u32, Pose)>, [false; 3]);
         // To put back a body that has joints tears them, so only its centre is guarded.
-        let is_swept = self.bodies[body as usize].joints.is_empty();
+        let is_swept = !collider.is_jointed;
         for (other, obstacle) in self.of(body, path) {
             kinds[obstacle.kind as usize] |= self.is_wall(body, other);
             if is_swept
@@ -149,10 +152,8 @@ impl Neighbours<'_> {
     /// Whether `other` stops the centre of `body`.
     fn is_wall(&self, body: u32, other: u32) -> bool {
         let (collider, obstacle) = (self.collider(body), self.collider(other));
-        // A limb that brushes past another body is not worth tearing a joint for.
-        obstacle.kind != BodyKind::Dynamic
-            || obstacle.outer_radius > collider.outer_radius
-                && self.bodies[body as usize].joints.is_empty()
+        let ratio = if collider.is_jointed { LIMB_WALL } else { 1.0 };
+        obstacle.kind != BodyKind::Dynamic || obstacle.outer_radius > collider.outer_radius * ratio
     }
 
     /// The guard for a body that began the step deep in a surface: on the way to `end`, its centre
@@ -199,7 +200,7 @@ impl Neighbours<'_> {
         let (radius, cos) = (self.collider(body).inner_radius, -normal.dot(path.direction));
         let (end, depth) =
             (path.origin + path.direction * path.length, (path.length - distance) * cos);
-        let is_joined = !self.bodies[body as usize].joints.is_empty();
+        let is_joined = self.collider(body).is_jointed;
         // A contact brings back what has only dipped into a solid. To put it back at once would tear
         // its joints, or drive it into what a press squeezes it against.
         let may_dip =

@@ -70,6 +70,7 @@ impl Collision {
         let tasks = self.for_each_collider(|body, collider, task| {
             let (proxy, motion) = (&state.pair_cache.proxies[body], &state.motions[body]);
             (collider.prediction, collider.stray) = (prediction(state, body, collider), 0.0);
+            collider.is_jointed = state.is_jointed(body);
             let fat = refit(proxy, collider, motion, sag);
             if let Some(fat) = fat {
                 task.refitted.push((body as u32, fat));
@@ -176,8 +177,8 @@ fn prediction(state: &State, body: usize, collider: &Collider) -> Prediction {
 
 /// The speed at which a body may be thrown in any direction: its own, or that of one joined to it.
 fn jolt_speed(state: &State, body: usize) -> f32 {
-    let joined =
-        state.bodies[body].joints.iter().flat_map(|&joint| state.joints[joint as usize].bodies);
+    let joints = state.bodies[body].joints.iter().map(|&joint| &state.joints[joint as usize]);
+    let joined = joints.filter(|joint| !joint.broken).flat_map(|joint| joint.bodies);
     let motions = joined.filter_map(|other| state.motions.get(other as usize));
     let squares = motions.map(|motion| motion.velocity.length_squared());
     squares.fold(state.motions[body].velocity.length_squared(), f32::max).sqrt()

@@ -64,8 +64,9 @@ impl ContactPair<'_> {
             return;
         }
         // Limbs that lie on each other are no ground.
-        let is_limb = |body: u32| !self.scene.neighbours.bodies[body as usize].joints.is_empty();
-        if self.colliders[0].kind == BodyKind::Dynamic && self.bodies.into_iter().all(is_limb) {
+        if self.colliders[0].kind == BodyKind::Dynamic
+            && self.colliders.iter().all(|it| it.is_jointed)
+        {
             return;
         }
         let skin = self.skin();

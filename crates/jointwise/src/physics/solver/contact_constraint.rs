@@ -36,6 +36,8 @@ pub(super) struct ContactConstraint<F> {
     pub is_round: bool,
     pub rolling: Rolling<F>,
     pub restitution: F,
+    /// The slowest that rebounds, in m/s.
+    pub least_impact: F,
     /// Whether any lane has rebounded in this substep.
     pub is_struck: bool,
     /// Whether any does in this round of rebounds, and how many seconds into the substep.

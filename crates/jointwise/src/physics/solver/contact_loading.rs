@@ -6,6 +6,7 @@ use super::contact_constraint::{ContactConstraint, Row, couplings, with_rows};
 use super::contacts::Contacts;
 use super::friction::{Patch, Rolling, Surfaces};
 use super::graph_colouring::{Batch, Edge};
+use super::impacts::least_impact;
 use super::solver_bodies::{SolverBody, gather};
 use super::substep::{Half, Substep};
 use crate::physics::state::{Manifold, Point};
@@ -78,6 +79,7 @@ impl<F: Lanes> Contacts<F> {
         let is_round = (first_radius + second_radius).gt(F::zero()).any();
         let resistances =
             if is_round { batch.rolling_resistances(solver_bodies) } else { [F::zero(); 2] };
+        let accelerations = batch.accelerations::<F>(solver_bodies);
         let tangent = normal.perpendicular();
         let is_present = counts.gt(F::zero());
         let mut constraint = ContactConstraint {
@@ -113,7 +115,8 @@ impl<F: Lanes> Contacts<F> {
             is_idle: false,
             size,
             depenetration_speed: size * DEPENETRATION_RATE + substep.weight * DEPENETRATION_TIME,
-            pull: -normal.dot(batch.relative_acceleration(solver_bodies)),
+            pull: normal.dot(accelerations[0] - accelerations[1]),
+            least_impact: least_impact(normal, accelerations, substep),
             first_load: F::zero(),
             last_load: F::zero(),
             rows: self.rows.len()..self.rows.len() + most,

@@ -64,6 +64,8 @@ impl<F: Lanes> Contacts<F> {
                         constraint.strain(rows, masses, substep)
                     });
                     let overlap = gap / (constraint.size * ALLOWED_OVERLAP);
+                    // Easing an overlap moves the bodies, and leaves no impulse in all.
+                    let acted = load.max(constraint.depenetration_speed);
                     let easing = constraint.is_easing().bits();
                     let blow = load - constraint.first_load * (2 * substep.count) as f32;
                     let hard = (constraint.size * (HARD_BLOW / substep.step))
@@ -78,7 +80,7 @@ impl<F: Lanes> Contacts<F> {
                         for body in batch.pair(lane) {
                             let body = &mut solver_bodies[body as usize];
                             body.strain = body.strain.max(strain);
-                            body.is_held |= load.lane(lane) > 0.0;
+                            body.is_held |= acted.lane(lane) > 0.0;
                             body.blows += u32::from(
                                 blow.lane(lane) * body.inverse_mass() > hard.lane(lane).max(1e-3),
                             );

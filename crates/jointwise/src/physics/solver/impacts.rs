@@ -18,10 +18,23 @@ pub(super) const MOST_ROUNDS: usize = 48;
 /// A round is swept up to this many times, until its speeds are right to this share.
 pub(super) const MOST_SWEEPS: usize = 48;
 const TOLERANCE: f32 = 1e-3;
-/// An impact rebounds if it is faster than gravity closes its gap in this many steps,
+/// An impact rebounds if it is faster than gravity and forces would close its gap in this many steps,
 const RESTITUTION_STEPS: f32 = 2.0;
-/// taking at least this share of gravity to act along its normal.
+/// taking at least this share of them to act along its normal.
 const LEAST_SLOPE: f32 = 0.1;
+
+/// The slowest impact that rebounds, between bodies with these `accelerations`. A slower one would
+/// chatter.
+#[inline(always)]
+pub(super) fn least_impact<F: Lanes>(
+    normal: Vec3s<F>,
+    [first, second]: [Vec3s<F>; 2],
+    substep: &Substep,
+) -> F {
+    let along = normal.dot(first).abs().max(normal.dot(second).abs());
+    let whole = first.length_squared().max(second.length_squared()).sqrt();
+    along.max(whole * LEAST_SLOPE) * (substep.step * RESTITUTION_STEPS)
+}
 
 #[derive(Clone, Copy)]
 pub(super) enum Stage {
@@ -86,15 +99,12 @@ impl<F: Lanes> ContactConstraint<F> {
         let (zero, normal, seconds) = (F::zero(), self.surfaces.normal, F::splat(substep.seconds));
         let bodies = self.follow(rows, batch, solver_bodies);
         let opening = normal.dot(bodies[1].linear - bodies[0].linear) - self.growth;
-        let slope = normal.dot(Vec3s::splat(substep.gravity)).abs();
-        let least =
-            slope.max(F::splat(LEAST_SLOPE * substep.weight)) * (substep.step * RESTITUTION_STEPS);
         (self.is_striking, self.moment) = (false, seconds);
         for row in &mut *rows {
             let closing = -row.speed(opening, &bodies);
             let mean = self.pull.mul_add(F::splat(substep.half), closing);
             let strikes = (row.presence * self.restitution).gt(zero)
-                & closing.gt(least)
+                & closing.gt(self.least_impact)
                 & row.separation.lt(mean * seconds);
             self.is_striking |= strikes.any();
             self.moment = F::select(strikes, self.moment.min(row.separation / mean), self.moment);

@@ -43,6 +43,8 @@ pub(super) struct JointConstraint<F> {
     /// K⁻¹ Cᵀ: the impulse that a unit angular impulse takes from the point.
     coupling: Mat3s<F>,
     pub impulse: Vec3s<F>,
+    /// What the direct solver has given against its geometric stiffness, in this half.
+    pub damping: Vec3s<F>,
     pub angular: AngularConstraint<F>,
     /// If any lane is a slider or a distance joint.
     pub axial: Option<AxialConstraint<F>>,
@@ -96,6 +98,7 @@ impl<F: Lanes> JointConstraint<F> {
             effective_mass: nothing,
             coupling: nothing,
             impulse: Vec3s::gather(|lane| records[lane].warm_start.point) * F::splat(substep.half),
+            damping: Vec3s::zero(),
             angular: AngularConstraint::load(records, substep),
             axial: if is_linear {
                 Some(AxialConstraint::load(records, inverse_mass, substep))
@@ -240,6 +243,7 @@ impl<F: Lanes> JointConstraint<F> {
     pub(super) fn end_half(&mut self, half: Half) {
         let [point, turn] = self.impulses();
         self.totals = [self.totals[0] + point, self.totals[1] + turn];
+        self.damping = Vec3s::zero();
         let kept = F::splat(if half == Half::First { 1.0 } else { 0.0 });
         let AngularConstraint { twist, swing, .. } = &mut self.angular;
         twist.limit.earlier = twist.limit.impulse * kept;

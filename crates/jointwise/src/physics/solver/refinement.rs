@@ -6,7 +6,7 @@
 
 use super::strain::{Strain, Structure};
 
-/// The most that an island's substeps are doubled.
+/// The most that an island's substeps are doubled for sweeps.
 pub(super) const MOST_DOUBLINGS: u8 = 4;
 /// An island steps down to where its strain would be under this.
 const SLACK: f32 = 0.2;

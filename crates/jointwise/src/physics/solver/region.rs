@@ -210,10 +210,10 @@ fn load_body(state: &State, body: u32) -> SolverBody {
         solver_body.is_kinematic = state.activity[body as usize] != Activity::Idle;
         return solver_body;
     }
-    let record = || &state.bodies[body as usize];
-    let load = if state.loaded.is_empty() { None } else { record().load.as_ref() };
+    let load =
+        if state.loaded.is_empty() { None } else { state.bodies[body as usize].load.as_ref() };
     let (force, torque) =
         load.map_or_else(Default::default, |load| (load.force, load.torque(motion.rotation)));
-    let jointed = state.joints.len() > 0 && !record().joints.is_empty();
+    let jointed = state.is_jointed(body as usize);
     SolverBody::new(motion, state.gravity + force * motion.inverse_mass, torque, jointed)
 }

@@ -211,14 +211,16 @@ impl Batch {
         [self.side(solver_bodies, 0).read(INERTIA).1, self.side(solver_bodies, 1).read(INERTIA).1]
     }
 
-    /// Of the second body, as the first sees it.
+    /// From gravity and forces.
     #[inline(always)]
-    pub(super) fn relative_acceleration<F: Lanes>(
+    pub(super) fn accelerations<F: Lanes>(
         &self,
         solver_bodies: &mut [SolverBody],
-    ) -> Vec3s<F> {
-        self.side(solver_bodies, 1).read(ACCELERATION).0
-            - self.side(solver_bodies, 0).read(ACCELERATION).0
+    ) -> [Vec3s<F>; 2] {
+        [
+            self.side(solver_bodies, 0).read(ACCELERATION).0,
+            self.side(solver_bodies, 1).read(ACCELERATION).0,
+        ]
     }
 
     #[inline(always)]

@@ -63,8 +63,7 @@ pub(super) struct Substep {
     pub frequency: f32,
     /// The seconds in the whole step.
     pub step: f32,
-    /// In m/s², and its size.
-    pub gravity: glam::Vec3,
+    /// The size of gravity, in m/s².
     pub weight: f32,
     contact: Softness,
     joint: Softness,
@@ -85,7 +84,6 @@ impl Substep {
             half: seconds / 2.0,
             frequency: seconds.recip(),
             step: state.timestep as f32,
-            gravity: state.gravity,
             weight: state.gravity.length(),
             contact: Softness::new(pace * 0.18, 2.0, seconds),
             joint: Softness::new(pace * 0.2, 4.0, seconds),

@@ -149,6 +149,13 @@ impl State {
             .filter(move |(_, record)| !record.broken && record.bodies.into_iter().all(is_enabled))
     }
 
+    /// Whether the body has a joint that is not broken.
+    #[inline]
+    pub(super) fn is_jointed(&self, body: usize) -> bool {
+        let holds = |&joint: &u32| !self.joints[joint as usize].broken;
+        self.joints.len() > 0 && self.bodies[body].joints.iter().any(holds)
+    }
+
     /// The next step wakes whatever leans on the body.
     pub(super) fn wake(&mut self, body: usize) {
         self.wake_if_asleep(body);

@@ -68,7 +68,8 @@ impl SleepState {
         // Under a steady acceleration a, this is a t² / 2. A rise is only an overlap that opens.
         let curve =
             motion.velocity * (self.seconds - SETTLING_TIME) - (motion.center - self.pose.position);
-        let curve = curve.reject_from_normalized(gravity.normalize_or_zero());
+        let down = gravity.normalize_or_zero();
+        let curve = curve - down * curve.dot(down);
         let is_steady = !still.may_coast || curve.length() <= STEADY * reach;
         self.seconds >= if is_steady { SLEEP_TIME } else { COASTING_TIME }
     }

@@ -86,7 +86,14 @@ impl World {
         motion.set_mass_from(&record);
         motion.set_angular_velocity(angular_velocity);
         state.wake_jointed(body);
-        self.start_afresh(body, record)
+        self.start_afresh(body, record)?;
+        let state = &mut self.state;
+        for index in 0..state.bodies[body].joints.len() {
+            let joint = state.bodies[body].joints[index] as usize;
+            state.joints[joint].size =
+                state.joint_size(state.joints[joint].bodies, state.joints[joint].frames);
+        }
+        Ok(())
     }
 
     /// As [`set_shape`](Self::set_shape), for a kinematic or fixed body that swells or shrinks. Its

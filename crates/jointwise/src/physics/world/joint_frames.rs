@@ -89,12 +89,15 @@ impl State {
         if body == WORLD { Quat::IDENTITY } else { self.bodies[body as usize].origin.rotation }
     }
 
-    /// How far a body's mass reaches from `anchor`, or 0 if it has none.
-    fn span(&self, body: u32, anchor: Vec3) -> f32 {
-        self.bodies.get(body as usize).and_then(|record| record.mass).map_or(0.0, |mass| {
-            let gyration = (mass.principal().0.y / mass.mass()).sqrt();
-            gyration.hypot(self.motions[body as usize].center.distance(anchor))
-        })
+    /// The length that a joint's errors are judged against: how far the masses of its `bodies` reach
+    /// from its `frames`.
+    pub(super) fn joint_size(&self, bodies: [u32; 2], frames: [Pose; 2]) -> f32 {
+        let span = |end: usize| {
+            let mass = self.bodies.get(bodies[end] as usize).and_then(|record| record.mass);
+            let gyration = mass.map(|mass| (mass.principal().0.y / mass.mass()).sqrt());
+            gyration.map_or(0.0, |gyration| gyration.hypot(frames[end].position.length()))
+        };
+        (span(0) + span(1)).max(f32::MIN_POSITIVE)
     }
 
     pub(super) fn joint_record(&self, joint: &Joint) -> Result<JointRecord, Error> {
@@ -112,12 +115,12 @@ impl State {
             let frame = self.principal(bodies[end]);
             frame.rotation.conjugate() * (joint.anchors[end] - frame.position)
         };
-        let span = |end: usize| self.span(bodies[end], joint.anchors[end]);
+        let frames = [0, 1].map(|end| Pose::new(anchor(end), Quat::IDENTITY));
         let mut record = JointRecord {
             bodies,
-            frames: [0, 1].map(|end| Pose::new(anchor(end), Quat::IDENTITY)),
+            frames,
             axes: Quat::IDENTITY,
-            size: (span(0) + span(1)).max(f32::MIN_POSITIVE),
+            size: self.joint_size(bodies, frames),
             freedom: joint.freedom,
             is_socket: joint.freedom == Freedom::Ball,
             twist: [-UNLIMITED, UNLIMITED],

@@ -125,7 +125,9 @@ impl World {
         let [parent, child] =
             [0, 1].map(|end| self.state.principal(record.bodies[end]) * record.frames[end]);
         let offset = child.position - parent.position;
-        let holds = !record.broken && real(record.bodies).all(|body| self.state.is_enabled(body));
+        let holds = !record.broken
+            && real(record.bodies).all(|body| self.state.is_enabled(body))
+            && real(record.bodies).any(|body| self.state.motions[body].is_dynamic());
         let [force, torque] = if holds { record.held } else { [Vec3::ZERO; 2] };
         Ok(JointState {
             travel: match record.freedom {

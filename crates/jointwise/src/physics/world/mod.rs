@@ -1,4 +1,4 @@
-//! The world: its settings, its clock, and the order of a step.
+//! The world: its settings, and saving and restoring it.
 
 mod bodies;
 mod colliders;
@@ -145,7 +145,7 @@ impl World {
     }
 
     /// How many parts a step is cut into for contacts and joints. Bodies that are struck hard, or
-    /// that bear many times their weight, take up to sixteen times as many.
+    /// that bear many times their weight, take more.
     pub fn substeps(&self) -> usize {
         self.state.substeps
     }

@@ -32,8 +32,9 @@ impl World {
     /// As [`step`](Self::step).
     ///
     /// # Errors
-    /// If the step would pass the limit on contacts. Nothing has then moved, and there are no
-    /// events. The world goes on once the crowded bodies are removed or parted.
+    /// If the step would pass the limit on contacts: 250,000, and 16 for each body with a shape.
+    /// Nothing has then moved, and there are no events. The world goes on once the crowded bodies
+    /// are removed or parted.
     pub fn try_step(&mut self) -> Result<(), Error> {
         self.take_steps(1, None)
     }

@@ -57,10 +57,11 @@ impl<F: Lanes> JointConstraint<F> {
         if grip > 0.0 {
             let target = if is_rod { pass.parting.lane(lane) * ROD_COASTING } else { Vec3::ZERO };
             let row = |axis| if is_rod { at_point(axis) } else { Jacobian::about(axis) };
-            Basis::across(direction).exchange(
-                row,
-                Block::damper(&[], grip, Vec3::ZERO, target),
-                exchange,
+            let block = Block::damper(&[], grip, self.damping.lane(lane), target);
+            add_vector(
+                &mut self.damping,
+                lane,
+                Basis::across(direction).exchange(row, block, exchange),
             );
         }
         let mut held = Basis::WHOLE;
