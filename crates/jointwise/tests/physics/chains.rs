@@ -110,7 +110,9 @@ fn a_welded_beam_stands_straight_and_still() {
 
 #[test]
 fn a_taut_bridge_carries_a_crate_that_drops_on_it() {
-    for (planks, plank, load) in [(30, 10.0, 100.0), (12, 1.0, 500.0), (50, 4.0, 20.0)] {
+    for (planks, plank, load) in
+        [(30, 10.0, 100.0), (12, 1.0, 500.0), (50, 4.0, 20.0), (16, 5.0, 0.5)]
+    {
         let mut world = World::new();
         let hinge = |child, parent, anchor| Joint::hinge(child, parent, anchor, Vec3::Z);
         let mut joints = chain(&mut world, Vec3::new(0.5, 0.05, 1.5), &vec![plank; planks], hinge);
@@ -327,4 +329,21 @@ fn a_joint_follows_its_body_from_no_mass_to_dynamic_and_back() {
     assert_within(world.joint_state(joint).unwrap().force.length(), 3.0 * state.mass * G, 0.01);
     world.set_kind(body, BodyKind::Kinematic).unwrap();
     assert_eq!(world.joint_state(joint).unwrap().force, Vec3::ZERO);
+}
+
+#[test]
+fn a_chain_that_hangs_at_rest_holds_its_weight_from_the_first_step() {
+    for links in [3, 10, 30] {
+        let mut world = World::new();
+        world.set_gravity(Vec3::X * G).unwrap();
+        let weight = links as f32 * G;
+        let tie = |child, parent, anchor| {
+            Joint::ball(child, parent, anchor).with_break_force(weight * 1.03)
+        };
+        let joints = chain(&mut world, Vec3::new(0.2, 0.05, 0.05), &vec![1.0; links], tie);
+        for _ in 0..40 {
+            world.step();
+            assert_within(-world.joint_state(joints[0]).unwrap().force.x, weight, 0.01);
+        }
+    }
 }

@@ -232,3 +232,41 @@ fn a_ball_does_not_fall_asleep_where_it_turns_back() {
         assert_within(along, speed * 12.0 - slowing * 72.0, 0.01);
     }
 }
+
+#[test]
+fn the_tip_of_a_tilted_pole_rebounds_by_its_restitution_though_it_sticks() {
+    for restitution in [0.3, 0.5] {
+        let mut world = world_with(slab(40.0).with_restitution(restitution).with_friction(1.0));
+        world.set_gravity(Vec3::ZERO).unwrap();
+        let turn = Quat::from_rotation_z(0.5);
+        let pole = solid(Shape::capsule(0.02, 1.0).unwrap())
+            .with_restitution(restitution)
+            .with_friction(1.0);
+        let pole = pole.with_rotation(turn).with_position(turn * Vec3::Y * 0.5 + Vec3::Y * 0.095);
+        let pole = world.add(pole.with_velocity(Vec3::NEG_Y * 5.0)).unwrap();
+        world.step();
+        let state = world.state(pole).unwrap();
+        let arm = state.pose.rotation * Vec3::NEG_Y * 0.5 - Vec3::Y * 0.02;
+        let tip = state.velocity + state.angular_velocity.cross(arm);
+        assert!(tip.distance(Vec3::Y * 5.0 * restitution) < 0.3, "{tip} at {restitution}");
+    }
+}
+
+#[test]
+fn a_small_ball_slides_off_a_fast_paddle() {
+    // A bead on a rod that turns at ω leaves its end at under √2 times the end's speed.
+    for (radius, rate) in [(0.02, 14.0), (0.01, 7.0), (0.02, 25.0)] {
+        let mut world = weightless();
+        let paddle =
+            Body::kinematic().with_shape(Shape::cuboid(Vec3::new(2.0, 0.5, 0.02)).unwrap());
+        world.add(paddle.with_angular_velocity(Vec3::Y * rate)).unwrap();
+        let body = world.add(ball(radius).with_position(Vec3::new(0.6, 0.0, -0.3))).unwrap();
+        run(&mut world, 1.0);
+        let state = world.state(body).unwrap();
+        let share = state.velocity.length() / rate;
+        assert!(
+            state.center.length() > 2.0 && (0.6..1.45).contains(&share),
+            "{rate} rad/s: {share}"
+        );
+    }
+}

@@ -211,6 +211,7 @@ impl Neighbours<'_> {
         }
         let center = match is_joined {
             true => end + normal * (depth + 0.1 * radius),
+            false if obstacle.kind == BodyKind::Kinematic => end + normal * (depth + radius),
             false => path.origin + path.direction * (distance - radius / cos).max(0.0),
         };
         Some((distance / path.length, center))
@@ -229,7 +230,7 @@ fn impact(colliders: [&Collider; 2], motions: [&Motion; 2]) -> Option<(f32, Pose
         return None;
     }
     let (sweep, end) = (&step.sweep, step.sweep.at(1.0));
-    let mut first = None::<(f32, Vec3A)>;
+    let mut first = None::<(f32, Vec3A, Vec3A)>;
     _ = step.for_each_pair(|obstacle, piece| {
         // Its inner part clears the ground that it rests on, and the seams in that.
         let inner = piece.eroded();
@@ -247,14 +248,18 @@ fn impact(colliders: [&Collider; 2], motions: [&Motion; 2]) -> Option<(f32, Pose
             let depth = normal.dot(end[0].apply(plane)) - height(&end[1], &inner, normal);
             if depth > (0.25 * piece.inner_radius()).max(0.1 * size) {
                 let sunk = height(&now[1], &inner, hit.normal) - height(&now[1], piece, hit.normal);
-                first = Some((hit.share, hit.normal * sunk.min(piece.inner_radius())));
+                first = Some((hit.share, hit.normal * sunk.min(piece.inner_radius()), normal));
             }
         }
         ControlFlow::Continue(())
     });
-    let (share, lift) = first?;
+    let (share, lift, normal) = first?;
     let now = sweep.at(share);
-    let center = end[0].apply(now[0].undo(sweep.pivots[1] + lift)) - sweep.pivots[1];
+    let mut center = end[0].apply(now[0].undo(sweep.pivots[1] + lift)) - sweep.pivots[1];
+    if colliders[0].kind == BodyKind::Kinematic {
+        // A bat catches up with a ball in every step, and the ball must still slide off it.
+        center = normal * center.dot(normal);
+    }
     let rotation = match sweep.turns == [Vec3A::ZERO; 2] {
         true => motions[1].rotation,
         false => {

@@ -11,7 +11,7 @@ use super::manifold_reduction::{ContactPoint, SAME_DEPTH, least_gap, reduce};
 const SAME_NORMAL: f32 = 0.9995;
 /// A pair has at most this many normals, for its deepest patches. The rest join one that has at
 /// least the second cosine.
-const MOST_NORMALS: usize = 32;
+const MOST_NORMALS: usize = 128;
 const LIKE_NORMAL: f32 = 0.95;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -4,6 +4,7 @@ use glam::Vec3;
 
 use super::contact_constraint::{ContactConstraint, Row, couplings, with_rows};
 use super::contacts::Contacts;
+use super::direct::PENALTY;
 use super::friction::{Patch, Rolling, Surfaces};
 use super::graph_colouring::{Batch, Edge};
 use super::impacts::least_impact;
@@ -18,6 +19,8 @@ const DEPENETRATION_TIME: f32 = 0.03;
 const DEPENETRATION_RATE: f32 = 2.0;
 /// Nor faster than would open it in this many seconds: the overlaps of a stack add up.
 pub(super) const EASING_TIME: f32 = 0.1;
+/// Nor at all under a load that would give that speed this many times in a second.
+const MOST_EASING_RATE: f32 = 1000.0;
 /// A round surface touches over a spot of this share of its radius, whose friction resists spin.
 const SPOT: f32 = 0.05;
 
@@ -116,7 +119,7 @@ impl<F: Lanes> Contacts<F> {
             size,
             depenetration_speed: size * DEPENETRATION_RATE + substep.weight * DEPENETRATION_TIME,
             pull: normal.dot(accelerations[0] - accelerations[1]),
-            least_impact: least_impact(normal, accelerations, substep),
+            least_impact: least_impact(normal, accelerations, size, substep),
             first_load: F::zero(),
             last_load: F::zero(),
             rows: self.rows.len()..self.rows.len() + most,
@@ -186,19 +189,29 @@ impl<F: Lanes> ContactConstraint<F> {
     /// Allows each point the overlap that its load does not explain, less a substep's release.
     #[inline(always)]
     fn allow_first_overlaps<const N: usize>(&mut self, rows: &mut [Row<F>; N], substep: &Substep) {
-        let direct = substep.refinement.is_direct();
-        let compliance = if direct { 0.0 } else { substep.contact(Half::First).compliance() };
-        let (coupling, mut deepest) = (couplings(rows), F::zero());
+        let (coupling, compliance) = (couplings(rows), substep.contact(Half::First).compliance());
+        let (mut deepest, mut load) = (F::zero(), F::zero());
         for point in 0..N {
-            let mut borne = F::zero();
-            for other in 0..N {
-                borne += coupling[point][other] * rows[other].impulse * compliance;
-            }
+            // The speed that the load gives in half a substep, to the pair or to a whole island.
+            let mut speed = F::zero();
+            let borne = if let Some(mass) = substep.direct_mass {
+                speed = rows[point].impulse * mass.recip();
+                speed * (compliance / PENALTY as f32)
+            } else {
+                for other in 0..N {
+                    speed += coupling[point][other] * rows[other].impulse;
+                }
+                speed * compliance
+            };
             let row = &mut rows[point];
             row.first_separation = row.separation;
             row.allowed_penetration = (-row.separation - borne) * row.presence;
             deepest = deepest.max(row.allowed_penetration);
+            load = load.max(speed * row.presence);
         }
+        // A wedge does not open, and to push ever harder would only work it round.
+        let is_wedged = load.gt(self.depenetration_speed * (MOST_EASING_RATE * substep.half));
+        let deepest = F::select(is_wedged, F::zero(), deepest);
         self.depenetration_speed = self.depenetration_speed.min(deepest * EASING_TIME.recip());
         self.release_overlaps(rows, substep);
     }

@@ -65,8 +65,8 @@ impl<F: Lanes> ContactConstraint<F> {
         } else {
             for (aim, row) in aims.iter_mut().zip(rows) {
                 // A point that has not touched must keep its speed, for its rebound.
-                aim.allowed =
-                    row.presence.gt(zero) & (row.earlier.gt(zero) | row.separation.le(zero));
+                aim.allowed = row.presence.gt(zero)
+                    & ((row.earlier + row.blow).gt(zero) | row.separation.le(zero));
                 let gap = (row.separation - self.size * TOUCHING).max(zero);
                 aim.speed = gap.mul_add(F::splat(-substep.frequency), self.growth);
             }
@@ -102,6 +102,11 @@ impl<F: Lanes> ContactConstraint<F> {
         }
         let mut chosen = F::Mask::splat(true);
         let mut pressure = F::zero();
+        // Friction takes from the rebound of a point that is struck off the centre.
+        let mut struck = F::Mask::splat(false);
+        for row in rows.iter().filter(|_| self.is_struck) {
+            struck = struck | row.blow.gt(F::zero());
+        }
         for round in 0..BLOW_ROUNDS {
             let moved;
             (moved, pressure) = self.solve_normal(rows, bodies, &mut aims, chosen, round == 0);
@@ -112,9 +117,9 @@ impl<F: Lanes> ContactConstraint<F> {
             let most = pressure * self.friction;
             let change = self.patch.solve(&self.surfaces, bodies, bias, most, chosen);
             let least = pressure * SETTLED;
-            chosen = if round == 0 { shifted } else { chosen }
+            chosen = if round == 0 { shifted | struck } else { chosen }
                 & change.length_squared().gt(least * least);
-            if N == 1 || !chosen.any() {
+            if N == 1 && !self.is_struck || !chosen.any() {
                 break;
             }
         }

@@ -55,12 +55,16 @@ impl Group {
     /// `again` says that this step was already tried on a lower rung.
     pub(super) fn solve(&mut self, isa: Isa, state: &State, again: bool) {
         self.least = Refinement::default();
+        let mut direct_mass = None;
         if self.refinement.is_direct() {
+            let mass = |(body, _): (u32, _)| state.motions[body as usize].inverse_mass.recip();
+            direct_mass = Some(self.members().map(mass).sum());
             self.least = direct::least_rung(&self.regions[0], state);
             self.refinement = self.refinement.max(self.least);
         }
-        let substep = &Substep::new(state, self.refinement);
-        isa.run(Solve { group: self, state, substep, again });
+        let mut substep = Substep::new(state, self.refinement);
+        substep.direct_mass = direct_mass;
+        isa.run(Solve { group: self, state, substep: &substep, again });
     }
 
     /// Runs `work` on each region. Gives whether any answered true.

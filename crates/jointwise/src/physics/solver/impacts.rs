@@ -22,6 +22,8 @@ const TOLERANCE: f32 = 1e-3;
 const RESTITUTION_STEPS: f32 = 2.0;
 /// taking at least this share of them to act along its normal.
 const LEAST_SLOPE: f32 = 0.1;
+/// Nor does one under this many sizes a second. Rounding would make bodies at rest rebound as one.
+const LEAST_RATE: f32 = 0.01;
 
 /// The slowest impact that rebounds, between bodies with these `accelerations`. A slower one would
 /// chatter.
@@ -29,11 +31,13 @@ const LEAST_SLOPE: f32 = 0.1;
 pub(super) fn least_impact<F: Lanes>(
     normal: Vec3s<F>,
     [first, second]: [Vec3s<F>; 2],
+    size: F,
     substep: &Substep,
 ) -> F {
     let along = normal.dot(first).abs().max(normal.dot(second).abs());
     let whole = first.length_squared().max(second.length_squared()).sqrt();
-    along.max(whole * LEAST_SLOPE) * (substep.step * RESTITUTION_STEPS)
+    let falling = along.max(whole * LEAST_SLOPE) * (substep.step * RESTITUTION_STEPS);
+    falling.max(size * LEAST_RATE)
 }
 
 #[derive(Clone, Copy)]

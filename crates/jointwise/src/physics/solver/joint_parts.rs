@@ -180,7 +180,8 @@ impl<F: Lanes> Spring<F> {
     pub(super) fn new(hertz: F, damping_ratio: F, share: F, substep: &Substep) -> Self {
         // A spring that a substep cannot follow is damped as if it were integrated implicitly.
         let turn = hertz * (TAU * substep.seconds);
-        let numerical = (turn * (turn * turn * share).min(F::one())).max(F::splat(1e-6));
+        let square = (turn * turn * share).min(F::one());
+        let numerical = (turn * (square * square) * (square * square)).max(F::splat(1e-6));
         let damping = damping_ratio + damping_ratio + numerical;
         Self { bias_rate: hertz * TAU / damping, grip: turn * damping * 0.5 }
     }

@@ -89,6 +89,8 @@ impl Ladder {
         let stacked = doublings_for(buckling * if self.is_slender { SLENDER } else { 1.0 });
         let stacked = if self.is_slender { stacked } else { stacked.min(self.most[1]) };
         // A small island that was solved directly may have joined a large one.
+        let is_exact = self.has_direct && matches!(self.structure, Structure::Linkage);
+        let wanted = if is_exact { wanted.max(Refinement::DIRECT) } else { wanted };
         let kept = self.within(wanted.0, self.most[usize::from(!wanted.is_direct())]);
         kept.max(self.within(stacked, self.most[1]))
     }

@@ -29,8 +29,8 @@ pub(super) enum Structure {
         size: f32,
     },
     Machine,
-    /// A machine whose joints close a loop, as a bridge's do through the ground. The least stretch
-    /// may move it far.
+    /// A machine that soft joints would not do for. Its joints close a loop, as a bridge's do through
+    /// the ground, so that the least stretch moves it far; or it has several, and their loads matter.
     Linkage,
 }
 

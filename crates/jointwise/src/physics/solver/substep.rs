@@ -55,6 +55,8 @@ pub(super) enum Half {
 pub(super) struct Substep {
     pub refinement: Refinement,
     pub doublings: u8,
+    /// Of the one island, in kilograms, if it is solved directly.
+    pub direct_mass: Option<f32>,
     pub count: usize,
     pub seconds: f32,
     /// Half of that. The impulses that constraints carry are for so long.
@@ -79,6 +81,7 @@ impl Substep {
         Self {
             refinement,
             doublings,
+            direct_mass: None,
             count,
             seconds,
             half: seconds / 2.0,

@@ -38,6 +38,8 @@ struct Joints {
     /// That of the largest.
     size: f32,
     sockets: Sockets,
+    /// Whether one has yet to find its load, or may break under it.
+    is_exacting: bool,
 }
 
 /// What a body's ball joints do to it.
@@ -59,9 +61,17 @@ impl Ties {
             _ if record.friction > 0.0 => Sockets::Braked,
             _ => Sockets::Loose,
         };
+        let is_exacting = record.held == [Vec3::ZERO; 2] || record.may_break();
         let limbs = u32::from(record.is_socket && record.twist[1].min(record.swing) < UNLIMITED);
         Self {
-            joints: Joints { count: 1, limbs, size: record.size, sockets, ..Joints::default() },
+            joints: Joints {
+                count: 1,
+                limbs,
+                size: record.size,
+                sockets,
+                is_exacting,
+                ..Joints::default()
+            },
             is_stirred: record.drive.velocity != Vec3::ZERO,
             is_driven,
             may_coast: record.friction == 0.0,
@@ -107,6 +117,7 @@ impl Ties {
             own.loops += other.loops;
             own.pins += other.pins;
             own.size = own.size.max(other.size);
+            own.is_exacting |= other.is_exacting;
             own.sockets = own.sockets.max(other.sockets);
         }
     }
@@ -115,7 +126,9 @@ impl Ties {
         match self.joints {
             Joints { count: 0, .. } => Structure::Heap,
             Joints { count, limbs, size, .. } if limbs * 3 > count => Structure::Limbs { size },
-            Joints { loops: 0, pins: 0 | 1, .. } => Structure::Machine,
+            Joints { count: 1, .. } | Joints { loops: 0, pins: 0 | 1, is_exacting: false, .. } => {
+                Structure::Machine
+            }
             _ => Structure::Linkage,
         }
     }

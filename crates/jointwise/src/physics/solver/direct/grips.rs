@@ -10,7 +10,7 @@ use crate::physics::solver::substep::Substep;
 
 /// A hard constraint grips with this many times the island's mass. What it then leaves unsolved is
 /// made up by the impulse that it carries on, as in the augmented Lagrangian method.
-const PENALTY: f64 = 100.0;
+pub(in crate::physics::solver) const PENALTY: f64 = 100.0;
 /// One that yields grips this many times less, and an unyielding one this many times more.
 const PRECEDENCE: f64 = 20.0;
 /// No hard constraint gives more than about this many times the island's momentum, so that two which

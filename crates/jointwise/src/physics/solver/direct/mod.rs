@@ -21,6 +21,7 @@ use super::substep::{Half, Substep};
 use crate::physics::state::State;
 use crate::simd::{Lanes, Mask};
 use block::{Block, Grip};
+pub(super) use grips::PENALTY;
 use joint_blocks::JointPass;
 use newton::Newton;
 
