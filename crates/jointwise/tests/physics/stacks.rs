@@ -140,3 +140,39 @@ fn one_heap_gives_the_same_bits_on_any_number_of_threads() {
             .fold(0.0, f32::max)
     }
 }
+
+#[test]
+fn tapered_cups_nest_without_sinking_in_or_gaining_energy() {
+    // The outside and the inside of the rim and of the bottom, each a ring of twelve.
+    let rings = [(0.2, 0.0), (0.32, 0.6), (0.3, 0.6), (0.185, 0.03)];
+    let corner = |at: u32| {
+        let (radius, height) = rings[at as usize / 12];
+        Quat::from_rotation_y((at % 12) as f32 * 30f32.to_radians())
+            * Vec3::new(radius, height, 0.0)
+    };
+    let points: Vec<_> = (0..48).map(corner).collect();
+    let mut triangles = Vec::new();
+    for at in 0..36 {
+        let next = at / 12 * 12 + (at + 1) % 12;
+        triangles.extend([[at, next, next + 12], [at, next + 12, at + 12]]);
+    }
+    triangles.extend((1..11).flat_map(|at| [[0, at + 1, at], [36, 36 + at, 37 + at]]));
+    let (mut world, cup) =
+        (world_with(slab(40.0)), solid(Shape::mesh(&points, &triangles).unwrap()));
+    for index in 0..3 {
+        let turn = Quat::from_rotation_y(0.15 * index as f32);
+        world
+            .add(cup.clone().with_rotation(turn).with_position(Vec3::Y * 0.3 * index as f32))
+            .unwrap();
+    }
+    run(&mut world, 0.5);
+    let landed = energy(&world);
+    run(&mut world, 1.5);
+    let deepest = world.contacts().map(|contact| contact.depth).fold(0.0, f32::max);
+    assert!(
+        energy(&world) < landed * 1.002 && deepest < 1e-3,
+        "{} of {landed}, {deepest} m",
+        energy(&world)
+    );
+    assert!(all_asleep(&world));
+}

@@ -52,6 +52,8 @@ pub(super) struct ContactConstraint<F> {
     /// The impulse along the normal that the step began with, and that this substep did.
     pub first_load: F,
     pub last_load: F,
+    /// Above 0 once it has changed a move. The second half may have taken all that impulse back.
+    pub steered: F,
     /// One, two or four.
     pub rows: Range<usize>,
 }

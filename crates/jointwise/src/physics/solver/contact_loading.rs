@@ -122,6 +122,7 @@ impl<F: Lanes> Contacts<F> {
             least_impact: least_impact(normal, accelerations, size, substep),
             first_load: F::zero(),
             last_load: F::zero(),
+            steered: F::zero(),
             rows: self.rows.len()..self.rows.len() + most,
         };
         let mut frictions = [Vec3s::zero(); 4];

@@ -64,8 +64,7 @@ impl<F: Lanes> Contacts<F> {
                         constraint.strain(rows, masses, substep)
                     });
                     let overlap = gap / (constraint.size * ALLOWED_OVERLAP);
-                    // Easing an overlap moves the bodies, and leaves no impulse in all.
-                    let acted = load.max(constraint.depenetration_speed);
+                    let acted = load.max(constraint.steered);
                     let easing = constraint.is_easing().bits();
                     let blow = load - constraint.first_load * (2 * substep.count) as f32;
                     let hard = (constraint.size * (HARD_BLOW / substep.step))

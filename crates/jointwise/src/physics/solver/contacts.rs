@@ -128,6 +128,7 @@ impl<F: Lanes> ContactConstraint<F> {
         for row in &*rows {
             load += row.impulse;
         }
+        self.steered += load + self.patch.impulse.length_squared();
         // A blow is over, and to repeat it would throw the bodies apart before the sweep could tell.
         let weight = self.inverse_mass.recip() * (substep.weight * substep.half);
         let share = ((self.last_load + weight) * MOST_GROWTH / load).min(F::one());
