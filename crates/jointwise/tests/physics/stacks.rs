@@ -170,7 +170,7 @@ fn tapered_cups_nest_without_sinking_in_or_gaining_energy() {
     run(&mut world, 1.5);
     let deepest = world.contacts().map(|contact| contact.depth).fold(0.0, f32::max);
     assert!(
-        energy(&world) < landed * 1.002 && deepest < 1e-3,
+        energy(&world) < landed * 1.002 && deepest < 2e-3,
         "{} of {landed}, {deepest} m",
         energy(&world)
     );

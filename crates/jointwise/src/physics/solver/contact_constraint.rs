@@ -31,6 +31,8 @@ pub(super) struct ContactConstraint<F> {
     /// 1, or a little more where there are several points.
     pub cushion: F,
     pub friction: F,
+    /// The pressure that the direct solver bounds friction by.
+    pub lagged_pressure: F,
     pub patch: Patch<F>,
     /// Whether any lane has a round surface. Only those resist turning.
     pub is_round: bool,

@@ -103,6 +103,7 @@ impl<F: Lanes> Contacts<F> {
             ),
             cushion: ContactConstraint::cushion_for(counts),
             friction,
+            lagged_pressure: F::zero(),
             patch: Patch::new(),
             is_round,
             rolling: Rolling {

@@ -79,10 +79,10 @@ impl<F: Lanes> ContactConstraint<F> {
         exchange: &mut Exchange,
     ) -> bool {
         let normal = self.surfaces.normal.lane(lane);
-        let (mut pressure, mut growth) = (0.0, 0.0);
+        let (pressure, mut after) = (self.lagged_pressure.lane(lane), 0.0);
         for (row, aim) in rows.iter_mut().zip(aims) {
             let sum = row.impulse.lane(lane) + row.earlier.lane(lane);
-            pressure += sum + row.blow.lane(lane);
+            after += sum + row.blow.lane(lane);
             if has(aim.allowed, lane) {
                 let angular = [row.levers[0].lane(lane), row.levers[1].lane(lane)];
                 let change = exchange(Block {
@@ -92,10 +92,9 @@ impl<F: Lanes> ContactConstraint<F> {
                     ..Block::new(&[Jacobian { linear: normal, angular }], grip, Vec3::X * sum)
                 });
                 add(&mut row.impulse, lane, change.x);
-                growth += change.x;
+                after += change.x;
             }
         }
-        let (after, pressure) = (pressure + growth, pressure.max(0.0));
         let (friction, patch) = (self.friction.lane(lane), &mut self.patch);
         let mut sum = patch.impulse.lane(lane) + patch.earlier.lane(lane);
         if pressure * friction > 0.0 || sum != Vec3::ZERO {

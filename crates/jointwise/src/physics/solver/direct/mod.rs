@@ -26,6 +26,9 @@ use joint_blocks::JointPass;
 use newton::Newton;
 
 const MOST_ROUNDS: usize = 6;
+/// In a wedge, friction can take all the load off the normals that bound it. So from the third round
+/// on, its bounds move only this share of the way.
+const RELAXATION: f32 = 0.5;
 /// An arm that swings by more radians than this in a substep loses energy, so there are more of them.
 const LONGEST_SWING: f32 = 0.07;
 /// Past this many, its arc is aimed at again with the speed that the first round has found.
@@ -85,6 +88,7 @@ impl Direct {
     ) {
         let newton = &mut self.newton;
         for round in 0..MOST_ROUNDS {
+            lag_pressures::<F>(region, if round < 2 { 1.0 } else { RELAXATION });
             newton.begin(bodies, round == 0);
             exchange_all::<F>(region, bodies, substep, half, round, &mut |bodies, pair, block| {
                 newton.add(bodies, pair, &block);
@@ -103,6 +107,24 @@ impl Direct {
         }
         region.end_half::<F>(half);
     }
+}
+
+/// Moves the pressures that bound friction by `share` of the way to those that the points have.
+fn lag_pressures<F: Lanes>(region: &mut Region, share: f32) {
+    let (.., contacts) = region.constraints::<F>();
+    F::enter(
+        #[inline(always)]
+        || {
+            for constraint in &mut contacts.constraints {
+                let mut pressure = F::zero();
+                for row in &contacts.rows[constraint.rows.clone()] {
+                    pressure += row.pressure();
+                }
+                let lagged = &mut constraint.lagged_pressure;
+                *lagged = pressure.max(F::zero()).lerp(*lagged, F::splat(1.0 - share));
+            }
+        },
+    );
 }
 
 /// Is given each block with its pair of solver bodies, and answers with the change of its impulse.
