@@ -9,6 +9,7 @@ use super::friction::{Patch, Rolling, Surfaces};
 use super::graph_colouring::{Batch, Edge};
 use super::impacts::least_impact;
 use super::solver_bodies::{SolverBody, gather};
+use super::strain::ALLOWED_OVERLAP;
 use super::substep::{Half, Substep};
 use crate::physics::state::{Manifold, Point};
 use crate::simd::{Lanes, MAX_WIDTH, Mask, Vec3s};
@@ -19,7 +20,7 @@ const DEPENETRATION_TIME: f32 = 0.03;
 const DEPENETRATION_RATE: f32 = 2.0;
 /// Nor faster than would open it in this many seconds: the overlaps of a stack add up.
 pub(super) const EASING_TIME: f32 = 0.1;
-/// Nor at all under a load that would give that speed this many times in a second.
+/// A slight one is left, under a load that would give that speed this many times in a second.
 const MOST_EASING_RATE: f32 = 1000.0;
 /// A round surface touches over a spot of this share of its radius, whose friction resists spin.
 const SPOT: f32 = 0.05;
@@ -212,7 +213,8 @@ impl<F: Lanes> ContactConstraint<F> {
             load = load.max(speed * row.presence);
         }
         // A wedge does not open, and to push ever harder would only work it round.
-        let is_wedged = load.gt(self.depenetration_speed * (MOST_EASING_RATE * substep.half));
+        let is_wedged = load.gt(self.depenetration_speed * (MOST_EASING_RATE * substep.half))
+            & deepest.lt(self.size * ALLOWED_OVERLAP);
         let deepest = F::select(is_wedged, F::zero(), deepest);
         self.depenetration_speed = self.depenetration_speed.min(deepest * EASING_TIME.recip());
         self.release_overlaps(rows, substep);
