@@ -17,10 +17,15 @@ pub(super) fn join<A: Send, B: Send>(
     (first(), second())
 }
 
-/// Runs `work`, which forks many times if `forks`. It then runs on one of the pool's threads, as
-/// any other would sleep through each fork.
-pub(super) fn within_pool(forks: bool, work: impl FnOnce() + Send) {
-    if forks { join(work, || ()).0 } else { work() }
+/// Runs two tasks, side by side if they are `worth` a thread. The first then runs on one of the
+/// pool's, which matters if it forks often: any other would sleep through each fork.
+pub(super) fn beside(worth: bool, first: impl FnOnce() + Send, second: impl FnOnce() + Send) {
+    if worth {
+        join(first, second);
+    } else {
+        first();
+        second();
+    }
 }
 
 /// Runs `work` on each run of `size` items, with the index of its first.

@@ -15,8 +15,9 @@ use crate::simd::{Lanes, Mask};
 /// A blow is hard if it gives a speed of this many sizes a step, or that of a fall of so many steps.
 const HARD_BLOW: f32 = 0.1;
 const HARD_FALL: f32 = 2.0;
-/// A limb in the ground shows this many times more than one in another limb.
+/// How much a limb in the ground shows, and one in another body, against a joint that is as far open.
 const GROUND_WEIGHT: f32 = 1.4;
+const BODY_WEIGHT: f32 = 0.5;
 
 /// What a step leaves of a manifold.
 #[derive(Clone, Copy, Default)]
@@ -73,7 +74,11 @@ impl<F: Lanes> Contacts<F> {
                         let strain = Strain {
                             overlap: overlap.lane(lane),
                             gap: gap.lane(lane)
-                                * if masses[0].lane(lane) == 0.0 { GROUND_WEIGHT } else { 1.0 },
+                                * if masses[0].lane(lane) == 0.0 {
+                                    GROUND_WEIGHT
+                                } else {
+                                    BODY_WEIGHT
+                                },
                             ..Strain::default()
                         };
                         for body in batch.pair(lane) {

@@ -67,25 +67,23 @@ impl Group {
         isa.run(Solve { group: self, state, substep: &substep, again });
     }
 
-    /// Runs `work` on each region. Gives whether any answered true.
-    fn ask(&mut self, work: impl Fn(&mut Region, &mut [SolverBody]) -> bool + Sync) -> bool {
-        visit(&mut self.regions[..self.count], &mut self.solver_bodies, &work)
-    }
-
-    fn tell(&mut self, work: impl Fn(&mut Region, &mut [SolverBody]) + Sync) {
-        self.ask(|region, bodies| {
-            work(region, bodies);
-            false
-        });
+    /// Gives whether `up` answered true for any region. See [`visit`].
+    fn pass(
+        &mut self,
+        down: impl Fn(&mut Region, &mut [SolverBody]) + Sync,
+        up: impl Fn(&mut Region, &mut [SolverBody]) -> bool + Sync,
+    ) -> bool {
+        visit(&mut self.regions[..self.count], &mut self.solver_bodies, &down, &up)
     }
 
     /// A whole step. The lanes' instructions are entered again in each stage that it calls.
     #[inline(never)]
     fn step<F: Lanes>(&mut self, state: &State, substep: &Substep, again: bool) {
         let is_direct = substep.refinement.is_direct();
-        self.tell(|region, bodies| region.load_bodies::<F>(state, bodies));
-        let bouncy =
-            self.ask(|region, bodies| region.load_constraints::<F>(state, bodies, substep));
+        let bouncy = self.pass(
+            |region, bodies| region.load_bodies::<F>(state, bodies),
+            |region, bodies| region.load_constraints::<F>(state, bodies, substep),
+        );
         if is_direct {
             self.direct.prepare(&self.regions[0], &self.solver_bodies, state, substep);
         }
@@ -95,52 +93,65 @@ impl Group {
             }
             // While nothing has moved, each body's last impulse is the sum of the warm starts.
             let repeat = index > 0 && !is_direct;
-            self.tell(|region, bodies| region.integrate_velocities::<F>(bodies, substep, repeat));
-            if !repeat {
-                self.tell(|region, bodies| {
-                    let (joint_batches, joints, contact_batches, contacts) =
-                        region.constraints::<F>();
-                    joints.warm_start(joint_batches, bodies, substep, (index == 0).then_some(0.0));
-                    contacts.warm_start(contact_batches, bodies);
-                    if index == 0 {
-                        joints.note_first_errors(substep, again);
-                    }
-                });
+            if bouncy || !repeat {
+                self.pass(
+                    |region, bodies| region.integrate_velocities::<F>(bodies, substep, repeat),
+                    |region, bodies| {
+                        if !repeat {
+                            region.warm_start::<F>(bodies, substep, (index == 0).then_some(again));
+                        }
+                        false
+                    },
+                );
             }
-            self.solve_half::<F>(substep, Half::First);
-            let left = substep.seconds * (substep.count - 1 - index) as f32;
-            self.tell(|region, bodies| {
-                let (joint_batches, joints, contact_batches, contacts) = region.constraints::<F>();
-                joints.warm_start(joint_batches, bodies, substep, Some(substep.seconds));
-                contacts.follow(contact_batches, bodies, substep, left);
+            let left = substep.count - 1 - index;
+            self.solve_half::<F>(substep, Half::First, |region, bodies| {
+                region.integrate_positions::<F>(bodies, substep);
+                region.follow::<F>(bodies, substep, substep.seconds * left as f32);
             });
-            self.solve_half::<F>(substep, Half::Second);
+            self.solve_half::<F>(substep, Half::Second, |region, bodies| {
+                if left == 0 {
+                    region.report::<F>(state, bodies, substep);
+                } else if !bouncy && !is_direct {
+                    region.integrate_velocities::<F>(bodies, substep, true);
+                }
+            });
         }
-        self.tell(|region, bodies| region.report::<F>(state, bodies, substep));
     }
 
-    /// Solves the constraints. After the first half the bodies move.
-    fn solve_half<F: Lanes>(&mut self, substep: &Substep, half: Half) {
+    /// Solves the constraints, and `then` goes on with each region once its sides have.
+    fn solve_half<F: Lanes>(
+        &mut self,
+        substep: &Substep,
+        half: Half,
+        then: impl Fn(&mut Region, &mut [SolverBody]) + Sync,
+    ) {
         let is_direct = substep.refinement.is_direct();
         if is_direct {
             self.direct.solve::<F>(&mut self.regions[0], &mut self.solver_bodies, substep, half);
         }
-        self.tell(|region, bodies| {
-            if !is_direct {
-                region.sweep::<F>(bodies, substep, half);
-            }
-            if half == Half::First {
-                region.integrate_positions::<F>(bodies, substep);
-            }
-        });
+        self.pass(
+            |region, bodies| {
+                if !is_direct {
+                    region.sweep::<F>(bodies, substep, half);
+                }
+            },
+            |region, bodies| {
+                then(region, bodies);
+                false
+            },
+        );
     }
 
     fn rebound<F: Lanes>(&mut self, substep: &Substep) {
         let mut run = |stage: Stage| {
-            self.ask(|region, bodies| {
-                let (.., batches, contacts) = region.constraints::<F>();
-                contacts.rebound(stage, batches, bodies, substep)
-            })
+            self.pass(
+                |_, _| {},
+                |region, bodies| {
+                    let (.., batches, contacts) = region.constraints::<F>();
+                    contacts.rebound(stage, batches, bodies, substep)
+                },
+            )
         };
         let mut rounds = 0;
         while rounds < MOST_ROUNDS && run(Stage::Find) {

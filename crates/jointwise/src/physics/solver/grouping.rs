@@ -1,5 +1,7 @@
 //! Island batching: deals the islands out into groups, and cuts the large ones into regions.
 
+use glam::Vec3A;
+
 use super::graph_colouring::Edge;
 use super::group::Group;
 use super::islands::Islands;
@@ -34,8 +36,8 @@ pub(super) struct Grouping {
     places: Vec<Place>,
     /// For each manifold. Its group is past the last if its island is not being solved.
     pub manifolds: Vec<Place>,
-    /// The bodies of the island that is being cut.
-    bodies: Vec<u32>,
+    /// The bodies of the island that is being cut, each after its place along the cut's axis.
+    bodies: Vec<(u32, u32)>,
 }
 
 impl Grouping {
@@ -104,10 +106,10 @@ impl Grouping {
             }
             *filled += size;
             self.bodies.clear();
-            self.bodies.extend(members);
-            let leaves = &mut |region: u32, bodies: &[u32]| {
+            self.bodies.extend(members.iter().map(|&body| (0, body)));
+            let leaves = &mut |region: u32, bodies: &[(u32, u32)]| {
                 let leaf = &mut self.groups[*group as usize].regions[region as usize];
-                for &body in bodies {
+                for &(_, body) in bodies {
                     self.places[body as usize] =
                         Place { group: *group, region, index: leaf.dynamic_end };
                     leaf.bodies.push(body);
@@ -158,29 +160,27 @@ impl Grouping {
 /// Halves `bodies` across their widest spread, `cuts` times over, and hands each part to `leaves`
 /// with its region. Those start at `first`.
 fn bisect(
-    bodies: &mut [u32],
+    bodies: &mut [(u32, u32)],
     motions: &[Motion],
     first: u32,
     cuts: u32,
-    leaves: &mut impl FnMut(u32, &[u32]),
+    leaves: &mut impl FnMut(u32, &[(u32, u32)]),
 ) {
     if cuts == 0 {
-        bodies.sort_unstable();
+        bodies.sort_unstable_by_key(|body| body.1);
         return leaves(first, bodies);
     }
-    let center = |body: &u32| motions[*body as usize].center;
-    let (low, high) = bodies
-        .iter()
-        .map(center)
-        .fold((center(&bodies[0]), center(&bodies[0])), |(low, high), at| {
-            (low.min(at), high.max(at))
-        });
+    let center = |body: &(u32, u32)| Vec3A::from(motions[body.1 as usize].center);
+    let empty = (Vec3A::INFINITY, Vec3A::NEG_INFINITY);
+    let (low, high) =
+        bodies.iter().map(center).fold(empty, |(low, high), at| (low.min(at), high.max(at)));
     let axis = (high - low).max_position();
     // Coarse steps keep a body on its side of the cut while a stack trembles.
     let scale = 251.3 / (high - low)[axis];
-    bodies.select_nth_unstable_by_key(bodies.len() / 2, |body| {
-        (((center(body) - low)[axis] * scale).round() as u32, *body)
-    });
+    for body in &mut *bodies {
+        body.0 = ((center(body) - low)[axis] * scale + 0.5) as u32;
+    }
+    bodies.select_nth_unstable(bodies.len() / 2);
     let (near, far) = bodies.split_at_mut(bodies.len() / 2);
     bisect(near, motions, first, cuts - 1, leaves);
     bisect(far, motions, first + (1 << cuts), cuts - 1, leaves);

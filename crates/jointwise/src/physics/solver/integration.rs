@@ -3,7 +3,7 @@
 use super::solver_bodies::*;
 use super::substep::Substep;
 use crate::physics::tumble::{SECOND_ORDER, decay, tumble, turn_about};
-use crate::simd::{Lanes, Mat3s, Vec3s};
+use crate::simd::{Lanes, Mask, Mat3s, Vec3s};
 
 /// Works out the inverse inertias that the step starts with.
 #[inline(never)]
@@ -34,8 +34,7 @@ pub(super) fn integrate_velocities<F: Lanes>(
         || {
             for mut side in in_order::<F>(solver_bodies) {
                 let (now, free) = (side.velocities::<F>(), side.free_velocities::<F>());
-                let inverse_inertia = side.pose().inverse_inertia;
-                let mut next = accelerate(&mut side, now, &inverse_inertia, substep);
+                let mut next = accelerate(&mut side, now, substep);
                 if repeat {
                     next.linear += now.linear - free.linear;
                     next.angular += now.angular - free.angular;
@@ -65,9 +64,9 @@ pub(super) fn integrate_positions<F: Lanes>(solver_bodies: &mut [SolverBody], su
                 let (axes, own) = (Mat3s::from_quats(rotation), spin * agility);
                 let shift = now.linear.mul_add(seconds, pose.shift);
                 side.write(ROTATION, rotation.vector(), rotation.w);
-                let inverse_inertia = write_pose(&mut side, shift, axes, inertia, own);
+                write_pose(&mut side, shift, axes, inertia, own);
                 let moved = Velocities { angular: axes * own, ..now };
-                let next = accelerate(&mut side, moved, &inverse_inertia, substep);
+                let next = accelerate(&mut side, moved, substep);
                 side.set_velocities(next);
             }
         },
@@ -76,26 +75,26 @@ pub(super) fn integrate_positions<F: Lanes>(solver_bodies: &mut [SolverBody], su
 
 /// Gives `now` after half a substep with no constraints, and notes that as the free velocities.
 #[inline(always)]
-fn accelerate<F: Lanes>(
-    side: &mut Side,
-    now: Velocities<F>,
-    inverse_inertia: &Mat3s<F>,
-    substep: &Substep,
-) -> Velocities<F> {
+fn accelerate<F: Lanes>(side: &mut Side, now: Velocities<F>, substep: &Substep) -> Velocities<F> {
     let half = F::splat(substep.half);
     let (acceleration, linear_damping) = side.read::<F>(ACCELERATION);
     let (torque, angular_damping) = side.read::<F>(TORQUE);
-    let turning = Vec3s::select(now.inverse_mass.gt(F::zero()), *inverse_inertia * torque, torque);
-    let free = Velocities {
-        linear: acceleration.mul_add(half, now.linear * decay(linear_damping * half)),
-        angular: turning.mul_add(half, now.angular * decay(angular_damping * half)),
-        ..now
-    };
+    let mut free = now;
+    if (linear_damping + angular_damping).gt(F::zero()).any() {
+        free.linear = free.linear * decay(linear_damping * half);
+        free.angular = free.angular * decay(angular_damping * half);
+    }
+    free.linear = acceleration.mul_add(half, free.linear);
+    if torque.length_squared().gt(F::zero()).any() {
+        let turning = side.pose::<F>().inverse_inertia * torque;
+        let turning = Vec3s::select(now.inverse_mass.gt(F::zero()), turning, torque);
+        free.angular = turning.mul_add(half, free.angular);
+    }
     side.set_free_velocities(free);
     free
 }
 
-/// Writes the shift and what follows from the principal `axes`, and gives the inverse inertia:
+/// Writes the shift and what follows from the principal `axes`. The inverse inertia is
 /// (1 + minor x xᵀ + major z zᵀ) / I₂. `own` is the angular velocity in those axes.
 #[inline(always)]
 fn write_pose<F: Lanes>(
@@ -104,7 +103,7 @@ fn write_pose<F: Lanes>(
     axes: Mat3s<F>,
     inertia: Vec3s<F>,
     own: Vec3s<F>,
-) -> Mat3s<F> {
+) {
     let Mat3s { x, z, .. } = axes;
     let (minor, major) = (x * (inertia.x * inertia.z), z * (inertia.y * inertia.z));
     let diagonal = minor * x + major * z + Vec3s::new(inertia.z, inertia.z, inertia.z);
@@ -124,5 +123,4 @@ fn write_pose<F: Lanes>(
     side.write(SHIFT, shift, gyroscopic.x);
     side.write(DIAGONAL, diagonal, gyroscopic.y);
     side.write(PRODUCTS, products, gyroscopic.z);
-    symmetric(diagonal, products)
 }

@@ -11,6 +11,10 @@ use super::strain::Strain;
 use super::ties::Ties;
 use crate::physics::joint_record::WORLD;
 use crate::physics::state::{Activity, Motion, State};
+use crate::physics::threads;
+
+/// Fewer manifolds than this are not worth a second thread.
+const SHARED_MANIFOLDS: usize = 2048;
 
 const NONE: u32 = u32::MAX;
 
@@ -55,21 +59,11 @@ pub(super) struct Islands {
 
 impl Islands {
     pub(super) fn find(&mut self, state: &mut State) {
-        let span = state.bodies.span();
-        reset(&mut self.parents, span, NONE);
-        reset(&mut self.ties, span, Ties::default());
-        for (_, record) in state.enabled_joints() {
-            self.join(&state.motions, record.bodies, Ties::of_joint(record), true);
-        }
-        self.stacks.clear();
-        let (mut last, up) = ([WORLD; 2], -state.gravity.normalize_or_zero());
-        for manifold in &state.manifolds {
-            let is_new = std::mem::replace(&mut last, manifold.bodies) != manifold.bodies;
-            self.join(&state.motions, manifold.bodies, Ties::of_manifold(manifold, up), is_new);
-            if !state.sleeping || state.activity[manifold.bodies[1] as usize] != Activity::Asleep {
-                self.stacks.add(manifold, state, up);
-            }
-        }
+        let (mut stacks, up) =
+            (std::mem::take(&mut self.stacks), -state.gravity.normalize_or_zero());
+        let is_large = state.manifolds.len() > SHARED_MANIFOLDS;
+        threads::beside(is_large, || self.join_all(state, up), || stacks.find(state, up));
+        self.stacks = stacks;
         for &body in &state.loaded {
             let load = state.bodies[body as usize].load.unwrap_or_default();
             self.ties[body as usize].is_driven |=
@@ -78,7 +72,7 @@ impl Islands {
         self.list_islands(state);
         self.list_members();
         self.update_sleep(state);
-        self.choose_refinements(state);
+        self.choose_refinements();
     }
 
     /// The island of a dynamic body that has a constraint.
@@ -97,6 +91,19 @@ impl Islands {
     pub(super) fn unsolved(&self) -> impl Iterator<Item = (&Island, &[u32])> {
         let unsolved = self.islands.iter().filter(|island| island.is_unsolved);
         unsolved.map(|island| (island, &self.members[island.members.clone()]))
+    }
+
+    fn join_all(&mut self, state: &State, up: Vec3) {
+        reset(&mut self.parents, state.bodies.span(), NONE);
+        reset(&mut self.ties, state.bodies.span(), Ties::default());
+        for (_, record) in state.enabled_joints() {
+            self.join(&state.motions, record.bodies, Ties::of_joint(record), true);
+        }
+        let mut last = [WORLD; 2];
+        for manifold in &state.manifolds {
+            let is_new = std::mem::replace(&mut last, manifold.bodies) != manifold.bodies;
+            self.join(&state.motions, manifold.bodies, Ties::of_manifold(manifold, up), is_new);
+        }
     }
 
     /// `is_new` says that no constraint just before this one had the same bodies.
@@ -195,8 +202,8 @@ impl Islands {
         }
     }
 
-    fn choose_refinements(&mut self, state: &State) {
-        for (body, buckling) in self.stacks.buckling(state) {
+    fn choose_refinements(&mut self) {
+        for (body, buckling) in self.stacks.buckling() {
             let island = &mut self.islands[self.parents[body as usize] as usize];
             island.buckling = island.buckling.max(buckling);
         }

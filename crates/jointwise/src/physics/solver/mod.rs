@@ -66,7 +66,7 @@ impl Solver {
             if groups.iter().map(Group::work).sum::<usize>() < LEAST_SHARED_WORK {
                 groups.iter_mut().for_each(solve);
             } else if let [group] = groups {
-                threads::within_pool(group.count > 1, || solve(group));
+                threads::beside(group.count > 1, || solve(group), || ());
             } else {
                 threads::for_each(groups, solve);
             }

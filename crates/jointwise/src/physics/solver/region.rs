@@ -45,22 +45,24 @@ pub(super) struct Region {
     constraints: Option<Box<dyn Any + Send + Sync>>,
 }
 
-/// Runs `work` on each region and its solver bodies, every cut before its sides. Gives whether any
-/// answered true.
+/// Runs two passes over the regions in one fork. `down` takes each cut before its sides, and `up`
+/// after them. Gives whether `up` answered true for any.
 pub(super) fn visit(
     regions: &mut [Region],
     bodies: &mut [SolverBody],
-    work: &(dyn Fn(&mut Region, &mut [SolverBody]) -> bool + Sync),
+    down: &(dyn Fn(&mut Region, &mut [SolverBody]) + Sync),
+    up: &(dyn Fn(&mut Region, &mut [SolverBody]) -> bool + Sync),
 ) -> bool {
     let (first, rest) = regions.split_at_mut(regions.len() / 2);
     let (cut, second) = rest.split_first_mut().expect("a group has a region");
-    let answer = work(cut, bodies);
-    if first.is_empty() {
-        return answer;
+    down(cut, bodies);
+    let mut answer = false;
+    if !first.is_empty() {
+        let (near, far) = bodies.split_at_mut(first[first.len() / 2].span.len());
+        let sides = threads::join(|| visit(first, near, down, up), || visit(second, far, down, up));
+        answer = sides.0 | sides.1;
     }
-    let (near, far) = bodies.split_at_mut(first[first.len() / 2].span.len());
-    let answers = threads::join(|| visit(first, near, work), || visit(second, far, work));
-    answer | answers.0 | answers.1
+    answer | up(cut, bodies)
 }
 
 impl Region {
@@ -124,6 +126,34 @@ impl Region {
         substep: &Substep,
     ) {
         integration::integrate_positions::<F>(self.own(bodies), substep);
+    }
+
+    /// Starts a substep. The first of a step has whether that is taken `again`.
+    pub(super) fn warm_start<F: Lanes>(
+        &mut self,
+        bodies: &mut [SolverBody],
+        substep: &Substep,
+        again: Option<bool>,
+    ) {
+        let (joint_batches, joints, contact_batches, contacts) = self.constraints::<F>();
+        joints.warm_start(joint_batches, bodies, substep, again.map(|_| 0.0));
+        contacts.warm_start(contact_batches, bodies);
+        if let Some(again) = again {
+            joints.note_first_errors(substep, again);
+        }
+    }
+
+    /// Measures the constraints after the move, with `left` seconds of the step to go, and starts the
+    /// second half.
+    pub(super) fn follow<F: Lanes>(
+        &mut self,
+        bodies: &mut [SolverBody],
+        substep: &Substep,
+        left: f32,
+    ) {
+        let (joint_batches, joints, contact_batches, contacts) = self.constraints::<F>();
+        joints.warm_start(joint_batches, bodies, substep, Some(substep.seconds));
+        contacts.follow(contact_batches, bodies, substep, left);
     }
 
     pub(super) fn sweep<F: Lanes>(

@@ -297,7 +297,7 @@ impl<F: Lanes> Velocities<F> {
 }
 
 #[inline(always)]
-pub(super) fn symmetric<F: Lanes>(diagonal: Vec3s<F>, products: Vec3s<F>) -> Mat3s<F> {
+fn symmetric<F: Lanes>(diagonal: Vec3s<F>, products: Vec3s<F>) -> Mat3s<F> {
     Mat3s {
         x: Vec3s::new(diagonal.x, products.x, products.y),
         y: Vec3s::new(products.x, diagonal.y, products.z),

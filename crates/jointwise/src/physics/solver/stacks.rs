@@ -9,7 +9,7 @@ use glam::Vec3;
 use super::refinement::Refinement;
 use super::reset;
 use super::substep::{Half, Substep};
-use crate::physics::state::{Manifold, State};
+use crate::physics::state::{Activity, Manifold, State};
 
 /// The δ n² that a column is allowed.
 const ALLOWED_SAG: f32 = 1.6;
@@ -25,6 +25,7 @@ struct Support {
     /// The inverse of its size, and the acceleration that it gives the lighter body.
     thinness: f32,
     load: f32,
+    buckling: f32,
 }
 
 #[derive(Default)]
@@ -35,13 +36,25 @@ pub(super) struct Stacks {
 }
 
 impl Stacks {
-    pub(super) fn clear(&mut self) {
+    /// `up` is a unit vector against gravity, or 0.
+    pub(super) fn find(&mut self, state: &State, up: Vec3) {
         self.supports.clear();
+        for manifold in &state.manifolds {
+            if !state.sleeping || state.activity[manifold.bodies[1] as usize] != Activity::Asleep {
+                self.add(manifold, state, up);
+            }
+        }
+        self.count_layers(state);
     }
 
-    /// `up` is a unit vector against gravity, or 0.
+    /// Each body that another stands on, with its δ n² on the lowest rung, as a share of what is
+    /// allowed.
+    pub(super) fn buckling(&self) -> impl Iterator<Item = (u32, f32)> {
+        self.supports.iter().map(|support| (support.lower, support.buckling))
+    }
+
     #[inline(always)]
-    pub(super) fn add(&mut self, manifold: &Manifold, state: &State, up: Vec3) {
+    fn add(&mut self, manifold: &Manifold, state: &State, up: Vec3) {
         let rise = manifold.normal.dot(up);
         if manifold.count < 3 || rise.abs() < LEVEL {
             return;
@@ -52,13 +65,17 @@ impl Stacks {
             let (upper, lower) = if rise > 0.0 { (second, first) } else { (first, second) };
             let force: f32 = manifold.points().iter().map(|point| point.force).sum();
             let load = force * inverse_masses[0].max(inverse_masses[1]);
-            self.supports.push(Support { upper, lower, thinness: manifold.size.recip(), load });
+            self.supports.push(Support {
+                upper,
+                lower,
+                thinness: manifold.size.recip(),
+                load,
+                buckling: 0.0,
+            });
         }
     }
 
-    /// Each body that another stands on, with its δ n² on the lowest rung, as a share of what is
-    /// allowed.
-    pub(super) fn buckling(&mut self, state: &State) -> impl Iterator<Item = (u32, f32)> {
+    fn count_layers(&mut self, state: &State) {
         let Self { supports, layers } = self;
         reset(layers, if supports.is_empty() { 0 } else { state.bodies.span() }, 0);
         for pass in 0..MOST_PASSES {
@@ -81,10 +98,10 @@ impl Stacks {
         let substep = Substep::new(state, Refinement::default());
         // How far a contact between two like bodies sinks for each m/s² that it gives the upper.
         let compliance = 2.0 * substep.half * substep.contact(Half::First).compliance();
-        supports.iter().map(move |support| {
+        for support in supports {
             let count = (layers[support.upper as usize] + 1) as f32;
             let sag = support.load.max(count * substep.weight) * compliance * support.thinness;
-            (support.lower, sag * count * count / ALLOWED_SAG)
-        })
+            support.buckling = sag * count * count / ALLOWED_SAG;
+        }
     }
 }

@@ -6,7 +6,7 @@ use super::joints::JointOutcome;
 use super::refinement::Refinement;
 use super::strain::Strain;
 use crate::physics::joint_record::JointRecord;
-use crate::physics::state::{Activity, SleepState, State};
+use crate::physics::state::{Activity, Manifold, SleepState, State};
 use crate::physics::threads;
 
 /// A stack or a machine steps down a rung only after this many steps in which it could have, as each
@@ -19,7 +19,7 @@ const SINGLE_BREAKS: usize = 8;
 /// tears a joint by this many times what is allowed, in a surge of energy, the island holds still.
 const JAMMED_TEAR: f32 = 100.0;
 /// Manifolds in one thread's task.
-const TASK: usize = 2048;
+const TASK: usize = 1024;
 
 /// Ends the step of each island that it has served, and readies the others for the next try.
 /// `tries` have gone before this one.
@@ -54,8 +54,14 @@ pub(super) fn conclude(
     for island in &mut islands.islands {
         island.is_unsolved &= island.is_overstrained() || island.overload > 1.0;
     }
-    store_constraints(islands, grouping, state);
-    store_bodies(islands, grouping, state);
+    store_joints(islands, grouping, state);
+    let mut manifolds = std::mem::take(&mut state.manifolds);
+    threads::beside(
+        manifolds.len() > TASK,
+        || store_manifolds(islands, grouping, &mut manifolds),
+        || store_bodies(islands, grouping, state),
+    );
+    state.manifolds = manifolds;
     for island in islands.islands.iter_mut().filter(|island| island.is_unsolved) {
         island.refinement =
             island.ladder.retry(island.refinement, island.strain).unwrap_or(island.refinement);
@@ -92,21 +98,23 @@ fn break_joints(islands: &mut Islands, grouping: &Grouping, state: &mut State, t
     }
 }
 
-fn store_constraints(islands: &Islands, grouping: &Grouping, state: &mut State) {
-    let island = |bodies: [u32; 2]| &islands.islands[islands.index_of(bodies)];
+fn store_joints(islands: &Islands, grouping: &Grouping, state: &mut State) {
     for (source, outcome) in joint_outcomes(grouping) {
         let record = &mut state.joints[source];
-        match island(record.bodies) {
+        match &islands.islands[islands.index_of(record.bodies)] {
             Island { is_unsolved: true, .. } => {}
             Island { is_jammed: true, .. } => record.warm_start.scale_forces(0.0),
             _ => (record.warm_start, record.held) = (outcome.warm_start, outcome.held),
         }
     }
-    threads::for_each_chunk(&mut state.manifolds, TASK, |first, manifolds| {
+}
+
+fn store_manifolds(islands: &Islands, grouping: &Grouping, manifolds: &mut [Manifold]) {
+    threads::for_each_chunk(manifolds, TASK, |first, manifolds| {
         for (manifold, place) in manifolds.iter_mut().zip(&grouping.manifolds[first..]) {
             let Some(group) = grouping.groups().get(place.group as usize) else { continue };
             let outcomes = &group.regions[place.region as usize].contact_outcomes;
-            match island(manifold.bodies) {
+            match &islands.islands[islands.index_of(manifold.bodies)] {
                 Island { is_unsolved: true, .. } => {}
                 Island { is_jammed: true, .. } => manifold.scale_forces(0.0),
                 _ => outcomes[place.index as usize].store(manifold),
@@ -116,7 +124,7 @@ fn store_constraints(islands: &Islands, grouping: &Grouping, state: &mut State) 
 }
 
 /// Ends the step of each body that a constraint acted on. The others are left to fly.
-fn store_bodies(islands: &mut Islands, grouping: &Grouping, state: &mut State) {
+fn store_bodies(islands: &Islands, grouping: &Grouping, state: &mut State) {
     let fall = state.gravity.length() * (state.timestep / state.substeps as f64) as f32;
     // Members come island by island, so this is seldom worked out.
     let mut known = (usize::MAX, Default::default(), None);
