@@ -30,6 +30,8 @@ pub(super) struct ContactConstraint<F> {
     pub inverse_mass: F,
     /// 1, or a little more where there are several points.
     pub cushion: F,
+    /// 1, or 0 if a body has a joint. The masses of the pair alone then say little of a blow.
+    pub looseness: F,
     pub friction: F,
     /// The pressure that the direct solver bounds friction by.
     pub lagged_pressure: F,

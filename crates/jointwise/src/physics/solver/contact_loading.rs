@@ -8,7 +8,7 @@ use super::direct::PENALTY;
 use super::friction::{Patch, Rolling, Surfaces};
 use super::graph_colouring::{Batch, Edge};
 use super::impacts::least_impact;
-use super::solver_bodies::{SolverBody, gather};
+use super::solver_bodies::{START, SolverBody, gather};
 use super::strain::ALLOWED_OVERLAP;
 use super::substep::{Half, Substep};
 use crate::physics::state::{Manifold, Point};
@@ -105,6 +105,8 @@ impl<F: Lanes> Contacts<F> {
             cushion: ContactConstraint::cushion_for(counts),
             friction,
             lagged_pressure: F::zero(),
+            looseness: batch.side(solver_bodies, 0).read::<F>(START).1
+                * batch.side(solver_bodies, 1).read::<F>(START).1,
             patch: Patch::new(),
             is_round,
             rolling: Rolling {

@@ -117,8 +117,9 @@ impl<F: Lanes> ContactConstraint<F> {
             let most = pressure * self.friction;
             let change = self.patch.solve(&self.surfaces, bodies, bias, most, chosen);
             let least = pressure * SETTLED;
-            chosen = if round == 0 { shifted | struck } else { chosen }
-                & change.length_squared().gt(least * least);
+            chosen =
+                if round == 0 { shifted & self.looseness.gt(F::zero()) | struck } else { chosen }
+                    & change.length_squared().gt(least * least);
             if N == 1 && !self.is_struck || !chosen.any() {
                 break;
             }

@@ -41,8 +41,8 @@ impl Balance {
         self.mass += mass;
         self.is_eased |= body.is_eased;
         self.momentum += body.vector(VELOCITY).as_dvec3() * mass;
-        self.before += f64::from(body.first_energy);
-        self.after += f64::from(body.energy());
+        self.before += f64::from(body.energies[0]);
+        self.after += f64::from(body.energies[1]);
         self.work += f64::from(body.vector(ACCELERATION).dot(body.vector(SHIFT))) * mass;
     }
 

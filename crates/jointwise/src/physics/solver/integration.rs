@@ -21,6 +21,24 @@ pub(super) fn prepare<F: Lanes>(solver_bodies: &mut [SolverBody]) {
     );
 }
 
+/// Notes the kinetic energies, as the step begins (`moment` 0) or ends (1).
+#[inline(never)]
+pub(super) fn note_energies<F: Lanes>(solver_bodies: &mut [SolverBody], moment: usize) {
+    F::enter(
+        #[inline(always)]
+        || {
+            for mut side in in_order::<F>(solver_bodies) {
+                let (now, inertia) = (side.velocities::<F>(), side.read::<F>(INERTIA).0);
+                let own = side.pose().rotation.conjugate().rotate(now.angular);
+                let spin = Vec3s::new(own.x / (inertia.x + 1.0), own.y, own.z / (inertia.y + 1.0));
+                let twice =
+                    now.linear.length_squared() / now.inverse_mass + own.dot(spin) / inertia.z;
+                side.set_energies(moment, twice * 0.5);
+            }
+        },
+    );
+}
+
 /// Adds half a substep of gravity, loads and damping. With `repeat` it also adds what the
 /// constraints gave in the last half, which is their warm start while nothing has moved.
 #[inline(never)]

@@ -11,10 +11,10 @@ use glam::Vec3;
 use super::contact_report::ContactOutcome;
 use super::contacts::Contacts;
 use super::graph_colouring::{Batch, Colouring, Edge};
+use super::integration;
 use super::joints::{JointOutcome, Joints};
 use super::solver_bodies::SolverBody;
 use super::substep::{Half, Substep};
-use super::{integration, reset};
 use crate::physics::joint_record::WORLD;
 use crate::physics::state::{Activity, Motion, State};
 use crate::physics::threads;
@@ -97,6 +97,7 @@ impl Region {
             *solver_body = load_body(state, body);
         }
         integration::prepare::<F>(bodies);
+        integration::note_energies::<F>(bodies, 0);
     }
 
     /// Gives whether any contact may rebound.
@@ -189,8 +190,9 @@ impl Region {
         bodies: &mut [SolverBody],
         substep: &Substep,
     ) {
+        integration::note_energies::<F>(self.own(bodies), 1);
         let (joints, contacts) = downcast::<F>(&mut self.constraints);
-        reset(&mut self.joint_outcomes, self.joints.len(), Default::default());
+        self.joint_outcomes.resize(self.joints.len(), Default::default());
         self.contact_outcomes.resize(self.contacts.len(), Default::default());
         let (batches, outcomes) = (&self.joint_batches, &mut self.joint_outcomes);
         joints.report(batches, &self.joints, &state.joints, bodies, substep, outcomes);
@@ -230,6 +232,7 @@ fn ramp(motion: &Motion, state: &State) -> (Motion, [Vec3; 2]) {
     (start, [linear, angular])
 }
 
+#[inline(always)]
 fn load_body(state: &State, body: u32) -> SolverBody {
     let Some(motion) = state.motions.get(body as usize) else {
         return SolverBody::new(&Motion::default(), Vec3::ZERO, Vec3::ZERO, false);

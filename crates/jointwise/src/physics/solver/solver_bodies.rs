@@ -15,8 +15,8 @@ pub(super) struct SolverBody {
     quads: [[f32; 4]; 12],
     /// The worst of its constraints.
     pub strain: Strain,
-    /// In joules, when the step began.
-    pub first_energy: f32,
+    /// Of a dynamic body: kinetic, in joules, when the step began and when it ended.
+    pub energies: [f32; 2],
     /// How many of its manifolds have taken a hard blow.
     pub blows: u32,
     /// Whether a constraint has acted on it.
@@ -49,7 +49,7 @@ pub(super) const FREE_VELOCITY: usize = 10;
 pub(super) const FREE_ANGULAR_VELOCITY: usize = 11;
 
 impl SolverBody {
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(motion: &Motion, acceleration: Vec3, torque: Vec3, jointed: bool) -> Self {
         let mut quads = [[0.0; 4]; 12];
         quads[VELOCITY] = motion.velocity.extend(motion.inverse_mass).into();
@@ -66,9 +66,7 @@ impl SolverBody {
         quads[TORQUE] = torque.extend(motion.angular_damping).into();
         quads[FREE_VELOCITY] = quads[VELOCITY];
         quads[FREE_ANGULAR_VELOCITY] = quads[ANGULAR_VELOCITY];
-        let mut body = Self { quads, ..Self::default() };
-        body.first_energy = if motion.is_dynamic() { body.energy() } else { 0.0 };
-        body
+        Self { quads, ..Self::default() }
     }
 
     #[inline]
@@ -101,14 +99,6 @@ impl SolverBody {
     #[inline]
     pub(super) fn is_finite(&self) -> bool {
         (self.vector(VELOCITY) + self.vector(ANGULAR_VELOCITY) + self.vector(SHIFT)).is_finite()
-    }
-
-    /// The kinetic energy of a dynamic body, in joules.
-    #[inline]
-    pub(super) fn energy(&self) -> f32 {
-        let own = self.rotation().conjugate() * self.vector(ANGULAR_VELOCITY);
-        let moving = self.vector(VELOCITY).length_squared() / self.inverse_mass();
-        (moving + own.dot(own / self.inverse_moments())) / 2.0
     }
 
     /// Ends the step of the body that this was made from.
@@ -153,6 +143,13 @@ impl Side<'_> {
             #[inline(always)]
             |lane, value| self.solver_bodies[self.indices[lane] as usize].quads[quad] = value,
         );
+    }
+
+    #[inline(always)]
+    pub(super) fn set_energies<F: Lanes>(&mut self, moment: usize, energies: F) {
+        for lane in 0..F::WIDTH {
+            self.solver_bodies[self.indices[lane] as usize].energies[moment] = energies.lane(lane);
+        }
     }
 
     #[inline(always)]
