@@ -112,7 +112,7 @@ fn a_heavy_body_with_loose_light_tips_gains_no_energy_and_comes_to_rest() {
 
 #[test]
 fn a_heavy_body_that_lands_on_stiff_light_tips_gains_no_energy_and_comes_to_rest() {
-    for seed in 0..4 {
+    for seed in 0..40 {
         let turn = if seed == 0 { Quat::IDENTITY } else { Random::new(seed).rotation() };
         let world = drop_with_tips(turn, Vec3::new(0.0, -0.04, 0.02), |joint, along| {
             joint.with_limit(Limit::cone(along, 0.6, [-0.3, 0.3]).unwrap()).with_friction(0.002)

@@ -56,14 +56,16 @@ pub(super) struct Ladder {
     is_slender: bool,
     /// Whether it has so few bodies that a lopsided landing would show.
     is_lone: bool,
+    is_uneven: bool,
 }
 
 impl Ladder {
     /// `mass_ratio` is that of its heaviest body to its lightest.
     pub(super) fn new(bodies: u32, loops: u32, structure: Structure, mass_ratio: f32) -> Self {
         let within = |budget: u32| ((budget / bodies).max(2).ilog2() as u8).min(MOST_DOUBLINGS);
+        let is_uneven = mass_ratio > UNEVEN_MASSES;
         let (most_loops, before_direct, budget) = match structure {
-            Structure::Heap if loops > FEW_LOOPS && mass_ratio > UNEVEN_MASSES => {
+            Structure::Heap if loops > FEW_LOOPS && is_uneven => {
                 (MANY_LOOPS, MOST_DOUBLINGS, STRAINED_BODIES)
             }
             Structure::Heap => (FEW_LOOPS, 2, STRAINED_BODIES),
@@ -76,11 +78,16 @@ impl Ladder {
             if has_direct { [before_direct; 2] } else { [budget, STACKED_BODIES].map(within) };
         let is_slender = loops <= FEW_LOOPS;
         let is_lone = bodies <= LONE_BODIES && matches!(structure, Structure::Heap);
-        Self { structure, most, has_direct, is_slender, is_lone }
+        Self { structure, most, has_direct, is_slender, is_lone, is_uneven }
     }
 
-    pub(super) fn is_machine(self) -> bool {
-        matches!(self.structure, Structure::Machine | Structure::Linkage)
+    /// Whether a change of rung sets its joints shaking, as it does light tips under a heavy trunk.
+    pub(super) fn is_touchy(self) -> bool {
+        match self.structure {
+            Structure::Heap => false,
+            Structure::Limbs { .. } => self.is_uneven,
+            Structure::Machine | Structure::Linkage => true,
+        }
     }
 
     /// The rung that is at least `wanted`, and on which a stack stands that has this `buckling` on

@@ -168,7 +168,7 @@ impl Island {
 
     /// Sets the refinement that one of its bodies asks for in the next step.
     fn pass_on(&self, next: Refinement, sleep: &mut SleepState) {
-        let is_steady = self.buckling > 0.0 || self.ladder.is_machine();
+        let is_steady = self.buckling > 0.0 || self.ladder.is_touchy();
         let now = self.refinement.min(Refinement::HIGHEST_KEPT);
         let waits = is_steady && next < now && self.slack_steps < STEADY_STEPS;
         sleep.refinement = if waits { now.0 } else { next.0 };
