@@ -7,7 +7,7 @@ const DECADE_WIDTH: f64 = 200.0;
 const ROW_HEIGHT: usize = 24;
 
 fn x_of(ratio: f64) -> f64 {
-    LEFT + DECADE_WIDTH * (ratio.clamp(0.5, 200.0) / 0.5).log10()
+    LEFT + DECADE_WIDTH * (ratio.clamp(0.25, 200.0) / 0.25).log10()
 }
 
 pub fn svg(rows: &[(Option<f64>, Row)]) -> String {
@@ -23,7 +23,7 @@ pub fn svg(rows: &[(Option<f64>, Row)]) -> String {
         r#"<text x="10" y="22">The peer's time over ours. A black mark is the target.</text>"#
             .into(),
     ];
-    for ratio in [1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0] {
+    for ratio in [0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0] {
         let x = x_of(ratio);
         parts.push(format!(r#"<path d="M{x:.1} 34V{bottom}" stroke="gainsboro"/>"#));
         parts.push(format!(

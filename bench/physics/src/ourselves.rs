@@ -31,7 +31,7 @@ pub fn ragdolls_fitted() -> Result<(), Error> {
     }
     let parts = ragdoll.parts().len();
     eprintln!("ragdolls-fitted: {parts} parts each; no bone is over {gap:.4} m from its body");
-    assert!(gap < 0.1, "the joints come apart");
+    assert!(gap < 0.02, "the joints come apart");
     Row::report("ragdolls-fitted", "ourselves in `ragdolls`", peer.mean(), ours.mean());
     Ok(())
 }
