@@ -110,37 +110,25 @@ fn bad_input_is_refused() {
 }
 
 #[test]
-fn toes_join_a_flat_foot_which_weighs_enough_to_land_on_and_a_paw_keeps_its_body() {
-    // The sole behind the toes' joint: a heel's, and then the little that a paw has.
-    for (heel, is_merged) in [(0.2, true), (0.03, false)] {
-        let (mut rig, mut parent, mut blocks) = (Rig::new(), None, Vec::new());
-        for (name, offset, low, high) in [
-            ("trunk", [0.0, 0.9, 0.0], [-0.2, 0.0, -0.15], [0.2, 0.8, 0.15]),
-            ("leg", [0.0; 3], [-0.07, -0.8, -0.07], [0.07, 0.0, 0.07]),
-            ("foot", [0.0, -0.8, 0.0], [-0.03, -0.1, 0.14 - heel], [0.03, -0.06, 0.14]),
-            ("toes", [0.0, -0.09, 0.14], [-0.03, -0.01, 0.0], [0.03, 0.02, 0.1]),
-        ] {
-            let node = rig.add(name, parent, Transform::from_location(offset.into())).unwrap();
-            let corners = [0, 1, 2, 3, 4, 5, 6, 7].map(|corner: usize| {
-                Vec3::from([0, 1, 2].map(|axis| [low, high][corner >> axis & 1][axis]))
-            });
-            blocks.push((node, corners));
-            parent = Some(node);
-        }
-        let fit = blocks.iter().fold(Ragdoll::fit(&rig), |fit, it| fit.with_mesh(it.0, &it.1));
-        let kept = fit.clone().with_body(blocks[3].0, true).build().unwrap();
-        let ragdoll = fit.with_mass(80.0).build().unwrap();
-        assert_eq!([ragdoll.parts().len(), kept.parts().len()], [4 - usize::from(is_merged), 4]);
-        let foot = &ragdoll.parts()[2];
-        assert!(foot.mass.mass() > 0.02 * 80.0, "{}", foot.mass.mass());
-        if is_merged {
-            // With the heel raised by 30° about the toes' joint, all is still above the floor.
-            let ball = Vec3::new(0.0, 0.01, 0.14);
-            let lowest = foot.shape.to_triangles().0.into_iter().map(|point| {
-                let point = (foot.pose * foot.shape_pose).transform_point(point) - ball;
-                (jointwise::glam::Quat::from_rotation_x(0.52) * point + ball).y
-            });
-            assert!(lowest.fold(f32::MAX, f32::min) > -2e-3);
-        }
+fn a_foot_and_its_toes_weigh_enough_to_land_on() {
+    let (mut rig, mut parent, mut blocks) = (Rig::new(), None, Vec::new());
+    for (name, offset, low, high) in [
+        ("trunk", [0.0, 0.9, 0.0], [-0.2, 0.0, -0.15], [0.2, 0.8, 0.15]),
+        ("leg", [0.0; 3], [-0.07, -0.8, -0.07], [0.07, 0.0, 0.07]),
+        ("foot", [0.0, -0.8, 0.0], [-0.03, -0.1, -0.06], [0.03, -0.06, 0.14]),
+        ("toes", [0.0, -0.09, 0.14], [-0.03, -0.01, 0.0], [0.03, 0.02, 0.1]),
+    ] {
+        let node = rig.add(name, parent, Transform::from_location(offset.into())).unwrap();
+        let corners = [0, 1, 2, 3, 4, 5, 6, 7].map(|corner: usize| {
+            Vec3::from([0, 1, 2].map(|axis| [low, high][corner >> axis & 1][axis]))
+        });
+        blocks.push((node, corners));
+        parent = Some(node);
+    }
+    let fit = blocks.iter().fold(Ragdoll::fit(&rig), |fit, it| fit.with_mesh(it.0, &it.1));
+    let ragdoll = fit.with_mass(80.0).build().unwrap();
+    assert_eq!(ragdoll.parts().len(), 4);
+    for part in &ragdoll.parts()[2..] {
+        assert!(part.mass.mass() > 0.02 * 80.0, "{}", part.mass.mass());
     }
 }

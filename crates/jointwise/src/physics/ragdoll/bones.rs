@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use glam::{Affine3A, Quat, Vec3};
+use glam::{Affine3A, Vec3};
 
 use crate::{Error, NodeId, Poses};
 
@@ -15,10 +15,6 @@ const LEAST_FOOT_REACH: f32 = 0.04;
 
 /// Flesh within this share of the character's size from its lowest point belongs to a foot.
 const SOLE: f32 = 0.02;
-
-/// Toes that are merged into their foot are bent up by this, in radians, as a shoe's are. Flat ones
-/// would be in the floor whenever the heel is off it.
-const TOE_SPRING: f32 = 0.6;
 
 /// Three or more last bones on one bone, none reaching this share, are fingers with their palm.
 const LONGEST_FINGER: f32 = 0.15;
@@ -43,20 +39,6 @@ pub(super) struct Bone {
     /// The origins of the nearest kept bones under it.
     pub ends: Vec<Vec3>,
     pub kept: bool,
-}
-
-impl Bone {
-    /// The level direction in which its flesh lies.
-    fn ahead(&self) -> Vec3 {
-        (centroid(&self.flesh) - self.origin).with_y(0.0).normalize_or_zero()
-    }
-
-    fn bend_up(&mut self) {
-        let turn = Quat::from_scaled_axis(self.ahead().cross(Vec3::Y) * TOE_SPRING);
-        for point in &mut self.flesh {
-            *point = self.origin + turn * (*point - self.origin);
-        }
-    }
 }
 
 /// Every node of a rig, parents first.
@@ -163,22 +145,6 @@ impl Skeleton {
         bone.flesh.iter().any(|point| point.y < self.bottom + SOLE * self.size)
     }
 
-    /// Whether a bone is the front of a sole that is mostly its parent's. A paw is not.
-    fn is_toes(&self, place: usize, parent: usize) -> bool {
-        let bone = &self.bones[place];
-        if !(bone.kept && bone.ends.is_empty() && self.is_foot(bone)) {
-            return false;
-        }
-        let extent = |bone: &Bone, way: Vec3| {
-            let sole = bone.flesh.iter().filter(|point| point.y < self.bottom + SOLE * self.size);
-            sole.map(|&point| (point - self.bones[place].origin).dot(way)).fold(0.0, f32::max)
-        };
-        // An ankle stands above the sole, which tells a foot from the links of a tail that lies there.
-        let (foot, ahead) = (&self.bones[parent], bone.ahead());
-        foot.origin.y > bone.origin.y + SOLE * self.size
-            && extent(foot, -ahead) > extent(bone, ahead)
-    }
-
     fn absorb_children(&mut self, place: usize, forced: &BTreeMap<usize, bool>) {
         let (origin, children) = (self.bones[place].origin, self.bones[place].children.clone());
         let span = |child: &Bone| {
@@ -194,10 +160,6 @@ impl Skeleton {
             |bone: &Bone| bone.ends.is_empty() && bone.reach < LONGEST_FINGER * self.size;
         let is_hand = kept().count() >= 3 && kept().all(is_finger);
         for child in children {
-            if !forced.contains_key(&child) && self.is_toes(child, place) {
-                self.bones[child].kept = false;
-                self.bones[child].bend_up();
-            }
             let (above, below) = self.bones.split_at_mut(child);
             let (bone, child_bone) = (&mut above[place], &mut below[0]);
             if !forced.contains_key(&child)
