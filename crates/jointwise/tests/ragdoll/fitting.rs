@@ -110,7 +110,7 @@ fn bad_input_is_refused() {
 }
 
 #[test]
-fn a_foot_and_its_toes_weigh_enough_to_land_on() {
+fn a_foot_weighs_enough_to_land_on_and_its_toes_stay_light() {
     let (mut rig, mut parent, mut blocks) = (Rig::new(), None, Vec::new());
     for (name, offset, low, high) in [
         ("trunk", [0.0, 0.9, 0.0], [-0.2, 0.0, -0.15], [0.2, 0.8, 0.15]),
@@ -128,7 +128,6 @@ fn a_foot_and_its_toes_weigh_enough_to_land_on() {
     let fit = blocks.iter().fold(Ragdoll::fit(&rig), |fit, it| fit.with_mesh(it.0, &it.1));
     let ragdoll = fit.with_mass(80.0).build().unwrap();
     assert_eq!(ragdoll.parts().len(), 4);
-    for part in &ragdoll.parts()[2..] {
-        assert!(part.mass.mass() > 0.02 * 80.0, "{}", part.mass.mass());
-    }
+    let [foot, toes] = [2, 3].map(|part| ragdoll.parts()[part].mass.mass());
+    assert!(foot > 0.02 * 80.0 && toes < foot / 4.0, "{foot} {toes}");
 }

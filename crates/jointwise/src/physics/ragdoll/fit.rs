@@ -171,8 +171,10 @@ impl<'a> Fit<'a> {
         };
         let lines: Vec<_> = parts.iter().zip(&order).map(line).collect();
         self.limit(&mut parts, &lines)?;
-        let is_foot = |&(place, _): &(usize, _)| skeleton.is_foot(&skeleton.bones[place]);
-        self.weigh(&mut parts, &Vec::from_iter(order.iter().map(is_foot)))?;
+        let has_sole = |part: usize| skeleton.is_foot(&skeleton.bones[order[part].0]);
+        // Toes as heavy as their foot would lag behind an animation.
+        let is_foot = |part: usize| has_sole(part) && !order[part].1.is_some_and(has_sole);
+        self.weigh(&mut parts, &Vec::from_iter((0..order.len()).map(is_foot)))?;
         solids::ignore_overlaps(&mut parts, |_, part| part.pose);
         Ok(Ragdoll(Arc::new(Description { parts, bones: roles(&skeleton, &order) })))
     }
