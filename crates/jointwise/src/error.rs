@@ -86,7 +86,7 @@ pub enum Error {
         /// Whether those two start the step inside each other.
         inside: bool,
     },
-    /// A mesh does not enclose a solid, so it has no mass. Its convex hull has one.
+    /// A mesh's holes leave its volume in doubt, so it has no mass. Its convex hull has one.
     #[non_exhaustive]
     OpenMesh {
         /// How many edges lack a matching neighbour.
@@ -192,8 +192,8 @@ impl fmt::Display for Error {
             ),
             Self::OpenMesh { edges, from, to, flipped } => write!(
                 out,
-                "the mesh is open, not closed: it has a {} at the edge from {from} to {to} \
-                 ({edges} unmatched edges in all); close it, or use its convex hull",
+                "the mesh is open, which leaves its volume in doubt: it has a {} at the edge from \
+                 {from} to {to} ({edges} unmatched edges in all); close it, or use its convex hull",
                 if *flipped { "flipped triangle" } else { "hole" }
             ),
             Self::Invalid { what, why } => write!(out, "{what} {why}"),

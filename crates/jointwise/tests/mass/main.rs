@@ -4,4 +4,5 @@ mod hulls;
 mod meshes;
 mod operations;
 mod primitives;
+mod repairs;
 mod solids;

@@ -9,12 +9,12 @@ use jointwise_testkit::Random;
 
 use crate::solids::{Mesh, SIZES, Truth, turn};
 
-fn shift(x: f64, y: f64, z: f64) -> DAffine3 {
+pub fn shift(x: f64, y: f64, z: f64) -> DAffine3 {
     DAffine3::from_translation(DVec3::new(x, y, z))
 }
 
 /// A concave L, whose products of inertia are not zero.
-fn ell(size: f64) -> (Mesh, Truth) {
+pub fn ell(size: f64) -> (Mesh, Truth) {
     let outline = [[0.0, 0.0], [3.0, 0.0], [3.0, 1.0], [1.0, 1.0], [1.0, 2.0], [0.0, 2.0]];
     let part = |width: f64, y: f64| {
         let place = shift(width * size / 2.0, y * size, 0.0);
@@ -135,13 +135,6 @@ fn an_open_mesh_says_so_says_where_and_offers_the_hull() {
             ["open", "hole", "convex hull", &from.to_string()].iter().all(|s| text.contains(s))
         );
     }
-}
-
-#[test]
-fn a_flipped_triangle_is_refused() {
-    let mut mesh = Mesh::cuboid(DVec3::ONE);
-    mesh.triangles[5].reverse();
-    assert!(matches!(mesh.weigh(), Err(Error::OpenMesh { edges: 3, flipped: true, .. })));
 }
 
 #[test]

@@ -5,8 +5,9 @@ use std::f64::consts::{PI, TAU};
 
 use glam::{DMat3, DVec3};
 
+use super::{holes, overlap};
 use crate::Error;
-use crate::physics::shape::surface::{self, Surface};
+use crate::physics::shape::surface::{self, SEAM, Surface};
 
 /// ∫1, ∫r and ∫r rᵀ over a solid, with r measured from some origin.
 #[derive(Clone, Copy)]
@@ -30,21 +31,62 @@ const FLAT: f64 = 1e-13;
 /// The most tests, of boxes and of triangles, spent on telling cavities from inside-out pieces.
 const NESTING_TESTS: usize = 200_000_000;
 
-/// The volume of a closed surface, its centre, and ∫r rᵀ about that centre.
-pub(super) fn solid(surface: &Surface) -> Result<(f64, DVec3, DMat3), Error> {
+/// Holes are closed while they leave no more than this share of the volume in doubt.
+const DOUBT: f64 = 0.005;
+
+/// The gaps that are welded, as shares of the mesh's size. A wider one is tried only if the holes
+/// are too large without it.
+const GAPS: [f64; 3] = [SEAM, 5e-5, 1e-3];
+
+/// A volume, its centre, and ∫r rᵀ about that centre.
+type Solid = (f64, DVec3, DMat3);
+
+/// Of a closed surface that does not cross itself.
+pub(super) fn convex(surface: &Surface) -> Result<Solid, Error> {
+    let origin = middle(surface);
+    outward(surface, origin)?.0.into_solid(surface, origin)
+}
+
+/// Of all that any surface encloses, once its small holes are closed.
+pub(super) fn enclosed(mut surface: Surface) -> Result<Solid, Error> {
+    let origin = middle(&surface);
+    let mut refusal = None;
+    for gap in GAPS {
+        if let Err(error) = surface.close_seams(gap) {
+            return Err(refusal.unwrap_or(error));
+        }
+        let mut closed = surface.clone();
+        let caps = holes::cap(&mut closed);
+        let (mut total, triangles) = outward(&closed, origin)?;
+        if caps.refusal.is_some() && caps.doubt > DOUBT * total.volume {
+            refusal = refusal.or(caps.refusal);
+            continue;
+        }
+        let points = closed.points.iter().map(|&point| point - origin).collect();
+        overlap::for_each_buried(&Surface { points, triangles }, |corners, share| {
+            total.add(Integrals::tetrahedron(corners), -share);
+        })?;
+        return total.into_solid(&closed, origin);
+    }
+    Err(refusal.expect("each gap has left a hole"))
+}
+
+/// Measured from here, a mesh far from the origin loses nothing to cancellation.
+fn middle(surface: &Surface) -> DVec3 {
     let (low, high) = surface::bounds(surface.points.iter().copied());
-    // Measured from nearby, a mesh far from the origin loses nothing to cancellation.
-    let origin = (low + high) / 2.0;
+    (low + high) / 2.0
+}
+
+/// The sum over a closed surface's shells, and its triangles with each shell the right way out.
+fn outward(surface: &Surface, origin: DVec3) -> Result<(Integrals, Vec<[u32; 3]>), Error> {
     let shells = shells(surface, origin);
-    let mut total = Integrals::ZERO;
+    let (mut total, mut triangles) = (Integrals::ZERO, Vec::new());
     for (shell, sign) in shells.iter().zip(signs(surface, &shells)?) {
         total.add(shell.integrals, sign);
+        let turned = |&[a, b, c]: &[u32; 3]| if sign < 0.0 { [a, c, b] } else { [a, b, c] };
+        triangles.extend(shell.triangles.iter().map(turned));
     }
-    if total.volume <= FLAT * (high - low).length().powi(3) {
-        return Err(Error::invalid("the mesh", "encloses no volume"));
-    }
-    let center = total.first / total.volume;
-    Ok((total.volume, origin + center, total.second - outer(center) * total.volume))
+    Ok((total, triangles))
 }
 
 impl Integrals {
@@ -61,6 +103,15 @@ impl Integrals {
         self.volume += other.volume * sign;
         self.first += other.first * sign;
         self.second += other.second * sign;
+    }
+
+    fn into_solid(self, surface: &Surface, origin: DVec3) -> Result<Solid, Error> {
+        let (low, high) = surface::bounds(surface.points.iter().copied());
+        if self.volume <= FLAT * (high - low).length().powi(3) {
+            return Err(Error::invalid("the mesh", "encloses no volume"));
+        }
+        let center = self.first / self.volume;
+        Ok((self.volume, origin + center, self.second - outer(center) * self.volume))
     }
 }
 

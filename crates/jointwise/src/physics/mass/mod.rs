@@ -1,6 +1,8 @@
 //! Mass, centre of mass and inertia.
 
+mod holes;
 mod integrals;
+mod overlap;
 #[cfg(feature = "serde")]
 mod saved;
 
@@ -72,7 +74,11 @@ impl MassProperties {
             Geometry::Sphere { radius } => capsule(radius.into(), 0.0),
             Geometry::Capsule { radius, length } => capsule(radius.into(), length.into()),
             Geometry::Cylinder { radius, length } => cylinder(radius.into(), length.into()),
-            Geometry::Hull { points, triangles } | Geometry::Mesh { points, triangles } => {
+            Geometry::Hull { points, triangles } => {
+                let surface = Surface::welded(points, triangles)?;
+                return Self::filled(integrals::convex(&surface)?, density);
+            }
+            Geometry::Mesh { points, triangles } => {
                 return Self::from_mesh(points, triangles, density);
             }
             Geometry::Compound { parts } => {
@@ -89,22 +95,22 @@ impl MassProperties {
         Self::filled((volume, DVec3::ZERO, DMat3::from_diagonal(squares)), density)
     }
 
-    /// Of the solid inside a closed mesh, convex or not, filled at `density` (kg/m³).
+    /// Of the solid inside a mesh, convex or not, filled at `density` (kg/m³).
     ///
-    /// Points are `Vec3` or `DVec3`. Split vertices are welded first. The mesh may be inside out
-    /// or in several pieces. A piece inside another and wound against it is a cavity; where solid
-    /// pieces overlap, both count.
+    /// Points are `Vec3` or `DVec3`. Split vertices are welded, flipped triangles are turned and
+    /// small holes are closed. The mesh may be inside out or in several pieces. A piece inside
+    /// another and wound against it is a cavity; space that solid pieces share counts once.
     ///
     /// # Errors
-    /// [`Error::OpenMesh`], with the place, if it has a hole or a flipped triangle. Also if it
-    /// encloses nothing, a point is not finite, an index is past the points, or the density is
+    /// [`Error::OpenMesh`], with the place, if its holes leave over 0.5% of its volume in doubt.
+    /// Also if it encloses nothing, a point is not finite, an index is past the points, or the density is
     /// not above zero.
     pub fn from_mesh<P: Copy + Into<DVec3>>(
         points: &[P],
         triangles: &[[u32; 3]],
         density: f32,
     ) -> Result<Self, Error> {
-        Self::filled(integrals::solid(&Surface::welded(points, triangles)?.closed()?)?, density)
+        Self::filled(integrals::enclosed(Surface::welded(points, triangles)?)?, density)
     }
 
     /// Of the convex hull of `points` (`Vec3` or `DVec3`), filled at `density` (kg/m³).
@@ -112,7 +118,7 @@ impl MassProperties {
     /// # Errors
     /// If a point is not finite, all lie in one plane, or the density is not above zero.
     pub fn from_hull<P: Copy + Into<DVec3>>(points: &[P], density: f32) -> Result<Self, Error> {
-        Self::filled(integrals::solid(&hull::convex_hull(points)?)?, density)
+        Self::filled(integrals::convex(&hull::convex_hull(points)?)?, density)
     }
 
     /// Of `parts` fixed together. All are given in one frame.

@@ -11,6 +11,8 @@ mod round;
 mod saved;
 mod stretch;
 pub(super) mod surface;
+pub(super) mod topology;
+pub(super) mod tree;
 
 use std::sync::{Arc, OnceLock};
 

@@ -1,12 +1,14 @@
-//! Triangle meshes in f64: checking, welding, and finding where one is open.
+//! Triangle meshes in f64: checking, welding, and closing seams.
 
 use std::collections::HashMap;
 
 use glam::{DVec3, I64Vec3, Vec3};
 
+use super::topology::Topology;
 use crate::Error;
 
 /// Triangles over points, every one of which is used.
+#[derive(Clone)]
 pub(crate) struct Surface {
     pub points: Vec<DVec3>,
     pub triangles: Vec<[u32; 3]>,
@@ -14,14 +16,7 @@ pub(crate) struct Surface {
 
 /// The sides of a seam are one where they lie within this share of the mesh's size: a few
 /// roundings of an f32, which is what sin(2π) or a node's matrix leaves between them.
-const SEAM: f64 = 2e-6;
-
-/// An edge along which more triangles run one way than the other.
-pub(super) struct Unmatched {
-    ends: [u32; 2],
-    /// How many triangles use it: one at a hole, two where a neighbour is flipped.
-    uses: usize,
-}
+pub(crate) const SEAM: f64 = 2e-6;
 
 pub(crate) fn check_points<P: Copy + Into<DVec3>>(points: &[P]) -> Result<(), Error> {
     if points.len() > u32::MAX as usize {
@@ -53,6 +48,11 @@ pub(crate) fn check<P: Copy + Into<DVec3>>(
 pub(crate) fn bounds(points: impl IntoIterator<Item = DVec3>) -> (DVec3, DVec3) {
     let empty = (DVec3::INFINITY, DVec3::NEG_INFINITY);
     points.into_iter().fold(empty, |(low, high), point| (low.min(point), high.max(point)))
+}
+
+/// A triangle's normal, as long as its area.
+pub(crate) fn vector_area([a, b, c]: [DVec3; 3]) -> DVec3 {
+    (b - a).cross(c - a) / 2.0
 }
 
 /// Disjoint sets (union-find), each led by its lowest member.
@@ -104,44 +104,22 @@ impl Surface {
         Ok(surface)
     }
 
-    /// Closes seams that only rounding holds open, and refuses the mesh if any edge stays open.
-    pub fn closed(mut self) -> Result<Self, Error> {
-        let open = self.close_seams()?;
-        let Some(first) = open.iter().min_by_key(|edge| edge.uses) else {
-            return Ok(self);
-        };
-        let [from, to] = first.ends.map(|vertex| self.points[vertex as usize].as_vec3());
-        Err(Error::OpenMesh { edges: open.len(), from, to, flipped: first.uses % 2 == 0 })
-    }
-
-    /// Closes seams that only rounding holds open, and returns the edges that stay open.
-    pub(super) fn close_seams(&mut self) -> Result<Vec<Unmatched>, Error> {
-        let open = self.unmatched_edges();
-        if open.is_empty() {
-            return Ok(open);
+    /// Joins the vertices of open edges that lie within `gap`, a share of the mesh's size.
+    pub fn close_seams(&mut self, gap: f64) -> Result<(), Error> {
+        let open: Vec<u32> = Topology::of(self).open_edges().flat_map(|edge| edge.0).collect();
+        if !open.is_empty() {
+            self.snap(&open, gap);
+            *self = Self::welded(&self.points, &self.triangles)?;
         }
-        self.snap_seams(&open);
-        *self = Self::welded(&self.points, &self.triangles)?;
-        Ok(self.unmatched_edges())
+        Ok(())
     }
 
-    fn unmatched_edges(&self) -> Vec<Unmatched> {
-        let sides = self.triangles.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]);
-        let mut edges: Vec<_> = sides.map(|(a, b)| ([a.min(b), a.max(b)], a < b)).collect();
-        edges.sort_unstable();
-        edges
-            .chunk_by(|a, b| a.0 == b.0)
-            .filter(|uses| 2 * uses.iter().filter(|edge| edge.1).count() != uses.len())
-            .map(|uses| Unmatched { ends: uses[0].0, uses: uses.len() })
-            .collect()
-    }
-
-    /// Moves each vertex of an open edge onto an earlier one within a cell of [`SEAM`], if any.
-    fn snap_seams(&mut self, open: &[Unmatched]) {
+    /// Moves each of `vertices` onto an earlier one within a cell of `gap`, if any.
+    fn snap(&mut self, vertices: &[u32], gap: f64) {
         let (low, high) = bounds(self.points.iter().copied());
-        let cell = SEAM * (high - low).length();
+        let cell = gap * (high - low).length();
         let mut taken: HashMap<I64Vec3, DVec3> = HashMap::new();
-        for vertex in open.iter().flat_map(|edge| edge.ends) {
+        for &vertex in vertices {
             let point = &mut self.points[vertex as usize];
             let home = ((*point - low) / cell).as_i64vec3();
             let around = (0..27).map(|i| home + I64Vec3::new(i % 3, i / 3 % 3, i / 9) - 1);

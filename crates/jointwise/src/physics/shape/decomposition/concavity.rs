@@ -5,10 +5,11 @@
 
 use glam::DVec3;
 
-use super::geometry::{Plane, pick, spread, vector_area};
+use super::geometry::{Plane, pick, spread};
 use super::piece::Piece;
 use super::solid::{Kind, Solid};
 use crate::physics::shape::surface::Surface;
+use crate::physics::shape::surface::vector_area;
 
 /// Past this many tolerances, a piece is plainly to be cut, and is measured no further.
 const PLAIN: f64 = 8.0;

@@ -25,11 +25,6 @@ impl Plane {
     }
 }
 
-/// A triangle's normal, as long as its area.
-pub(super) fn vector_area([a, b, c]: [DVec3; 3]) -> DVec3 {
-    (b - a).cross(c - a) / 2.0
-}
-
 /// The axes along which the vectors spread, as columns, least first.
 pub(super) fn principal_axes(vectors: impl Iterator<Item = DVec3>) -> DMat3 {
     let outer = |it: DVec3| DMat3::from_cols(it * it.x, it * it.y, it * it.z);

@@ -8,19 +8,19 @@ mod concavity;
 mod cuts;
 mod geometry;
 mod piece;
+mod shells;
 mod solid;
-mod topology;
-mod tree;
 
 use glam::{DVec3, Vec3};
 
 use super::hull::hull_within;
+use super::surface::vector_area;
 use super::surface::{self, Surface};
 use super::{Form, Shape};
 use crate::Error;
 use crate::physics::Pose;
 use concavity::{Wall, concavity, covered_flat, planes, walls};
-use geometry::{OrientedBox, Plane, vector_area};
+use geometry::{OrientedBox, Plane};
 use piece::Piece;
 use solid::Solid;
 

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 
 use glam::{DVec3, Vec3};
 
-use super::geometry::{OrientedBox, Plane, vector_area};
+use super::geometry::{OrientedBox, Plane};
 use super::piece::Piece;
-use super::topology::{Shell, Topology};
-use super::tree::Tree;
+use super::shells::Shell;
 use crate::Error;
 use crate::physics::shape::surface::{self, Surface};
+use crate::physics::shape::surface::{SEAM, vector_area};
+use crate::physics::shape::topology::Topology;
+use crate::physics::shape::tree::Tree;
 
 /// Along no axis or diagonal, so that they pass through no edge of a regular model.
 const RAYS: [DVec3; 3] = [
@@ -64,7 +66,7 @@ impl Solid {
     /// With all of the mesh as one piece.
     pub fn new(points: &[Vec3], triangles: &[[u32; 3]]) -> Result<(Self, Piece), Error> {
         let mut surface = Surface::welded(points, triangles)?;
-        surface.close_seams()?;
+        surface.close_seams(SEAM)?;
         let tolerances = Tolerances::of(&surface.points);
         let topology = Topology::new(&mut surface);
         let shells = topology.shells(&surface);

@@ -1,37 +1,17 @@
-//! How a mesh's triangles hang together: consistent winding, shells and their holes, flat faces and
-//! rims. All are flood fills or union-find over shared edges.
+//! A mesh's shells and their holes, its flat faces and its rims, by flood fill and union-find.
 
 use std::collections::BTreeMap;
 
 use glam::{DMat3, DVec3};
 
-use super::geometry::{Plane, vector_area};
-use crate::physics::shape::surface::{self, Sets, Surface};
+use super::geometry::Plane;
+use crate::physics::shape::surface::{self, Sets, Surface, vector_area};
+use crate::physics::shape::topology::{HalfEdge, Topology};
 
 /// A shell is a solid if its holes leave no more than this share of its volume in doubt.
 const LEAK: f64 = 0.02;
 /// A flat face counts as large from this share of the mesh's area.
 const LARGE_FACE: f64 = 0.01;
-
-/// One triangle's use of an edge.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct HalfEdge {
-    /// The lower vertex first.
-    pub ends: [u32; 2],
-    pub triangle: u32,
-    /// The triangle's third vertex.
-    pub far: u32,
-    /// Whether the triangle runs from the lower vertex to the higher.
-    forward: bool,
-}
-
-pub(super) struct Topology {
-    /// Sorted, so that the uses of an edge follow each other.
-    half_edges: Vec<HalfEdge>,
-    /// For each triangle, those with which it alone shares an edge, and whether they are wound
-    /// against it.
-    neighbours: Vec<[Option<(u32, bool)>; 3]>,
-}
 
 /// Triangles that are connected.
 pub(super) struct Shell {
@@ -42,67 +22,7 @@ pub(super) struct Shell {
 }
 
 impl Topology {
-    /// Also rewinds the triangles that go against most of their neighbours.
-    pub fn new(surface: &mut Surface) -> Self {
-        let as_given = Self::of(surface);
-        if as_given.rewind(surface) { Self::of(surface) } else { as_given }
-    }
-
-    fn of(surface: &Surface) -> Self {
-        let mut half_edges = Vec::with_capacity(3 * surface.triangles.len());
-        for (&[a, b, c], triangle) in surface.triangles.iter().zip(0..) {
-            for (from, to, far) in [(a, b, c), (b, c, a), (c, a, b)] {
-                let ends = [from.min(to), from.max(to)];
-                half_edges.push(HalfEdge { ends, triangle, far, forward: from < to });
-            }
-        }
-        half_edges.sort_unstable();
-        let mut neighbours = vec![[None; 3]; surface.triangles.len()];
-        for uses in half_edges.chunk_by(|a, b| a.ends == b.ends) {
-            let &[first, second] = uses else { continue };
-            for (own, other) in [(first, second), (second, first)] {
-                let slots = &mut neighbours[own.triangle as usize];
-                slots.rotate_right(1);
-                slots[0] = Some((other.triangle, own.forward == other.forward));
-            }
-        }
-        Self { half_edges, neighbours }
-    }
-
-    fn edges(&self) -> impl Iterator<Item = &[HalfEdge]> {
-        self.half_edges.chunk_by(|a, b| a.ends == b.ends)
-    }
-
-    /// Returns whether any triangle was turned over.
-    fn rewind(&self, surface: &mut Surface) -> bool {
-        let (mut seen, mut changed) = (vec![false; surface.triangles.len()], false);
-        for seed in 0..seen.len() {
-            if std::mem::replace(&mut seen[seed], true) {
-                continue;
-            }
-            // Each with whether it is wound against the seed.
-            let (mut patch, mut next, mut areas) = (vec![(seed, false)], 0, [0.0; 2]);
-            while let Some(&(triangle, against)) = patch.get(next) {
-                areas[usize::from(against)] +=
-                    vector_area(surface.corners(surface.triangles[triangle])).length();
-                for (other, differs) in self.neighbours[triangle].into_iter().flatten() {
-                    if !std::mem::replace(&mut seen[other as usize], true) {
-                        patch.push((other as usize, against != differs));
-                    }
-                }
-                next += 1;
-            }
-            for (triangle, against) in patch {
-                if against != (areas[1] > areas[0]) {
-                    surface.triangles[triangle].swap(1, 2);
-                    changed = true;
-                }
-            }
-        }
-        changed
-    }
-
-    pub fn shells(&self, surface: &Surface) -> Vec<Shell> {
+    pub(super) fn shells(&self, surface: &Surface) -> Vec<Shell> {
         let mut sets = surface.connected();
         let mut hole_areas = BTreeMap::new();
         for (vertex, area) in self.holes(surface) {
@@ -122,12 +42,7 @@ impl Topology {
 
     /// The vector area of each loop of unmatched edges, by its first vertex. A crack has none.
     fn holes(&self, surface: &Surface) -> BTreeMap<u32, DVec3> {
-        let excess = |uses: &[HalfEdge]| {
-            uses.iter().map(|it| if it.forward { 1.0 } else { -1.0 }).sum::<f64>()
-        };
-        let open =
-            self.edges().map(|uses| (uses[0].ends, excess(uses))).filter(|edge| edge.1 != 0.0);
-        let open: Vec<_> = open.collect();
+        let open: Vec<_> = self.open_edges().collect();
         let (mut loops, mut areas) = (Sets::new(surface.points.len()), BTreeMap::new());
         for &([from, to], _) in &open {
             loops.join(from, to);
@@ -135,18 +50,18 @@ impl Topology {
         for ([from, to], excess) in open {
             let first = loops.leader(from);
             *areas.entry(first).or_default() +=
-                vector_area(surface.corners([first, from, to])) * excess;
+                vector_area(surface.corners([first, from, to])) * f64::from(excess);
         }
         areas
     }
 
     /// The edges at which a sheet ends, also one whose triangles are doubled to show both sides.
-    pub fn rims(&self) -> impl Iterator<Item = HalfEdge> {
+    pub(super) fn rims(&self) -> impl Iterator<Item = HalfEdge> {
         self.edges().filter(|uses| uses.iter().all(|it| it.far == uses[0].far)).map(|uses| uses[0])
     }
 
     /// For each triangle in a large face that is flat to within `rounding`, that face's plane.
-    pub fn flat_faces(&self, surface: &Surface, rounding: f64) -> Vec<Option<Plane>> {
+    pub(super) fn flat_faces(&self, surface: &Surface, rounding: f64) -> Vec<Option<Plane>> {
         let corners = |triangle: usize| surface.corners(surface.triangles[triangle]);
         let count = surface.triangles.len();
         let areas: Vec<f64> =

@@ -1,17 +1,17 @@
-//! A bounding volume hierarchy over triangles, split at the median, for distances and for the
-//! crossings of a ray. Decomposition also runs without the `contacts` feature, and so without parry.
+//! A bounding volume hierarchy over triangles, split at the median, for boxes, distances and the
+//! crossings of a ray. Its users also run without the `contacts` feature, and so without parry.
 
 use std::cell::Cell;
 
 use glam::DVec3;
 
-use crate::physics::shape::surface::{self, Surface};
+use super::surface::{self, Surface};
 
 const LEAF: usize = 4;
 /// A tree that is split at the median is no deeper than the bits of its count.
 const DEPTH: usize = 34;
 
-pub(super) struct Tree {
+pub(crate) struct Tree {
     nodes: Vec<Node>,
     /// In the order of the leaves, each with its index in the surface.
     triangles: Vec<([DVec3; 3], u32)>,
@@ -53,6 +53,26 @@ impl Tree {
             next += 1;
         }
         Self { nodes, triangles, tests: Cell::new(0) }
+    }
+
+    /// Visits the triangles of each leaf that reaches the box from `least` to `most`.
+    pub fn near(&self, least: DVec3, most: DVec3, mut visit: impl FnMut(usize, [DVec3; 3])) {
+        let (mut stack, mut len) = ([0; DEPTH], 1);
+        while len > 0 {
+            len -= 1;
+            let Node { low, high, first, count } = self.nodes[stack[len]];
+            if low.cmpgt(most).any() || high.cmplt(least).any() {
+                continue;
+            }
+            self.tests.set(self.tests.get() + 1 + count);
+            if count == 0 {
+                [stack[len], stack[len + 1]] = [first, first + 1];
+                len += 2;
+            }
+            for &(corners, index) in self.triangles.iter().skip(first).take(count) {
+                visit(index as usize, corners);
+            }
+        }
     }
 
     /// The distance to the nearest triangle, or `most` if that is less. The search ends early, with
