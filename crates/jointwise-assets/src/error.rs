@@ -35,6 +35,7 @@ struct Parts {
     file: Option<PathBuf>,
     place: Option<Place>,
     help: Option<String>,
+    inputs: Vec<PathBuf>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -82,9 +83,30 @@ impl Error {
         self.0.help.as_deref()
     }
 
+    /// The files on the disk that had been read or looked for: those whose change may mend it.
+    pub fn inputs(&self) -> &[PathBuf] {
+        &self.0.inputs
+    }
+
+    pub(crate) fn with_inputs(mut self, inputs: Vec<PathBuf>) -> Self {
+        self.0.inputs = inputs;
+        self
+    }
+
+    pub(crate) fn unsupported(message: impl AsRef<str>) -> Self {
+        Self::new(ErrorKind::Unsupported, message)
+    }
+
     pub(crate) fn new(kind: ErrorKind, message: impl AsRef<str>) -> Self {
         let message = printable(message.as_ref());
-        Self(Box::new(Parts { kind, message, file: None, place: None, help: None }))
+        Self(Box::new(Parts {
+            kind,
+            message,
+            file: None,
+            place: None,
+            help: None,
+            inputs: Vec::new(),
+        }))
     }
 
     pub(crate) fn invalid(message: impl AsRef<str>) -> Self {
@@ -139,35 +161,41 @@ impl Error {
         let breaks = before.matches(['\n', '\r']).count() - before.matches("\r\n").count();
         let head = before.rsplit(['\n', '\r']).next().unwrap_or_default();
         let column = head.chars().count();
-        let lead = column.min(CONTEXT);
+        let lead = printable(&String::from_iter(head.chars().skip(column.saturating_sub(CONTEXT))));
         let tail = after.chars().take_while(|c| !matches!(c, '\n' | '\r')).take(CONTEXT);
-        let shown: String = head.chars().skip(column - lead).chain(tail).collect();
-        let text = printable(shown.trim_end());
+        let text = format!("{lead}{}", printable(&String::from_iter(tail))).trim_end().to_owned();
+        let lead = lead.chars().count();
         self.0.place = Some(Place { line: breaks + 1, column: column + 1, text, lead });
         self
     }
 }
 
-/// Text from a file as one line of as many characters, without any that a terminal would obey.
+/// Whether a terminal would act on `letter`: a control, or a mark that breaks or reorders the line.
+pub fn is_obeyed(letter: char) -> bool {
+    letter.is_control()
+        || matches!(letter, '\u{61c}' | '\u{200e}' | '\u{200f}')
+        || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Text from a file as one line, with what a terminal would obey escaped as `\u{1b}` is.
 pub fn printable(text: &str) -> String {
-    let harmless = |letter: char| match letter.is_control() {
-        true if letter.is_whitespace() => ' ',
-        true => char::REPLACEMENT_CHARACTER,
-        // Bidirectional overrides and isolates, which reorder the rest of the line.
-        false if matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') => {
-            char::REPLACEMENT_CHARACTER
+    let mut shown = String::with_capacity(text.len());
+    for letter in text.chars() {
+        match letter {
+            '\t' => shown.push(' '),
+            _ if is_obeyed(letter) => shown.extend(letter.escape_default()),
+            _ => shown.push(letter),
         }
-        false => letter,
-    };
-    text.chars().map(harmless).collect()
+    }
+    shown
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Parts { message, file, place, help, .. } = &*self.0;
-        match (file, place) {
-            (Some(file), Some(at)) => write!(out, "{}:{}:{}: ", file.display(), at.line, at.column),
-            (Some(file), None) => write!(out, "{}: ", file.display()),
+        match (file.as_ref().map(|file| printable(&file.to_string_lossy())), place) {
+            (Some(file), Some(at)) => write!(out, "{file}:{}:{}: ", at.line, at.column),
+            (Some(file), None) => write!(out, "{file}: "),
             (None, Some(at)) => write!(out, "line {}: ", at.line),
             (None, None) => Ok(()),
         }?;

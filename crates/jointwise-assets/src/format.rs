@@ -94,6 +94,12 @@ impl Format {
         })
     }
 
+    /// About how many times its size a file takes at most while it is converted. The readers of
+    /// glTF and FBX ask for their own room.
+    pub fn growth(self) -> u64 {
+        [0, 0, 2, 8, 12, 4][self as usize]
+    }
+
     fn extension(self) -> &'static str {
         ["glb", "gltf", "fbx", "bvh", "obj", "stl"][self as usize]
     }

@@ -24,21 +24,25 @@ mod builder;
 mod character;
 mod convert;
 mod error;
+mod folder;
 mod format;
 mod gltf;
 mod input;
 pub mod limits;
+mod material;
 mod mesh;
 mod model;
 mod options;
 mod output;
+mod paths;
 mod rest;
 mod suggest;
 mod text;
 
 pub use builder::{AnimationRef, GltfBuilder, Keys, MeshRef, NodeRef, Placement, TimesRef};
 pub use error::{Error, ErrorKind};
-pub use mesh::{Alpha, Image, Material, Mesh, MeshInstance, MorphTarget};
+pub use material::{Alpha, Image, Material};
+pub use mesh::{Influences, Mesh, MeshInstance, MorphTarget};
 pub use model::{Model, ModelSkin, Playing};
 pub use options::OpenOptions;
 pub use output::abandon_saves;
@@ -47,11 +51,13 @@ pub use output::abandon_saves;
 /// a stable API.
 #[doc(hidden)]
 pub mod plumbing {
-    pub use crate::error::printable;
-    pub use crate::input::{read_file, without_dots};
-    pub use crate::output::write_whole;
+    pub use crate::error::{is_obeyed, printable};
+    pub use crate::input::read_file;
+    pub use crate::limits::room::check_room;
+    pub use crate::output::{GLB, OutputKind, check_output, write_whole};
+    pub use crate::paths::{as_stored, spellings, without_dots};
     pub use crate::suggest::advice;
-    pub use crate::text::decode_text;
+    pub use crate::text::{NOT_UTF8, decode_text, is_garbled};
 }
 
 use output::write_whole;

@@ -1,10 +1,11 @@
 //! Decoded triangle meshes.
 
-use std::fmt;
 use std::sync::Arc;
 
 use jointwise::NodeId;
-use jointwise::glam::{Vec2, Vec3, Vec4};
+use jointwise::glam::{Affine3A, Vec2, Vec3, Vec4};
+
+use crate::Material;
 
 /// Triangles of one material. Each list of vertex data is empty, or as long as `positions`.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -16,16 +17,28 @@ pub struct Mesh {
     pub positions: Vec<Vec3>,
     /// Unit vectors. Without them the triangles are shaded flat.
     pub normals: Vec<Vec3>,
+    /// Unit vectors along the texture's u, with the side of its v (1 or -1) as `w`.
+    pub tangents: Vec<Vec4>,
     /// Where each vertex lies in the material's texture, with (0, 0) at its top left.
     pub uvs: Vec<Vec2>,
+    /// The sets of texture coordinates that follow `uvs`.
+    pub more_uvs: Vec<Vec<Vec2>>,
     /// Linear RGBA, which multiplies the base colour.
     pub colors: Vec<Vec4>,
+    /// The sets of colours that follow `colors`.
+    pub more_colors: Vec<Vec<Vec4>>,
     /// The four strongest influences on each vertex, as places in the skin's list of joints.
     pub joints: Vec<[u16; 4]>,
     /// The weights of those influences, which add up to 1.
     pub weights: Vec<[f32; 4]>,
+    /// Every influence, strongest first, where some vertex has more than four. They are then what
+    /// a builder writes.
+    pub all_influences: Vec<Influences>,
     /// Counter-clockwise, seen from outside.
     pub triangles: Vec<[u32; 3]>,
+    /// What a converted file draws besides triangles.
+    pub(crate) lines: Vec<[u32; 2]>,
+    pub(crate) points: Vec<u32>,
     /// Shapes that [weights](crate::Model::morph_weights) mix in, before skinning.
     pub morph_targets: Vec<MorphTarget>,
     /// How the surface looks.
@@ -53,94 +66,6 @@ pub struct MorphTarget {
     pub normals: Vec<Vec3>,
 }
 
-/// The basic look of a surface. The default is opaque, matt and white.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub struct Material {
-    /// The name, which may be empty.
-    pub name: String,
-    /// Linear RGBA, each from 0 to 1.
-    pub base_color: Vec4,
-    /// An sRGB image that multiplies the base colour.
-    pub texture: Option<Image>,
-    /// From 0 for paint or cloth to 1 for metal.
-    pub metallic: f32,
-    /// From 0 for a mirror to 1 for matt.
-    pub roughness: f32,
-    /// What the alpha of the colour means.
-    pub alpha: Alpha,
-    /// Whether the back of a triangle shows too.
-    pub double_sided: bool,
-}
-
-impl Default for Material {
-    fn default() -> Self {
-        Self {
-            name: String::new(),
-            base_color: Vec4::ONE,
-            texture: None,
-            metallic: 0.0,
-            roughness: 0.8,
-            alpha: Alpha::Opaque,
-            double_sided: false,
-        }
-    }
-}
-
-/// What the alpha of a material's colour means.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-#[non_exhaustive]
-pub enum Alpha {
-    /// Nothing.
-    #[default]
-    Opaque,
-    /// The surface has a hole wherever alpha is below this.
-    Mask(f32),
-    /// The surface is as opaque as alpha says.
-    Blend,
-}
-
-/// An image file, still encoded. Clones share their bytes.
-#[derive(Clone, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub struct Image {
-    /// `image/png`, `image/jpeg`, or another that a glTF extension allows.
-    pub mime_type: &'static str,
-    /// The whole file.
-    pub bytes: Arc<[u8]>,
-}
-
-impl Image {
-    /// Takes a PNG, JPEG, WebP, KTX2, AVIF or DDS file, and gives `None` for anything else.
-    pub fn new(bytes: &[u8]) -> Option<Self> {
-        Some(Self { mime_type: Self::mime_type_of(bytes)?, bytes: bytes.into() })
-    }
-
-    pub(crate) fn mime_type_of(bytes: &[u8]) -> Option<&'static str> {
-        const MAGIC: [(usize, &[u8], &str); 6] = [
-            (0, b"\x89PNG\r\n\x1a\n", "image/png"),
-            (0, b"\xff\xd8\xff", "image/jpeg"),
-            (8, b"WEBP", "image/webp"),
-            (0, b"\xabKTX 20", "image/ktx2"),
-            (4, b"ftypavif", "image/avif"),
-            (0, b"DDS ", "image/vnd-ms.dds"),
-        ];
-        let has = |at: usize, magic| bytes.get(at..).is_some_and(|rest| rest.starts_with(magic));
-        MAGIC.iter().find(|(at, magic, _)| has(*at, magic)).map(|(.., mime_type)| *mime_type)
-    }
-
-    /// Whether glTF takes it with no extension.
-    pub(crate) fn is_plain(&self) -> bool {
-        matches!(self.mime_type, "image/png" | "image/jpeg")
-    }
-}
-
-impl fmt::Debug for Image {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "Image({}, {} bytes)", self.mime_type, self.bytes.len())
-    }
-}
-
 /// A mesh where a model shows it.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
@@ -149,23 +74,109 @@ pub struct MeshInstance {
     pub node: NodeId,
     /// The place of its skin in [`Model::skins`](crate::Model::skins).
     pub skin: Option<usize>,
+    /// From the mesh's frame to the node's. It is the identity, unless `EXT_mesh_gpu_instancing`
+    /// repeats the mesh.
+    pub offset: Affine3A,
     /// Shared by all nodes that show the same mesh.
     pub mesh: Arc<Mesh>,
 }
 
-/// The four strongest of `influences`, each joint once, with weights that add up to 1. A vertex
-/// with none follows joint 0.
-pub(crate) fn strongest_four(influences: &mut [(u16, f32)]) -> ([u16; 4], [f32; 4]) {
-    influences.sort_by_key(|(joint, _)| *joint);
-    let (mut joints, mut weights) = ([0; 4], [0.0f32; 4]);
-    for same in influences.chunk_by(|a, b| a.0 == b.0) {
-        let weight = same.iter().map(|(_, weight)| weight.max(0.0)).sum::<f32>().min(1e30);
-        if let Some(place) = weights.iter().position(|&kept| weight > kept) {
-            joints[place..].rotate_right(1);
-            weights[place..].rotate_right(1);
-            (joints[place], weights[place]) = (same[0].0, weight);
+/// Four influences on each vertex.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Influences {
+    /// Places in the skin's list of joints.
+    pub joints: Vec<[u16; 4]>,
+    /// Over all sets, those of a vertex add up to 1.
+    pub weights: Vec<[f32; 4]>,
+}
+
+impl Mesh {
+    /// Skins so many `vertices`. `of_vertex` lists the joints and weights of one, in any order.
+    pub(crate) fn set_influences(
+        &mut self,
+        vertices: usize,
+        mut of_vertex: impl FnMut(usize, &mut Vec<(u16, f32)>),
+    ) {
+        let (mut list, mut sets) = (Vec::new(), Vec::<Influences>::new());
+        let (mut joints, mut weights) = (Vec::new(), Vec::new());
+        for vertex in 0..vertices {
+            list.clear();
+            of_vertex(vertex, &mut list);
+            strongest_first(&mut list);
+            let (strongest, shares) = four_of(&list, &list[..list.len().min(4)]);
+            joints.push(strongest);
+            weights.push(shares);
+            if list.len() > 4 && sets.is_empty() {
+                sets.push(Influences {
+                    joints: joints[..vertex].to_vec(),
+                    weights: weights[..vertex].to_vec(),
+                });
+            }
+            while list.len() > 4 * sets.len().max(1) {
+                sets.push(Influences {
+                    joints: vec![[0; 4]; vertex],
+                    weights: vec![[0.0; 4]; vertex],
+                });
+            }
+            for (place, set) in sets.iter_mut().enumerate() {
+                let (own, shares) = four_of(list.get(4 * place..).unwrap_or_default(), &list);
+                set.joints.push(own);
+                set.weights.push(shares);
+            }
         }
+        (self.joints, self.weights, self.all_influences) = (joints, weights, sets);
     }
-    let sum: f32 = weights.iter().sum();
-    (joints, if sum > 0.0 { weights.map(|weight| weight / sum) } else { [1.0, 0.0, 0.0, 0.0] })
+
+    /// Each set of joints and weights that skins it.
+    pub(crate) fn influence_sets(&self) -> impl Iterator<Item = (&[[u16; 4]], &[[f32; 4]])> {
+        let four = (self.all_influences.is_empty() && !self.joints.is_empty())
+            .then_some((&self.joints[..], &self.weights[..]));
+        self.all_influences.iter().map(|set| (&set.joints[..], &set.weights[..])).chain(four)
+    }
+
+    /// How many joints its skin must have.
+    pub(crate) fn joints_needed(&self) -> usize {
+        let joints = self.influence_sets().flat_map(|set| set.0.as_flattened());
+        joints.max().map_or(0, |&last| usize::from(last) + 1)
+    }
+
+    /// The bytes that its lists hold.
+    pub(crate) fn size(&self) -> u64 {
+        let offsets = self.morph_targets.iter().map(|it| it.positions.len() + it.normals.len());
+        let triples = self.positions.len()
+            + self.normals.len()
+            + self.triangles.len()
+            + offsets.sum::<usize>();
+        let pairs = self.uvs.len() + self.more_uvs.iter().map(Vec::len).sum::<usize>();
+        let fours = self.colors.len()
+            + self.tangents.len()
+            + self.more_colors.iter().map(Vec::len).sum::<usize>();
+        (12 * triples
+            + 8 * pairs
+            + 16 * fours
+            + 24 * self.joints.len() * (1 + self.all_influences.len())) as u64
+    }
+}
+
+/// Leaves each joint once, and only with a weight above 0. A vertex with none follows joint 0.
+fn strongest_first(influences: &mut Vec<(u16, f32)>) {
+    influences.retain(|&(_, weight)| weight > 0.0);
+    influences.sort_by_key(|&(joint, _)| joint);
+    influences.dedup_by(|later, first| {
+        let is_same = later.0 == first.0;
+        first.1 = (first.1 + if is_same { later.1 } else { 0.0 }).min(1e30);
+        is_same
+    });
+    influences.sort_by(|a, b| b.1.total_cmp(&a.1));
+    if influences.is_empty() {
+        influences.push((0, 1.0));
+    }
+}
+
+/// The first four of `influences`, with their weights as shares of those of `whole`.
+fn four_of(influences: &[(u16, f32)], whole: &[(u16, f32)]) -> ([u16; 4], [f32; 4]) {
+    let sum: f32 = whole.iter().map(|&(_, weight)| weight.min(1e30)).sum();
+    let four: [_; 4] = std::array::from_fn(|at| influences.get(at).copied().unwrap_or_default());
+    (four.map(|it| it.0), four.map(|it| it.1.min(1e30) / sum))
 }

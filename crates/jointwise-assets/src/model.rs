@@ -1,5 +1,6 @@
 //! An opened model.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,10 +8,10 @@ use std::sync::Arc;
 use jointwise::glam::Affine3A;
 use jointwise::{Clip, NodeId, Rig};
 
+use crate::folder::Folder;
 use crate::gltf::{self, Animation, Document, Hierarchy, Target};
-use crate::input::{self, Folder};
 use crate::options::Resolver;
-use crate::{Error, MeshInstance, OpenOptions, Result, convert, limits, rest};
+use crate::{Error, MeshInstance, OpenOptions, Result, convert, input, limits, rest};
 
 /// The nodes, clips, skins and meshes of one file. Clones share them.
 ///
@@ -28,6 +29,7 @@ pub(crate) struct Contents {
     pub animations: Vec<Animation>,
     skins: Vec<ModelSkin>,
     sources: Vec<PathBuf>,
+    missing: Vec<PathBuf>,
     warnings: Vec<Error>,
 }
 
@@ -118,17 +120,14 @@ impl Model {
     }
 
     fn read(name: &Path, bytes: Vec<u8>, mut folder: Folder) -> Result<Self> {
-        limits::check_bytes("the file holds", bytes.len() as u64)?;
-        let container = convert::to_gltf(name, bytes, &mut folder)?;
-        let document = Document::read(name, container, &mut folder)?;
-        let hierarchy = Hierarchy::read(&document)?;
-        let skins = gltf::read_skins(&document, &hierarchy)?;
-        let (clips, animations) = gltf::read_animations(&document, &hierarchy)?;
+        let contents = Contents::read(name, bytes, &mut folder);
+        let missing = folder.missing();
         let sources = if folder.is_on_disk() { folder.sources } else { Vec::new() };
         let warnings = folder.warnings.into_iter().map(|warning| warning.in_file(name)).collect();
-        let contents =
-            Contents { document, hierarchy, clips, animations, skins, sources, warnings };
-        Ok(Self(Arc::new(contents)))
+        match contents {
+            Ok(contents) => Ok(Self(Arc::new(Contents { sources, missing, warnings, ..contents }))),
+            Err(error) => Err(error.with_inputs([sources, missing].concat())),
+        }
     }
 
     /// Every node of the file, at rest. Where a glTF `matrix` has shear, the node's parent inverse
@@ -153,17 +152,39 @@ impl Model {
         &self.0.sources
     }
 
+    /// Where on the disk it looked in vain for a texture or a material library. If one arrives, it
+    /// would open differently.
+    pub fn missing_files(&self) -> &[PathBuf] {
+        &self.0.missing
+    }
+
     /// What was wrong or left out, yet did not stop the model from opening.
     pub fn warnings(&self) -> &[Error] {
         &self.0.warnings
     }
 
-    /// Decodes the triangles that the default scene shows: one entry for each material of each
-    /// node. Points and lines are left out. Each call decodes anew.
+    /// Decodes the triangles that the default scene shows at rest: one entry for each material of
+    /// each node, or of each of its instances. Points and lines are left out. Each call decodes anew.
     ///
     /// # Errors
     /// If the vertex data is damaged, or would unpack to more than the limit of a file.
     pub fn meshes(&self) -> Result<Vec<MeshInstance>> {
+        let hierarchy = &self.0.hierarchy;
+        let mut hidden = vec![false; hierarchy.nodes.len()];
+        for (id, node) in hierarchy.parents_first() {
+            let above = node.parent.is_some_and(|parent| hidden[hierarchy.ids[parent].index()]);
+            hidden[id.index()] = above || !node.visible;
+        }
+        let mut meshes = self.all_meshes()?;
+        meshes.retain(|instance| !hidden[instance.node.index()]);
+        Ok(meshes)
+    }
+
+    /// As [`meshes`](Self::meshes), with those of nodes that are not [visible](Self::is_visible).
+    ///
+    /// # Errors
+    /// As for [`meshes`](Self::meshes).
+    pub fn all_meshes(&self) -> Result<Vec<MeshInstance>> {
         gltf::read_meshes(&self.0.document, &self.0.hierarchy, self.skins())
             .map_err(|error| error.in_file(self.0.document.file()))
     }
@@ -174,7 +195,52 @@ impl Model {
     /// # Errors
     /// As for [`meshes`](Self::meshes), or if a position overflows.
     pub fn meshes_at_rest(&self) -> Result<Vec<MeshInstance>> {
-        rest::place(self, self.meshes()?).map_err(|error| error.in_file(self.0.document.file()))
+        self.put_at_rest(self.meshes()?)
+    }
+
+    /// As [`meshes_at_rest`](Self::meshes_at_rest), for some of the model's own meshes.
+    ///
+    /// # Errors
+    /// If they would take more than the limit of a file, or a position overflows.
+    ///
+    /// # Panics
+    /// May panic on the meshes of another model.
+    pub fn put_at_rest(&self, meshes: Vec<MeshInstance>) -> Result<Vec<MeshInstance>> {
+        rest::place(self, meshes).map_err(|error| error.in_file(self.0.document.file()))
+    }
+
+    /// Whether `node` belongs to the default scene, and not to another or to none, as a lower level
+    /// of detail does. The joints that skin the default scene's meshes belong to it.
+    pub fn is_in_scene(&self, node: NodeId) -> bool {
+        let hierarchy = &self.0.hierarchy;
+        hierarchy.index_of(node).is_some_and(|index| hierarchy.nodes[index].in_scene)
+    }
+
+    /// The node's own visibility while `playing` plays. A node that is not visible hides all under it.
+    pub fn is_visible(&self, node: NodeId, playing: &[Playing]) -> bool {
+        let Some(index) = self.0.hierarchy.index_of(node) else { return true };
+        let mut visible = [self.0.hierarchy.nodes[index].visible.into()];
+        gltf::lay_over(&self.0.animations, &Target::Visible(index), playing, &mut visible);
+        visible[0] >= 0.5
+    }
+
+    /// The nodes that are not visible at rest, or whose visibility some clip animates.
+    pub fn hiding_nodes(&self) -> Vec<NodeId> {
+        let Hierarchy { nodes, ids, .. } = &self.0.hierarchy;
+        let targets = self.0.animations.iter().flat_map(|animation| animation.curves.keys());
+        let animated = targets.filter_map(|target| match target {
+            Target::Visible(index) => Some(*index),
+            _ => None,
+        });
+        let hiding: BTreeSet<_> =
+            (0..nodes.len()).filter(|&index| !nodes[index].visible).chain(animated).collect();
+        hiding.into_iter().map(|index| ids[index]).collect()
+    }
+
+    /// How many numbers `clips` animate besides transforms, such as morph weights.
+    pub fn carried_numbers(&self, clips: impl IntoIterator<Item = usize>) -> usize {
+        let carried = gltf::carried(&self.0.animations, &self.0.hierarchy, clips);
+        carried.values().map(|it| it.width).sum()
     }
 
     /// The weight of each morph target of `node` while `playing` plays; at rest if that is empty.
@@ -184,6 +250,22 @@ impl Model {
         let mut weights = self.0.hierarchy.rest_weights(index).to_vec();
         gltf::lay_over(&self.0.animations, &Target::Weights(index), playing, &mut weights);
         weights
+    }
+}
+
+impl Contents {
+    /// Without what `folder` has to tell.
+    fn read(name: &Path, bytes: Vec<u8>, folder: &mut Folder) -> Result<Self> {
+        limits::check_bytes("the file holds", bytes.len() as u64)?;
+        let container = convert::to_gltf(name, bytes, folder)?;
+        let document = Document::read(name, container, folder)?;
+        let hierarchy = Hierarchy::read(&document)?;
+        let skins = gltf::read_skins(&document, &hierarchy)?;
+        let (clips, animations) =
+            gltf::read_animations(&document, &hierarchy, &mut folder.warnings)?;
+        folder.warnings.extend(document.garbled_name());
+        let (sources, missing, warnings) = Default::default();
+        Ok(Self { document, hierarchy, clips, animations, skins, sources, missing, warnings })
     }
 }
 

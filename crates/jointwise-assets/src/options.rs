@@ -4,7 +4,7 @@ use std::path::{Component, Path};
 use std::sync::Arc;
 use std::{fmt, io};
 
-use crate::{Error, Result, input, limits};
+use crate::{Error, Result, input, limits, paths};
 
 /// How [`Model::open_with`](crate::Model::open_with) reads a file.
 #[derive(Debug, Clone, Default)]
@@ -58,15 +58,20 @@ impl Resolver {
 
     /// All of the file at `path`, or `None` if there is none. The error does not name it.
     pub fn read(&self, path: &Path) -> Result<Option<Vec<u8>>> {
-        let plain = input::without_dots(path);
+        let plain = paths::without_dots(path);
         let parts = plain.components().map(|part| match part {
             Component::RootDir => "".into(),
             part => part.as_os_str().to_string_lossy(),
         });
-        let bytes = match (self.0)(&parts.collect::<Vec<_>>().join("/")) {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
-            answer => answer.map_err(Error::unreadable)?,
+        let mut names = Vec::from(paths::spellings(&parts.collect::<Vec<_>>().join("/")));
+        names.dedup();
+        let is_there = |answer: &io::Result<_>| {
+            !answer.as_ref().is_err_and(|cause| cause.kind() == io::ErrorKind::NotFound)
         };
+        let Some(answer) = names.iter().map(|name| (self.0)(name)).find(is_there) else {
+            return Ok(None);
+        };
+        let bytes = answer.map_err(Error::unreadable)?;
         limits::check_bytes("the file holds", bytes.len() as u64)?;
         input::refuse_lfs_pointer(&bytes)?;
         Ok(Some(bytes))

@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use jointwise::glam::{DMat4, Mat4, Vec3};
+use jointwise::glam::{Affine3A, DMat4, Mat4, Vec3};
 
 use crate::{Error, Mesh, MeshInstance, Model, Result, limits};
 
 /// Moves each of `instances` into the model's frame. Products are taken in `f64`, so that a mesh
 /// far from the origin is rounded once only.
 pub(crate) fn place(model: &Model, instances: Vec<MeshInstance>) -> Result<Vec<MeshInstance>> {
-    let size = |mesh: &Mesh| 48 * mesh.positions.len() as u64 + 12 * mesh.triangles.len() as u64;
-    limits::check_bytes("the placed meshes take", instances.iter().map(|i| size(&i.mesh)).sum())?;
+    let size = instances.iter().map(|instance| instance.mesh.size()).sum();
+    limits::check_held("the placed meshes take", size, 2)?;
     let rig = model.rig();
     let mut worlds = vec![DMat4::IDENTITY; rig.len()];
     for (&node, file_node) in model.0.hierarchy.parents_first() {
@@ -23,14 +23,15 @@ pub(crate) fn place(model: &Model, instances: Vec<MeshInstance>) -> Result<Vec<M
             pairs.map(|(j, bind)| worlds[j.index()] * Mat4::from(*bind).as_dmat4()).collect()
         })
         .collect();
-    let place_one = |MeshInstance { node, skin, mesh }| {
+    let place_one = |MeshInstance { node, skin, offset, mesh }| {
         let mut mesh: Mesh = Arc::unwrap_or_clone(mesh);
         morph(&mut mesh, &model.morph_weights(node, &[]));
-        transform(&mut mesh, worlds[node.index()], skin.map(|skin: usize| skins[skin].as_slice()));
+        let world = worlds[node.index()] * Mat4::from(offset).as_dmat4();
+        transform(&mut mesh, world, skin.map(|skin: usize| skins[skin].as_slice()));
         if !mesh.positions.iter().all(|position| position.is_finite()) {
             return Err(Error::invalid(format!("the mesh `{}` is too large at rest", mesh.name)));
         }
-        Ok(MeshInstance { node, skin: None, mesh: Arc::new(mesh) })
+        Ok(MeshInstance { node, skin: None, offset: Affine3A::IDENTITY, mesh: Arc::new(mesh) })
     };
     instances.into_iter().map(place_one).collect()
 }
@@ -44,11 +45,18 @@ fn morph(mesh: &mut Mesh, weights: &[f32]) {
 }
 
 fn transform(mesh: &mut Mesh, world: DMat4, skin: Option<&[DMat4]>) {
-    let (joints, weights) = (std::mem::take(&mut mesh.joints), std::mem::take(&mut mesh.weights));
+    let influences = Mesh {
+        joints: std::mem::take(&mut mesh.joints),
+        weights: std::mem::take(&mut mesh.weights),
+        all_influences: std::mem::take(&mut mesh.all_influences),
+        ..Mesh::default()
+    };
     let mut mirrored = 0;
     for (vertex, position) in mesh.positions.iter_mut().enumerate() {
         let matrix = skin.map_or(world, |skin| {
-            let influences = joints[vertex].iter().zip(weights[vertex]);
+            let sets = influences.influence_sets();
+            let influences =
+                sets.flat_map(|(joints, weights)| joints[vertex].iter().zip(weights[vertex]));
             influences.map(|(&joint, weight)| skin[usize::from(joint)] * f64::from(weight)).sum()
         });
         *position = (matrix * position.as_dvec3().extend(1.0)).truncate().as_vec3();
@@ -59,6 +67,10 @@ fn transform(mesh: &mut Mesh, world: DMat4, skin: Option<&[DMat4]>) {
             let n = normal.as_dvec3() * handedness;
             let turned = y.cross(z) * n.x + z.cross(x) * n.y + x.cross(y) * n.z;
             *normal = turned.try_normalize().map_or(Vec3::Y, |unit| unit.as_vec3());
+        }
+        if let Some(tangent) = mesh.tangents.get_mut(vertex) {
+            let along = (matrix * tangent.as_dvec4().with_w(0.0)).truncate().as_vec3();
+            *tangent = along.normalize_or(Vec3::X).extend(tangent.w * handedness as f32);
         }
     }
     if 2 * mirrored > mesh.positions.len() {

@@ -1,5 +1,7 @@
 //! Suggestions for a misspelled name, by optimal string alignment distance (Damerau-Levenshtein).
 
+use crate::text::{NOT_UTF8, is_garbled};
+
 /// The most names that are compared.
 const MOST_NAMES: usize = 100_000;
 /// The most names that [`advice`] lists.
@@ -10,6 +12,9 @@ const LEAST_LIKENESS: f64 = 0.45;
 /// "did you mean …?", or a list of names where none is near. `None` if there are no names.
 pub fn advice(written: &str, known: impl IntoIterator<Item = impl AsRef<str>>) -> Option<String> {
     let known: Vec<_> = known.into_iter().take(MOST_NAMES).collect();
+    if is_garbled(written) {
+        return Some(NOT_UTF8.into());
+    }
     did_you_mean(written, &known).or_else(|| {
         let mut listed: Vec<_> =
             known.iter().take(LISTED).map(|name| format!("`{}`", name.as_ref())).collect();

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueHint};
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 
 /// Bakes, inspects and views scenes of clips, inverse kinematics and rigid bodies.
 #[derive(Debug, Parser)]
@@ -85,16 +85,30 @@ pub struct Mass {
     #[arg(long, value_name = "D", default_value = "1000")]
     #[arg(value_parser = positive, allow_negative_numbers = true)]
     pub density: f64,
-    /// Multiply every length by this first: 0.001 for a file in millimetres
-    #[arg(long, value_name = "S", default_value = "1")]
+    /// The mass that it is known to have, in place of a density
+    #[arg(long, value_name = "KG", conflicts_with = "density")]
     #[arg(value_parser = positive, allow_negative_numbers = true)]
-    pub scale: f64,
+    pub mass: Option<f64>,
+    /// Multiply every length by this first: 0.001 for a file in millimetres [default: 1]
+    #[arg(long, value_name = "S", value_parser = positive, allow_negative_numbers = true)]
+    pub scale: Option<f64>,
     /// Weigh the convex hull, which needs no closed mesh
     #[arg(long)]
     pub hull: bool,
+    /// Print a robot description's <inertial> element
+    #[arg(long, ignore_case = true, conflicts_with = "json")]
+    pub format: Option<RobotFormat>,
     /// Print JSON
     #[arg(long)]
     pub json: bool,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+pub enum RobotFormat {
+    /// ROS's URDF
+    Urdf,
+    /// MuJoCo's MJCF
+    Mjcf,
 }
 
 fn positive(text: &str) -> Result<f64, &'static str> {

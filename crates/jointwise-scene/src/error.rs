@@ -1,6 +1,7 @@
 //! Errors and warnings as the caller gets them: with their kind, file, line and help.
 
 use std::fmt;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -134,7 +135,7 @@ impl Error {
     /// print. With `color` it has ANSI escapes.
     pub fn render(&self, severity: Severity, color: bool) -> String {
         let (problem, text) = (&self.problem, &self.source.text);
-        let path = self.source.path.display().to_string();
+        let path = shown(&self.source.path);
         let start = self.text_before().map(str::len);
         let names_file = self.other_file().is_some() || problem.message.contains(&path);
         let title = match start {
@@ -145,17 +146,32 @@ impl Error {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
         };
-        let mut group = Group::with_title(level.primary_title(printable_lines(&title)));
+        // Only a reader's own error has several lines, and it has escaped the file's text.
+        let title = if problem.cause.is_some() { title } else { printable(&title) };
+        let mut group = Group::with_title(level.primary_title(title));
         if let Some(start) = start {
             let end = text.ceil_char_boundary(problem.span.end).max(start);
-            let snippet = Snippet::source(text).path(&path);
-            group = group.element(snippet.annotation(AnnotationKind::Primary.span(start..end)));
+            let (lines, span) = excerpt(text, start..end);
+            let snippet =
+                Snippet::source(lines).line_start(self.scene_line().unwrap_or(1)).path(&path);
+            group = group.element(snippet.annotation(AnnotationKind::Primary.span(span)));
         }
         if let Some(help) = &problem.help {
-            group = group.element(Level::HELP.message(printable_lines(help)));
+            group = group.element(Level::HELP.message(printable(help)));
         }
         let renderer = if color { Renderer::styled() } else { Renderer::plain() };
         renderer.render(&[group])
+    }
+
+    /// For a page that is sent to others: with no folder, and no line of a file.
+    pub(crate) fn for_sharing(&self) -> String {
+        let file = self.file().file_name().unwrap_or_default().to_string_lossy();
+        let line = self.line().map(|line| format!(":{line}")).unwrap_or_default();
+        let help = self
+            .help()
+            .map(|help| format!("\nhelp: {}", without_folders(help)))
+            .unwrap_or_default();
+        format!("warning: {}{line}: {}{help}", printable(&file), without_folders(self.message()))
     }
 
     /// A reader's or writer's error that names its own file.
@@ -171,13 +187,38 @@ impl Error {
     }
 }
 
-fn printable_lines(text: &str) -> String {
-    text.split('\n').map(printable).collect::<Vec<_>>().join("\n")
+/// The lines of `text` that `span` touches, safe to print, and where it lies in them.
+fn excerpt(text: &str, span: Range<usize>) -> (String, Range<usize>) {
+    let first = text[..span.start].rfind('\n').map_or(0, |newline| newline + 1);
+    let last = text[span.end..].find('\n').map_or(text.len(), |newline| span.end + newline);
+    let [before, within, after] = [first..span.start, span.clone(), span.end..last].map(|part| {
+        let lines = text[part].split('\n').map(|line| printable(line.trim_end_matches('\r')));
+        lines.collect::<Vec<_>>().join("\n")
+    });
+    (format!("{before}{within}{after}"), before.len()..before.len() + within.len())
+}
+
+fn shown(path: &Path) -> String {
+    printable(&path.to_string_lossy())
+}
+
+/// Cuts each path that `text` quotes down to its last part. A node's `model/name` is no path.
+fn without_folders(text: &str) -> String {
+    let bare = |(place, piece): (usize, &str)| {
+        let last =
+            piece.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or_default();
+        let is_node = piece.matches('/').count() == 1
+            && !piece.starts_with('/')
+            && !piece.contains(['\\', ':'])
+            && !last.contains('.');
+        printable(if place % 2 == 1 && !is_node { last } else { piece })
+    };
+    text.split('`').enumerate().map(bare).collect::<Vec<_>>().join("`")
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}", self.file().display())?;
+        out.write_str(&shown(self.file()))?;
         if let Some((line, column)) = self.line().zip(self.column()) {
             write!(out, ":{line}:{column}")?;
         }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use jointwise_assets::plumbing::without_dots;
+use jointwise_assets::plumbing::{as_stored, without_dots};
 use jointwise_assets::{Model, OpenOptions};
 
 use crate::file::At;
@@ -32,7 +32,7 @@ impl Files {
             options: options.files.clone(),
             on_disk,
             opened: HashMap::new(),
-            inputs: Vec::from_iter(on_disk.then(|| path.to_owned())),
+            inputs: Vec::from_iter(on_disk.then(|| as_stored(path))),
             warnings: Vec::new(),
         }
     }
@@ -43,6 +43,17 @@ impl Files {
             return Err(file.problem("the file name is empty"));
         }
         let mut path = self.folder.join(&file.value);
+        if let Some(control) = file
+            .chars()
+            .find(|letter| letter.is_control())
+            .filter(|_| !(self.on_disk && path.exists()))
+        {
+            let problem = format!(
+                "a backslash in this path starts an escape, which gives U+{:04X}",
+                u32::from(control)
+            );
+            return Err(file.problem(problem).help("write `/`, or put the path in single quotes"));
+        }
         if file.contains('\\') && !(self.on_disk && path.exists()) {
             path = self.folder.join(file.replace('\\', "/"));
         }
@@ -69,7 +80,8 @@ impl Files {
 
     /// One file is one model, under whichever names.
     fn open_on_disk(&mut self, path: &Path) -> Result<Model> {
-        self.inputs.push(path.to_owned());
+        let path = &as_stored(path);
+        self.inputs.push(path.clone());
         let real = match path.canonicalize() {
             Ok(real) => real,
             Err(cause) => return self.read(path).map_err(|_| missing(path, &cause)),
@@ -80,11 +92,13 @@ impl Files {
     }
 
     fn read(&mut self, path: &Path) -> Result<Model> {
-        Ok(self.note(Model::open_with(path, &self.options)?))
+        let model = Model::open_with(path, &self.options);
+        let model = model.inspect_err(|error| self.inputs.extend_from_slice(error.inputs()))?;
+        Ok(self.note(model))
     }
 
     fn note(&mut self, model: Model) -> Model {
-        self.inputs.extend_from_slice(model.sources());
+        self.inputs.extend(model.sources().iter().chain(model.missing_files()).cloned());
         self.warnings.extend(model.warnings().iter().cloned().map(Problem::from));
         model
     }

@@ -46,7 +46,7 @@ pub use file::schema;
 pub use inspect::{BodyReport, ClipReport, Inspection, JointReport, NodeReport};
 pub use jointwise;
 pub use jointwise_assets::abandon_saves;
-pub use mass::{MassOptions, MassReport};
+pub use mass::{MassOptions, MassReport, PartReport};
 pub use options::SceneOptions;
 pub use progress::Progress;
 pub use report::{BakeReport, BodyDrift, EventReport, GoalReport, JointLoad};

@@ -2,6 +2,8 @@
 
 use jointwise_assets::limits::{FILE_BYTES, NODE_FRAMES, NODES};
 
+use jointwise_assets::plumbing::check_room;
+
 use crate::file::SceneFile;
 use crate::files::Files;
 use crate::problem::{Locate, Problem, Result};
@@ -11,12 +13,42 @@ const FRAMES: u64 = 1 << 23;
 
 const SHRINK: &str = "shorten the time, or lower `fps` or `count`";
 
+/// The most bytes in a scene file.
+const SCENE_BYTES: u64 = 128 << 20;
+
+/// Why a scene file of this `size` is not read.
+pub fn scene_refusal(size: u64) -> Option<String> {
+    (size > SCENE_BYTES)
+        .then(|| format!("the scene file holds {size} bytes, more than the limit of 128 MiB"))
+}
+
+/// The parser's tokens and tree take far more than their text.
+pub fn check_scene_text(text: &str) -> Result<()> {
+    const PER_TOKEN: u64 = 170;
+    if let Some(refusal) = scene_refusal(text.len() as u64) {
+        return Err(Problem::limit(refusal));
+    }
+    let tokens = text.bytes().filter(|byte| b"\n,=[{.".contains(byte)).count() as u64;
+    Ok(check_room("reading the scene", PER_TOKEN * tokens)?)
+}
+
 pub fn check_nodes(nodes: usize) -> Result<()> {
     if nodes > NODES {
         return Err(Problem::limit("the scene passes the limit of 1,000,000 nodes")
             .help("every copy in a crowd counts, with all its nodes"));
     }
     Ok(())
+}
+
+/// For the triangles that become one shape, or are weighed as one solid.
+pub fn check_triangles(triangles: usize) -> Result<()> {
+    const PER_TRIANGLE: u64 = 450;
+    if triangles > 20_000_000 {
+        return Err(Problem::limit(format!(
+            "{triangles} triangles in one solid pass the limit of 20,000,000"
+        )));
+    }
+    Ok(check_room(&format!("a solid of {triangles} triangles"), PER_TRIANGLE * triangles as u64)?)
 }
 
 /// For a bake, and for any other run that has to step through its frames.
@@ -75,7 +107,8 @@ pub fn check_page_bytes(bytes: usize) -> Result<()> {
         )
         .help(SHRINK));
     }
-    Ok(())
+    // It grows by doubling, and is then copied and deflated.
+    Ok(check_room("the page", 4 * bytes as u64)?)
 }
 
 pub fn check_baked_bytes(bytes: u64) -> Result<()> {

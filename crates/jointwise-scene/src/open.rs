@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use jointwise_assets::Model;
-use jointwise_assets::plumbing::{decode_text, read_file};
+use jointwise_assets::plumbing::{as_stored, decode_text, read_file};
 
 use crate::error::Source;
 use crate::file::SceneFile;
@@ -46,15 +46,15 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn read(&mut self, mut bytes: Option<Vec<u8>>) -> Result<(Player, Option<Model>)> {
         if bytes.is_none() && self.options.has_resolver {
-            bytes = Some(read_file(self.path, &self.options.files)?);
+            bytes = Some(read_file(self.path, &self.options.files, |_| None)?);
         }
         let is_scene = match &bytes {
             Some(bytes) => is_scene_name(self.path).unwrap_or_else(|| starts_as_scene(bytes)),
             None => is_scene_file(self.path),
         };
         if is_scene {
-            let bytes = bytes.map_or_else(|| read_file(self.path, &self.options.files), Ok)?;
-            return Ok((self.read_scene(bytes)?, None));
+            let read = || read_file(self.path, &self.options.files, limits::scene_refusal);
+            return Ok((self.read_scene(&bytes.map_or_else(read, Ok)?)?, None));
         }
         let model = match bytes {
             Some(bytes) => self.files.decode(self.path, bytes),
@@ -67,16 +67,17 @@ impl Reader<'_> {
         Ok((player, Some(model)))
     }
 
-    fn read_scene(&mut self, bytes: Vec<u8>) -> Result<Player> {
+    fn read_scene(&mut self, bytes: &[u8]) -> Result<Player> {
         if let Solo::Named(clip) = self.options.solo() {
             let problem = format!("the clip `{clip}` is asked of a scene, not of a model");
             return Err(Problem::new(problem).help("a scene names its clips in `[[model]]`"));
         }
-        self.text = decode_text(bytes)?;
+        self.text = decode_text(bytes).into_owned();
         if !self.text.contains('\n') {
             self.text = self.text.replace('\r', "\n");
         }
-        let file = SceneFile::parse(&self.text)?;
+        let (file, garbled) = SceneFile::parse(&self.text)?;
+        self.files.warnings.extend(garbled);
         if self.options.for_baking {
             limits::check_length(&file, &mut self.files)?;
         }
@@ -86,7 +87,7 @@ impl Reader<'_> {
 
 pub fn is_scene_file(path: &Path) -> bool {
     is_scene_name(path).unwrap_or_else(|| {
-        let mut start = Vec::new();
+        let (path, mut start) = (as_stored(path), Vec::new());
         // Opening a pipe would wait for its writer.
         let file = path.is_file().then(|| std::fs::File::open(path).ok()).flatten();
         file.is_some_and(|file| file.take(OPENING as u64).read_to_end(&mut start).is_ok())
@@ -104,7 +105,7 @@ fn is_scene_name(path: &Path) -> Option<bool> {
 }
 
 fn starts_as_scene(bytes: &[u8]) -> bool {
-    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(OPENING)]);
+    let start = decode_text(&bytes[..bytes.len().min(OPENING)]);
     let is_table = |line: &str| ["[[model]]", "[[node]]"].iter().any(|it| line.starts_with(it));
-    start.replace(['\0', '\u{feff}', '\u{fffd}'], "").lines().map(str::trim).any(is_table)
+    start.lines().map(str::trim).any(is_table)
 }

@@ -84,7 +84,8 @@ impl Scene {
         &self.warnings
     }
 
-    /// The files on the disk that it was read from, its own first. Empty with a resolver.
+    /// The files on the disk that it was read from, its own first, and those that it looked for in
+    /// vain. Empty with a resolver.
     pub fn inputs(&self) -> &[PathBuf] {
         &self.source.inputs
     }
@@ -180,7 +181,8 @@ impl Scene {
         self.read(Inspection::new)
     }
 
-    /// Plays it from start to end, into one self-contained glTF. Its own time does not change.
+    /// Plays it from start to end, into one self-contained glTF. Its own time does not change. A
+    /// model is not played: it keeps its own keys.
     ///
     /// # Errors
     /// If it has no node, passes a limit, or an event fails.
@@ -196,8 +198,13 @@ impl Scene {
         &self,
         mut progress: impl FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<Bake, Error> {
-        Bake::new(self.start.clone(), &self.source, &mut Meter::new(&mut progress))
-            .map_err(|problem| self.source.error(problem))
+        Bake::new(
+            self.start.clone(),
+            self.model.as_ref(),
+            &self.source,
+            &mut Meter::new(&mut progress),
+        )
+        .map_err(|problem| self.source.error(problem))
     }
 
     /// Plays it from start to end, or a model through each of its clips, into one HTML page.
@@ -223,11 +230,11 @@ impl Scene {
             .map_err(|problem| self.source.error(problem))
     }
 
-    /// Weighs all the meshes of a model, at rest, as one solid.
+    /// Weighs the meshes that a model shows, at rest, as one solid.
     ///
     /// # Errors
-    /// If this is a scene file, there is no mesh, an option is not above 0, or the mesh is open and
-    /// no hull is asked for.
+    /// If this is a scene file, there is no mesh, an option is not above 0, or holes leave the
+    /// volume in doubt and no hull is asked for.
     pub fn mass(&self, options: &MassOptions) -> Result<MassReport, Error> {
         let model = self.model.as_ref().ok_or_else(|| {
             Problem::new("only a model can be weighed, not a scene")

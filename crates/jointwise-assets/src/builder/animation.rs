@@ -1,18 +1,17 @@
 //! Recording animation in a builder.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use jointwise::clip::Interpolation;
 use jointwise::glam::{Quat, Vec3};
-use serde_json::Value;
 
-use super::{GltfBuilder, NodeRef, Placement};
-use crate::gltf::{self, Curve, List, Property, Shape, Target};
-use crate::{Error, Playing, Result};
+use super::{Attached, GltfBuilder, NodeRef, Placement};
+use crate::gltf::{self, List, Property, Shape, Target};
+use crate::{Error, Result};
 
 /// An animation of a [`GltfBuilder`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct AnimationRef(usize);
+pub struct AnimationRef(pub(super) usize);
 
 /// Key times of a [`GltfBuilder`], which any number of channels can share.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -30,6 +29,8 @@ pub enum Keys {
     Scale(Vec<Vec3>),
     /// Of a generated mesh's morph targets: for each key, one weight a target.
     Weights(Vec<f32>),
+    /// Whether the node and all under it show. Such keys step.
+    Visible(Vec<bool>),
 }
 
 #[derive(Debug, Clone)]
@@ -37,7 +38,7 @@ pub(super) struct Sampled {
     pub name: String,
     pub channels: Vec<Channel>,
     /// The aims of the channels, since glTF allows each once.
-    taken: HashSet<Aim>,
+    pub taken: HashSet<Aim>,
 }
 
 #[derive(Debug, Clone)]
@@ -54,6 +55,9 @@ pub(super) enum Aim {
     Node(Target),
     /// A pointer into the model of this copy.
     Pointer(usize, String),
+    /// A property of something generated.
+    #[cfg_attr(not(feature = "fbx"), allow(dead_code, reason = "only FBX has such things"))]
+    Attached(Attached, &'static str),
 }
 
 #[derive(Debug, Clone)]
@@ -109,6 +113,7 @@ impl GltfBuilder {
             needed *=
                 self.nodes[node.0].mesh.map_or(0, |m| self.meshes[m.0][0].morph_targets.len());
         }
+        let is_flag = matches!(keys, Keys::Visible(_));
         let (found, sound) = keys.tidy(per_key);
         let (target, values) = keys.into_parts(node);
         let (path, aim) = (target.path(), Aim::Node(target));
@@ -120,10 +125,14 @@ impl GltfBuilder {
             () if per_key == 3 && self.times[times.0].len() == 1 => {
                 "is cubic, which needs two keys".to_owned()
             }
+            () if is_flag && interpolation != Interpolation::Step => "must step".to_owned(),
             () if !sound => "has a value that is not finite, or a rotation that is zero".to_owned(),
             () if !animation.taken.insert(aim.clone()) => "is there already".to_owned(),
             () => {
                 animation.channels.push(Channel { aim, times, interpolation, values });
+                if is_flag {
+                    self.state_visibility(node);
+                }
                 return Ok(());
             }
         };
@@ -144,64 +153,40 @@ impl GltfBuilder {
         Ok(())
     }
 
-    /// Samples into `animation` what the copy's clips animate besides transforms: morph weights,
-    /// and the targets of `KHR_animation_pointer`. `playing` tells what plays at each key of
-    /// `times`, and is not called if the model animates no such thing. What copies share, such as
-    /// a material, follows the first copy that is carried.
-    ///
-    /// # Errors
-    /// If the samples would pass the limit of a file, or are not finite.
-    pub fn carry_channels(
+    /// Animates the property at `path` of something generated, with `width` numbers a key.
+    #[cfg(feature = "fbx")]
+    pub(crate) fn add_pointer_channel(
         &mut self,
         animation: AnimationRef,
-        placement: &Placement,
-        times: TimesRef,
-        playing: impl FnMut(usize) -> Vec<Playing>,
+        (owner, path): (Attached, &'static str),
+        times: Vec<f32>,
+        numbers: Vec<f32>,
     ) -> Result<()> {
-        let animations = &placement.model.0.animations;
-        if animations.iter().all(|animation| animation.curves.is_empty()) {
-            return Ok(());
+        let shape =
+            [Shape::Scalar, Shape::Vec2, Shape::Vec3, Shape::Vec4][numbers.len() / times.len() - 1];
+        if !numbers.iter().all(|number| number.is_finite()) {
+            return Err(Error::invalid(format!("an animated `{path}` is not finite")));
         }
-        let playing: Vec<_> = (0..self.times[times.0].len()).map(playing).collect();
-        let mut clips: Vec<usize> = playing.iter().flatten().map(|layer| layer.clip).collect();
-        clips.sort_unstable();
-        clips.dedup();
-        let played = clips.into_iter().filter_map(|clip| animations.get(clip));
-        let curves: BTreeMap<_, _> = played.flat_map(|animation| &animation.curves).collect();
-        let numbers: u64 =
-            curves.values().map(|curve| (curve.keys.width() * playing.len()) as u64).sum();
-        crate::limits::check_bytes("the morph weights would take", 4 * numbers)?;
-        let mut channels = Vec::new();
-        for (target, curve) in curves {
-            let aim = self.aim(placement, target);
-            if !self.animations[animation.0].taken.contains(&aim) {
-                let (interpolation, values) = sample(placement, target, curve, &playing)?;
-                channels.push(Channel { aim, times, interpolation, values });
-            }
-        }
-        let animation = &mut self.animations[animation.0];
-        animation.taken.extend(channels.iter().map(|channel| channel.aim.clone()));
-        animation.channels.extend(channels);
+        let (aim, values) = (Aim::Attached(owner, path), Values::Numbers(numbers, shape));
+        let channel = Channel {
+            aim,
+            times: self.add_times(times)?,
+            interpolation: Interpolation::Linear,
+            values,
+        };
+        self.animations[animation.0].channels.push(channel);
         Ok(())
     }
 
     /// What `target` of a model's file means for this copy.
     pub(super) fn aim(&self, placement: &Placement, target: &Target) -> Aim {
-        let first = placement.first_node;
         match target {
-            Target::Transform(node, property) => {
-                Aim::Node(Target::Transform(first + node, *property))
+            // A pointer with no index names the same thing for every model.
+            Target::Pointer(pointer) if List::of_pointer(pointer).is_none() => {
+                Aim::Pointer(0, pointer.clone())
             }
-            Target::Weights(node) => Aim::Node(Target::Weights(first + node)),
-            Target::Pointer(pointer) => {
-                let copy = match List::of_pointer(pointer) {
-                    Some((List::Nodes, ..)) => Some(placement.copy),
-                    Some(_) => self.copies.iter().position(|copy| copy.source == placement.source),
-                    // It has no index to move, so it names the same thing for every model.
-                    None => None,
-                };
-                Aim::Pointer(copy.unwrap_or(0), pointer.clone())
-            }
+            Target::Pointer(pointer) => Aim::Pointer(placement.copy, pointer.clone()),
+            _ => Aim::Node(target.on_node(placement.first_node + target.node().unwrap_or(0))),
         }
     }
 }
@@ -214,6 +199,7 @@ impl Keys {
                 (keys.len(), keys.iter().all(|v| v.is_finite()))
             }
             Self::Weights(keys) => (keys.len(), keys.iter().all(|weight| weight.is_finite())),
+            Self::Visible(keys) => (keys.len(), true),
             Self::Rotation(keys) => {
                 for rotation in keys.iter_mut().skip(per_key / 2).step_by(per_key) {
                     *rotation = gltf::unit(*rotation).unwrap_or(Quat::NAN);
@@ -233,51 +219,9 @@ impl Keys {
             }
             Self::Scale(keys) => (Target::Transform(node, Property::Scale), Values::Vectors(keys)),
             Self::Weights(keys) => (Target::Weights(node), Values::Numbers(keys, Shape::Scalar)),
+            Self::Visible(keys) => {
+                (Target::Visible(node), Values::Flags(keys.into_iter().map(u8::from).collect()))
+            }
         }
-    }
-}
-
-fn sample(
-    placement: &Placement,
-    target: &Target,
-    curve: &Curve,
-    playing: &[Vec<Playing>],
-) -> Result<(Interpolation, Values)> {
-    let rest = stated_value(placement, target).filter(|value| value.len() == curve.keys.width());
-    let rest = rest.unwrap_or_else(|| {
-        // The default is in a schema that is not known here; the first key is the best stand-in.
-        curve.keys.sample(0.0).collect()
-    });
-    let mut numbers = rest.repeat(playing.len());
-    for (value, playing) in numbers.chunks_mut(curve.keys.width()).zip(playing) {
-        gltf::lay_over(&placement.model.0.animations, target, playing, value);
-    }
-    if !numbers.iter().all(|number| number.is_finite()) {
-        let error = Error::invalid(format!("an animated `{}` is not finite", target.path()));
-        return Err(error.in_file(placement.model.0.document.file()));
-    }
-    let holds = curve.keys.interpolation() == Interpolation::Step;
-    let interpolation = if holds { Interpolation::Step } else { Interpolation::Linear };
-    Ok(match curve.is_flag && curve.shape == Shape::Scalar {
-        true => (interpolation, Values::Flags(numbers.iter().map(|n| n.round() as u8).collect())),
-        false => (interpolation, Values::Numbers(numbers, curve.shape)),
-    })
-}
-
-/// What the model's file says of `target` at rest, if anything.
-fn stated_value(placement: &Placement, target: &Target) -> Option<Vec<f32>> {
-    let pointer = match target {
-        Target::Weights(node) => {
-            return Some(placement.model.0.hierarchy.rest_weights(*node).to_vec());
-        }
-        Target::Pointer(pointer) => pointer,
-        Target::Transform(..) => return None,
-    };
-    let (list, index, rest) = List::of_pointer(pointer)?;
-    let number =
-        |value: &Value| value.as_f64().map(|n| n as f32).or(value.as_bool().map(f32::from));
-    match placement.model.0.document.item(list, index).ok()?.value.pointer(rest)? {
-        Value::Array(items) => items.iter().map(number).collect(),
-        single => number(single).map(|number| vec![number]),
     }
 }

@@ -6,7 +6,8 @@ use std::io::{self, Write};
 use jointwise::glam::{Quat, Vec3};
 use serde_json::{Map, Value, json};
 
-use crate::gltf::{BINARY_CHUNK, JSON_CHUNK, List};
+use super::root::list_name;
+use crate::gltf::{BINARY_CHUNK, Component, JSON_CHUNK, List, Shape};
 use crate::{Result, limits};
 
 /// Bytes of the binary chunk, in the form in which the builder holds them.
@@ -79,6 +80,7 @@ pub(super) struct Assembly<'a> {
     pieces: Vec<Piece<'a>>,
     binary_length: u64,
     json: Vec<String>,
+    checked_size: u64,
 }
 
 impl<'a> Assembly<'a> {
@@ -88,6 +90,26 @@ impl<'a> Assembly<'a> {
 
     pub fn push(&mut self, list: List, element: impl Display) -> usize {
         self.lists[list as usize].push(element)
+    }
+
+    /// What `list` holds so far.
+    pub fn parsed(&self, list: List) -> Vec<Value> {
+        serde_json::from_str(&format!("[{}]", self.lists[list as usize].text)).unwrap_or_default()
+    }
+
+    /// Names an extension in `extensionsUsed`.
+    pub fn use_extension(&mut self, name: &str) {
+        list_name(&mut self.root, "extensionsUsed", name);
+    }
+
+    /// Refuses JSON that copies have grown past the limit of a file, or of memory.
+    pub fn check_size(&mut self) -> Result<()> {
+        let size: u64 = self.lists.iter().map(|list| list.text.len() as u64).sum();
+        if size > self.checked_size + (16 << 20) {
+            self.checked_size = size;
+            limits::check_held("the output would hold", size, 2)?;
+        }
+        Ok(())
     }
 
     /// Where the next piece will begin.
@@ -111,6 +133,19 @@ impl<'a> Assembly<'a> {
         self.push(List::Views, view)
     }
 
+    /// Adds `piece` as `view`, and gives an accessor of all of it.
+    pub fn describe(
+        &mut self,
+        piece: Piece<'a>,
+        component: Component,
+        shape: Shape,
+        view: Value,
+    ) -> Value {
+        let count = piece.len() / (component.size() * shape.width()) as u64;
+        let view = self.add_view(view, piece);
+        json!({"bufferView": view, "componentType": component as u32, "count": count, "type": shape.name()})
+    }
+
     /// Joins the JSON. Nothing may be added afterwards.
     pub fn finish(&mut self) -> Result<()> {
         let mut root = Value::Object(std::mem::take(&mut self.root));
@@ -122,13 +157,14 @@ impl<'a> Assembly<'a> {
         }
         let mut plain = Vec::new();
         for (list, elements) in List::ALL.into_iter().zip(std::mem::take(&mut self.lists)) {
-            match root.pointer_mut(&format!("/{}", list.path())) {
+            match list.is_in_extension() {
                 _ if elements.count == 0 => {}
-                Some(place) => {
+                true => {
+                    let place = list.path().split('/').fold(&mut root, member);
                     let parsed = serde_json::from_str(&format!("[{}]", elements.text));
                     *place = parsed.map_err(|cause| crate::Error::invalid(cause.to_string()))?;
                 }
-                None => {
+                false => {
                     plain.extend([format!(",\"{}\":[", list.path()), elements.text, "]".into()])
                 }
             }
@@ -161,4 +197,12 @@ impl<'a> Assembly<'a> {
         }
         self.pieces.iter().try_for_each(|piece| piece.write(out))
     }
+}
+
+/// The member `key` of `owner`, which is made an object if it is none.
+pub(super) fn member<'a>(owner: &'a mut Value, key: &str) -> &'a mut Value {
+    if !owner.is_object() {
+        *owner = json!({});
+    }
+    &mut owner[key]
 }

@@ -3,23 +3,25 @@
 use jointwise::clip::Interpolation;
 use serde_json::{Value, json};
 
-use super::GltfBuilder;
 use super::animation::{Aim, Channel, Sampled, Values};
-use super::assembly::{Assembly, Elements, Piece};
+use super::assembly::{Assembly, Elements, Piece, member};
+use super::generated::Generated;
 use super::merge::{Offsets, capitalise};
 use super::tree::Tree;
+use super::{GltfBuilder, foreign};
 use crate::Result;
-use crate::gltf::{ANIMATION_POINTER, Component, List, Shape, Target, json, references};
+use crate::gltf::{ANIMATION_POINTER, Component, Curve, List, Shape, Target, json};
 
 pub(super) fn add_animations<'a>(
     file: &mut Assembly<'a>,
     builder: &'a GltfBuilder,
     tree: &Tree<'_>,
-    offsets: &[Offsets],
+    offsets: &[Offsets<'a>],
+    generated: &Generated,
 ) -> Result<()> {
     let (view, start) = (file.count(List::Views), file.binary_length());
     let inputs = vec![None; builder.times.len()];
-    let mut writer = Writer { file, builder, tree, offsets, view, start, inputs };
+    let mut writer = Writer { file, builder, tree, offsets, generated, view, start, inputs };
     builder.animations.iter().for_each(|animation| writer.add_sampled(animation));
     let length = writer.file.binary_length() - start;
     if length > 0 {
@@ -34,7 +36,8 @@ struct Writer<'a, 'b> {
     file: &'b mut Assembly<'a>,
     builder: &'a GltfBuilder,
     tree: &'b Tree<'b>,
-    offsets: &'b [Offsets],
+    offsets: &'b [Offsets<'a>],
+    generated: &'b Generated,
     /// The one view of all sampled keys, and where it begins.
     view: usize,
     start: u64,
@@ -46,9 +49,10 @@ impl<'a> Writer<'a, '_> {
     fn add_sampled(&mut self, animation: &'a Sampled) {
         let (mut channels, mut samplers) = (Elements::default(), Elements::default());
         for channel in &animation.channels {
-            let mut target = json!({});
-            if self.put_target(&mut target, &channel.aim) {
-                let sampler = samplers.push(self.sampler(channel));
+            let mut sampler = None;
+            for target in self.targets(&channel.aim) {
+                let target = self.put(target, json!({}));
+                let sampler = *sampler.get_or_insert_with(|| samplers.push(self.sampler(channel)));
                 channels.push(format_args!(r#"{{"sampler":{sampler},"target":{target}}}"#));
             }
         }
@@ -77,11 +81,7 @@ impl<'a> Writer<'a, '_> {
             Values::Flags(flags) => (Piece::Bytes(flags), Component::U8, Shape::Scalar),
         };
         let output = self.add_accessor(piece, component, shape, "");
-        let interpolation = match channel.interpolation {
-            Interpolation::Step => "STEP",
-            Interpolation::Cubic => "CUBICSPLINE",
-            _ => "LINEAR",
-        };
+        let interpolation = name_of(channel.interpolation);
         format!(r#"{{"input":{input},"output":{output},"interpolation":"{interpolation}"}}"#)
     }
 
@@ -101,27 +101,56 @@ impl<'a> Writer<'a, '_> {
         self.file.push(List::Accessors, element)
     }
 
-    /// Points `target` at `aim`, or tells that the file has nothing there to animate. A pointer to
-    /// a node's transform or weights becomes a plain channel, which every reader plays.
-    fn put_target(&self, target: &mut Value, aim: &Aim) -> bool {
+    /// What the file has for `aim` to animate, with the file's indices.
+    fn targets(&self, aim: &Aim) -> Vec<Target> {
         match aim {
-            Aim::Node(Target::Weights(node)) if !self.has_morph_targets(*node) => return false,
-            Aim::Node(aim @ (Target::Transform(node, _) | Target::Weights(node))) => {
-                json::remove_extension(target, ANIMATION_POINTER);
-                target["node"] = self.tree.place(*node).into();
-                target["path"] = aim.path().into();
+            Aim::Node(Target::Weights(node) | Target::Weight(node, _))
+                if !self.has_morph_targets(*node) =>
+            {
+                Vec::new()
             }
-            Aim::Node(Target::Pointer(_)) => return false,
+            Aim::Node(target) => {
+                Vec::from_iter(target.node().map(|node| target.on_node(self.tree.place(node))))
+            }
+            Aim::Pointer(copy, pointer)
+                if foreign::leads_into(pointer, &self.offsets[*copy].dropped) =>
+            {
+                Vec::new()
+            }
             Aim::Pointer(copy, pointer) => {
                 let moved = List::of_pointer(pointer).map(|(list, index, rest)| {
                     format!("/{}/{}{rest}", list.path(), self.offsets[*copy].moved(list, index))
                 });
-                target["path"] = "pointer".into();
-                target["extensions"][ANIMATION_POINTER]["pointer"] =
-                    json!(moved.as_ref().unwrap_or(pointer));
+                vec![Target::Pointer(moved.unwrap_or_else(|| pointer.clone()))]
+            }
+            Aim::Attached(owner, path) => {
+                let (list, places) = self.generated.places(*owner);
+                places
+                    .iter()
+                    .map(|place| Target::Pointer(format!("/{}/{place}/{path}", list.path())))
+                    .collect()
             }
         }
-        true
+    }
+
+    /// Points a channel's `element` at `target`. A pointer to a node's transform or weights becomes
+    /// a plain channel, which every reader plays.
+    fn put(&mut self, target: Target, mut element: Value) -> Value {
+        match target.pointer() {
+            Some(pointer) => {
+                self.file.use_extension(ANIMATION_POINTER);
+                json::remove(&mut element, &["node"]);
+                *["extensions", ANIMATION_POINTER, "pointer"]
+                    .into_iter()
+                    .fold(&mut element, member) = pointer.into();
+            }
+            None => {
+                json::remove_extension(&mut element, ANIMATION_POINTER);
+                element["node"] = target.node().into();
+            }
+        }
+        element["path"] = target.path().into();
+        element
     }
 
     fn has_morph_targets(&self, node: usize) -> bool {
@@ -137,40 +166,68 @@ impl<'a> Writer<'a, '_> {
 
     fn add_kept(&mut self, copy: usize, clip: usize) -> Result<()> {
         let (placement, offsets) = (&self.builder.copies[copy], &self.offsets[copy]);
-        let document = &placement.model.0.document;
-        let item = document.item(List::Animations, clip)?;
+        let model = &*placement.model.0;
+        let item = model.document.item(List::Animations, clip)?;
+        let mut animation = offsets.element(&model.document, List::Animations, clip)?;
+        let written = animation["channels"].as_array_mut().map(std::mem::take).unwrap_or_default();
         let mut channels = Vec::new();
-        for channel in item.at().list("channels")? {
-            let mut element = channel.value.clone();
-            let target = &mut element["target"];
-            match Target::read(document, channel.require("target")?)? {
-                Some(known) if !self.put_target(target, &self.builder.aim(placement, &known)) => {
-                    continue;
+        for (channel, mut element) in item.at().list("channels")?.into_iter().zip(written) {
+            match Target::read(&model.document, channel.require("target")?)? {
+                Some(known) => {
+                    let aim = self.builder.aim(placement, &known);
+                    let Some(target) = self.targets(&aim).pop() else { continue };
+                    element["target"] = self.put(target, element["target"].take());
                 }
-                Some(_) => {}
-                None => shift(target, "node", List::Nodes, offsets),
+                // It was an unknown extension's, which has gone.
+                None if element["target"] != channel.value["target"] => continue,
+                None => shift(&mut element["target"], "node", List::Nodes, offsets),
             }
             channels.push(element);
         }
-        let mut animation = item.value;
-        references::remap(List::Animations, &mut animation, |list, index| {
-            offsets.moved(list, index)
-        });
-        for sampler in animation["samplers"].as_array_mut().into_iter().flatten() {
+        for (index, sampler) in
+            animation["samplers"].as_array_mut().into_iter().flatten().enumerate()
+        {
             shift(sampler, "input", List::Accessors, offsets);
             shift(sampler, "output", List::Accessors, offsets);
             capitalise(sampler, "interpolation");
+            if let Some(curve) = model.animations[clip].cut.get(&index) {
+                self.put_keys(sampler, curve);
+            }
         }
         if !channels.is_empty() {
             animation["name"] = placement.model.clips()[clip].name().into();
             animation["channels"] = channels.into();
             self.file.push(List::Animations, animation);
         }
-        Ok(())
+        self.file.check_size()
+    }
+
+    /// Gives `sampler` the keys of `curve` in place of its file's.
+    fn put_keys(&mut self, sampler: &mut Value, curve: &'a Curve) {
+        let (times, values) = (curve.keys.times(), curve.keys.values());
+        let mut input =
+            self.file.describe(Piece::Floats(times), Component::F32, Shape::Scalar, json!({}));
+        (input["min"], input["max"]) = (json!([times.first()]), json!([times.last()]));
+        let (piece, component) = match curve.is_flag {
+            true => (Piece::Owned(values.iter().map(|&flag| flag as u8).collect()), Component::U8),
+            false => (Piece::Floats(values), Component::F32),
+        };
+        let output = self.file.describe(piece, component, curve.shape, json!({}));
+        sampler["input"] = self.file.push(List::Accessors, input).into();
+        sampler["output"] = self.file.push(List::Accessors, output).into();
+        sampler["interpolation"] = name_of(curve.keys.interpolation()).into();
     }
 }
 
-fn shift(owner: &mut Value, key: &str, list: List, offsets: &Offsets) {
+fn name_of(interpolation: Interpolation) -> &'static str {
+    match interpolation {
+        Interpolation::Step => "STEP",
+        Interpolation::Cubic => "CUBICSPLINE",
+        _ => "LINEAR",
+    }
+}
+
+fn shift(owner: &mut Value, key: &str, list: List, offsets: &Offsets<'_>) {
     if let Some(index) = owner.get(key).and_then(json::whole) {
         owner[key] = offsets.moved(list, index).into();
     }

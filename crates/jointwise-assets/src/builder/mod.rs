@@ -5,10 +5,18 @@
 
 mod animation;
 mod assembly;
+mod attachments;
+mod carried;
 mod channels;
+mod foreign;
 mod generated;
+mod holds;
+mod materials;
 mod merge;
+mod root;
+mod scenes;
 mod tree;
+mod vrm;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -19,15 +27,20 @@ use jointwise::{NodeId, Transform};
 
 pub use animation::{AnimationRef, Keys, TimesRef};
 use assembly::Assembly;
+pub(crate) use attachments::Attached;
+use attachments::Attachments;
+use serde_json::Value;
 use tree::Tree;
 
-use crate::{Error, ErrorKind, Mesh, Model, Result, gltf, limits, write_whole};
+use crate::gltf::Unknown;
+use crate::output::GLB;
+use crate::{Error, Mesh, Model, Result, limits, write_whole};
 
 /// A glTF in the making.
 ///
 /// A model's meshes, skins, materials, textures, cameras, extras and unknown extensions are passed
 /// on; compressed data is written plain. Its clips are written only by
-/// [`keep_clips`](Self::keep_clips). See [`warnings`](Self::warnings) for what merging cannot keep right.
+/// [`keep_clips`](Self::keep_clips). [`warnings`](Self::warnings) names what merging has to leave out.
 ///
 /// # Panics
 /// The handles that a builder gives out belong to it. A method may panic on another builder's.
@@ -35,15 +48,21 @@ use crate::{Error, ErrorKind, Mesh, Model, Result, gltf, limits, write_whole};
 pub struct GltfBuilder {
     /// Each model once, however many copies it has.
     models: Vec<Model>,
+    /// By model.
+    unknown: Vec<Unknown>,
     copies: Vec<Placement>,
     nodes: Vec<Node>,
     meshes: Vec<Vec<Mesh>>,
     skins: Vec<Skin>,
+    cameras: Vec<Value>,
+    lights: Vec<Value>,
     times: Vec<Vec<f32>>,
     animations: Vec<animation::Sampled>,
     /// Each a copy and one of its model's clips.
     kept_clips: Vec<(usize, usize)>,
     inputs: Vec<PathBuf>,
+    /// In the channels that were carried so far.
+    carried_bytes: u64,
 }
 
 /// A node of a [`GltfBuilder`].
@@ -87,11 +106,21 @@ struct Node {
     origin: Option<(usize, usize)>,
     mesh: Option<MeshRef>,
     skin: Option<usize>,
+    attachments: Option<Box<Attachments>>,
 }
 
 impl Node {
     fn new(name: String, parent: Option<NodeRef>, rest: Transform) -> Self {
-        Self { name, parent, rest, rest_is_set: false, origin: None, mesh: None, skin: None }
+        Self {
+            name,
+            parent,
+            rest,
+            rest_is_set: false,
+            origin: None,
+            mesh: None,
+            skin: None,
+            attachments: None,
+        }
     }
 }
 
@@ -107,8 +136,8 @@ impl GltfBuilder {
         Self::default()
     }
 
-    /// Adds a copy of `model`'s nodes, under the names that its rig gives them, with its roots
-    /// under `parent`. Copies of one `Model`, or of its clones, share all their data. The model's
+    /// Adds a copy of `model`'s nodes, under the names that its rig gives them, with the roots of
+    /// its default scene under `parent`. Copies of one `Model`, or of its clones, share their data. The model's
     /// files are [protected](Self::protect).
     ///
     /// # Errors
@@ -121,7 +150,8 @@ impl GltfBuilder {
         let known = self.models.iter().rposition(|known| Arc::ptr_eq(&known.0, &model.0));
         if known.is_none() {
             // Vertex data is passed on unread, so this is where damage to it shows.
-            model.meshes()?;
+            model.all_meshes()?;
+            self.unknown.push(Unknown::of(&model.0.document)?);
         }
         let source = known.unwrap_or_else(|| {
             self.inputs.extend_from_slice(model.sources());
@@ -130,7 +160,10 @@ impl GltfBuilder {
         });
         let (copy, first_node) = (self.copies.len(), self.nodes.len());
         for (index, (node, &id)) in hierarchy.nodes.iter().zip(&hierarchy.ids).enumerate() {
-            let parent = node.parent.map(|index| NodeRef(first_node + index)).or(parent);
+            let parent = node
+                .parent
+                .map(|index| NodeRef(first_node + index))
+                .or(parent.filter(|_| node.in_scene));
             let name = hierarchy.rig.name(id).unwrap_or_default().to_owned();
             self.nodes
                 .push(Node { origin: Some((copy, index)), ..Node::new(name, parent, node.rest) });
@@ -170,7 +203,7 @@ impl GltfBuilder {
     ///
     /// # Errors
     /// If there is no part, a part has no triangle, its lists differ in length, an index is out of
-    /// range, a number is not finite, a texture is neither PNG nor JPEG, or the parts differ in
+    /// range, a number is not finite, a texture has no coordinates, or the parts differ in
     /// their number of morph targets or in having joints.
     pub fn add_mesh(&mut self, parts: Vec<Mesh>) -> Result<MeshRef> {
         generated::check(&parts)?;
@@ -217,24 +250,10 @@ impl GltfBuilder {
         self.inputs.push(path.into());
     }
 
-    /// What the file may say wrongly. An unknown extension is passed on as it is, so any index in
-    /// it is right only for the first copy of the first model. Each other model that has such an
-    /// extension, and a first with several copies, gets one warning.
+    /// What merging leaves out, by name: unknown extensions whose indices would point at the wrong
+    /// thing, and the avatars after the first, since a VRM file has one.
     pub fn warnings(&self) -> Vec<Error> {
-        let first_is_copied = self.copies.iter().skip(1).any(|copy| copy.source == 0);
-        let warning = |model: &Model| {
-            let document = &model.0.document;
-            let names = gltf::unknown_extensions(document);
-            let message = format!(
-                "unknown extensions are merged unread, so an index in them may now point at the \
-                 wrong thing: {}",
-                names.join(", ")
-            );
-            let error = Error::new(ErrorKind::Unsupported, message).in_file(document.file());
-            let help = "they stay right for a model that comes first and has one copy";
-            (!names.is_empty()).then(|| error.with_help(help))
-        };
-        self.models.iter().skip(usize::from(!first_is_copied)).filter_map(warning).collect()
+        foreign::warnings(self).chain(vrm::warnings(self)).collect()
     }
 
     /// Writes a self-contained `.glb`. It goes to a temporary file that then takes the name, so an
@@ -242,11 +261,11 @@ impl GltfBuilder {
     ///
     /// # Errors
     /// If the nodes form a cycle, a transform is not finite, a skin does not fit its mesh, a limit
-    /// is passed, `path` is protected, or the write fails.
+    /// is passed, `path` is protected or is for another kind of file, or the write fails.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         let file = self.lay_out().map_err(|error| error.in_file(path))?;
-        write_whole(path, &self.inputs, |out| file.write(out))
+        write_whole(path, GLB, &self.inputs, |out| file.write(out))
     }
 
     /// The bytes that [`save`](Self::save) would write.
@@ -255,6 +274,7 @@ impl GltfBuilder {
     /// As for [`save`](Self::save), but for those of the path.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let file = self.lay_out()?;
+        limits::check_room("the output", file.len())?;
         let mut bytes = Vec::with_capacity(file.len() as usize);
         file.write(&mut bytes).map_err(|cause| Error::io("cannot write", &cause))?;
         Ok(bytes)
@@ -269,12 +289,29 @@ impl GltfBuilder {
         self.lay_out()?.write(&mut out).map_err(|cause| Error::io("cannot write", &cause))
     }
 
+    /// About the most memory that the file's JSON takes while it grows.
+    fn text_bytes(&self) -> u64 {
+        let channels: usize =
+            self.animations.iter().map(|animation| animation.channels.len()).sum();
+        let kept =
+            |&(copy, clip): &(usize, usize)| self.copies[copy].model.clips()[clip].tracks().len();
+        let copied = self
+            .copies
+            .iter()
+            .map(|copy| copy.model.0.document.text_size(crate::gltf::List::Nodes));
+        let elements =
+            self.nodes.len() + 2 * channels + self.kept_clips.iter().map(kept).sum::<usize>();
+        400 * elements as u64 + 2 * copied.sum::<u64>()
+    }
+
     fn lay_out(&self) -> Result<Assembly<'_>> {
+        limits::check_room("writing the file", self.text_bytes())?;
         let (mut file, mut tree) = (Assembly::default(), Tree::new(self)?);
         let offsets = merge::add_models(&mut file, self, |node| tree.place(node))?;
-        let first_mesh = generated::add_meshes(&mut file, &self.meshes);
-        tree.add_to(&mut file, &offsets, first_mesh)?;
-        channels::add_animations(&mut file, self, &tree, &offsets)?;
+        let generated = generated::add(&mut file, self);
+        vrm::add(&mut file, self, &offsets);
+        tree.add_to(&mut file, &offsets, &generated)?;
+        channels::add_animations(&mut file, self, &tree, &offsets, &generated)?;
         file.finish()?;
         Ok(file)
     }

@@ -1,4 +1,4 @@
-//! Writing nodes, skins and scenes.
+//! Writing nodes and skins.
 
 use std::collections::HashSet;
 
@@ -8,10 +8,11 @@ use serde_json::{Value, json};
 
 use super::animation::Aim;
 use super::assembly::Assembly;
+use super::generated::{self, Generated};
 use super::merge::Offsets;
-use super::{GltfBuilder, Node, NodeRef, generated};
+use super::{GltfBuilder, Node, NodeRef, scenes};
 use crate::gltf::{self, List, Target, json};
-use crate::{Error, Result, limits};
+use crate::{Error, Mesh, Result, limits};
 
 /// The builder's nodes as the file will have them. Indices are the builder's unless said otherwise.
 pub(super) struct Tree<'a> {
@@ -58,14 +59,20 @@ impl<'a> Tree<'a> {
     fn walk(&mut self) -> Result<()> {
         let nodes = &self.builder.nodes;
         let mut order = Vec::with_capacity(nodes.len());
-        let mut pending = self.roots.clone();
+        let (mut pending, mut has_model) = (self.roots.clone(), vec![false; nodes.len()]);
         while let Some(node) = pending.pop() {
             let root = nodes[node].parent.map_or(node, |parent| self.root_of[parent.0]);
             self.root_of[node] = root;
-            self.in_scene[root] |= self.origin(node).is_none_or(|origin| origin.shown);
+            let origin = self.origin(node);
+            self.in_scene[root] |=
+                origin.is_some_and(|it| it.in_scene) || nodes[node].mesh.is_some();
+            has_model[root] |= origin.is_some();
             self.spans[node] = (order.len(), order.len() + 1);
             order.push(node);
             pending.extend(&self.children[node]);
+        }
+        for &root in &self.roots {
+            self.in_scene[root] |= !has_model[root];
         }
         for &node in order.iter().rev() {
             if let Some(NodeRef(parent)) = nodes[node].parent {
@@ -91,7 +98,7 @@ impl<'a> Tree<'a> {
     }
 
     /// Whether `node` was outside its model's default scene, and is now inside the file's. It then
-    /// goes without its mesh.
+    /// goes without its mesh, camera and light.
     pub fn is_hidden(&self, node: usize) -> bool {
         self.origin(node).is_some_and(|origin| !origin.shown) && self.in_scene[self.root_of[node]]
     }
@@ -99,8 +106,8 @@ impl<'a> Tree<'a> {
     pub fn add_to(
         &mut self,
         file: &mut Assembly<'_>,
-        offsets: &[Offsets],
-        first_mesh: usize,
+        offsets: &[Offsets<'_>],
+        generated: &Generated,
     ) -> Result<()> {
         let first_skin = self.add_skins(file, offsets)?;
         let channels = self.builder.animations.iter().flat_map(|animation| &animation.channels);
@@ -125,10 +132,23 @@ impl<'a> Tree<'a> {
             if !self.children[index].is_empty() {
                 element["children"] = self.placed(self.children[index].iter().copied());
             }
-            self.put_generated(&mut element, node, first_mesh, first_skin)?;
+            self.put_generated(&mut element, node, generated.first_mesh, first_skin)?;
+            if let Some(attachments) = &node.attachments {
+                attachments.put(&mut element, file, generated);
+            }
             file.push(List::Nodes, element);
         }
-        self.add_scenes(file, offsets)
+        let shown = self.roots.iter().filter(|&&root| self.in_scene[root]);
+        let mut roots: Vec<_> = shown.map(|&root| self.places[root]).collect();
+        let top = self
+            .needs_top
+            .then(|| file.push(List::Nodes, json!({"name": "(root)", "children": roots})));
+        roots = top.map_or(roots, |top| vec![top]);
+        let root_of = |node: usize| {
+            let root = self.root_of[node];
+            top.filter(|_| self.in_scene[root]).unwrap_or(self.places[root])
+        };
+        scenes::add(file, self.builder, offsets, roots, root_of)
     }
 
     fn placed(&self, nodes: impl Iterator<Item = usize>) -> Value {
@@ -136,7 +156,7 @@ impl<'a> Tree<'a> {
     }
 
     /// The node's name, and what its model says of it besides its place in the tree.
-    fn inherited(&self, index: usize, offsets: &[Offsets]) -> Result<Value> {
+    fn inherited(&self, index: usize, offsets: &[Offsets<'_>]) -> Result<Value> {
         let node = &self.builder.nodes[index];
         let mut element = json!({});
         if let Some((copy, index)) = node.origin {
@@ -146,6 +166,11 @@ impl<'a> Tree<'a> {
         }
         if self.is_hidden(index) || node.mesh.is_some() {
             json::remove(&mut element, &["mesh", "skin", "weights"]);
+            json::remove_extension(&mut element, "EXT_mesh_gpu_instancing");
+        }
+        if self.is_hidden(index) {
+            json::remove(&mut element, &["camera"]);
+            json::remove_extension(&mut element, gltf::LIGHTS);
         }
         if !node.name.is_empty() {
             element["name"] = node.name.as_str().into();
@@ -165,9 +190,8 @@ impl<'a> Tree<'a> {
             element["mesh"] = (first_mesh + mesh.0).into();
         }
         if let Some(skin) = node.skin {
-            let used = parts.iter().flat_map(|part| part.joints.as_flattened()).max();
-            if used.is_none_or(|&joint| usize::from(joint) >= self.builder.skins[skin].joints.len())
-            {
+            let needed = parts.iter().map(Mesh::joints_needed).max().unwrap_or(0);
+            if needed == 0 || needed > self.builder.skins[skin].joints.len() {
                 return Err(Error::invalid(format!(
                     "the skin of `{}` does not fit its mesh",
                     node.name
@@ -179,7 +203,7 @@ impl<'a> Tree<'a> {
     }
 
     /// Gives the file's index of the first generated skin.
-    fn add_skins(&mut self, file: &mut Assembly<'_>, offsets: &[Offsets]) -> Result<usize> {
+    fn add_skins(&mut self, file: &mut Assembly<'_>, offsets: &[Offsets<'_>]) -> Result<usize> {
         for (copy, offsets) in self.builder.copies.iter().zip(offsets) {
             for (index, skin) in copy.model.skins().iter().enumerate() {
                 let mut element = offsets.element(&copy.model.0.document, List::Skins, index)?;
@@ -215,47 +239,6 @@ impl<'a> Tree<'a> {
             joints.iter().for_each(|joint| self.in_scene[self.root_of[joint.0]] = true);
         }
     }
-
-    /// One default scene holds everything. A model that stands alone keeps its other scenes too.
-    fn add_scenes(&self, file: &mut Assembly<'_>, offsets: &[Offsets]) -> Result<()> {
-        let mut roots = self.placed(self.roots.iter().copied().filter(|&root| self.in_scene[root]));
-        if self.needs_top {
-            roots = json!([file.push(List::Nodes, json!({"name": "(root)", "children": roots}))]);
-        }
-        let first = self.builder.copies.first();
-        let default = first.and_then(|copy| copy.model.0.hierarchy.scene);
-        let (Some(copy), Some(default)) = (first, default) else {
-            let scene = file.push(List::Scenes, with_nodes(json!({}), roots));
-            file.root.insert("scene".into(), scene.into());
-            return Ok(());
-        };
-        let document = &copy.model.0.document;
-        for index in 0..document.count(List::Scenes) {
-            let scene = offsets[0].element(document, List::Scenes, index)?;
-            if index == default {
-                let scene = file.push(List::Scenes, with_nodes(scene, roots.take()));
-                file.root.insert("scene".into(), scene.into());
-            } else if self.builder.copies.len() == 1 && !self.needs_top {
-                let listed =
-                    scene["nodes"].as_array().into_iter().flatten().filter_map(json::whole);
-                let mut tops: Vec<_> =
-                    listed.map(|node| self.root_of[copy.first_node + node]).collect();
-                tops.sort_unstable();
-                tops.dedup();
-                file.push(List::Scenes, with_nodes(scene, self.placed(tops.into_iter())));
-            }
-        }
-        Ok(())
-    }
-}
-
-/// glTF forbids an empty list.
-fn with_nodes(mut scene: Value, nodes: Value) -> Value {
-    json::remove(&mut scene, &["nodes"]);
-    if nodes.get(0).is_some() {
-        scene["nodes"] = nodes;
-    }
-    scene
 }
 
 fn put_rest(element: &mut Value, node: &Node) -> Result<()> {

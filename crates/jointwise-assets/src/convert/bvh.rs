@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use jointwise::Transform;
 use jointwise::clip::Interpolation;
-use jointwise::glam::{DQuat, DVec3, Quat, Vec3};
+use jointwise::glam::{Affine3A, DQuat, DVec3, Quat, Vec3};
 
 use super::words::Words;
 use crate::{Error, GltfBuilder, Keys, NodeRef, Result, limits};
@@ -31,6 +31,8 @@ struct Joint<'a> {
     name: &'a str,
     parent: Option<u32>,
     offset: Vec3,
+    /// Where its bone ends, if no joint says that.
+    end_site: Option<Vec3>,
     /// Its columns in a frame's row.
     columns: Range<u32>,
 }
@@ -48,13 +50,22 @@ pub(super) fn read(text: &str, clip_name: &str, warnings: &mut Vec<Error>) -> Re
         true => read_times(&mut words, &skeleton, warnings)?,
         false => return Err(words.keyword(&["ROOT", "MOTION"]).expect_err("neither follows")),
     };
+    limits::check_room(
+        "reading the frames",
+        12 * skeleton.channels.len() as u64 * times.len() as u64,
+    )?;
     let keys = skeleton.read_frames(words, times.len())?;
     let mut builder = GltfBuilder::new();
     let mut nodes: Vec<NodeRef> = Vec::with_capacity(skeleton.joints.len());
     for joint in &skeleton.joints {
         let parent = joint.parent.map(|parent| nodes[parent as usize]);
-        nodes.push(builder.add_node(joint.name, parent, Transform::from_location(joint.offset)));
+        let node = builder.add_node(joint.name, parent, Transform::from_location(joint.offset));
+        if let Some(end) = joint.end_site {
+            builder.set_extra(node, "endSite", serde_json::json!(end.to_array()));
+        }
+        nodes.push(node);
     }
+    skeleton.add_armatures(&mut builder, &nodes);
     if !times.is_empty() {
         let (clip, times) = (builder.add_animation(clip_name), builder.add_times(times)?);
         for (joint, keys) in keys {
@@ -79,6 +90,20 @@ impl<'a> Skeleton<'a> {
         Ok(skeleton)
     }
 
+    /// One for each root, whose joints follow it in the file.
+    fn add_armatures(&self, builder: &mut GltfBuilder, nodes: &[NodeRef]) {
+        let mut bones: Vec<(NodeRef, bool, DVec3)> = Vec::with_capacity(nodes.len());
+        for (joint, &node) in self.joints.iter().zip(nodes) {
+            let above = joint.parent.map_or(DVec3::ZERO, |parent| bones[parent as usize].2);
+            bones.push((node, joint.parent.is_some(), above + joint.offset.as_dvec3()));
+        }
+        for tree in bones.chunk_by(|_, &(_, has_parent, _)| has_parent) {
+            builder.add_armature(
+                tree.iter().map(|&(node, _, at)| (node, Affine3A::from_translation(-at.as_vec3()))),
+            );
+        }
+    }
+
     fn read_tree(&mut self, words: &mut Words<'a>) -> Result<()> {
         let mut open = Some(self.open_joint(words, None)?);
         while let Some(joint) = open {
@@ -86,7 +111,7 @@ impl<'a> Skeleton<'a> {
                 0 => self.joints[joint as usize].offset = words.vector()?.as_vec3(),
                 1 => self.read_channels(words, joint)?,
                 2 => open = Some(self.open_joint(words, open)?),
-                3 | 4 => skip_end_site(words)?,
+                3 | 4 => self.joints[joint as usize].end_site = Some(read_end_site(words)?),
                 _ => open = self.joints[joint as usize].parent,
             }
         }
@@ -103,6 +128,7 @@ impl<'a> Skeleton<'a> {
             name: name.unwrap_or(written),
             parent,
             offset: Vec3::ZERO,
+            end_site: None,
             columns: 0..0,
         });
         Ok(self.joints.len() as u32 - 1)
@@ -155,14 +181,15 @@ fn is_root(word: &str) -> bool {
 }
 
 /// An end site only says how long the last bone is drawn. It has no name, and is no node.
-fn skip_end_site(words: &mut Words<'_>) -> Result<()> {
+fn read_end_site(words: &mut Words<'_>) -> Result<Vec3> {
+    let mut offset = Vec3::ZERO;
     words.rest_of_line(b"{");
     words.keyword(&["{"])?;
     loop {
         match words.keyword(&["OFFSET", "CHANNELS", "}"])? {
-            0 => _ = words.vector()?,
+            0 => offset = words.vector()?.as_vec3(),
             1 => _ = words.keyword(&["0"])?,
-            _ => return Ok(()),
+            _ => return Ok(offset),
         }
     }
 }
@@ -188,7 +215,7 @@ fn push_key(keys: &mut Keys, offset: Vec3, channels: &[Channel], values: &[f64])
             let flips = keys.last().is_some_and(|last: &Quat| last.dot(rotation) < 0.0);
             keys.push(if flips { -rotation } else { rotation });
         }
-        Keys::Weights(_) => {}
+        _ => {}
     }
 }
 

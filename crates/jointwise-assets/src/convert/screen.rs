@@ -9,6 +9,9 @@ use std::io::{BufRead, BufReader, Read, Seek};
 use std::ops::ControlFlow::{Break, Continue};
 use std::path::Path;
 
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
 use super::pieces::for_each_piece;
 use super::stl;
 use crate::format::Format;
@@ -41,42 +44,15 @@ pub(crate) fn screen(name: &Path, file: &File, size: u64) -> Result<()> {
     }
 }
 
-/// Counts the objects in the root's list `nodes`.
-fn count_gltf(mut json: impl BufRead) -> Result<()> {
-    let (mut depth, mut nodes, mut key) = (0i64, 0, Vec::new());
-    let (mut in_string, mut escaped, mut in_nodes) = (false, false, false);
-    loop {
-        let bytes = json.fill_buf().map_err(Error::unreadable)?;
-        for &byte in bytes {
-            if in_string {
-                in_string = escaped || byte != b'"';
-                escaped = !escaped && byte == b'\\';
-                if in_string && depth == 1 && key.len() <= b"nodes".len() {
-                    key.push(byte);
-                }
-                continue;
-            }
-            match byte {
-                b'"' => {
-                    in_string = true;
-                    key.clear();
-                }
-                b'{' | b'[' => {
-                    depth += 1;
-                    in_nodes |= depth == 2 && key == b"nodes";
-                    nodes += usize::from(in_nodes && depth == 3);
-                }
-                b']' if in_nodes && depth == 2 => return limits::check_nodes(nodes),
-                b'}' | b']' => depth -= 1,
-                _ => {}
-            }
-        }
-        match bytes.len() {
-            0 => return Ok(()),
-            length => json.consume(length),
-        }
-        limits::check_nodes(nodes)?;
+/// Counts the root's list `nodes`. Any other fault is the reader's to name.
+fn count_gltf(json: impl BufRead) -> Result<()> {
+    #[derive(Deserialize)]
+    struct Root {
+        #[serde(default)]
+        nodes: Vec<IgnoredAny>,
     }
+    let root = Root::deserialize(&mut serde_json::Deserializer::from_reader(json));
+    root.map_or(Ok(()), |root| limits::check_nodes(root.nodes.len()))
 }
 
 /// Counts joints and channels, and holds `Frames` against the limit and the file's `size`.

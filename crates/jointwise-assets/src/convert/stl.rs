@@ -1,28 +1,35 @@
 //! STL, binary and ASCII. Facet normals are ignored: the order of the vertices says the same.
 
 use jointwise::Transform;
-use jointwise::glam::{DVec3, Vec3};
+use jointwise::glam::{DVec3, Vec3, Vec4};
 
 use super::origin::origin_for;
+use super::surface::linear_from_srgb;
 use super::words::Words;
 use crate::format::{STL_FACET, STL_HEADER, claimed_stl_size};
 use crate::{Error, GltfBuilder, Mesh, Result, decode_text, text};
 
-pub(super) fn read(bytes: Vec<u8>, name: &str, warnings: &mut Vec<Error>) -> Result<GltfBuilder> {
-    let (origin, corners) = if is_text(&bytes, bytes.len() as u64) {
-        let corners = read_text(&decode_text(bytes)?)?;
+pub(super) fn read(bytes: &[u8], name: &str, warnings: &mut Vec<Error>) -> Result<GltfBuilder> {
+    let mut colors = Vec::new();
+    let (origin, corners) = if is_text(bytes, bytes.len() as u64) {
+        let corners = read_text(&decode_text(bytes))?;
         let origin = origin_for(&corners);
         (origin.as_vec3(), corners.iter().map(|corner| (corner - origin).as_vec3()).collect())
     } else {
-        (Vec3::ZERO, read_binary(&bytes, warnings)?)
+        let facets = facets(bytes, warnings)?;
+        colors = read_colors(&bytes[..STL_HEADER as usize], &facets);
+        (Vec3::ZERO, read_corners(&facets)?)
     };
     if corners.is_empty() {
         return Err(Error::invalid("the file has no triangle"));
     }
     let triangles = (0..corners.len() as u32 / 3).map(|n| [3 * n, 3 * n + 1, 3 * n + 2]).collect();
     let mut builder = GltfBuilder::new();
-    let mesh =
-        builder.add_mesh(vec![Mesh { name: name.to_owned(), ..Mesh::new(corners, triangles) }])?;
+    let mesh = builder.add_mesh(vec![Mesh {
+        name: name.to_owned(),
+        colors,
+        ..Mesh::new(corners, triangles)
+    }])?;
     let node = builder.add_node(name, None, Transform::from_location(origin));
     builder.set_mesh(node, mesh);
     Ok(builder)
@@ -51,17 +58,67 @@ pub(super) fn count_facets(bytes: &[u8], size: u64) -> Result<(u64, u64)> {
     Ok((if is_uncounted { held } else { count }, held))
 }
 
-fn read_binary(bytes: &[u8], warnings: &mut Vec<Error>) -> Result<Vec<Vec3>> {
+/// A normal, three corners and an attribute word.
+type Facet = [u8; STL_FACET as usize];
+
+fn attribute(facet: &Facet) -> u16 {
+    u16::from_le_bytes([facet[48], facet[49]])
+}
+
+fn facets<'a>(bytes: &'a [u8], warnings: &mut Vec<Error>) -> Result<Vec<&'a Facet>> {
     let (count, held) = count_facets(bytes, bytes.len() as u64)?;
+    let body = &bytes[STL_HEADER as usize..];
+    if body.len() as u64 > count * STL_FACET
+        && let Some(facets) = facets_with_payloads(body, count)
+    {
+        return Ok(facets);
+    }
     if held > count {
         let message = format!("it claims {count} triangles, but holds {held}");
         warnings.push(Error::invalid(format!("{message}; the rest are left out")));
     }
+    Ok(body.as_chunks().0.iter().take(count as usize).collect())
+}
+
+/// By the format, the attribute word counts bytes that follow its facet. Most programs put a colour
+/// or rubbish there, so it is believed only if all of those bytes are in the file.
+fn facets_with_payloads(mut body: &[u8], count: u64) -> Option<Vec<&Facet>> {
+    let mut facets = Vec::new();
+    for _ in 0..count {
+        let (facet, rest) = body.split_first_chunk()?;
+        body = rest.get(usize::from(attribute(facet))..)?;
+        facets.push(facet);
+    }
+    (body.len() < STL_FACET as usize && facets.iter().any(|facet| attribute(facet) > 0))
+        .then_some(facets)
+}
+
+/// By corner, if the facets have colours of five bits a channel. Materialise says `COLOR=` in the
+/// header, has red lowest, and sets the top bit for none. VisCAM has blue lowest, and sets it for one.
+fn read_colors(header: &[u8], facets: &[&Facet]) -> Vec<Vec4> {
+    let stated = header.windows(9).find_map(|bytes| bytes.strip_prefix(b"COLOR="));
+    let overall = stated.map(|rgb| DVec3::new(rgb[0].into(), rgb[1].into(), rgb[2].into()) / 255.0);
+    let own = |facet: &Facet| {
+        let (word, shifts) =
+            (attribute(facet), if stated.is_some() { [0, 5, 10] } else { [10, 5, 0] });
+        ((word >> 15 == 0) == stated.is_some())
+            .then(|| DVec3::from(shifts.map(|by| f64::from(word >> by & 31) / 31.0)))
+    };
+    // Programs that know nothing of colours copy a header, and leave every word at 0.
+    if facets.iter().all(|facet| attribute(facet) == 0 || own(facet).or(overall).is_none()) {
+        return Vec::new();
+    }
+    let color = |facet: &&Facet| {
+        [linear_from_srgb(own(facet).or(overall).unwrap_or(DVec3::ONE)).extend(1.0); 3]
+    };
+    facets.iter().flat_map(color).collect()
+}
+
+fn read_corners(facets: &[&Facet]) -> Result<Vec<Vec3>> {
     let corner =
         |bytes: &[u8]| Vec3::from([0, 1, 2].map(|n| f32::from_le_bytes(bytes.as_chunks().0[n])));
-    let facets = bytes[STL_HEADER as usize..].chunks(STL_FACET as usize).take(count as usize);
     let corners: Vec<Vec3> =
-        facets.flat_map(|facet| facet[12..48].chunks(12).map(corner)).collect();
+        facets.iter().flat_map(|facet| facet[12..48].chunks(12).map(corner)).collect();
     match corners.iter().position(|corner| !corner.is_finite()) {
         Some(bad) => {
             Err(Error::invalid(format!("triangle {} has a corner that is not finite", bad / 3 + 1)))

@@ -19,8 +19,7 @@ pub(super) struct Words<'a> {
 }
 
 fn is_space(c: char) -> bool {
-    // Old tools end a file with Ctrl-Z or zeros.
-    c.is_whitespace() || matches!(c, ':' | '\\' | '\0' | '\u{1a}')
+    c.is_whitespace() || matches!(c, ':' | '\\')
 }
 
 /// Spaces part the numbers, so a comma within one can only be a decimal comma.
@@ -31,6 +30,9 @@ pub(super) fn finite(word: &str) -> Option<f64> {
 
 impl<'a> Words<'a> {
     pub fn new(text: &'a str) -> Self {
+        // Old tools end a file with Ctrl-Z or zeros.
+        let text =
+            text.trim_end_matches(|c: char| c.is_whitespace() || matches!(c, '\0' | '\u{1a}'));
         Self { text, rest: text }
     }
 

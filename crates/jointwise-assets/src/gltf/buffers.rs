@@ -5,22 +5,15 @@ use std::ops::{Deref, Range};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use base64::Engine;
-use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use data_url::DataUrl;
+use percent_encoding::percent_decode_str;
 use serde_json::json;
 
 use super::extensions::MESHOPT;
 use super::json::{self, At};
 use super::{Document, List};
-use crate::input::{self, Folder};
+use crate::folder::{Folder, on_the_network};
 use crate::{Error, ErrorKind, Image, Result, limits};
-
-const BASE64: GeneralPurpose = GeneralPurpose::new(
-    &base64::alphabet::STANDARD,
-    GeneralPurposeConfig::new()
-        .with_decode_padding_mode(DecodePaddingMode::Indifferent)
-        .with_decode_allow_trailing_bits(true),
-);
 
 /// A shared slice of bytes.
 #[derive(Clone, Default)]
@@ -64,26 +57,30 @@ pub(super) fn load(
     binary: Option<Bytes>,
     folder: &mut Folder,
 ) -> Result<()> {
-    let mut loader = Loader { folder, files: HashMap::new(), total: 0 };
-    let mut needed = vec![false; document.count(List::Buffers)];
+    let mut loader = Loader { folder, files: HashMap::new(), total: 0, has_warned: false };
+    // By buffer: how far its views reach.
+    let mut needed = vec![None; document.count(List::Buffers)];
     let mut unpacked = 0;
     for view in document.items(List::Views) {
         let view = view?;
         let packed = compression(view.at());
-        needed[document.index(List::Buffers, packed.unwrap_or(view.at()).require("buffer")?)?] =
-            true;
+        let range = packed.unwrap_or(view.at());
+        let end = &mut needed[document.index(List::Buffers, range.require("buffer")?)?];
+        let [start, length] =
+            ["byteOffset", "byteLength"].map(|key| json::whole(&range.value[key]));
+        *end = Some(start.unwrap_or(0).saturating_add(length.unwrap_or(0))).max(*end);
         unpacked += packed.map_or(Ok(0), |_| view.at().require("byteLength")?.whole())? as u64;
     }
-    limits::check_bytes("the compressed views unpack to", unpacked)?;
+    limits::check_held("the compressed views unpack to", unpacked, 1)?;
     let mut buffers = Vec::new();
     for (index, buffer) in document.items(List::Buffers).enumerate() {
         let (buffer, binary) = (buffer?, binary.as_ref().filter(|_| index == 0));
         // A buffer that only stands in for compressed views need not exist.
-        let is_fallback = unpacked > 0 && !needed[index];
+        let is_fallback = unpacked > 0 && needed[index].is_none();
         buffers.push(if is_fallback {
             Bytes::default()
         } else {
-            loader.buffer(buffer.at(), binary)?
+            loader.buffer(buffer.at(), binary, needed[index].unwrap_or(0))?
         });
     }
     let views = document.items(List::Views).map(|view| read_view(view?.at(), &buffers));
@@ -128,10 +125,13 @@ struct Loader<'a> {
     /// A file is read once, however often it is named.
     files: HashMap<PathBuf, Bytes>,
     total: u64,
+    /// Of a buffer that is longer than it says. Finding a place reads the whole text.
+    has_warned: bool,
 }
 
 impl Loader<'_> {
-    fn buffer(&mut self, buffer: At<'_>, binary: Option<&Bytes>) -> Result<Bytes> {
+    /// Its views reach as far as `needed`.
+    fn buffer(&mut self, buffer: At<'_>, binary: Option<&Bytes>, needed: usize) -> Result<Bytes> {
         let length = buffer.require("byteLength")?;
         let claimed = length.value.as_f64().unwrap_or(0.0) as u64;
         limits::check_bytes("the buffer claims", claimed).map_err(|error| length.place(error))?;
@@ -154,6 +154,15 @@ impl Loader<'_> {
             (None, Some(binary)) => (binary.clone(), "the binary chunk".into()),
             (None, None) => return Err(buffer.error("has no `uri`, and no binary chunk fills it")),
         };
+        // UniVRM stated the length before it added its last views.
+        if (length.whole()? + 1..=bytes.len()).contains(&needed) {
+            let message =
+                format!("is too short: views reach to byte {needed}, and {name} has those");
+            if !std::mem::replace(&mut self.has_warned, true) {
+                self.folder.warnings.push(length.error(message));
+            }
+            return Ok(bytes);
+        }
         bytes.slice(0, length.whole()?).ok_or_else(|| short(&name, bytes.len() as u64))
     }
 
@@ -208,7 +217,7 @@ impl Loader<'_> {
     fn find(&self, uri: &str) -> Result<PathBuf> {
         let name = local_name(uri)?;
         // Some exporters write a `%` in a file's name as it is.
-        let decoded = String::from_utf8_lossy(&percent_decode(name)).into_owned();
+        let decoded = percent_decode_str(name).decode_utf8_lossy();
         self.folder.find(&decoded).or_else(|error| match error.kind() {
             ErrorKind::Io => self.folder.find(name).map_err(|_| error),
             _ => Err(error),
@@ -230,28 +239,12 @@ fn local_name(uri: &str) -> Result<&str> {
         Some((scheme, rest)) if scheme.eq_ignore_ascii_case("file") && rest.starts_with("///") => {
             Ok(&rest[2..])
         }
-        Some(_) => Err(input::on_the_network(uri)),
+        Some(_) => Err(on_the_network(uri)),
     }
 }
 
 fn decode_data(uri: &str) -> Result<Vec<u8>> {
-    let (header, data) = uri.split_once(',').ok_or_else(|| Error::invalid("has no `,`"))?;
-    let mut bytes = percent_decode(data);
-    if !header.to_ascii_lowercase().ends_with(";base64") {
-        return Ok(bytes);
-    }
-    bytes.retain(|byte| !byte.is_ascii_whitespace());
-    BASE64.decode(bytes).map_err(|cause| Error::invalid(format!("the base64 is damaged: {cause}")))
-}
-
-fn percent_decode(text: &str) -> Vec<u8> {
-    let mut parts = text.split('%');
-    let mut bytes = parts.next().unwrap_or_default().as_bytes().to_vec();
-    for part in parts {
-        let digits = part.get(..2).filter(|digits| digits.bytes().all(|b| b.is_ascii_hexdigit()));
-        let byte = digits.and_then(|digits| u8::from_str_radix(digits, 16).ok());
-        bytes.push(byte.unwrap_or(b'%'));
-        bytes.extend_from_slice(&part.as_bytes()[if byte.is_some() { 2 } else { 0 }..]);
-    }
-    bytes
+    let data = DataUrl::process(uri).map_err(|_| Error::invalid("has no `,`"))?;
+    let decoded = data.decode_to_vec();
+    Ok(decoded.map_err(|cause| Error::invalid(format!("the base64 is damaged: {cause}")))?.0)
 }

@@ -3,10 +3,14 @@
 use std::ops::Range;
 
 use super::Bytes;
-use crate::{Error, ErrorKind, Result, decode_text};
+use crate::{Error, ErrorKind, Result, decode_text, limits};
 
 pub(crate) const JSON_CHUNK: u32 = u32::from_le_bytes(*b"JSON");
 pub(crate) const BINARY_CHUNK: u32 = u32::from_le_bytes(*b"BIN\0");
+
+/// About how many times its size a document's text takes once it is read. Much of a `.gltf` is
+/// base64, which takes less.
+const JSON_GROWTH: u64 = 8;
 
 pub(crate) struct Container {
     pub json: String,
@@ -16,8 +20,9 @@ pub(crate) struct Container {
 }
 
 impl Container {
-    pub fn text(bytes: Vec<u8>) -> Result<Self> {
-        Ok(Self { json: decode_text(bytes)?, binary: None, converted: false })
+    pub fn text(bytes: &[u8]) -> Result<Self> {
+        limits::check_room("reading the file", JSON_GROWTH * bytes.len() as u64 / 2)?;
+        Ok(Self { json: decode_text(bytes).into_owned(), binary: None, converted: false })
     }
 
     pub fn binary(bytes: Vec<u8>) -> Result<Self> {
@@ -39,7 +44,8 @@ impl Container {
             start += 8 + size as usize;
         }
         let json = json.ok_or_else(|| Error::invalid("the file has no JSON chunk"))?;
-        let mut json = decode_text(json.to_vec())?;
+        limits::check_room("reading the file", JSON_GROWTH * json.len() as u64)?;
+        let mut json = decode_text(&json).into_owned();
         // Some exporters pad with zeros where spaces belong.
         json.truncate(json.trim_end_matches(['\0', ' ']).len());
         Ok(Self { json, binary, converted: false })

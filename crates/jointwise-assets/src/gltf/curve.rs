@@ -2,6 +2,7 @@
 
 use super::Shape;
 
+#[derive(Clone)]
 pub(crate) struct Curve {
     pub keys: jointwise::clip::Curve,
     pub shape: Shape,

@@ -10,9 +10,9 @@ use serde_json::{Map, Value};
 use super::accessor::Accessor;
 use super::buffers::{self, View};
 use super::json::{At, Item, Source};
-use super::{Container, List, extensions, references};
-use crate::input::Folder;
-use crate::text::offset_in;
+use super::{Container, List, extensions, references, univrm};
+use crate::folder::Folder;
+use crate::text::{NOT_UTF8, is_garbled, offset_in};
 use crate::{Error, Result, limits};
 
 pub(crate) struct Document {
@@ -39,6 +39,7 @@ impl Document {
         let Container { json: text, binary, converted } = container;
         let mut document = Self::split(Source { file: file.to_owned(), text, converted })?;
         extensions::check(&document)?;
+        univrm::mend(&mut document, &mut folder.warnings)?;
         references::check(&document)?;
         buffers::load(&mut document, binary, folder)?;
         #[cfg(feature = "draco")]
@@ -56,7 +57,7 @@ impl Document {
             // Version 1 has objects in place of lists; its version is the better complaint.
             match List::ALL.into_iter().find(|list| list.path() == key && text.starts_with('[')) {
                 Some(list) => lists[list as usize] = split_list(&source, list, text)?,
-                None => _ = root.insert(key, source.parse(text)?),
+                None => _ = root.insert(key, source.tree(text)?),
             }
         }
         let mut root = Value::Object(root);
@@ -73,6 +74,19 @@ impl Document {
         &self.source.file
     }
 
+    /// A warning of the first name that did not decode.
+    pub fn garbled_name(&self) -> Option<Error> {
+        let lists = [List::Nodes, List::Animations, List::Materials, List::Meshes];
+        let lists = is_garbled(&self.source.text).then_some(lists)?;
+        lists.into_iter().flat_map(|list| self.items(list)).flatten().find_map(|item| {
+            let name = item.at().get("name")?;
+            let text = name.text().ok().filter(|text| is_garbled(text))?;
+            Some(name.place(
+                Error::invalid(format!("the name `{text}` is not UTF-8")).with_help(NOT_UTF8),
+            ))
+        })
+    }
+
     pub fn root(&self) -> Item<'_> {
         Item { source: &self.source, element: None, value: self.root.clone() }
     }
@@ -81,10 +95,18 @@ impl Document {
         self.lists[list as usize].len()
     }
 
+    /// The bytes of text in the elements of `list`.
+    pub fn text_size(&self, list: List) -> u64 {
+        let size = |element: &Element| {
+            if let Element::Text(range) = element { range.len() as u64 } else { 0 }
+        };
+        self.lists[list as usize].iter().map(size).sum()
+    }
+
     /// The element of `list` at `index`, which must be in range. It is an object.
     pub fn item(&self, list: List, index: usize) -> Result<Item<'_>> {
         let value = match &self.lists[list as usize][index] {
-            Element::Text(range) => self.source.parse(&self.source.text[range.clone()])?,
+            Element::Text(range) => self.source.tree(&self.source.text[range.clone()])?,
             Element::Changed(value) => (**value).clone(),
         };
         let item = Item { source: &self.source, element: Some((list, index)), value };
@@ -93,6 +115,15 @@ impl Document {
 
     pub fn items(&self, list: List) -> impl Iterator<Item = Result<Item<'_>>> {
         (0..self.count(list)).map(move |index| self.item(list, index))
+    }
+
+    /// Those of [`items`](Self::items) that may have `word` in them. The others are not parsed.
+    pub fn items_with(&self, list: List, word: &str) -> impl Iterator<Item = Result<Item<'_>>> {
+        let has = move |&index: &usize| match &self.lists[list as usize][index] {
+            Element::Text(range) => self.source.text[range.clone()].contains(word),
+            Element::Changed(_) => true,
+        };
+        (0..self.count(list)).filter(has).map(move |index| self.item(list, index))
     }
 
     /// Reads `at` as an index into `list`.
@@ -126,6 +157,10 @@ fn split_list(source: &Source, list: List, text: &str) -> Result<Vec<Element>> {
         limits::check_nodes(count)
             .map_err(|e| e.at(&source.text, offset_in(&source.text, text)))?;
     }
+    limits::check_room(
+        "reading the file",
+        32 * text.bytes().filter(|&byte| byte == b',').count() as u64,
+    )?;
     let element = |item: &RawValue| {
         let start = offset_in(&source.text, item.get());
         Element::Text(start..start + item.get().len())

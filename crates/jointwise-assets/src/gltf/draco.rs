@@ -79,7 +79,8 @@ fn decode_primitive(
     let corners =
         claimed(primitive.get("indices").map_or_else(|| attributes.require("POSITION"), Ok)?)?
             as u64;
-    limits::check_bytes("the mesh claims", 4 * corners).map_err(|error| primitive.place(error))?;
+    limits::check_held("the mesh claims", 4 * corners, 8)
+        .map_err(|error| primitive.place(error))?;
     let limits = DecodeLimits::default().with_max_faces(corners).with_max_points(3 * corners);
     let mut mesh = Mesh::new();
     let decoded =

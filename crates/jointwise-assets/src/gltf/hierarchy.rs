@@ -7,11 +7,14 @@ use jointwise::glam::{Affine3A, DMat4, DQuat, Mat4, Quat, Vec3, Vec4};
 use jointwise::{NodeId, Rig, Transform, math};
 
 use super::json::At;
-use super::{Document, List, references};
-use crate::Result;
+use super::{Document, List, VISIBILITY, references};
+use crate::{Result, limits};
 
 /// A `matrix` with less relative shear than this was only rounded.
 const ROUNDING: f32 = 1e-5;
+
+/// About what one node takes, with its name and its place in the rig.
+const NODE_BYTES: u64 = 500;
 
 pub(crate) struct Hierarchy {
     pub rig: Rig,
@@ -34,6 +37,10 @@ pub(crate) struct Node {
     pub skin: Option<usize>,
     /// Whether the default scene holds it.
     pub shown: bool,
+    /// Whether its tree has a node that is shown, or a joint of one.
+    pub in_scene: bool,
+    /// Its own flag of `KHR_node_visibility`, at rest.
+    pub visible: bool,
     /// The weights of its morph targets at rest.
     weights: Option<Arc<[f32]>>,
 }
@@ -54,6 +61,7 @@ impl Hierarchy {
         let (mut nodes, names) = read_nodes(document)?;
         let order = parents_first(document, &nodes)?;
         let scene = mark_shown(document, &mut nodes, &order)?;
+        mark_in_scene(document, &mut nodes, &order)?;
         let names = unique_names(names, "node");
         let mut rig = Rig::new();
         let mut ids = vec![None; nodes.len()];
@@ -86,6 +94,7 @@ impl Hierarchy {
 fn read_nodes(document: &Document) -> Result<(Vec<Node>, Vec<String>)> {
     let mesh_weights = document.items(List::Meshes).map(|mesh| default_weights(mesh?.at()));
     let mesh_weights: Vec<_> = mesh_weights.collect::<Result<_>>()?;
+    limits::check_room("reading the nodes", NODE_BYTES * document.count(List::Nodes) as u64)?;
     let mut parents = vec![None; document.count(List::Nodes)];
     let (mut nodes, mut names) = (Vec::with_capacity(parents.len()), Vec::new());
     for (index, item) in document.items(List::Nodes).enumerate() {
@@ -120,7 +129,19 @@ fn read_node(at: At<'_>, mesh_weights: &[Option<Arc<[f32]>>]) -> Result<Node> {
         None => None,
     };
     let skin = at.optional("skin", At::whole)?;
-    Ok(Node { parent: None, rest, sheared, mesh, skin, shown: false, weights })
+    let visible =
+        at.extension(VISIBILITY).and_then(|it| it.get("visible")).map_or(Ok(true), At::flag)?;
+    Ok(Node {
+        parent: None,
+        rest,
+        sheared,
+        mesh,
+        skin,
+        shown: false,
+        in_scene: false,
+        visible,
+        weights,
+    })
 }
 
 fn read_matrix(at: At<'_>) -> Result<Affine3A> {
@@ -190,21 +211,43 @@ fn parents_first(document: &Document, nodes: &[Node]) -> Result<Vec<usize>> {
     Ok(order)
 }
 
-/// Gives the default scene. Without one, or if it is empty, every node is shown.
+/// Gives the default scene. If no scene has a node, every node is shown.
 fn mark_shown(document: &Document, nodes: &mut [Node], order: &[usize]) -> Result<Option<usize>> {
     let root = document.root();
     let stated = root.at().optional("scene", |at| document.index(List::Scenes, at))?;
     let default = stated.or((document.count(List::Scenes) > 0).then_some(0));
+    let mut all = true;
     for (index, scene) in document.items(List::Scenes).enumerate() {
         for root in scene?.at().list("nodes")? {
             nodes[document.index(List::Nodes, root)?].shown |= default == Some(index);
+            all = false;
         }
     }
-    let all = !nodes.iter().any(|node| node.shown);
     for &index in order {
         nodes[index].shown |= all || nodes[index].parent.is_some_and(|parent| nodes[parent].shown);
     }
     Ok(default)
+}
+
+/// Exporters leave a skeleton out of the scene that shows its mesh, and it belongs there all the same.
+fn mark_in_scene(document: &Document, nodes: &mut [Node], order: &[usize]) -> Result<()> {
+    let skins: HashSet<_> =
+        nodes.iter().filter(|node| node.shown).filter_map(|node| node.skin).collect();
+    for skin in skins {
+        for joint in document.item(List::Skins, skin)?.at().list("joints")? {
+            nodes[document.index(List::Nodes, joint)?].in_scene = true;
+        }
+    }
+    for &index in order.iter().rev() {
+        nodes[index].in_scene |= nodes[index].shown;
+        if let Some(parent) = nodes[index].parent {
+            nodes[parent].in_scene |= nodes[index].in_scene;
+        }
+    }
+    for &index in order {
+        nodes[index].in_scene |= nodes[index].parent.is_some_and(|parent| nodes[parent].in_scene);
+    }
+    Ok(())
 }
 
 /// Calls an unnamed thing `<kind><index>`, and numbers repeats from `#2`. A name that the file

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use serde_json::Value;
 use serde_json::value::RawValue;
+use serde_json::{Map, Value};
 
 use super::List;
 use crate::text::offset_in;
-use crate::{Error, Result};
+use crate::{Error, Result, limits};
 
 /// The text of a document.
 pub(crate) struct Source {
@@ -32,6 +32,17 @@ impl Source {
             };
             error.at(&self.text, offset_in(&self.text, part) + offset).in_file(&self.file)
         })
+    }
+
+    /// As [`parse`](Self::parse), into a tree, which takes far more room than its text.
+    pub fn tree(&self, part: &str) -> Result<Value> {
+        if part.len() > 1 << 20 {
+            let values = part.bytes().filter(|byte| b",[{".contains(byte)).count();
+            let bytes = 3 * values as u64 * size_of::<Value>() as u64 + 2 * part.len() as u64;
+            limits::check_room("reading the file", bytes)
+                .map_err(|error| error.in_file(&self.file))?;
+        }
+        self.parse(part)
     }
 
     /// The text of the value that `path` leads to, or of the last one on the way that exists.
@@ -226,6 +237,29 @@ pub(crate) fn remove_extension(object: &mut Value, name: &str) {
     };
     if extensions.shift_remove(name).is_some() && extensions.is_empty() {
         remove(object, &["extensions"]);
+    }
+}
+
+/// Shows `visit` each `extensions` object in `value`, but for those in `extras`.
+pub(crate) fn for_each_extensions(
+    value: &mut Value,
+    mut visit: impl FnMut(&mut Map<String, Value>),
+) {
+    let mut pending = vec![value];
+    while let Some(value) = pending.pop() {
+        match value {
+            Value::Array(items) => pending.extend(items),
+            Value::Object(members) => {
+                if let Some(Value::Object(extensions)) = members.get_mut("extensions") {
+                    visit(extensions);
+                    if extensions.is_empty() {
+                        members.shift_remove("extensions");
+                    }
+                }
+                pending.extend(members.iter_mut().filter(|it| it.0 != "extras").map(|it| it.1));
+            }
+            _ => {}
+        }
     }
 }
 

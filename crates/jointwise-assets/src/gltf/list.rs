@@ -1,6 +1,6 @@
 //! The lists of a glTF, into which its indices point.
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum List {
     Accessors,
     Animations,

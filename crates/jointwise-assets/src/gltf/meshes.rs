@@ -1,14 +1,13 @@
 //! Decoding a glTF's meshes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use jointwise::glam::{Vec2, Vec3, Vec4};
+use jointwise::glam::{Affine3A, Vec2, Vec3, Vec4};
 
 use super::json::At;
-use super::material::{Images, Look};
-use super::{Document, Hierarchy, List, Shape};
-use crate::mesh::strongest_four;
+use super::material::Looks;
+use super::{Document, Hierarchy, List, Shape, instancing};
 use crate::{Mesh, MeshInstance, ModelSkin, MorphTarget, Result, limits};
 
 const TRIANGLES: usize = 4;
@@ -26,10 +25,26 @@ pub(crate) fn read_meshes(
     let shown = hierarchy.nodes.iter().enumerate().filter(|(_, node)| node.shown);
     let holders: Vec<_> = shown.filter_map(|(index, node)| Some((index, node.mesh?))).collect();
     let decoded = decode_used(document, holders.iter().map(|&(_, mesh)| mesh))?;
-    let count: u64 = holders.iter().map(|(_, mesh)| decoded[mesh].len() as u64).sum();
-    limits::check_bytes("the list of meshes takes", count * size_of::<MeshInstance>() as u64)?;
+    let mut repeated = HashMap::new();
+    for node in document.items_with(List::Nodes, instancing::INSTANCING) {
+        let node = node?;
+        repeated.insert(node.element.map_or(0, |it| it.1), instancing::count(document, node.at())?);
+    }
+    let entries = |(index, mesh): &(usize, usize)| {
+        decoded[mesh].len().max(1) as u64 * *repeated.get(index).unwrap_or(&1) as u64
+    };
+    let size = holders
+        .iter()
+        .map(entries)
+        .fold(0, u64::saturating_add)
+        .saturating_mul(size_of::<MeshInstance>() as u64);
+    limits::check_held("the list of meshes takes", size, 4)?;
     let mut instances = Vec::new();
     for (index, mesh) in holders {
+        let offsets = match repeated.contains_key(&index) {
+            true => instancing::offsets(document, document.item(List::Nodes, index)?.at())?,
+            false => vec![Affine3A::IDENTITY],
+        };
         for (mesh, needed) in &decoded[&mesh] {
             let skin = hierarchy.nodes[index].skin.filter(|_| *needed > 0);
             if let Some(held) = skin.map(|skin| skins[skin].joints.len()).filter(|n| n < needed) {
@@ -37,7 +52,13 @@ pub(crate) fn read_meshes(
                     format!("its mesh uses joint {}, but its skin has {held}", needed - 1);
                 return Err(document.item(List::Nodes, index)?.at().error(message));
             }
-            instances.push(MeshInstance { node: hierarchy.ids[index], skin, mesh: mesh.clone() });
+            let node = hierarchy.ids[index];
+            instances.extend(offsets.iter().map(|&offset| MeshInstance {
+                node,
+                skin,
+                offset,
+                mesh: mesh.clone(),
+            }));
         }
     }
     Ok(instances)
@@ -56,14 +77,13 @@ fn decode_used(
             }
         }
     }
-    limits::check_bytes("the meshes unpack to", size)?;
-    let mut images = Images::new();
+    limits::check_held("the meshes unpack to", size, 3)?;
+    let mut looks = Looks::default();
     for (&index, primitives) in &mut decoded {
         let item = document.item(List::Meshes, index)?;
         for primitive in item.at().list("primitives")? {
-            if let Some(mesh) = decode(document, item.at(), primitive, &mut images)? {
-                let joints = mesh.joints.as_flattened().iter().map(|&joint| usize::from(joint) + 1);
-                let needed = joints.max().unwrap_or(0);
+            if let Some(mesh) = decode(document, item.at(), primitive, &mut looks)? {
+                let needed = mesh.joints_needed();
                 primitives.push((Arc::new(mesh), needed));
             }
         }
@@ -81,7 +101,7 @@ fn decode(
     document: &Document,
     owner: At<'_>,
     primitive: At<'_>,
-    images: &mut Images,
+    looks: &mut Looks,
 ) -> Result<Option<Mesh>> {
     let attributes = primitive.require("attributes")?;
     let mode = primitive.optional("mode", |at| at.index("mode", FAN + 1))?.unwrap_or(TRIANGLES);
@@ -95,22 +115,44 @@ fn decode(
             return Err(at.error(format!("has {found} elements, but there are {count} positions")));
         }
     }
-    let Look { material, uv_set, uv_transform } = Look::of(document, primitive, images)?;
-    let uvs: Vec<Vec2> = attribute(document, attributes, &format!("TEXCOORD_{uv_set}"))?;
+    let look = looks.of(document, primitive)?;
+    let mut uv_sets: Vec<Vec<Vec2>> =
+        numbered(attributes, "TEXCOORD", |at| document.vectors::<_, 2>(at))?;
+    let uvs = match look.base_mapping {
+        Some((set, transform)) => {
+            let own = uv_sets.get(set).into_iter().flatten();
+            own.map(|&uv| transform.transform_point2(uv)).collect()
+        }
+        None if uv_sets.is_empty() => Vec::new(),
+        None => uv_sets.remove(0),
+    };
+    let mut color_sets = numbered(attributes, "COLOR", |at| colors(document, at))?.into_iter();
     let normals: Vec<Vec3> = attribute(document, attributes, "NORMAL")?;
-    let (joints, weights) = influences(document, attributes, count)?;
-    Ok(Some(Mesh {
+    let mut mesh = Mesh {
         name: owner.name()?.to_owned(),
         positions: document.vectors::<_, 3>(position)?,
         normals: normals.into_iter().map(|normal| normal.normalize_or(Vec3::Y)).collect(),
-        uvs: uvs.into_iter().map(|uv| uv_transform.transform_point2(uv)).collect(),
-        colors: attributes.optional("COLOR_0", |at| colors(document, at))?.unwrap_or_default(),
-        joints,
-        weights,
+        tangents: attribute(document, attributes, "TANGENT")?,
+        more_uvs: if uvs.is_empty() { Vec::new() } else { uv_sets },
+        uvs,
+        colors: color_sets.next().unwrap_or_default(),
+        more_colors: color_sets.collect(),
         triangles: triangles(document, primitive, mode, count)?,
         morph_targets: morph_targets(document, owner, primitive)?,
-        material,
-    }))
+        material: look.material,
+        ..Mesh::default()
+    };
+    read_influences(document, attributes, &mut mesh)?;
+    Ok(Some(mesh))
+}
+
+/// The attributes `NAME_0`, `NAME_1` and so on.
+fn numbered<'a, T>(
+    attributes: At<'a>,
+    name: &str,
+    read: impl FnMut(At<'a>) -> Result<T>,
+) -> Result<Vec<T>> {
+    (0..).map_while(|set| attributes.get(&format!("{name}_{set}"))).map(read).collect()
 }
 
 fn attribute<T: From<[f32; N]> + AsRef<[f32; N]>, const N: usize>(
@@ -128,27 +170,23 @@ fn colors(document: &Document, at: At<'_>) -> Result<Vec<Vec4>> {
     Ok(document.vectors::<Vec3, 3>(at)?.into_iter().map(|color| color.extend(1.0)).collect())
 }
 
-type Influences = (Vec<[u16; 4]>, Vec<[f32; 4]>);
-
-fn influences(document: &Document, attributes: At<'_>, count: usize) -> Result<Influences> {
+fn read_influences(document: &Document, attributes: At<'_>, mesh: &mut Mesh) -> Result<()> {
     let mut sets = Vec::new();
-    while let Some(joints) = attributes.get(&format!("JOINTS_{}", sets.len())) {
-        let weights = attributes.require(&format!("WEIGHTS_{}", sets.len()))?;
+    for (set, joints) in numbered(attributes, "JOINTS", Ok)?.into_iter().enumerate() {
+        let weights = attributes.require(&format!("WEIGHTS_{set}"))?;
         sets.push((
             document.integers(joints, Shape::Vec4)?,
             document.floats(weights, Shape::Vec4)?,
         ));
     }
-    let mut all = Vec::new();
-    let of_vertex = |vertex: usize| {
-        all.clear();
+    let count = if sets.is_empty() { 0 } else { mesh.positions.len() };
+    mesh.set_influences(count, |vertex, all| {
         for (joints, weights) in &sets {
             let pair = |n: usize| (u16::try_from(joints[n]).unwrap_or(u16::MAX), weights[n]);
             all.extend((4 * vertex..4 * vertex + 4).map(pair));
         }
-        strongest_four(&mut all)
-    };
-    Ok((0..if sets.is_empty() { 0 } else { count }).map(of_vertex).unzip())
+    });
+    Ok(())
 }
 
 fn triangles(

@@ -8,11 +8,13 @@ mod animation;
 mod buffers;
 mod container;
 mod curve;
+mod defaults;
 mod document;
 #[cfg(feature = "draco")]
 mod draco;
 mod extensions;
 mod hierarchy;
+mod instancing;
 pub(crate) mod json;
 mod list;
 mod material;
@@ -20,16 +22,19 @@ mod meshes;
 #[cfg(feature = "meshopt")]
 mod meshopt;
 pub(crate) mod references;
+mod sampler;
 mod skins;
 mod target;
+mod univrm;
 
 pub(crate) use accessor::{Component, Shape};
-pub(crate) use animation::{Animation, lay_over, read_animations};
+pub(crate) use animation::{Animation, Carried, carried, lay_over, read_animations};
 pub(crate) use buffers::{Bytes, View};
 pub(crate) use container::{BINARY_CHUNK, Container, JSON_CHUNK};
 pub(crate) use curve::Curve;
+pub(crate) use defaults::value_at_rest;
 pub(crate) use document::Document;
-pub(crate) use extensions::{ANIMATION_POINTER, COMPRESSIONS, unknown_extensions};
+pub(crate) use extensions::{ANIMATION_POINTER, COMPRESSIONS, LIGHTS, Unknown, VISIBILITY};
 pub(crate) use hierarchy::{Hierarchy, Node, unit};
 pub(crate) use list::List;
 pub(crate) use meshes::read_meshes;

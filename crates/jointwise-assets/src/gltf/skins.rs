@@ -13,7 +13,7 @@ pub(crate) fn read_skins(document: &Document, hierarchy: &Hierarchy) -> Result<V
             decoded += document.accessor(binds)?.decoded_size();
         }
     }
-    limits::check_bytes("the skins unpack to", decoded)?;
+    limits::check_held("the skins unpack to", decoded, 3)?;
     document.items(List::Skins).map(|skin| read_skin(document, hierarchy, skin?.at())).collect()
 }
 

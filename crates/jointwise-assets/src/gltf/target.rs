@@ -1,7 +1,7 @@
 //! What an animation channel animates.
 
 use super::json::At;
-use super::{ANIMATION_POINTER, Document, List};
+use super::{ANIMATION_POINTER, Document, List, VISIBILITY};
 use crate::Result;
 
 /// Nodes go by the file's index.
@@ -9,6 +9,9 @@ use crate::Result;
 pub(crate) enum Target {
     Transform(usize, Property),
     Weights(usize),
+    /// One of a node's morph weights.
+    Weight(usize, usize),
+    Visible(usize),
     /// Any other JSON pointer.
     Pointer(String),
 }
@@ -57,7 +60,44 @@ impl Target {
             "rotation" => Some(Self::Transform(node, Property::Rotation)),
             "scale" => Some(Self::Transform(node, Property::Scale)),
             "weights" => Some(Self::Weights(node)),
-            _ => None,
+            "extensions/KHR_node_visibility/visible" => Some(Self::Visible(node)),
+            _ => {
+                let written = path.strip_prefix("weights/")?;
+                let target = written.parse().ok().filter(|n: &usize| n.to_string() == written)?;
+                Some(Self::Weight(node, target))
+            }
+        }
+    }
+
+    /// The node that it belongs to, unless it is just any pointer.
+    pub fn node(&self) -> Option<usize> {
+        match *self {
+            Self::Transform(node, _)
+            | Self::Weights(node)
+            | Self::Weight(node, _)
+            | Self::Visible(node) => Some(node),
+            Self::Pointer(_) => None,
+        }
+    }
+
+    /// The same property of another node.
+    pub fn on_node(&self, node: usize) -> Self {
+        match *self {
+            Self::Transform(_, property) => Self::Transform(node, property),
+            Self::Weights(_) => Self::Weights(node),
+            Self::Weight(_, target) => Self::Weight(node, target),
+            Self::Visible(_) => Self::Visible(node),
+            Self::Pointer(_) => self.clone(),
+        }
+    }
+
+    /// Its JSON pointer, unless a plain channel can say it.
+    pub fn pointer(&self) -> Option<String> {
+        match self {
+            Self::Transform(..) | Self::Weights(_) => None,
+            Self::Weight(node, target) => Some(format!("/nodes/{node}/weights/{target}")),
+            Self::Visible(node) => Some(format!("/nodes/{node}/extensions/{VISIBILITY}/visible")),
+            Self::Pointer(pointer) => Some(pointer.clone()),
         }
     }
 
@@ -66,7 +106,7 @@ impl Target {
         match self {
             Self::Transform(_, property) => Self::PATHS[*property as usize],
             Self::Weights(_) => "weights",
-            Self::Pointer(_) => "pointer",
+            _ => "pointer",
         }
     }
 }

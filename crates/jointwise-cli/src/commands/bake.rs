@@ -5,13 +5,11 @@ use std::time::Instant;
 
 use jointwise::SimdLevel;
 use jointwise_assets::plumbing::printable;
-use jointwise_scene::{
-    BakeReport, BodyDrift, Error, ErrorKind, EventReport, GoalReport, JointLoad, SceneOptions,
-};
+use jointwise_scene::{BakeReport, BodyDrift, EventReport, GoalReport, JointLoad, SceneOptions};
 use serde::Serialize;
 
 use super::Result;
-use super::output::{print, print_json, quoted_or_world, show_warnings};
+use super::output::{Console, quoted_or_world, shown};
 use crate::args::Bake;
 use crate::progress;
 
@@ -35,24 +33,22 @@ struct Report<'a> {
     events: &'a [EventReport],
 }
 
-pub fn run(args: &Bake) -> Result<()> {
+pub fn run(args: &Bake, console: &mut Console) -> Result<()> {
     let started = Instant::now();
-    let scene = args.input.open(SceneOptions::new().for_baking(true), args.clip.as_deref())?;
+    let check = |inputs: &[_]| jointwise_scene::Bake::check_path(&args.output, inputs);
+    check(std::slice::from_ref(&args.input.file))?;
+    let scene =
+        args.input.open(SceneOptions::new().for_baking(true), args.clip.as_deref(), console)?;
+    check(scene.inputs())?;
     let bake = scene.bake_with(progress::bar())?;
-    show_warnings(bake.warnings());
+    console.warn(bake.warnings());
     bake.save(&args.output)?;
-    if args.output.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("glb")) {
-        let warning = format!("`{}` holds binary glTF, whatever its name", args.output.display());
-        let warning = Error::new(ErrorKind::Invalid, &args.input.file, warning);
-        show_warnings(&[warning.with_help("call it `.glb`")]);
-    }
     let &BakeReport {
         frames, nodes, extra_nodes, ref ik, ref bodies, ref joints, ref events, ..
     } = bake.report();
     let (seconds, simd) = (started.elapsed().as_secs_f64(), SimdLevel::active().name());
     let report = Report { frames, seconds, simd, nodes, extra_nodes, ik, bodies, joints, events };
-    let printed =
-        if args.json { print_json(&report) } else { print(|out| report.write(args, out)) };
+    let printed = console.report(&report, |out| report.write(args, out));
     // The process is about to end, which frees a large scene faster than dropping it would.
     std::mem::forget((scene, bake));
     printed
@@ -62,7 +58,7 @@ impl Report<'_> {
     fn write(&self, args: &Bake, out: &mut dyn Write) -> io::Result<()> {
         let Self { frames, seconds, simd, nodes, extra_nodes, .. } = self;
         let (frames, nodes) = (counted(*frames, "frame"), counted(*nodes, "node"));
-        let output = args.output.display();
+        let output = shown(&args.output);
         writeln!(out, "Baked {frames} of {nodes} to {output} in {seconds:.2} s (SIMD: {simd})")?;
         if *extra_nodes > 0 {
             writeln!(out, "  {} for what glTF cannot say", counted(*extra_nodes, "extra node"))?;

@@ -11,19 +11,20 @@ use jointwise_scene::{
 };
 
 use super::Result;
-use super::output::{print, print_json, quoted_or_world, show_warnings};
+use super::output::{Console, quoted_or_world};
 use crate::args::Inspect;
 
-pub fn run(args: &Inspect) -> Result<()> {
-    let mut scene = args.input.open(SceneOptions::new().at_rest(), args.clip.as_deref())?;
+pub fn run(args: &Inspect, console: &mut Console) -> Result<()> {
+    let mut scene =
+        args.input.open(SceneOptions::new().at_rest(), args.clip.as_deref(), console)?;
     let shown = scene.warnings().len();
     scene.seek(args.at)?;
-    show_warnings(&scene.warnings()[shown..]);
+    console.warn(&scene.warnings()[shown..]);
     if scene.node_names().is_empty() {
-        show_warnings(&[Error::new(ErrorKind::Invalid, &args.input.file, "the scene has no node")]);
+        console.warn(&[Error::new(ErrorKind::Invalid, &args.input.file, "the scene has no node")]);
     }
     let report = scene.inspect()?;
-    if args.json { print_json(&report) } else { print(|out| write(&report, out)) }
+    console.report(&report, |out| write(&report, out))
 }
 
 fn write(report: &Inspection, out: &mut dyn Write) -> io::Result<()> {

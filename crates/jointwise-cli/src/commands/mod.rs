@@ -2,6 +2,7 @@
 
 mod bake;
 mod inspect;
+mod json;
 mod mass;
 mod open;
 mod output;
@@ -14,21 +15,24 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 
 use crate::args::{Cli, Command};
-use output::{print, show_error};
+use output::{Console, print};
 
 type Result<T> = std::result::Result<T, jointwise_scene::Error>;
 
 /// Runs the process's command line.
 pub fn run() -> ExitCode {
-    let command = Cli::parse().command;
+    let mut console = Console::new(
+        std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json"),
+    );
+    let command = Cli::try_parse().unwrap_or_else(|error| console.wrong_call(&error)).command;
     #[cfg(unix)]
     crate::signals::install();
     let outcome = match command {
-        Command::Bake(args) => bake::run(&args),
-        Command::Inspect(args) => inspect::run(&args),
-        Command::Mass(args) => mass::run(&args),
-        Command::View(args) if args.watch => watch::run(&args),
-        Command::View(args) => view::run(&args),
+        Command::Bake(args) => bake::run(&args, &mut console),
+        Command::Inspect(args) => inspect::run(&args, &mut console),
+        Command::Mass(args) => mass::run(&args, &mut console),
+        Command::View(args) if args.watch => watch::run(&args, &mut console),
+        Command::View(args) => view::run(&args, &mut console),
         Command::Schema => print(|out| writeln!(out, "{}", jointwise_scene::schema())),
         Command::Completions { shell } => {
             let mut script = Vec::new();
@@ -38,7 +42,7 @@ pub fn run() -> ExitCode {
     };
     outcome.map_or_else(
         |error| {
-            show_error(&error);
+            console.fail(&error);
             ExitCode::FAILURE
         },
         |()| ExitCode::SUCCESS,

@@ -37,6 +37,12 @@ pub fn factor(frame: &Series<Affine3A>, basis: Motion, times: &[f32]) -> Option<
     })
 }
 
+/// The same for a node that stands still: the transform of the extra node, if it needs one, and its own.
+pub fn factor_still(frame: Affine3A, basis: Transform) -> Option<(Option<Transform>, Transform)> {
+    let Factors { outer, inner, .. } = factor(&Series::new(frame), Motion::new(basis), &[0.0])?;
+    Some((outer.map(|outer| outer.at(0)), inner.at(0)))
+}
+
 /// The product as one motion, if it is never sheared.
 fn without_shear(frame: &Series<Affine3A>, basis: &Motion, count: usize) -> Option<Motion> {
     let mut previous = Transform::IDENTITY;

@@ -2,16 +2,18 @@
 
 use std::fmt;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use jointwise_assets::GltfBuilder;
+use jointwise_assets::plumbing::{GLB, check_output};
+use jointwise_assets::{GltfBuilder, Model};
 
+use super::{alone, writer};
 use crate::error::Source;
 use crate::player::Player;
 use crate::problem::{Problem, Result};
 use crate::progress::Meter;
-use crate::{BakeReport, Error};
+use crate::{BakeReport, Error, limits};
 
 /// A scene played into one binary glTF, which has yet to be written.
 pub struct Bake {
@@ -22,14 +24,24 @@ pub struct Bake {
 }
 
 impl Bake {
+    /// `model` is the one that `player` plays alone, if it does.
     pub(crate) fn new(
         mut player: Player,
+        model: Option<&Model>,
         source: &Arc<Source>,
         progress: &mut Meter<'_>,
     ) -> Result<Self> {
-        let frames = player.frames()?;
-        progress.expect(frames);
-        let (mut gltf, extra_nodes) = super::bake(&mut player, progress)?;
+        if player.scene.node_count() == 0 {
+            return Err(Problem::new("there is nothing to bake: the scene has no node"));
+        }
+        let frames = limits::frame_count(player.duration(), player.fps()) as usize;
+        let (mut gltf, extra_nodes) = match model {
+            Some(model) => alone::bake(model, player.clips.solo_clip(), &player.scene)?,
+            None => {
+                progress.expect(player.frames()?);
+                writer::bake(&mut player, progress)?
+            }
+        };
         for input in &source.inputs {
             gltf.protect(input);
         }
@@ -57,10 +69,20 @@ impl Bake {
         &self.warnings
     }
 
+    /// Tells before any work whether a bake could be saved at `path`, given the scene's `inputs`.
+    ///
+    /// # Errors
+    /// If it is `-`, a folder, read-only, one of `inputs`, or named as or holding another kind of
+    /// file; or if its folder is missing or cannot be written.
+    pub fn check_path(path: impl AsRef<Path>, inputs: &[PathBuf]) -> Result<(), Error> {
+        check_output(path.as_ref(), GLB, inputs)
+            .map_err(|error| Arc::<Source>::default().error(error))
+    }
+
     /// Writes a `.glb` through a temporary file, so that an earlier file survives any failure.
     ///
     /// # Errors
-    /// If `path` is one of the scene's inputs, the file would pass a limit, or the write fails.
+    /// As for [`check_path`](Self::check_path), or if the file would pass a limit or the write fails.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         self.gltf.save(path).map_err(|error| self.source.error(error))
     }

@@ -51,18 +51,19 @@ impl<T: Value> Series<T> {
         Self { first, values: Vec::new() }
     }
 
-    /// Adds samples from number `index` on, of about `total`. Returns the bytes that this set aside.
+    /// The bytes for each sample that it would set aside if it were given `samples`.
     #[inline]
-    pub fn extend(
-        &mut self,
-        samples: impl Iterator<Item = T> + Clone,
-        index: usize,
-        total: usize,
-    ) -> usize {
-        let was_constant = self.is_constant();
-        if was_constant {
-            if samples.clone().all(|sample| sample.is_like(self.first)) {
-                return 0;
+    pub fn growth(&self, mut samples: impl Iterator<Item = T>) -> usize {
+        let starts = self.is_constant() && !samples.all(|sample| sample.is_like(self.first));
+        if starts { size_of::<T>() } else { 0 }
+    }
+
+    /// Adds samples from number `index` on, of about `total`.
+    #[inline]
+    pub fn extend(&mut self, samples: impl Iterator<Item = T> + Clone, index: usize, total: usize) {
+        if self.is_constant() {
+            if self.growth(samples.clone()) == 0 {
+                return;
             }
             self.values.reserve_exact(total);
             self.values.resize(index, self.first);
@@ -72,11 +73,10 @@ impl<T: Value> Series<T> {
             previous = sample.after(previous);
             previous
         }));
-        if was_constant { total * size_of::<T>() } else { 0 }
     }
 
-    pub fn push(&mut self, sample: T, index: usize, total: usize) -> usize {
-        self.extend([sample].into_iter(), index, total)
+    pub fn push(&mut self, sample: T, index: usize, total: usize) {
+        self.extend([sample].into_iter(), index, total);
     }
 
     pub fn at(&self, index: usize) -> T {
@@ -85,6 +85,11 @@ impl<T: Value> Series<T> {
 
     pub fn is_constant(&self) -> bool {
         self.values.is_empty()
+    }
+
+    /// The bytes for each sample that its keys take, if it differs from `rest`.
+    pub fn key_size(&self, rest: T) -> usize {
+        if self.is_constant() && self.first.is_like(rest) { 0 } else { size_of::<T>() }
     }
 
     /// A key for each of `count` samples, unless all are like `rest`.
@@ -112,6 +117,13 @@ impl Motion {
         }
     }
 
+    /// As [`Series::growth`].
+    pub fn growth<'a>(&self, samples: impl Iterator<Item = &'a Transform> + Clone) -> usize {
+        self.location.growth(samples.clone().map(|sample| sample.location))
+            + self.rotation.growth(samples.clone().map(|sample| sample.rotation))
+            + self.scale.growth(samples.map(|sample| sample.scale))
+    }
+
     /// As [`Series::extend`].
     #[inline]
     pub fn extend<'a>(
@@ -119,10 +131,10 @@ impl Motion {
         samples: impl Iterator<Item = &'a Transform> + Clone,
         index: usize,
         total: usize,
-    ) -> usize {
-        self.location.extend(samples.clone().map(|sample| sample.location), index, total)
-            + self.rotation.extend(samples.clone().map(|sample| sample.rotation), index, total)
-            + self.scale.extend(samples.map(|sample| sample.scale), index, total)
+    ) {
+        self.location.extend(samples.clone().map(|sample| sample.location), index, total);
+        self.rotation.extend(samples.clone().map(|sample| sample.rotation), index, total);
+        self.scale.extend(samples.map(|sample| sample.scale), index, total);
     }
 
     pub fn push(&mut self, sample: Transform, index: usize, total: usize) {

@@ -9,9 +9,9 @@ pub mod model;
 pub mod node;
 mod parse;
 pub mod physics;
-mod pieces;
 pub mod play;
 mod schema;
+mod slips;
 pub mod transform;
 pub mod values;
 

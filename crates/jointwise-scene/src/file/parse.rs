@@ -1,29 +1,25 @@
 //! From text to a [`SceneFile`], with errors in the file's terms rather than the parser's.
 
+use jointwise_assets::plumbing::{NOT_UTF8, is_garbled};
 use serde::Deserialize;
-use toml::Spanned;
 use toml::de::{DeTable, DeValue, Deserializer};
 
-use super::SceneFile;
-use super::pieces::read_in_pieces;
 use super::values::HELP;
+use super::{SceneFile, slips};
 use crate::limits;
 use crate::problem::{Problem, Result, Span};
 
 impl SceneFile {
-    pub fn parse(text: &str) -> Result<Self> {
+    /// Also gives a warning of the first text that did not decode.
+    pub fn parse(text: &str) -> Result<(Self, Option<Problem>)> {
         // Counted in the text, because parsing so many tables would take seconds.
         limits::check_nodes(text.lines().filter(|line| line.trim() == "[[node]]").count())?;
-        if let Some(file) = read_in_pieces(text, |table| Self::read(table, text)) {
-            return Ok(file);
-        }
-        Self::read(DeTable::parse(text).map_err(|error| syntax_problem(&error, text))?, text)
-    }
-
-    fn read(table: Spanned<DeTable<'_>>, text: &str) -> Result<Self> {
+        limits::check_scene_text(text)?;
+        let table = DeTable::parse(text).map_err(|error| syntax_problem(&error, text))?;
         check_version(table.get_ref())?;
-        check_numbers(table.get_ref())?;
-        Self::deserialize(Deserializer::from(table)).map_err(|error| type_problem(&error, text))
+        let garbled = check_values(table.get_ref())?;
+        let file = Self::deserialize(Deserializer::from(table));
+        Ok((file.map_err(|error| type_problem(&error, text))?, garbled))
     }
 }
 
@@ -48,13 +44,18 @@ fn number(value: &DeValue<'_>) -> Option<f64> {
     }
 }
 
-/// Refuses NaN, infinity and whatever would round to it, wherever it stands.
-fn check_numbers(scene: &DeTable<'_>) -> Result<()> {
+/// Refuses NaN, infinity and whatever would round to it, wherever it stands. Gives a warning of the
+/// first text that did not decode.
+fn check_values(scene: &DeTable<'_>) -> Result<Option<Problem>> {
+    let mut garbled = Vec::new();
     let mut pending: Vec<_> = scene.iter().collect();
     while let Some((key, value)) = pending.pop() {
         match value.get_ref() {
             DeValue::Table(table) => pending.extend(table.iter()),
             DeValue::Array(list) => pending.extend(list.iter().map(|item| (key, item))),
+            DeValue::String(text) if is_garbled(text) => {
+                garbled.push((Span::from(value.span()), text))
+            }
             other if number(other).is_some_and(|number| !(number as f32).is_finite()) => {
                 return Err(Span::from(value.span()).problem(format!(
                     "`{}` holds a number that is not finite, or is too large",
@@ -64,7 +65,10 @@ fn check_numbers(scene: &DeTable<'_>) -> Result<()> {
             _ => {}
         }
     }
-    Ok(())
+    let warning = |(span, text): (Span, _)| {
+        span.problem(format!("the name `{text}` is not UTF-8")).help(NOT_UTF8)
+    };
+    Ok(garbled.into_iter().min().map(warning))
 }
 
 fn span_of(error: &toml::de::Error) -> Span {
@@ -80,20 +84,10 @@ fn line_of<'a>(error: &toml::de::Error, text: &'a str) -> &'a str {
 }
 
 fn syntax_problem(error: &toml::de::Error, text: &str) -> Problem {
-    let problem = span_of(error).problem(error.message());
-    let line = line_of(error, text);
-    if line.contains(['“', '”', '‘', '’']) {
-        problem.help("write straight quotes, not curly ones")
-    } else if line.contains(|letter: char| letter.is_whitespace() && !letter.is_ascii()) {
-        problem.help("this line has a no-break space, as copied text may: type a plain one")
-    } else if line.starts_with("```") {
-        problem.help("remove the Markdown fence around the scene")
-    } else if line.contains('\\') {
-        problem.help("a backslash starts an escape: write `/`, or put the path in single quotes")
-    } else if error.message().contains("duplicate key") && line.starts_with('[') {
-        problem.help("a table that repeats takes double brackets, as in `[[node]]`")
-    } else {
-        problem
+    let (span, line) = (span_of(error), line_of(error, text));
+    match (slips::advice(line, error.message()), slips::bad_number(line)) {
+        (None, Some(slip)) => span.problem(slip),
+        (help, _) => Problem { help, ..span.problem(error.message()) },
     }
 }
 
@@ -105,6 +99,12 @@ fn type_problem(error: &toml::de::Error, text: &str) -> Problem {
     if let Some(rest) = message.strip_prefix("unknown field `")
         && let Some((key, known)) = rest.rsplit_once("`, expected ")
     {
+        if slips::SETTINGS.contains(&key) {
+            let problem = span.problem(format!(
+                "`{key}` stands below a table, so it counts as one of that table's keys"
+            ));
+            return problem.help("move it to the top of the file, above the first `[[table]]`");
+        }
         let known = known.split('`').skip(1).step_by(2);
         return span.problem(format!("unknown key `{key}`")).suggest(key, known);
     }

@@ -4,9 +4,10 @@ use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
-use jointwise::glam::{Affine3A, Vec3};
+use jointwise::glam::{Affine3A, Vec3, Vec3A};
 use jointwise::{NodeId, Poses, Rig, Transform};
 use jointwise_assets::Model;
+use jointwise_assets::plumbing::check_room;
 
 use super::links::{Links, Parentage, cycle};
 use super::names::{ModelName, Names, Reference, Table};
@@ -18,7 +19,11 @@ use crate::file::transform::Parts;
 use crate::file::{At, Name, SceneFile};
 use crate::files::Files;
 use crate::limits;
+use crate::mass::Assembly;
 use crate::problem::{Locate, Problem, Result};
+
+/// About what a node takes in the scene, in the copy that plays, and in a report.
+const NODE_BYTES: u64 = 1_200;
 
 /// A crowd whose rig is still growing.
 #[derive(Default)]
@@ -150,8 +155,14 @@ impl Builder {
             }
             (None, _) => 0.0,
         };
-        let roots: Vec<_> =
-            draft.rig.nodes().filter(|&id| draft.rig.parent(id) == Ok(None)).collect();
+        // What belongs to another of the file's scenes, or to none, does not enter this one.
+        let enters = |&id: &NodeId| draft.model.as_ref().is_none_or(|model| model.is_in_scene(id));
+        let roots: Vec<_> = draft
+            .rig
+            .nodes()
+            .filter(|&id| draft.rig.parent(id) == Ok(None))
+            .filter(enters)
+            .collect();
         let top = draft.rig.add(&named.name, None, rest).at(table.span)?;
         roots.into_iter().try_for_each(|root| draft.rig.set_parent(root, Some(top)))?;
         named.top = Some(top);
@@ -196,6 +207,7 @@ impl Builder {
     }
 
     fn finish(self) -> Result<SceneGraph> {
+        check_room("the scene", NODE_BYTES * self.nodes as u64)?;
         let mut first = 0;
         let crowds = self.drafts.into_iter().enumerate().map(|(index, draft)| {
             let crowd = draft.into_crowd(self.names.models.get(index), first);
@@ -227,6 +239,13 @@ impl Draft {
         let place = |copy| Vec3::new((copy % columns) as f32, 0.0, (copy / columns) as f32);
         Crowd {
             name: named.map(|named| named.name.clone()).unwrap_or_default(),
+            hiding: self
+                .model
+                .as_ref()
+                .map(Model::hiding_nodes)
+                .unwrap_or_default()
+                .into_iter()
+                .collect(),
             model: self.model,
             top: named.and_then(|named| named.top),
             shapes: self.shapes,
@@ -251,17 +270,17 @@ fn model_name(table: &ModelTable) -> Name {
 
 /// The longest side of the box around a model's meshes at rest, or else around its nodes.
 fn size(model: &Model) -> Result<f32> {
-    let meshes = model.meshes_at_rest()?;
-    let mut points: Vec<_> =
-        meshes.iter().flat_map(|placed| placed.mesh.positions.clone()).collect();
-    if points.is_empty() {
-        let mut poses = Poses::new(model.rig(), 1);
-        for id in model.rig().nodes() {
-            points.push(poses.world(0, id)?.translation.into());
+    let size = match Assembly::of(model, 1.0)?.size() {
+        Some(size) => size.max_element() as f32,
+        None => {
+            let mut poses = Poses::new(model.rig(), 1);
+            let places =
+                model.rig().nodes().map(|id| poses.world(0, id).map(|world| world.translation));
+            let places = places.collect::<Result<Vec<_>, _>>()?;
+            let low = places.iter().fold(Vec3A::INFINITY, |low, &place| low.min(place));
+            places.iter().map(|&place| (place - low).max_element()).fold(0.0, f32::max)
         }
-    }
-    let low = points.iter().fold(Vec3::INFINITY, |low, &point| low.min(point));
-    let size = points.iter().map(|&point| (point - low).max_element()).fold(0.0, f32::max);
+    };
     Ok(if size > 0.0 { size } else { 1.0 })
 }
 

@@ -10,6 +10,7 @@ use std::ops::Range;
 use jointwise::glam::Affine3A;
 use jointwise::{NodeId, Parenting, Unparenting};
 
+use super::children::Children;
 use super::{LIVE, Node, Nodes, SceneGraph};
 use crate::problem::{Problem, Result};
 
@@ -24,7 +25,7 @@ pub struct Parentage {
 #[derive(Clone, Default)]
 pub(super) struct Links {
     parents: Vec<Option<Node>>,
-    child_counts: Vec<u32>,
+    children: Children,
     /// Each link, with its true parent inverse.
     linked: BTreeMap<usize, (Node, Affine3A)>,
     /// Counts writes. Where `checked` equals it, the links at and above that node are up to date.
@@ -44,6 +45,11 @@ impl Links {
 impl SceneGraph {
     pub fn parent(&self, node: Node) -> Option<Node> {
         self.links.parents[self.index(node)]
+    }
+
+    /// In no particular order.
+    pub fn children(&self, node: Node) -> impl Iterator<Item = Node> {
+        self.links.children.of(self.index(node)).filter_map(|index| self.node_at(index))
     }
 
     /// `node`, and then each node above it.
@@ -71,7 +77,8 @@ impl SceneGraph {
 
     /// Refuses `parents`, one for each of `nodes`, if one of them lies under `nodes`.
     pub fn check_no_cycle(&self, nodes: &Nodes, parents: &Nodes) -> Result<()> {
-        let is_leaf = nodes.iter().all(|node| self.links.child_counts[self.index(node)] == 0);
+        let is_leaf =
+            nodes.iter().all(|node| self.links.children.of(self.index(node)).next().is_none());
         for parent in parents.iter() {
             let mut ancestors = self.lineage(parent).take(if is_leaf { 1 } else { usize::MAX });
             if let Some(child) = ancestors.find(|&ancestor| nodes.contains(ancestor)) {
@@ -130,10 +137,10 @@ impl SceneGraph {
         let index = self.index(node);
         let old_parent = std::mem::replace(&mut self.links.parents[index], parent);
         if let Some(old_parent) = old_parent.map(|parent| self.index(parent)) {
-            self.links.child_counts[old_parent] -= 1;
+            self.links.children.remove(old_parent, index);
         }
         if let Some(parent) = parent.map(|parent| self.index(parent)) {
-            self.links.child_counts[parent] += 1;
+            self.links.children.add(parent, index);
         }
         self.links.outdate();
         self.links.parentage_edits += 1;
@@ -155,10 +162,12 @@ impl SceneGraph {
             parent.map(|id| Node { id, ..node })
         };
         let parents: Vec<_> = self.nodes().map(rig_parent).collect();
-        let mut child_counts = vec![0; parents.len()];
-        parents.iter().flatten().for_each(|&parent| child_counts[self.index(parent)] += 1);
+        let mut children = Children::new(parents.len());
+        for (child, parent) in parents.iter().enumerate() {
+            parent.iter().for_each(|&parent| children.add(self.index(parent), child));
+        }
         let checked = vec![0; parents.len()];
-        self.links = Links { parents, child_counts, checked, edit: 1, ..Links::default() };
+        self.links = Links { parents, children, checked, edit: 1, ..Links::default() };
     }
 
     pub(super) fn follow_links_of(&mut self, crowd: usize) -> Result<()> {

@@ -5,6 +5,7 @@
 //! the rig's own; any other is a link: see [`links`].
 
 mod build;
+mod children;
 mod labels;
 pub mod links;
 mod names;
@@ -12,7 +13,7 @@ mod nodes;
 mod props;
 mod shapes;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -35,6 +36,8 @@ pub struct Crowd {
     pub name: String,
     /// The model's own node ids are valid in this crowd.
     pub model: Option<Model>,
+    /// The model's nodes that are not always visible.
+    pub hiding: BTreeSet<NodeId>,
     /// The node called `name`. Plain nodes have none, nor has a model that is opened alone.
     pub top: Option<NodeId>,
     /// By node index. Each copy has the same.
@@ -238,6 +241,12 @@ impl SceneGraph {
             }
         }
         Ok(())
+    }
+
+    /// Where `node` stands while nothing moves it.
+    pub(crate) fn rest(&self, node: Node) -> Transform {
+        let rest = self.crowds[node.crowd].poses.rig().rest(node.id).expect(LIVE);
+        Transform { location: rest.location + self.grid_place(node), ..rest }
     }
 
     /// What is added to a location that the scene gives to `node`, to keep a copy on its grid.

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use jointwise::NodeId;
+use jointwise_assets::plumbing::spellings;
 
 use super::{Nodes, SceneGraph};
 use crate::file::Name;
@@ -54,6 +55,15 @@ impl Names {
     /// The scene's own names come first, since they have no other spelling; then a file's node by
     /// its whole name; then `model/node`.
     pub(super) fn look_up(&self, name: &Name) -> Result<Reference> {
+        self.look_up_exactly(name).or_else(|problem| {
+            let respelled = spellings(name).into_iter().filter(|value| *value != name.value);
+            let mut found = respelled
+                .filter_map(|value| self.look_up_exactly(&Name { value, span: name.span }).ok());
+            found.next().ok_or(problem)
+        })
+    }
+
+    fn look_up_exactly(&self, name: &Name) -> Result<Reference> {
         if let Some(table) = self.declared.get(name.as_str()) {
             return table
                 .map(|table| Reference::to(table, None))

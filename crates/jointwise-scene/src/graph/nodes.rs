@@ -27,6 +27,16 @@ impl Nodes {
         self.copies.clone().map(move |copy| Node { crowd, copy, id })
     }
 
+    /// The two that could hold `node`, in a crowd of `count` copies: all of them, then its own.
+    pub fn holding(node: Node, count: usize) -> impl Iterator<Item = Self> {
+        let own = (count > 1).then_some(node.copy..node.copy + 1);
+        std::iter::once(0..count).chain(own).map(move |copies| Self {
+            crowd: node.crowd,
+            copies,
+            id: node.id,
+        })
+    }
+
     pub fn first(&self) -> Node {
         Node { crowd: self.crowd, copy: self.copies.start, id: self.id }
     }

@@ -12,6 +12,7 @@ use crate::file::node::{HeightFieldTable, ShapeTable};
 use crate::file::transform::Turn;
 use crate::file::{At, Numbers, Vector};
 use crate::files::Files;
+use crate::limits;
 use crate::problem::{Locate, Result};
 
 #[derive(Clone)]
@@ -48,6 +49,9 @@ fn moved(mut mesh: Mesh, pose: Pose) -> Mesh {
     }
     for normal in &mut mesh.normals {
         *normal = pose.rotation * *normal;
+    }
+    for tangent in &mut mesh.tangents {
+        *tangent = (pose.rotation * tangent.truncate()).extend(tangent.w);
     }
     mesh
 }
@@ -167,6 +171,8 @@ fn of_model(model: &Model) -> Result<Shaped> {
 
 /// The meshes, each under its matrix, as one shape.
 pub fn merged<'a>(meshes: impl Iterator<Item = (&'a Mesh, DAffine3)>) -> Result<Shape> {
+    let meshes: Vec<_> = meshes.collect();
+    limits::check_triangles(meshes.iter().map(|(mesh, _)| mesh.triangles.len()).sum())?;
     let (mut points, mut triangles) = (Vec::new(), Vec::new());
     for (mesh, matrix) in meshes {
         let (first, mirrors) = (points.len() as u32, matrix.matrix3.determinant() < 0.0);

@@ -29,6 +29,11 @@ impl Edits {
         edits.try_for_each(|(_, &(node, parts))| write(scene, node, unanimated(node, parts)))
     }
 
+    /// What events have written of one node's basis.
+    pub fn of(&self, node: Node, scene: &SceneGraph) -> Option<Parts> {
+        self.0.get(&scene.index(node)).map(|&(_, parts)| parts)
+    }
+
     pub fn set(
         &mut self,
         scene: &mut SceneGraph,

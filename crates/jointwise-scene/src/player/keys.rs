@@ -6,7 +6,6 @@ use std::collections::HashMap;
 use jointwise::clip::KeySpan;
 use jointwise::glam::Vec3;
 
-use super::times::ascending;
 use crate::file::At;
 use crate::file::key::{Easing, KeyTable};
 use crate::file::transform::{Parts, Turn};
@@ -71,12 +70,19 @@ impl Keys {
         self.keyed.iter().flat_map(ends).fold(0.0, f64::max)
     }
 
-    /// The times at which a `step` ends in a jump, ascending.
-    pub fn jumps(&self) -> Vec<f64> {
-        let jumps = self.keyed.iter().flat_map(|Keyed { location, rotation, scale, .. }| {
-            location.jumps().chain(rotation.jumps()).chain(scale.jumps())
-        });
-        ascending(jumps.collect())
+    /// By time: when a `step` ends in a jump, and whose it is.
+    pub fn jumps(&self) -> Vec<(f64, Nodes)> {
+        let jumps =
+            self.keyed.iter().flat_map(|Keyed { nodes, location, rotation, scale, .. }| {
+                location
+                    .jumps()
+                    .chain(rotation.jumps())
+                    .chain(scale.jumps())
+                    .map(|time| (time, nodes.clone()))
+            });
+        let mut jumps: Vec<_> = jumps.collect();
+        jumps.sort_by(|a, b| a.0.total_cmp(&b.0));
+        jumps
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = Nodes> {
@@ -84,29 +90,27 @@ impl Keys {
     }
 
     pub fn apply(&self, scene: &mut SceneGraph, time: f64) -> Result<()> {
-        for keyed in &self.keyed {
-            let parts = keyed.at(time);
-            for node in keyed.nodes.iter() {
-                let location = parts.location.map(|location| location + scene.grid_place(node));
-                let basis = Parts { location, ..parts }.over(scene.basis(node));
-                scene.animated(node.crowd).set_basis(node.copy, node.id, basis).at(keyed.span)?;
-            }
-        }
-        Ok(())
+        self.keyed.iter().try_for_each(|keyed| keyed.write(keyed.nodes.iter(), scene, time))
+    }
+
+    pub fn apply_to(&self, node: Node, scene: &mut SceneGraph, time: f64) -> Result<()> {
+        let count = scene.crowds()[node.crowd].poses().len();
+        self.of(node, count).try_for_each(|keyed| keyed.write([node].into_iter(), scene, time))
     }
 
     /// Those of `parts` that no track of `node` overrides.
     pub fn unkeyed(&self, scene: &SceneGraph, node: Node, mut parts: Parts) -> Parts {
-        for copies in [0..scene.crowds()[node.crowd].poses().len(), node.copy..node.copy + 1] {
-            if let Some(&place) = self.places.get(&Nodes { crowd: node.crowd, copies, id: node.id })
-            {
-                let keyed = &self.keyed[place];
-                parts.location.take_if(|_| !keyed.location.keys.is_empty());
-                parts.rotation.take_if(|_| !keyed.rotation.keys.is_empty());
-                parts.scale.take_if(|_| !keyed.scale.keys.is_empty());
-            }
+        for keyed in self.of(node, scene.crowds()[node.crowd].poses().len()) {
+            parts.location.take_if(|_| !keyed.location.keys.is_empty());
+            parts.rotation.take_if(|_| !keyed.rotation.keys.is_empty());
+            parts.scale.take_if(|_| !keyed.scale.keys.is_empty());
         }
         parts
+    }
+
+    /// For a crowd of `count` copies.
+    fn of(&self, node: Node, count: usize) -> impl Iterator<Item = &Keyed> {
+        Nodes::holding(node, count).filter_map(|nodes| Some(&self.keyed[*self.places.get(&nodes)?]))
     }
 }
 
@@ -126,6 +130,20 @@ impl Keyed {
         self.location.add(table.location.map(|location| location.vec3()), table)?;
         self.rotation.add(table.rotation.map(|turn| turn.value), table)?;
         self.scale.add(table.scale.map(|scale| scale.0), table)
+    }
+
+    fn write(
+        &self,
+        mut nodes: impl Iterator<Item = Node>,
+        scene: &mut SceneGraph,
+        time: f64,
+    ) -> Result<()> {
+        let parts = self.at(time);
+        nodes.try_for_each(|node| {
+            let location = parts.location.map(|location| location + scene.grid_place(node));
+            let basis = Parts { location, ..parts }.over(scene.basis(node));
+            scene.animated(node.crowd).set_basis(node.copy, node.id, basis).at(self.span)
+        })
     }
 
     fn at(&self, time: f64) -> Parts {

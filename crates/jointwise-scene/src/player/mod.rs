@@ -4,13 +4,15 @@ pub mod clips;
 mod edits;
 pub mod events;
 pub mod ik;
+mod intervals;
+mod jump;
 mod keys;
 pub mod physics;
 mod playhead;
 mod simulated;
 mod times;
 
-use std::collections::VecDeque;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use jointwise_assets::Model;
@@ -20,24 +22,24 @@ pub use playhead::Playhead;
 
 use crate::file::SceneFile;
 use crate::files::Files;
-use crate::graph::{Nodes, SceneGraph};
+use crate::graph::{Crowd, Node, Nodes, SceneGraph};
 use crate::limits;
 use crate::problem::{Locate, Problem, Result, Span};
 use clips::Clips;
 use edits::Edits;
-use events::{Action, Event};
+use events::{Action, Event, Move};
 use ik::Ik;
 use keys::Keys;
 use physics::Physics;
-use times::ascending;
 
 /// Why the scene is being shown to a visitor of [`Player::play`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Moment {
-    /// Solved at the time of some events or stepped keys, which have yet to act.
-    BeforeJump,
-    /// The same time, once they have.
-    AfterJump,
+pub enum Moment<'a> {
+    /// The time of some events or stepped keys, which have yet to act. Only these nodes, which they
+    /// may move under their baked parents, are sure to be solved.
+    BeforeJump(&'a [Node]),
+    /// The same time and nodes, once they have.
+    AfterJump(&'a [Node]),
     /// The frame of this number, after any events of its time.
     Frame(usize),
 }
@@ -53,8 +55,11 @@ pub struct Player {
     events: Arc<[Event]>,
     /// How many events have run.
     past_events: usize,
-    /// The times still to come at which a stepped key jumps.
-    steps: VecDeque<f64>,
+    /// By time: when a stepped key jumps, and whose it is.
+    steps: Arc<[(f64, Nodes)]>,
+    past_steps: usize,
+    /// The nodes that an event may give another parent once the scene has started.
+    movable: Arc<HashSet<Node>>,
     fps: f64,
     duration: f64,
     /// What to blame if the run is too long.
@@ -78,7 +83,13 @@ impl Player {
         let moved = moves.map(|event| (event.nodes.crowd, event.nodes.id)).collect();
         let ik = Ik::new(file, &mut scene, &moved)?;
         let steps = keys.jumps();
-        let physics = Physics::new(file, &mut scene, files, &events, &steps, ik.limits())?;
+        let step_times = Vec::from_iter(steps.iter().map(|step| step.0));
+        let physics = Physics::new(file, &mut scene, files, &events, &step_times, ik.limits())?;
+        let moves = events.iter().filter(|event| {
+            event.time > 0.0
+                && matches!(event.action, Action::Move(Move::Parent(..) | Move::Unparent(_)))
+        });
+        let movable = Arc::new(moves.flat_map(|event| event.nodes.iter()).collect());
         let end = end.max(physics.end());
         files.warnings.drain(..).for_each(|warning| scene.warn(warning));
         Ok(Self {
@@ -87,6 +98,8 @@ impl Player {
             ik,
             physics,
             steps: steps.into(),
+            past_steps: 0,
+            movable,
             keys: keys.into(),
             edits: Edits::default(),
             events: events.into(),
@@ -120,7 +133,7 @@ impl Player {
         self.scene.undo_solvers()?;
         self.clips.apply(&mut self.scene, &self.edits, time)?;
         self.keys.apply(&mut self.scene, time)?;
-        let simulated = self.physics.recall(&mut self.scene, self.ik.targets())?;
+        let simulated = self.physics.recall(&mut self.scene, || self.ik.targets(time))?;
         self.ik.solve(&mut self.scene, time, &simulated)
     }
 
@@ -131,19 +144,24 @@ impl Player {
 
     fn run_event(&mut self, index: usize) -> Result<()> {
         let Self { scene, keys, edits, physics, .. } = self;
-        let Event { nodes, action, span, .. } = &self.events[index];
+        let Event { time, nodes, action, span, .. } = &self.events[index];
         match action {
             Action::Set(parts) => (edits.set(scene, keys, nodes, *parts))
-                .and_then(|()| physics.after_edit(scene, nodes, false)),
+                .and_then(|()| physics.after_edit(scene, nodes, false, *time)),
             Action::Move(how) => (edits.make(scene, keys, nodes, how))
-                .and_then(|()| physics.after_edit(scene, nodes, true)),
-            &Action::Impulse { impulse, point } => physics.strike(scene, nodes, impulse, point),
+                .and_then(|()| physics.after_edit(scene, nodes, true, *time)),
+            &Action::Impulse { impulse, point } => {
+                physics.strike(scene, nodes, impulse, point, *time)
+            }
         }
         .at(*span)
     }
 
     /// Plays from the start to the last frame, and shows each moment to `visit`.
-    pub fn play(&mut self, mut visit: impl FnMut(&mut Self, Moment) -> Result<()>) -> Result<()> {
+    pub fn play(
+        &mut self,
+        mut visit: impl FnMut(&mut Self, Moment<'_>) -> Result<()>,
+    ) -> Result<()> {
         if let Some(warning) = self.late_start.take() {
             self.scene.warn(warning);
         }
@@ -157,52 +175,81 @@ impl Player {
 
     /// Goes on to `time`, which may pass the duration, with no frames on the way.
     fn skip_to(&mut self, time: f64) -> Result<()> {
-        if !self.has_memory() {
-            self.steps.clear();
+        if !self.has_memory() && self.physics.is_empty() {
+            self.past_steps = self.steps.len();
         }
         self.advance(time, &mut |_, _| Ok(()))
     }
 
-    /// Goes on to `time`, stopping on the way wherever there are events or stepped keys.
+    /// Goes on to `time`, stopping on the way wherever something jumps or is let go.
     fn advance(
         &mut self,
         time: f64,
-        visit: &mut impl FnMut(&mut Self, Moment) -> Result<()>,
+        visit: &mut impl FnMut(&mut Self, Moment<'_>) -> Result<()>,
     ) -> Result<()> {
         while let Some(moment) = self.next_jump().filter(|&moment| moment <= time) {
-            let is_step = self.steps.pop_front_if(|step| *step == moment).is_some();
-            self.solve(if is_step { moment.next_down() } else { moment })?;
-            visit(self, Moment::BeforeJump)?;
-            if is_step {
-                self.solve(moment)?;
+            let mut jump = self.jump_at(moment);
+            jump.needed.extend(self.physics.take_late_starts(moment));
+            // Whether physics stops must not depend on which times are shown.
+            let is_whole = if self.physics.is_empty() {
+                moment == time
+            } else {
+                self.physics.stops_at(moment)
+            };
+            let focus =
+                (!is_whole).then(|| self.focus(std::mem::take(&mut jump.needed), moment)).flatten();
+            let steps =
+                self.steps[self.past_steps..].iter().take_while(|step| step.0 == moment).count();
+            self.past_steps += steps;
+            if !is_whole {
+                self.prepare_for(moment, focus.is_none())?;
             }
-            self.run_events()?;
-            visit(self, Moment::AfterJump)?;
-            if moment == time {
+            let solve = |player: &mut Self, time| match &focus {
+                Some(focus) => player.solve_only(focus, time),
+                None => player.solve(time),
+            };
+            solve(self, if steps > 0 { moment.next_down() } else { moment })?;
+            let followers = focus
+                .as_ref()
+                .map(|focus| self.physics.followers(&focus.nodes, &mut self.scene))
+                .transpose()?;
+            self.ik.remember(&jump.waiting, &mut self.scene, moment)?;
+            visit(self, Moment::BeforeJump(&jump.jumping))?;
+            if steps > 0 {
+                solve(self, moment)?;
+            }
+            let has_events = self.run_events()?;
+            match focus.as_ref().zip(followers) {
+                Some((focus, followers)) => {
+                    self.physics.settle_only(&focus.nodes, &followers, &mut self.scene, moment)?
+                }
+                None if has_events => self.physics.settle(&mut self.scene)?,
+                None => {}
+            }
+            visit(self, Moment::AfterJump(&jump.jumping))?;
+            if moment == time && focus.is_none() {
                 return Ok(());
             }
         }
         self.solve(time)
     }
 
-    /// Those of the present time, if there are any.
-    fn run_events(&mut self) -> Result<()> {
+    /// Those of the present time. Tells whether there were any.
+    fn run_events(&mut self) -> Result<bool> {
         let first = self.past_events;
         while self.next_event_time() == Some(self.time) {
             self.run_event(self.past_events)?;
             self.past_events += 1;
         }
-        if self.past_events > first { self.physics.settle(&mut self.scene) } else { Ok(()) }
-    }
-
-    /// The times still to come at which something may jump, ascending.
-    pub fn jumps(&self) -> Vec<f64> {
-        let events = self.events[self.past_events..].iter().map(|event| event.time);
-        ascending(events.chain(self.steps.iter().copied()).collect())
+        Ok(self.past_events > first)
     }
 
     fn next_jump(&self) -> Option<f64> {
-        self.next_event_time().into_iter().chain(self.steps.front().copied()).reduce(f64::min)
+        let step = self.steps.get(self.past_steps).map(|step| step.0);
+        [self.next_event_time(), step, self.physics.next_late_start()]
+            .into_iter()
+            .flatten()
+            .reduce(f64::min)
     }
 
     fn next_event_time(&self) -> Option<f64> {
@@ -221,6 +268,29 @@ impl Player {
     pub fn animated_nodes(&self) -> Vec<Nodes> {
         let edited = self.events.iter().map(|event| event.nodes.clone());
         self.clips.nodes().chain(self.keys.nodes()).chain(edited).collect()
+    }
+
+    /// The nodes that an event may give another parent once the scene has started.
+    pub fn movable_nodes(&self) -> impl Iterator<Item = Node> {
+        self.movable.iter().copied()
+    }
+
+    /// Whether `node` itself is visible now. One that is not hides all under it.
+    pub fn is_visible(&self, node: Node) -> bool {
+        let crowd = &self.scene.crowds()[node.crowd];
+        let model = crowd.model.as_ref().filter(|_| crowd.hiding.contains(&node.id));
+        model.is_none_or(|model| {
+            model.is_visible(node.id, &self.clips.playing(node.crowd, node.copy, self.time))
+        })
+    }
+
+    /// How many numbers clips animate besides transforms, such as morph weights, over `frames`.
+    pub fn carried_numbers(&self, frames: usize) -> u64 {
+        let of_crowd = |(index, crowd): (usize, &Crowd)| {
+            let each = crowd.model.as_ref()?.carried_numbers(self.clips.own_clips(index));
+            Some((each as u64 * crowd.poses().len() as u64).saturating_mul(frames as u64))
+        };
+        self.scene.crowds().iter().enumerate().filter_map(of_crowd).fold(0, u64::saturating_add)
     }
 
     /// The time at which the scene stands.

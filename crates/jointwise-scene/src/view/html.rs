@@ -7,9 +7,15 @@ use std::path::Path;
 
 use base64::display::Base64Display;
 use base64::prelude::BASE64_STANDARD;
+use jointwise_assets::plumbing::OutputKind;
 use serde_json::json;
 
 const TEMPLATE: &str = include_str!("../../viewer/page.html");
+pub const PAGE: OutputKind =
+    OutputKind { name: "a web page", extensions: &["html", "htm"], magic: b"<!doctype html>" };
+pub const STATUS: OutputKind =
+    OutputKind { name: "a script", extensions: &["js"], magic: b"dispatchEvent" };
+
 const STYLE: &str = include_str!("../../viewer/page.css");
 
 macro_rules! modules {

@@ -54,15 +54,19 @@ impl LivePage {
 
     fn write_page(&mut self, packed: &[u8], source: &Arc<Source>) -> Result<(), Error> {
         let script = self.script.file_name().unwrap_or_default().as_encoded_bytes();
-        write_whole(&self.path, &source.inputs, |out| html::write(out, packed, Some(script)))
-            .map_err(|error| source.error(error))?;
+        write_whole(&self.path, html::PAGE, &source.inputs, |out| {
+            html::write(out, packed, Some(script))
+        })
+        .map_err(|error| source.error(error))?;
         self.build = Some(html::build_of(packed));
         Ok(())
     }
 
     fn write_status(&self, error: Option<&str>, source: &Arc<Source>) -> Result<(), Error> {
         let status = html::status(self.build.as_deref().unwrap_or_default(), error);
-        write_whole(&self.script, &source.inputs, |out| out.write_all(status.as_bytes()))
-            .map_err(|error| source.error(error))
+        write_whole(&self.script, html::STATUS, &source.inputs, |out| {
+            out.write_all(status.as_bytes())
+        })
+        .map_err(|error| source.error(error))
     }
 }

@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use jointwise::NodeId;
 use jointwise::glam::{Affine3A, Vec3};
+use jointwise_assets::plumbing::check_room;
 use jointwise_assets::{Alpha, Image, Mesh, MeshInstance, Model};
 use serde::Serialize;
 
 use super::motion::longest_axis;
 use super::store::{Slice, Store, rows};
 use crate::graph::{Appearance, Node, SceneGraph};
+use crate::limits;
 use crate::problem::Result;
 
 #[derive(Default, Serialize)]
@@ -93,6 +95,8 @@ impl RenderData {
             if let std::collections::hash_map::Entry::Vacant(entry) = stored.entry(key) {
                 entry.insert(render_data.store_model(model, store)?);
             }
+            let draws = stored[&key].len() as u64;
+            check_room("the page", draws * (400 + 60 * of.poses().len() as u64))?;
             render_data.add_crowd(scene, crowd, model, &stored[&key], store);
         }
         render_data.add_shapes(scene, store);
@@ -100,14 +104,17 @@ impl RenderData {
     }
 
     fn store_model(&mut self, model: &Model, store: &mut Store) -> Result<Stored> {
-        let mut places = HashMap::new();
-        let instances = model.meshes()?.into_iter().filter(|of| !of.mesh.triangles.is_empty());
-        let stored = instances.map(|instance| {
-            let entry = places.entry(Arc::as_ptr(&instance.mesh));
-            let place = *entry.or_insert_with(|| self.store_mesh(&instance.mesh, true, store));
-            (instance, place)
-        });
-        let mut stored: Stored = stored.collect();
+        let (mut places, mut stored) = (HashMap::new(), Stored::new());
+        for instance in model.all_meshes()?.into_iter().filter(|of| !of.mesh.triangles.is_empty()) {
+            let (mesh, key) = (&instance.mesh, Arc::as_ptr(&instance.mesh));
+            if !places.contains_key(&key) {
+                limits::check_page_bytes(
+                    store.size() + mesh.positions.len() * (12 + 32 * mesh.morph_targets.len()),
+                )?;
+                places.insert(key, self.store_mesh(mesh, true, store));
+            }
+            stored.push((instance, places[&key]));
+        }
         stored.sort_by_key(|(_, place)| *place);
         Ok(stored)
     }
@@ -122,8 +129,10 @@ impl RenderData {
     ) {
         self.has_meshes[crowd] = !stored.is_empty();
         let copies = 0..scene.crowds()[crowd].poses().len();
-        for alike in stored.chunk_by(|a, b| a.1 == b.1 && a.0.skin.is_none() && b.0.skin.is_none())
-        {
+        let is_rigid = |of: &MeshInstance| of.skin.is_none();
+        for alike in stored.chunk_by(|a, b| {
+            a.1 == b.1 && is_rigid(&a.0) && is_rigid(&b.0) && a.0.offset == b.0.offset
+        }) {
             let (instance, mesh) = &alike[0];
             let in_copies = |id| copies.clone().map(move |copy| Node { crowd, copy, id });
             let holders: Vec<_> = alike.iter().flat_map(|(of, _)| in_copies(of.node)).collect();
@@ -131,7 +140,7 @@ impl RenderData {
             let skin =
                 skin.filter(|skin| !skin.joints.is_empty() && !instance.mesh.joints.is_empty());
             let skin = skin.map(|skin| (&skin.joints[..], &skin.inverse_binds[..]));
-            self.add_draw(scene, *mesh, &holders, skin, store);
+            self.add_draw(scene, *mesh, &holders, skin, instance.offset, store);
             let targets = instance.mesh.morph_targets.len();
             self.morphing
                 .extend(holders.iter().filter(|_| targets > 0).map(|&node| (node, targets)));
@@ -153,7 +162,7 @@ impl RenderData {
             for mesh in appearance.meshes() {
                 let is_painted = !matches!(**appearance, Appearance::Plain(_)) && is_painted(&mesh);
                 let mesh = self.store_mesh(&mesh, is_painted, store);
-                self.add_draw(scene, mesh, &holders, None, store);
+                self.add_draw(scene, mesh, &holders, None, Affine3A::IDENTITY, store);
             }
         }
     }
@@ -164,6 +173,7 @@ impl RenderData {
         mesh: usize,
         holders: &[Node],
         skin: Option<(&[NodeId], &[Affine3A])>,
+        offset: Affine3A,
         store: &mut Store,
     ) {
         let own = holders[0].id;
@@ -172,7 +182,7 @@ impl RenderData {
             self.sizes
                 .extend(holders.iter().filter(|node| node.copy == 0).map(|&node| (node, size)));
         }
-        let alone = ([own], [Affine3A::IDENTITY]);
+        let alone = ([own], [offset]);
         let (joints, binds) = skin.unwrap_or((&alone.0, &alone.1));
         self.draws.push(DrawData {
             mesh,

@@ -1,5 +1,6 @@
 //! One recorded run: a scene, or a clip of a model.
 
+use jointwise_assets::plumbing::check_room;
 use serde::Serialize;
 
 use super::bodies::{Bodies, BodiesData};
@@ -23,6 +24,7 @@ pub struct Take {
     #[serde(flatten)]
     motion: MotionData,
     weights: SeriesData,
+    hidden: SeriesData,
     marks: Vec<Mark>,
     goals: GoalsData,
     bodies: BodiesData,
@@ -32,6 +34,8 @@ pub struct Take {
 struct Recorder {
     motion: Motion,
     weights: Series,
+    /// A row for each node, or none if nothing ever hides.
+    hidden: Series,
     goals: Goals,
     bodies: Bodies,
     joints: Joints,
@@ -47,6 +51,7 @@ impl Take {
         progress: &mut Meter<'_>,
     ) -> Result<Self> {
         let frames = player.frames()?;
+        limits::check_page_numbers(player.carried_numbers(frames) as usize)?;
         let mut recorder = None;
         player.play(|player, moment| {
             let Moment::Frame(frame) = moment else { return Ok(()) };
@@ -57,9 +62,15 @@ impl Take {
                 None => recorder.insert(Recorder::new(player, render_data, frames)?),
             };
             recorder.record(player, render_data, frame)?;
-            limits::check_page_numbers(recorder.numbers(frames))
+            let numbers = recorder.numbers(frames);
+            limits::check_page_numbers(numbers)?;
+            if frame.is_power_of_two() {
+                // Most take a byte or two, in lists that double, and in two copies when they are packed.
+                check_room("the page", 7 * numbers as u64 + 150 * (numbers / frames) as u64)?;
+            }
+            Ok(())
         })?;
-        let Recorder { motion, weights, goals, bodies, joints } =
+        let Recorder { motion, weights, hidden, goals, bodies, joints } =
             recorder.expect("there is a frame 0");
         Ok(Self {
             name: name.into(),
@@ -67,6 +78,7 @@ impl Take {
             frames,
             motion: motion.finish(&player.scene, frames, store),
             weights: weights.finish(frames, store, |_| 0),
+            hidden: hidden.finish(frames, store, |_| 0),
             marks: marks(player),
             goals: goals.finish(frames, store),
             bodies: bodies.finish(frames, store),
@@ -81,6 +93,7 @@ impl Recorder {
         Ok(Self {
             motion: Motion::new(&player.scene, unit),
             weights: Series::new(&[("weight", 1)]),
+            hidden: Series::new(&[("hidden", 1)]),
             goals: Goals::new(player, unit)?,
             bodies: Bodies::new(unit, frames),
             joints: Joints::new(unit),
@@ -95,6 +108,18 @@ impl Recorder {
     ) -> Result<()> {
         self.motion.record(&mut player.scene, frame)?;
         self.record_weights(player, render_data, frame);
+        if player.scene.crowds().iter().any(|crowd| !crowd.hiding.is_empty()) {
+            let mut hidden = vec![false; player.scene.node_count()];
+            for (node, _) in player.scene.tree() {
+                let above = player
+                    .scene
+                    .parent(node)
+                    .is_some_and(|parent| hidden[player.scene.index(parent)]);
+                let index = player.scene.index(node);
+                hidden[index] = above || !player.is_visible(node);
+                self.hidden.row(index, frame).flag(hidden[index]);
+            }
+        }
         self.goals.record(player, frame);
         self.joints.record(player, frame)?;
         self.bodies.record(player, frame)
@@ -115,7 +140,10 @@ impl Recorder {
 
     /// How many numbers the page will hold for what has moved so far.
     fn numbers(&self, frames: usize) -> usize {
-        let moving = self.weights.moving() + self.goals.moving() + self.bodies.moving();
+        let moving = self.weights.moving()
+            + self.hidden.moving()
+            + self.goals.moving()
+            + self.bodies.moving();
         self.motion.numbers(frames) + (moving + self.joints.moving()) * frames
     }
 }

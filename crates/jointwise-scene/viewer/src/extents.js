@@ -112,7 +112,7 @@ export class Extents {
     if (picked >= 0) return picked;
     const [eye, ray] = [camera.eye, camera.ray(x, y)];
     nearest = Infinity;
-    for (const { node, box } of this.parts) {
+    for (const { node, box } of this.parts.filter((part) => !pose.hides(part.node))) {
       const world = pose.world(node);
       const distance = box.hit(solve(world, sub(eye, origin(world))), solve(world, ray));
       if (distance < nearest) [picked, nearest] = [node, distance];

@@ -76,6 +76,7 @@
  * @property {ChangesData} links From its frame on, a node has this parent and parent inverse.
  * @property {ChangesData} worlds At its frame, a node has this world matrix.
  * @property {SeriesData} weights
+ * @property {SeriesData} hidden By node: 1 while it or one above it is not visible. Empty if none ever is.
  * @property {{ time: number, text: string }[]} marks
  * @property {{ list: GoalData[], limits: LimitData[], series: SeriesData }} goals
  * @property {BodiesData} bodies

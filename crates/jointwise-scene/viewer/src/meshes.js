@@ -69,6 +69,7 @@ export class Meshes {
             pose.frame,
           );
         }
+        if (pose.hides(holder)) data.fill(0, at, at + 12 * joints.length);
         batch.mirrored ||= determinant(data.subarray(at, at + 12)) < 0;
       });
       return batch;

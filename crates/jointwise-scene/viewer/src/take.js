@@ -45,6 +45,7 @@ export class Take {
     this.worlds = new Changes(data.worlds, store, this.nodeCount);
     this.bases = new Series(data.bases, store, data.frames);
     this.weights = new Series(data.weights, store, data.frames);
+    this.hidden = new Series(data.hidden, store, data.frames);
     this.goals = new Series(data.goals.series, store, data.frames);
     this.bodies = new Series(data.bodies.series, store, data.frames);
     this.joints = new Series(data.joints.series, store, data.frames);
@@ -133,6 +134,11 @@ export class Pose {
   /** @param {number} node */
   parent(node) {
     return this.take.parent(node, this.frame);
+  }
+
+  /** Whether a node, or one above it, is not visible. @param {number} node */
+  hides(node) {
+    return this.take.hidden.rows > 0 && this.take.hidden.at(node, this.frame) > 0;
   }
 
   /** @param {number} node @param {import("./math.js").Numbers} out */

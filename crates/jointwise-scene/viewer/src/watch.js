@@ -15,7 +15,7 @@ export function carried() {
 }
 
 /**
- * Follows the builds, until the script is gone.
+ * Follows the builds.
  * @param {string} script @param {string} build @param {() => Saved | undefined} save
  */
 export function watch(script, build, save) {
@@ -30,10 +30,14 @@ export function watch(script, build, save) {
   });
   const poll = () => {
     const tag = element("script", { src: `${script}?${Date.now()}` });
-    tag.addEventListener("load", () => {
+    /** @param {number} wait */
+    const again = (wait) => () => {
       tag.remove();
-      setTimeout(poll, POLL_MILLISECONDS);
-    });
+      setTimeout(poll, wait);
+    };
+    tag.addEventListener("load", again(POLL_MILLISECONDS));
+    // The script may be away only while it is being replaced or synced.
+    tag.addEventListener("error", again(4 * POLL_MILLISECONDS));
     document.head.append(tag);
   };
   poll();

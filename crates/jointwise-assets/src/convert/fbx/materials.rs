@@ -1,78 +1,243 @@
-//! Base colours and their textures.
+//! Materials with their maps, and what takes animate of them.
 
 use std::collections::HashMap;
 
-use jointwise::glam::{DVec4, Vec4};
+use jointwise::glam::{Vec2, Vec3};
+use ufbx::{MaterialMap, Scene, ShaderType, Texture, WrapMode};
 
-use crate::convert::textures::{Textures, plain_image};
-use crate::input::Folder;
-use crate::{Alpha, Image, Material, Result};
+use super::curves::Take;
+use super::properties::{Property, Target};
+use super::shading::{self, COLOR, EMISSION, is_classic, opacity, tint};
+use super::{is_blenders, vertices};
+use crate::builder::Attached;
+use crate::convert::images::{Images, Part, Plane, for_gltf};
+use crate::convert::surface::{Map, Mapping, Slot, Surface};
+use crate::folder::Folder;
+use crate::{Error, Image, Material, Result};
 
-/// Reads materials, and each of their images once.
-pub(super) struct Materials<'a> {
-    folder: &'a mut Folder,
+/// Reads each material and each image once.
+pub(super) struct Materials<'a, 'b> {
+    scene: &'a Scene,
+    takes: &'b [Take<'b>],
+    folder: &'b mut Folder,
+    images: Images,
     /// By ufbx's `typed_id`.
     textures: HashMap<u32, Option<Image>>,
-    files: Textures,
+    /// By ufbx's `typed_id`, and the names of the mesh's sets of coordinates.
+    made: HashMap<(u32, Vec<&'a str>), Material>,
+    /// Of the materials that takes animate.
+    properties: Vec<Property<'a>>,
 }
 
-impl<'a> Materials<'a> {
-    pub fn new(folder: &'a mut Folder) -> Self {
-        Self { folder, textures: HashMap::new(), files: Textures::default() }
+/// The inputs of `material` that can have a map, each with whether the map is the inverse of its slot.
+fn inputs<'a>(material: &'a ufbx::Material, scene: &Scene) -> Vec<(Slot, &'a MaterialMap, bool)> {
+    let (pbr, fbx) = (&material.pbr, &material.fbx);
+    // Of two for one slot, the later counts.
+    let mut inputs = vec![
+        (Slot::Color, &fbx.diffuse_color, false),
+        (Slot::Color, &pbr.base_color, false),
+        (Slot::Emission, &fbx.emission_factor, false),
+        (Slot::Emission, &pbr.emission_color, false),
+        (Slot::Bump, &fbx.bump, false),
+        (Slot::Normal, &fbx.normal_map, false),
+        (Slot::Metalness, &pbr.metalness, false),
+        (Slot::Roughness, &pbr.glossiness, true),
+        (Slot::Occlusion, &pbr.ambient_occlusion, false),
+    ];
+    if is_classic(material) {
+        // White is clear in Maya, and opaque elsewhere.
+        let is_mayas = scene.metadata.original_application.name.contains("Maya");
+        inputs.extend([
+            (Slot::Opacity, &fbx.transparency_factor, is_mayas),
+            (Slot::Opacity, &fbx.transparency_color, is_mayas),
+            (
+                Slot::Roughness,
+                &fbx.specular_exponent,
+                material.shader_type != ShaderType::BlenderPhong,
+            ),
+            (Slot::Specular, &fbx.specular_factor, false),
+            (Slot::Specular, &fbx.specular_color, false),
+        ]);
+    } else {
+        // 3ds Max has one input for normals and heights.
+        let is_either = material.shader_type == ShaderType::E3DsMaxPhysicalMaterial;
+        inputs.extend([
+            (if is_either { Slot::Bump } else { Slot::Normal }, &pbr.normal_map, false),
+            (Slot::Opacity, &pbr.opacity, false),
+            (Slot::Roughness, &pbr.roughness, false),
+            (Slot::Specular, &pbr.specular_factor, false),
+            (Slot::Specular, &pbr.specular_color, false),
+            (Slot::Transmission, &pbr.transmission_factor, false),
+            (Slot::Coat, &pbr.coat_factor, false),
+            (Slot::CoatRoughness, &pbr.coat_roughness, false),
+            (Slot::Sheen, &pbr.sheen_color, false),
+        ]);
+    }
+    inputs
+}
+
+impl<'a, 'b> Materials<'a, 'b> {
+    pub fn new(scene: &'a Scene, takes: &'b [Take<'b>], folder: &'b mut Folder) -> Self {
+        let (images, textures, made, properties) = Default::default();
+        Self { scene, takes, folder, images, textures, made, properties }
     }
 
-    /// `has_uvs` tells whether the mesh could show a texture.
-    pub fn read(&mut self, material: &ufbx::Material, has_uvs: bool) -> Material {
-        let pbr = &material.pbr;
-        let stated = |map: &ufbx::MaterialMap| {
-            let ufbx::Vec4 { x, y, z, w } = map.value_vec4;
-            Some(DVec4::new(x, y, z, w).as_vec4())
-                .filter(|value| map.has_value && value.is_finite())
+    pub fn into_properties(self) -> Vec<Property<'a>> {
+        self.properties
+    }
+
+    /// As `mesh` shows it.
+    pub fn read(&mut self, material: &'a ufbx::Material, mesh: &'a ufbx::Mesh) -> Material {
+        let uv_sets: Vec<&str> = vertices::uv_sets(mesh).map(|set| &*set.name).collect();
+        let key = (material.element.typed_id, uv_sets);
+        if !self.made.contains_key(&key) {
+            let mut surface = Surface {
+                name: material.element.name.to_string(),
+                values: shading::values(material),
+                double_sided: material.features.double_sided.enabled,
+                ..Surface::default()
+            };
+            if !key.1.is_empty() {
+                self.add_maps(material, &key.1, &mut surface);
+            }
+            self.animate(material, &mut surface);
+            let made = surface.into_material(&mut self.images, &mut self.folder.warnings);
+            self.made.insert(key.clone(), made);
+        }
+        self.made[&key].clone()
+    }
+
+    fn add_maps(&mut self, material: &ufbx::Material, uv_sets: &[&str], surface: &mut Surface) {
+        let (inputs, name) = (inputs(material, self.scene), &material.element.name);
+        for &(slot, input, inverted) in &inputs {
+            let Some(texture) = input.texture.as_deref().filter(|_| input.texture_enabled) else {
+                continue;
+            };
+            if texture.file_textures.len() != 1 {
+                let what = if texture.file_textures.is_empty() {
+                    "is procedural, and is left out"
+                } else {
+                    "has layers, of which only the first is kept"
+                };
+                self.warn(Error::unsupported(format!(
+                    "the texture `{}` {what}",
+                    texture.element.name
+                )));
+            }
+            let Some(file) = texture.file_textures.first() else { continue };
+            let Some(image) = self.image(file) else { continue };
+            let part = if slot == Slot::Opacity { Part::AlphaOrGray } else { Part::Gray };
+            surface.maps.insert(
+                slot,
+                Map {
+                    plane: Plane { image, part, inverted },
+                    mapping: self.mapping(file, uv_sets),
+                },
+            );
+            // In FBX a map takes the value's place, where in glTF the two multiply.
+            surface.values.remove(&slot);
+            surface.values.extend(shading::factor(material, slot).map(|factor| (slot, factor)));
+        }
+        // One file often serves several inputs, as the colour and as the ambient colour.
+        let files = |texture: &Texture| {
+            Vec::from_iter(texture.file_textures.iter().map(|it| (it.file_index, it.has_file)))
         };
-        let factor = |map, default: f32| stated(map).map_or(default, |value| value.x);
-        let texture =
-            base_texture(material).filter(|_| has_uvs).and_then(|texture| self.image(texture));
-        // In FBX a texture takes the colour's place, where in glTF the two multiply.
-        let color = stated(&pbr.base_color).filter(|_| texture.is_none());
-        let color = color.map_or(Vec4::ONE, |color| color * factor(&pbr.base_factor, 1.0));
-        let opacity = factor(&pbr.opacity, 1.0);
-        Material {
-            name: material.element.name.to_string(),
-            base_color: color.with_w(opacity),
-            texture,
-            metallic: factor(&pbr.metalness, 0.0),
-            roughness: factor(&pbr.roughness, 0.8),
-            alpha: if opacity < 1.0 { Alpha::Blend } else { Alpha::Opaque },
-            double_sided: material.features.double_sided.enabled,
+        let known: Vec<_> =
+            inputs.iter().filter_map(|it| it.1.texture.as_deref()).flat_map(files).collect();
+        let lost = material
+            .textures
+            .iter()
+            .filter(|it| files(&it.texture).iter().any(|file| file.1 && !known.contains(file)));
+        let lost: Vec<_> = lost.map(|it| format!("`{}`", it.material_prop)).collect();
+        if !lost.is_empty() {
+            self.warn(Error::unsupported(format!(
+                "the material `{name}` loses the maps that glTF lacks: {}",
+                lost.join(", ")
+            )));
+        }
+    }
+
+    /// A material is read again for a mesh with other coordinates.
+    fn warn(&mut self, warning: Error) {
+        if !self.folder.warnings.iter().rev().take(64).any(|known| *known == warning) {
+            self.folder.warnings.push(warning);
+        }
+    }
+
+    fn mapping(&self, texture: &Texture, uv_sets: &[&str]) -> Mapping {
+        let ufbx::Transform { translation, rotation, scale } = texture.uv_transform;
+        let (mut scale, mut angle) =
+            (Vec2::new(scale.x as f32, scale.y as f32), 2.0 * rotation.z.atan2(rotation.w) as f32);
+        // Blender writes the inverse of its scale and of its rotation.
+        if is_blenders(self.scene) {
+            (scale, angle) = (scale.recip(), -angle);
+        }
+        Mapping {
+            uv_set: uv_sets.iter().position(|&name| texture.uv_set == name).unwrap_or(0),
+            scale,
+            angle,
+            offset: Vec2::new(translation.x as f32, translation.y as f32),
+            clamped: [texture.wrap_u, texture.wrap_v].map(|wrap| wrap == WrapMode::Clamp),
         }
     }
 
     /// A texture that cannot be had is left out with a warning: most FBX files name theirs by
     /// paths on the artist's machine.
-    fn image(&mut self, texture: &ufbx::Texture) -> Option<Image> {
+    fn image(&mut self, texture: &Texture) -> Option<Image> {
         if let Some(known) = self.textures.get(&texture.element.typed_id) {
             return known.clone();
         }
-        let image = self.load(texture).map_err(|error| {
-            let subject = format!("the texture `{}` is left out", texture.element.name);
-            self.folder.warnings.push(error.about(&subject));
-        });
+        let subject = format!("the texture `{}` is left out", texture.element.name);
+        let image = self.load(texture).map_err(|error| self.warn(error.about(&subject)));
         self.textures.entry(texture.element.typed_id).or_insert(image.ok()).clone()
     }
 
-    fn load(&mut self, texture: &ufbx::Texture) -> Result<Image> {
-        if !texture.content.is_empty() {
-            return plain_image(&texture.content);
+    fn load(&mut self, texture: &Texture) -> Result<Image> {
+        // Of the textures that share an embedded file, only one may hold it.
+        let shared =
+            self.scene.texture_files.get(texture.file_index as usize).map(|file| &file.content);
+        if let Some(content) =
+            [&texture.content].into_iter().chain(shared).find(|it| !it.is_empty())
+        {
+            return for_gltf(content);
         }
         let names = [&*texture.relative_filename, &*texture.absolute_filename, &*texture.filename];
-        let written = names.into_iter().find(|name| !name.is_empty()).unwrap_or_default();
-        self.files.read(written, self.folder)
+        let written = names.into_iter().find(|name| !name.is_empty());
+        self.images.read(written.ok_or_else(|| Error::invalid("it names no file"))?, self.folder)
     }
-}
 
-/// The file that the base colour comes from; of a layered texture, the first.
-pub(super) fn base_texture(material: &ufbx::Material) -> Option<&ufbx::Texture> {
-    let texture =
-        material.pbr.base_color.texture.as_ref().or(material.fbx.diffuse_color.texture.as_ref())?;
-    texture.file_textures.first().map(|file| &**file)
+    /// Has the colour, opacity and emission of a classic material follow their curves, where no map
+    /// takes their place.
+    fn animate(&mut self, material: &'a ufbx::Material, surface: &mut Surface) {
+        let is_moved = |names: &[&str]| {
+            self.takes.iter().any(|take| take.curves(&material.element, names).is_some())
+        };
+        if !is_classic(material) || !is_moved(COLOR) && !is_moved(EMISSION) {
+            return;
+        }
+        let owner = Attached::Material(*surface.identity.insert(self.made.len()));
+        let [has_color, has_opacity, has_emission] = [Slot::Color, Slot::Opacity, Slot::Emission]
+            .map(|slot| surface.maps.contains_key(&slot));
+        surface.may_fade = is_moved(&COLOR[2..]);
+        self.properties.push(Property {
+            target: Target::Pointer(owner, "pbrMetallicRoughness/baseColorFactor"),
+            inputs: vec![(&material.element, COLOR)],
+            value: Box::new(move |anim, time| {
+                let color = tint(material, COLOR, Some((anim, time)))
+                    .filter(|_| !has_color)
+                    .unwrap_or(Vec3::ONE);
+                color
+                    .extend(if has_opacity { 1.0 } else { opacity(material, Some((anim, time))) })
+                    .to_array()
+                    .into()
+            }),
+        });
+        self.properties.extend((!has_emission).then(|| Property {
+            target: Target::Pointer(owner, "emissiveFactor"),
+            inputs: vec![(&material.element, EMISSION)],
+            value: Box::new(move |anim, time| {
+                tint(material, EMISSION, Some((anim, time))).unwrap_or_default().to_array().into()
+            }),
+        }));
+    }
 }

@@ -1,33 +1,46 @@
 //! FBX, binary and ASCII, through ufbx: turned to metres and y up, and to plain transforms.
 
+mod cameras;
+mod curves;
+mod extras;
+mod left_out;
+mod lights;
 mod materials;
 mod meshes;
 mod nodes;
+mod properties;
 mod sampling;
+mod shading;
 mod shapes;
+mod skins;
 mod takes;
+mod vertices;
+mod visibility;
 mod whole;
 
 use std::io::{BufRead, Cursor, Seek};
 
-use jointwise::glam::DVec3;
-use ufbx::{ErrorType, LoadOpts, Scene, SceneRoot, WarningType};
+use jointwise::glam::{Affine3A, DAffine3, DVec3};
+use ufbx::{CoordinateAxis, ErrorType, LoadOpts, MirrorAxis, Scene, SceneRoot, WarningType};
 
-use crate::input::Folder;
+use crate::folder::Folder;
 use crate::{Error, ErrorKind, GltfBuilder, Result, decode_text, limits};
+
+/// About what a node takes, from here to the opened model.
+const NODE_BYTES: u64 = 1_500;
 
 const BINARY_MAGIC: &[u8] = b"Kaydara FBX Binary";
 
-pub(super) fn read(bytes: Vec<u8>, folder: &mut Folder) -> Result<GltfBuilder> {
-    let scene = if is_binary(&bytes) {
-        whole::check_binary(Cursor::new(&bytes), bytes.len() as u64)?;
-        load(&bytes)?
+pub(super) fn read(bytes: &[u8], folder: &mut Folder) -> Result<GltfBuilder> {
+    let scene = if is_binary(bytes) {
+        whole::check_binary(Cursor::new(bytes), bytes.len() as u64)?;
+        load(bytes)?
     } else {
-        let mut text = decode_text(bytes)?;
+        let mut text = decode_text(bytes);
         whole::count_text_nodes(text.as_bytes())?;
         whole::check_text(&text)?;
         if text.contains('\r') {
-            text = text.replace("\r\n", "\n").replace('\r', "\n");
+            text = text.replace("\r\n", "\n").replace('\r', "\n").into();
         }
         let scene = load(text.as_bytes()).map_err(|error| locate(error, &text))?;
         if scene.metadata.version >= 6000 && !text.contains("Connections:") {
@@ -57,6 +70,7 @@ fn options<'a>(file_size: usize) -> LoadOpts<'a> {
         file_format: ufbx::FileFormat::Fbx,
         load_external_files: false,
         clean_skin_weights: true,
+        generate_missing_normals: true,
         use_blender_pbr_material: true,
         target_axes: ufbx::CoordinateAxes::right_handed_y_up(),
         target_unit_meters: 1.0,
@@ -72,12 +86,15 @@ fn load(bytes: &[u8]) -> Result<SceneRoot> {
     let header = load(LoadOpts { ignore_all_content: true, ..options(bytes.len()) })?;
     let mut options = options(bytes.len());
     // Blender writes metres under objects scaled by 100, which this cancels.
-    if matches!(
-        header.metadata.exporter,
-        ufbx::Exporter::BlenderBinary | ufbx::Exporter::BlenderAscii
-    ) {
+    if is_blenders(&header) {
         options.space_conversion = ufbx::SpaceConversion::AdjustTransforms;
     }
+    // A left-handed file is mirrored from side to side, which leaves its up and its front.
+    options.handedness_conversion_axis = match header.settings.axes.right {
+        CoordinateAxis::PositiveY | CoordinateAxis::NegativeY => MirrorAxis::Y,
+        CoordinateAxis::PositiveZ | CoordinateAxis::NegativeZ => MirrorAxis::Z,
+        _ => MirrorAxis::X,
+    };
     drop(header);
     load(options)
 }
@@ -85,7 +102,11 @@ fn load(bytes: &[u8]) -> Result<SceneRoot> {
 fn refusal(cause: &ufbx::Error) -> Error {
     match cause.type_ {
         ErrorType::TruncatedFile | ErrorType::Io => Error::cut("it ends inside a record"),
-        ErrorType::MemoryLimit | ErrorType::OutOfMemory => {
+        ErrorType::OutOfMemory => Error::new(
+            ErrorKind::Limit,
+            "reading the file needs more memory than this process's limit",
+        ),
+        ErrorType::MemoryLimit => {
             Error::new(ErrorKind::Limit, "the file claims far more data than it holds")
         }
         ErrorType::UnsupportedVersion => {
@@ -128,13 +149,39 @@ fn convert(scene: &Scene, folder: &mut Folder) -> Result<GltfBuilder> {
     folder.warnings.extend(
         faults.map(|fault| Error::invalid(format!("read with a fault: {}", fault.description))),
     );
-    let keys = takes::find_keys(scene)?;
-    let keys: Vec<&ufbx::BakedAnim> = keys.iter().map(|keys| &**keys).collect();
+    limits::check_room("reading the nodes", NODE_BYTES * scene.nodes.len() as u64)?;
+    let takes = takes::find(scene)?;
     let mut builder = GltfBuilder::new();
-    let nodes = nodes::add(&mut builder, scene, &keys);
-    let morphing = meshes::add(&mut builder, scene, &nodes, folder)?;
-    takes::add(&mut builder, scene, &keys, &nodes, &morphing)?;
+    let mut nodes = nodes::add(&mut builder, scene, &takes);
+    let mut properties = visibility::add(&mut builder, scene, &takes, &mut nodes);
+    properties.extend(meshes::add(&mut builder, scene, &takes, &nodes, folder)?);
+    for (source, plain) in scene.nodes.iter().zip(&nodes) {
+        properties.extend(cameras::add(&mut builder, scene, source, plain));
+        properties.extend(lights::add(&mut builder, scene, source, plain));
+        extras::add(&mut builder, source, plain);
+    }
+    skins::add_armatures(&mut builder, scene, &nodes);
+    takes::add(&mut builder, scene, &takes, &nodes, &properties)?;
+    folder.warnings.extend(left_out::warnings(scene, &takes, &properties));
     Ok(builder)
+}
+
+fn is_blenders(scene: &Scene) -> bool {
+    matches!(scene.metadata.exporter, ufbx::Exporter::BlenderBinary | ufbx::Exporter::BlenderAscii)
+}
+
+/// A direction in a node's frame as the file has it, once a left-handed file is mirrored.
+fn mirrored(scene: &Scene, direction: DVec3) -> DVec3 {
+    match scene.metadata.mirror_axis {
+        MirrorAxis::None => direction,
+        axis => direction.reflect(DVec3::AXES[axis as usize - 1]),
+    }
+}
+
+fn affine(m: &ufbx::Matrix) -> Affine3A {
+    let columns =
+        [m.m00, m.m10, m.m20, m.m01, m.m11, m.m21, m.m02, m.m12, m.m22, m.m03, m.m13, m.m23];
+    DAffine3::from_cols_array(&columns).as_affine3a()
 }
 
 fn vector(ufbx::Vec3 { x, y, z }: ufbx::Vec3) -> DVec3 {

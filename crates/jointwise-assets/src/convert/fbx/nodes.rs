@@ -5,13 +5,16 @@
 
 use jointwise::Transform;
 use jointwise::glam::{DQuat, DVec3, Vec3};
-use ufbx::{BakedAnim, InheritMode, Node, Scene};
+use ufbx::{InheritMode, Node, Scene};
 
+use super::curves::Take;
 use super::vector;
 use crate::{GltfBuilder, NodeRef};
 
 /// Scales that differ by less than this share are equal.
 const ROUNDING: f64 = 1e-5;
+
+pub(super) const SCALING: &str = "Lcl Scaling";
 
 /// What an FBX node became. Lists of these go by ufbx's `typed_id`, which puts parents first.
 #[derive(Clone, Copy, Default)]
@@ -20,13 +23,15 @@ pub(super) struct Plain {
     pub node: Option<NodeRef>,
     /// The node above it that undoes its parent's stretch.
     pub unscaler: Option<NodeRef>,
+    /// The node that holds its mesh, camera or light: its own, unless those hide without its children.
+    pub holder: Option<NodeRef>,
 }
 
 pub(super) fn id(node: &Node) -> usize {
     node.element.typed_id as usize
 }
 
-pub(super) fn add(builder: &mut GltfBuilder, scene: &Scene, takes: &[&BakedAnim]) -> Vec<Plain> {
+pub(super) fn add(builder: &mut GltfBuilder, scene: &Scene, takes: &[Take<'_>]) -> Vec<Plain> {
     let stretched = stretched(scene, takes);
     let mut all = vec![Plain::default(); scene.nodes.len()];
     for node in &scene.nodes {
@@ -46,12 +51,17 @@ pub(super) fn add(builder: &mut GltfBuilder, scene: &Scene, takes: &[&BakedAnim]
         };
         let is_needed =
             !node.is_root || node.mesh.is_some() || own != Transform::IDENTITY || is_bone();
-        all[id(node)] = Plain {
-            node: is_needed.then(|| builder.add_node(name, unscaler.or(parent), own)),
-            unscaler,
-        };
+        let plain = is_needed.then(|| builder.add_node(name, unscaler.or(parent), own));
+        all[id(node)] = Plain { node: plain, unscaler, holder: plain };
     }
     all
+}
+
+/// The scales that `take` gives `node` at its keys. None if it leaves the scale alone.
+pub(super) fn keyed_scales(take: &Take<'_>, node: &Node) -> impl Iterator<Item = DVec3> {
+    let grid = take.curves(&node.element, &[SCALING]).map(|curves| take.grid(&curves));
+    let scale = |(time, _)| vector(ufbx::evaluate_transform(&take.stack.anim, node, time).scale);
+    grid.into_iter().flatten().map(scale)
 }
 
 /// The parent, if `node` does not inherit its scale plainly.
@@ -69,13 +79,15 @@ pub(super) fn differs(a: DVec3, b: DVec3) -> bool {
 }
 
 /// Whether each node's scale, with what it inherits axis by axis, is ever other than uniform.
-fn stretched(scene: &Scene, takes: &[&BakedAnim]) -> Vec<bool> {
-    let uneven = |scale: ufbx::Vec3| differs(vector(scale), DVec3::splat(scale.x));
-    let mut stretched: Vec<_> =
-        scene.nodes.iter().map(|node| uneven(node.local_transform.scale)).collect();
-    for moved in takes.iter().flat_map(|take| &take.nodes) {
-        stretched[moved.typed_id as usize] |= moved.scale_keys.iter().any(|key| uneven(key.value));
-    }
+fn stretched(scene: &Scene, takes: &[Take<'_>]) -> Vec<bool> {
+    let uneven = |scale: DVec3| differs(scale, DVec3::splat(scale.x));
+    let is_stretched = |node: &Node| {
+        let is_undone = node.children.iter().any(|child| undone_parent(child).is_some());
+        let mut keyed =
+            takes.iter().filter(|_| is_undone).flat_map(|take| keyed_scales(take, node));
+        uneven(vector(node.local_transform.scale)) || keyed.any(uneven)
+    };
+    let mut stretched: Vec<_> = scene.nodes.iter().map(|node| is_stretched(node)).collect();
     for node in &scene.nodes {
         stretched[id(node)] |= scale_source(node).is_some_and(|source| stretched[id(source)]);
     }

@@ -3,11 +3,8 @@
 use jointwise::Transform;
 use jointwise::glam::Vec3;
 
-use crate::{Error, ErrorKind, Result};
-
-/// Keys closer than this, in seconds, were sampled by the exporter. The shorter arc joins them,
-/// since their Euler angles may jump by a turn where nothing moves.
-const SAMPLED: f64 = 1.0 / 19.5;
+use super::curves::Grid;
+use crate::{Error, ErrorKind, Result, limits};
 
 /// No interval is split below this, in seconds.
 const FINEST: f64 = 1.0 / 2000.0;
@@ -21,20 +18,16 @@ const PROBES: [f64; 3] = [0.5, 0.211_324_865, 0.809_016_994];
 /// How many samples may be added to one node's take: so many for all, and so many more a key.
 const ADDED: (usize, usize) = (1 << 17, 256);
 
-/// Values at both ends, at `keys`, and between them wherever a line `strays`. Times count from
-/// `begin`.
+/// Values at the times of `grid`, and between them wherever a line `strays`. Times count from the first.
 pub(super) fn sample<T>(
-    (begin, end): (f64, f64),
-    keys: impl Iterator<Item = f64>,
+    grid: &Grid,
     evaluate: impl Fn(f64) -> T,
     strays: impl Fn(&T, &T, f32, &T) -> bool,
 ) -> Result<(Vec<f32>, Vec<T>)> {
-    let mut keys: Vec<f64> = keys.filter(|&time| begin < time && time < end).chain([end]).collect();
-    keys.sort_by(f64::total_cmp);
+    let begin = grid[0].0;
     let (mut times, mut values, mut last) = (vec![0.0f32], vec![evaluate(begin)], begin);
-    let most = ADDED.0 + ADDED.1 * keys.len();
-    for key in keys {
-        let sparse = key - last > SAMPLED;
+    let most = ADDED.0 + ADDED.1 * grid.len();
+    for &(key, is_followed) in &grid[1..] {
         let mut pending = vec![(key, evaluate(key))];
         while let Some((time, value)) = pending.pop() {
             if times.len() > most {
@@ -48,7 +41,7 @@ pub(super) fn sample<T>(
                 strays(&values[values.len() - 1], &value, t as f32, &evaluate(last + t * span))
             };
             let can_split = span > FINEST.max(1e-5 * (time - begin));
-            if sparse && can_split && PROBES.into_iter().any(off) {
+            if is_followed && can_split && PROBES.into_iter().any(off) {
                 let middle = last + 0.5 * span;
                 pending.extend([(time, value), (middle, evaluate(middle))]);
                 continue;
@@ -57,6 +50,9 @@ pub(super) fn sample<T>(
             if times.last().is_some_and(|&before| (time - begin) as f32 > before) {
                 times.push((time - begin) as f32);
                 values.push(value);
+                if times.len() % (1 << 18) == 0 {
+                    limits::check_room("sampling its curves", 256 * times.len() as u64)?;
+                }
             }
         }
     }

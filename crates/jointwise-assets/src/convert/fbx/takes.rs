@@ -1,102 +1,117 @@
 //! Takes to linear keys.
 //!
-//! FBX interpolates Euler angles and Bézier curves, around pivots. ufbx tells which nodes a take
-//! moves and where their keys lie; between keys, samples are added until straight lines and
-//! shorter arcs follow the true motion. So a key of several turns keeps them all.
+//! FBX interpolates Euler angles and Bézier curves, around pivots. Between their keys, samples are
+//! added until straight lines and shorter arcs follow the true motion. So a key of several turns
+//! keeps them all.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 
 use jointwise::Transform;
 use jointwise::clip::Interpolation;
 use jointwise::glam::{DVec3, Quat};
-use ufbx::{BakedAnim, BakedAnimRoot, BakedNode, Node, Scene};
+use ufbx::{Node, Scene};
 
-use super::meshes::Morphing;
-use super::nodes::{Plain, differs, id, plain_transforms, scale_source, undone_parent};
-use super::sampling::{TOLERANCE, sample, strays};
-use super::{refusal, shapes, vector};
-use crate::{AnimationRef, GltfBuilder, Keys, NodeRef, Result, limits};
+use super::curves::{Curve, Take, curves};
+use super::nodes::{
+    Plain, SCALING, differs, id, keyed_scales, plain_transforms, scale_source, undone_parent,
+};
+use super::properties::Property;
+use super::sampling::{sample, strays};
+use super::vector;
+use crate::{AnimationRef, Error, ErrorKind, GltfBuilder, Keys, NodeRef, Result, limits};
 
-/// The keys of each take, with none added between them.
-pub(super) fn find_keys(scene: &Scene) -> Result<Vec<BakedAnimRoot>> {
-    check_key_count(scene)?;
-    let options =
-        || ufbx::BakeOpts { minimum_sample_rate: f64::MIN_POSITIVE, ..Default::default() };
-    let find = |stack: &ufbx::Ref<ufbx::AnimStack>| {
-        ufbx::bake_anim(scene, &stack.anim, options()).map_err(|cause| refusal(&cause))
-    };
-    scene.anim_stacks.iter().map(find).collect()
-}
+/// The properties that a node's transform is made of.
+pub(super) const TRANSFORM: [&str; 10] = [
+    "Lcl Translation",
+    "Lcl Rotation",
+    SCALING,
+    "PreRotation",
+    "PostRotation",
+    "RotationOffset",
+    "RotationPivot",
+    "RotationOrder",
+    "ScalingOffset",
+    "ScalingPivot",
+];
 
-/// Nodes and takes may share curves, so a small file can pass the limit.
-fn check_key_count(scene: &Scene) -> Result<()> {
-    let mut total = 0;
+/// The most keys that a file's curves may gain by repeating.
+const REPEATED_KEYS: u64 = 2_000_000;
+
+/// About what a sample takes, from here to the opened model.
+const SAMPLE_BYTES: u64 = 160;
+
+/// Nodes and takes may share curves, and curves repeat, so a small file can pass the limits.
+pub(super) fn find(scene: &Scene) -> Result<Vec<Take<'_>>> {
+    let (mut takes, mut total, mut repeated) = (Vec::new(), 0, 0u64);
     for stack in &scene.anim_stacks {
-        let mut longest = HashMap::new();
-        for property in stack.layers.iter().flat_map(|layer| &layer.anim_props) {
-            let curves = property.anim_value.curves.iter().flatten();
-            let keys = curves.map(|curve| curve.keyframes.len() as u64).max().unwrap_or(0);
-            let known = longest.entry(property.element.element_id).or_insert(0);
-            *known = keys.max(*known);
+        let (take, mut longest) = (Take::new(stack), HashMap::new());
+        for property in take.properties() {
+            let known = longest.entry(property.element.element_id).or_insert(1);
+            for curve in curves(property) {
+                *known = (curve.keyframes.len() as u64).max(*known);
+                repeated = repeated.saturating_add(take.repeated_keys(curve));
+            }
         }
         total += longest.values().sum::<u64>();
         limits::check_node_frames(1, total)?;
+        if repeated > REPEATED_KEYS {
+            let message =
+                format!("curves that repeat gain more keys than the limit of {REPEATED_KEYS}");
+            return Err(Error::new(ErrorKind::Limit, message)
+                .with_help("shorten the take, or bake its curves"));
+        }
+        takes.push(take);
     }
-    Ok(())
+    limits::check_room("reading the takes", SAMPLE_BYTES * (total + repeated))?;
+    Ok(takes)
 }
 
 pub(super) fn add(
     builder: &mut GltfBuilder,
     scene: &Scene,
-    keys: &[&BakedAnim],
+    takes: &[Take<'_>],
     nodes: &[Plain],
-    morphing: &[Morphing<'_>],
+    properties: &[Property<'_>],
 ) -> Result<()> {
-    let mut samples = 0;
-    for (stack, keys) in scene.anim_stacks.iter().zip(keys) {
-        let take = Take::new(scene, stack, keys, builder.add_animation(&*stack.element.name));
-        for (source, plain) in scene.nodes.iter().zip(nodes) {
-            samples += take.add_node(builder, source, plain)?;
-            limits::check_node_frames(1, samples as u64)?;
+    let (mut samples, mut checked) = (0, 0);
+    let mut count = |more: usize| {
+        samples += more as u64;
+        if samples > checked + (1 << 18) {
+            checked = samples;
+            limits::check_room("reading the takes", SAMPLE_BYTES * samples)?;
         }
-        morphing.iter().try_for_each(|morphing| take.add_weights(builder, morphing))?;
+        limits::check_node_frames(1, samples)
+    };
+    for take in takes.iter().filter(|take| take.properties().next().is_some()) {
+        let motion = Motion::new(scene, take, builder.add_animation(&*take.stack.element.name));
+        for (source, plain) in scene.nodes.iter().zip(nodes) {
+            count(motion.add_node(builder, source, plain)?)?;
+        }
+        for property in properties {
+            count(property.add_channel(builder, take, motion.animation)?)?;
+        }
     }
     Ok(())
 }
 
-struct Take<'a> {
-    anim: &'a ufbx::Anim,
-    keys: &'a BakedAnim,
+/// What a take does to the nodes.
+struct Motion<'a> {
+    take: &'a Take<'a>,
     animation: AnimationRef,
-    /// In the file's seconds. The clip's time 0 is the first.
-    range: (f64, f64),
-    /// The keys of each node.
-    moved: Vec<Option<&'a BakedNode>>,
     /// Whether each node's scale, with what it inherits axis by axis, leaves its rest.
     rescaled: Vec<bool>,
 }
 
-impl<'a> Take<'a> {
-    fn new(
-        scene: &Scene,
-        stack: &'a ufbx::AnimStack,
-        keys: &'a BakedAnim,
-        animation: AnimationRef,
-    ) -> Self {
-        let range = match (stack.time_begin, stack.time_end) {
-            (begin, end) if begin < end => (begin, end),
-            _ => (keys.key_time_min.min(0.0), keys.key_time_max.max(0.0)),
-        };
-        let (mut moved, mut rescaled) =
-            (vec![None; scene.nodes.len()], vec![false; scene.nodes.len()]);
-        keys.nodes.iter().for_each(|keys| moved[keys.typed_id as usize] = Some(keys));
+impl<'a> Motion<'a> {
+    fn new(scene: &Scene, take: &'a Take<'a>, animation: AnimationRef) -> Self {
+        let mut rescaled = vec![false; scene.nodes.len()];
         for node in &scene.nodes {
-            let mut scales = moved[id(node)].into_iter().flat_map(|keys| &keys.scale_keys);
-            rescaled[id(node)] = scales
-                .any(|key| differs(vector(key.value), vector(node.local_transform.scale)))
+            rescaled[id(node)] = keyed_scales(take, node)
+                .any(|scale| differs(scale, vector(node.local_transform.scale)))
                 || scale_source(node).is_some_and(|source| rescaled[id(source)]);
         }
-        Self { anim: &stack.anim, keys, animation, range, moved, rescaled }
+        Self { take, animation, rescaled }
     }
 
     /// `node` and the ancestors whose scales multiply its own, as far as any is animated.
@@ -108,45 +123,40 @@ impl<'a> Take<'a> {
     fn full_scale(&self, node: &Node, time: f64) -> DVec3 {
         let (mut scale, mut above) = (DVec3::ONE, Some(node));
         for node in self.rescaling(Some(node)) {
-            scale *= vector(ufbx::evaluate_transform(self.anim, node, time).scale);
+            scale *= vector(ufbx::evaluate_transform(&self.take.stack.anim, node, time).scale);
             above = scale_source(node);
         }
         scale * above.map_or(DVec3::ONE, |node| vector(node.inherit_scale))
     }
 
-    /// The times of the node's own keys, and of the scales that it has to follow or undo.
-    fn key_times(&self, node: &Node) -> Vec<f64> {
-        let mut times = Vec::new();
-        if let Some(own) = self.moved[id(node)] {
-            times.extend(own.translation_keys.iter().chain(&own.scale_keys).map(|key| key.time));
-            times.extend(own.rotation_keys.iter().map(|key| key.time));
-        }
+    /// The node's own curves, and those of the scales that it has to follow or undo.
+    fn curves(&self, node: &Node) -> Option<Vec<Curve<'a>>> {
         let above = self.rescaling(undone_parent(node)).chain(self.rescaling(scale_source(node)));
-        times.extend(
-            above
-                .filter_map(|node| self.moved[id(node)])
-                .flat_map(|keys| &keys.scale_keys)
-                .map(|key| key.time),
-        );
-        times
+        let scales = above.filter_map(|node| self.take.curves(&node.element, &[SCALING]));
+        self.take
+            .curves(&node.element, &TRANSFORM)
+            .into_iter()
+            .chain(scales)
+            .reduce(|a, b| [a, b].concat())
     }
 
     /// Gives the number of samples.
     fn add_node(&self, builder: &mut GltfBuilder, source: &Node, plain: &Plain) -> Result<usize> {
-        let keys = self.key_times(source);
-        if keys.is_empty() {
-            return Ok(0);
-        }
-        let locations = self.moved[id(source)].into_iter().flat_map(|own| &own.translation_keys);
-        let reach = locations.map(|key| vector(key.value).length() as f32).fold(0.0, f32::max);
+        let Some(curves) = self.curves(source) else { return Ok(0) };
+        let grid = self.take.grid(&curves);
         let evaluate = |time| {
-            let local = ufbx::evaluate_transform(self.anim, source, time);
+            let local = ufbx::evaluate_transform(&self.take.stack.anim, source, time);
             plain_transforms(source, &local, plain.unscaler.is_some(), |node| {
                 self.full_scale(node, time)
             })
         };
-        let (times, poses) = sample(self.range, keys.into_iter(), evaluate, |a, b, t, truth| {
-            (0..2).any(|part| strays(&a[part], &b[part], t, &truth[part], reach))
+        let reach = LazyCell::new(|| {
+            let locations =
+                grid.iter().flat_map(|&(time, _)| evaluate(time)).map(|it| it.location.length());
+            locations.fold(0.0, f32::max)
+        });
+        let (times, poses) = sample(&grid, evaluate, |a, b, t, truth| {
+            (0..2).any(|part| strays(&a[part], &b[part], t, &truth[part], *reach))
         })
         .map_err(|error| error.about(&format!("`{}`", source.element.name)))?;
         for (part, node) in [plain.unscaler, plain.node].into_iter().enumerate() {
@@ -184,39 +194,6 @@ impl<'a> Take<'a> {
             let (times, keys) = if moves { (times, keys(poses)) } else { (ends, keys(still)) };
             builder.add_channel(self.animation, node, times, Interpolation::Linear, keys)
         })
-    }
-
-    fn add_weights(
-        &self,
-        builder: &mut GltfBuilder,
-        (node, channels): &Morphing<'_>,
-    ) -> Result<()> {
-        let is_ours = |element: &&ufbx::BakedElement| {
-            channels.iter().any(|c| c.element.element_id == element.element_id)
-        };
-        let properties =
-            self.keys.elements.iter().filter(is_ours).flat_map(|element| &element.props);
-        let mut times =
-            properties.flat_map(|property| &property.keys).map(|key| key.time).peekable();
-        if times.peek().is_none() {
-            return Ok(());
-        }
-        let evaluate = |time| -> Vec<f32> {
-            let amount = |channel| ufbx::evaluate_blend_weight(self.anim, channel, time);
-            channels.iter().flat_map(|channel| shapes::weights(channel, amount(channel))).collect()
-        };
-        let strays = |a: &Vec<f32>, b: &Vec<f32>, t: f32, truth: &Vec<f32>| {
-            (0..a.len()).any(|n| (a[n] + (b[n] - a[n]) * t - truth[n]).abs() > 10.0 * TOLERANCE)
-        };
-        let (times, weights) = sample(self.range, times, evaluate, strays)?;
-        let times = builder.add_times(times)?;
-        builder.add_channel(
-            self.animation,
-            *node,
-            times,
-            Interpolation::Linear,
-            Keys::Weights(weights.concat()),
-        )
     }
 }
 

@@ -3,52 +3,44 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use jointwise::glam::{Vec2, Vec3};
-
-use crate::convert::textures::Textures;
-use crate::convert::words::{Words, finite};
-use crate::input::Folder;
-use crate::{Alpha, Error, Image, Material, Mesh, Result, decode_text};
+use super::material::Entry;
+use crate::convert::images::Images;
+use crate::convert::words::Words;
+use crate::folder::Folder;
+use crate::{Error, Material, Result, decode_text, limits};
 
 /// More material libraries than any exporter writes.
 const LIBRARIES: usize = 64;
 
-/// The options of a map that take one word. `-mm` takes two, and `-o`, `-s` and `-t` up to three.
-const OPTIONS: &str = "-blendu -blendv -bm -boost -cc -clamp -colorspace -imfchan -texres -type";
+/// About how many times its size a library takes at most.
+const GROWTH: u64 = 40;
 
 pub(super) struct Library<'a> {
     folder: &'a mut Folder,
-    textures: Textures,
+    images: Images,
     entries: HashMap<String, Entry>,
-}
-
-#[derive(Default)]
-struct Entry {
-    material: Material,
-    /// `Pr` has given the roughness, which `Ns` only hints at.
-    is_physical: bool,
-    map: Option<Map>,
-}
-
-struct Map {
-    file: String,
-    /// The library's folder, as the model names it.
-    beside: String,
-    scale: Vec2,
-    offset: Vec2,
-    /// Read when a mesh first shows it.
-    image: Option<Option<Image>>,
+    /// By name, and by whether their maps were wanted.
+    made: HashMap<(String, bool), Material>,
+    /// Whether some file was read, and none has failed. Otherwise no lost name is news.
+    is_whole: bool,
 }
 
 impl<'a> Library<'a> {
     /// Reads the files that each of `lines` names. `stem` is the model's own name.
     pub fn read(lines: &[Words<'_>], stem: &str, folder: &'a mut Folder) -> Self {
-        let mut library = Self { folder, textures: Textures::default(), entries: HashMap::new() };
+        let mut library = Self {
+            folder,
+            images: Images::default(),
+            entries: HashMap::new(),
+            made: HashMap::new(),
+            is_whole: !lines.is_empty(),
+        };
         for line in lines.iter().take(LIBRARIES) {
             let added = library.find(&line.name(), stem).and_then(|files| {
                 files.into_iter().try_for_each(|(name, path)| library.add_file(&name, path))
             });
             let warning = added.err().map(|error| line.place(line.rest.trim_start(), error));
+            library.is_whole &= warning.is_none();
             library.folder.warnings.extend(warning);
         }
         library
@@ -75,108 +67,48 @@ impl<'a> Library<'a> {
         if self.folder.sources.contains(&path) {
             return Ok(());
         }
-        let text = decode_text(self.folder.read(path.clone())?)
-            .map_err(|error| error.about(&format!("`{name}`")))?;
+        let bytes = self.folder.read(path.clone())?;
+        limits::check_room(&format!("`{name}`"), GROWTH * bytes.len() as u64)?;
+        let text = decode_text(&bytes);
         let beside = &name[..name.rfind(['/', '\\']).map_or(0, |slash| slash + 1)];
+        let is_blenders = text.trim_start().starts_with("# Blender");
         let (mut entries, mut fault) = (Vec::<Entry>::new(), None);
         for (keyword, rest) in Words::new(&text).statements() {
             if keyword.eq_ignore_ascii_case("newmtl") {
-                let material = Material { name: rest.name().into(), ..Material::default() };
-                entries.push(Entry { material, ..Entry::default() });
+                entries.push(Entry::new(&rest.name(), beside, is_blenders));
             } else if let Some(entry) = entries.last_mut()
-                && entry.set(keyword, rest.unplaced(), beside).is_err()
+                && entry.set(keyword, rest.unplaced()).is_err()
             {
                 // Finding a place reads the text so far, so only the first fault gets one.
-                fault = fault.or_else(|| entry.set(keyword, rest, beside).err());
+                fault = fault.or_else(|| entry.set(keyword, rest).err());
             }
         }
         self.folder.warnings.extend(fault.map(|error| error.in_file(&path)));
         // The first to define a name holds.
         for entry in entries {
-            self.entries.entry(entry.material.name.clone()).or_insert(entry);
+            self.entries.entry(entry.name.clone()).or_insert(entry);
         }
         Ok(())
     }
 
-    /// Gives `mesh` the material `name`, and turns its texture coordinates to glTF's.
-    pub fn dress(&mut self, mesh: &mut Mesh, name: &str) {
-        name.clone_into(&mut mesh.material.name);
-        if let Some(entry) = self.entries.get_mut(name) {
-            mesh.material = entry.material.clone();
-            if let Some(map) = entry.map.as_mut().filter(|_| !mesh.uvs.is_empty()) {
-                mesh.uvs.iter_mut().for_each(|uv| *uv = *uv * map.scale + map.offset);
-                mesh.material.texture = map.image(&mut self.textures, self.folder);
+    /// `has_uvs` tells whether the mesh could show a map.
+    pub fn material(&mut self, name: &str, has_uvs: bool) -> Material {
+        let make = || match self.entries.get(name) {
+            Some(entry) => {
+                let surface = entry.surface(has_uvs, &mut self.images, self.folder);
+                surface.into_material(&mut self.images, &mut self.folder.warnings)
             }
-        }
-        // Exporters write any `Kd` beside a map, even black.
-        if mesh.material.texture.is_some() {
-            mesh.material.base_color = Vec3::ONE.extend(mesh.material.base_color.w);
-        }
-        mesh.uvs.iter_mut().for_each(|uv| uv.y = 1.0 - uv.y);
-    }
-}
-
-impl Entry {
-    fn set(&mut self, keyword: &str, mut rest: Words<'_>, beside: &str) -> Result<()> {
-        let material = &mut self.material;
-        match &*keyword.to_ascii_lowercase() {
-            "kd" => {
-                let color = match rest.iter().count() {
-                    1 => Vec3::splat(rest.number()? as f32),
-                    _ => rest.vector()?.as_vec3(),
-                };
-                material.base_color = color.extend(material.base_color.w);
-            }
-            "d" => {
-                rest.accept("-halo");
-                material.base_color.w = rest.number()? as f32;
-                let is_clear = material.base_color.w < 1.0;
-                material.alpha = if is_clear { Alpha::Blend } else { Alpha::Opaque };
-            }
-            "ns" if !self.is_physical => {
-                material.roughness = 1.0 - (rest.number()? as f32 / 1000.0).clamp(0.0, 1.0).sqrt();
-            }
-            "pr" => (material.roughness, self.is_physical) = (rest.number()? as f32, true),
-            "pm" => material.metallic = rest.number()? as f32,
-            "map_kd" => self.map = Map::read(rest, beside)?,
-            _ => {}
-        }
-        Ok(())
-    }
-}
-
-impl Map {
-    fn read(mut rest: Words<'_>, beside: &str) -> Result<Option<Self>> {
-        let [mut scale, mut offset, mut unused] = [Vec3::ONE, Vec3::ZERO, Vec3::ZERO];
-        loop {
-            let numbers = match () {
-                () if rest.accept("-s") => &mut scale,
-                () if rest.accept("-o") => &mut offset,
-                () if rest.accept("-t") || rest.accept("-mm") => &mut unused,
-                () if OPTIONS.split(' ').any(|option| rest.accept(option)) => {
-                    rest.require("the option's value")?;
-                    continue;
+            None => {
+                // Blender calls no material `None` or `(null)`.
+                if self.is_whole && !["", "None", "(null)", "default"].contains(&name) {
+                    self.is_whole = false;
+                    let known: Vec<_> = self.entries.keys().map(String::as_str).collect();
+                    let warning = Error::invalid(format!("no library has the material `{name}`"));
+                    self.folder.warnings.push(warning.with_nearest(name, &known));
                 }
-                () => break,
-            };
-            for number in numbers.as_mut() {
-                if rest.peek().and_then(finite).is_some() {
-                    *number = rest.number()? as f32;
-                }
+                Material { name: name.into(), ..Material::default() }
             }
-        }
-        let file = rest.name().trim_matches('"').to_owned();
-        let (scale, offset, beside) = (scale.truncate(), offset.truncate(), beside.to_owned());
-        Ok((!file.is_empty()).then_some(Self { file, beside, scale, offset, image: None }))
-    }
-
-    fn image(&mut self, textures: &mut Textures, folder: &mut Folder) -> Option<Image> {
-        let load = || {
-            let by_library = format!("{}{}", self.beside, self.file);
-            let file = if folder.find(&by_library).is_ok() { &by_library } else { &self.file };
-            let warn = |error: Error| error.about(&format!("the texture `{file}` is left out"));
-            textures.read(file, folder).map_err(|error| folder.warnings.push(warn(error))).ok()
         };
-        self.image.get_or_insert_with(load).clone()
+        self.made.entry((name.into(), has_uvs)).or_insert_with(make).clone()
     }
 }

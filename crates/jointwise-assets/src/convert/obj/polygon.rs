@@ -1,8 +1,11 @@
 //! Cutting a polygon into triangles.
 
+use std::collections::HashSet;
+
+use earcut::Earcut;
 use jointwise::glam::{DVec2, DVec3};
 
-/// The most corners of one face. Clipping ears takes time with the square of this.
+/// The most corners of one face. One that crosses itself can take time with the square of this.
 pub(super) const CORNERS: usize = 16_384;
 
 /// The side from which `outline` runs counter-clockwise, if it has an area.
@@ -14,46 +17,47 @@ pub(super) fn normal(outline: &[DVec3]) -> Option<DVec3> {
 /// Places in `outline`. The triangles have all its edges, so a closed surface stays closed, and
 /// they do not overlap unless the outline crosses itself.
 pub(super) fn triangles(outline: &[DVec3]) -> Vec<[usize; 3]> {
-    let mut ring: Vec<usize> = (0..outline.len()).collect();
-    let mut triangles = Vec::with_capacity(outline.len() - 2);
-    if outline.len() > 3
-        && let Some(normal) = normal(outline)
-    {
-        let u = normal.any_orthonormal_vector();
-        let flatten = |point: DVec3| DVec2::new(point.dot(u), point.dot(normal.cross(u)));
-        let flat: Vec<DVec2> = outline.iter().map(|&point| flatten(point - outline[0])).collect();
-        clip_ears(&flat, &mut ring, &mut triangles);
-    }
-    triangles.extend(ring[1..].windows(2).map(|pair| [ring[0], pair[0], pair[1]]));
-    triangles
+    let last = outline.len() - 1;
+    let concave = (last > 2).then(|| flattened(outline)).flatten().filter(|flat| !is_convex(flat));
+    let ears = concave.map(|flat| ears(&flat)).filter(|ears| ears.len() == last - 1);
+    ears.unwrap_or_else(|| fan(0, last).collect())
 }
 
-/// Takes corners off `ring` until what is left is convex, or has no ear.
-fn clip_ears(flat: &[DVec2], ring: &mut Vec<usize>, triangles: &mut Vec<[usize; 3]>) {
-    let around = |ring: &[usize], place: usize| {
-        [ring.len() - 1, 0, 1].map(|step| ring[(place + step) % ring.len()])
+/// Counter-clockwise.
+fn flattened(outline: &[DVec3]) -> Option<Vec<DVec2>> {
+    let normal = normal(outline)?;
+    let u = normal.any_orthonormal_vector();
+    let flatten = |point: DVec3| DVec2::new(point.dot(u), point.dot(normal.cross(u)));
+    Some(outline.iter().map(|&point| flatten(point - outline[0])).collect())
+}
+
+fn is_convex(flat: &[DVec2]) -> bool {
+    let at = |place: usize| flat[place % flat.len()];
+    (0..flat.len()).all(|n| (at(n + 1) - at(n)).perp_dot(at(n + 2) - at(n)) >= 0.0)
+}
+
+/// Over the corners from `first` to `last`.
+fn fan(first: usize, last: usize) -> impl Iterator<Item = [usize; 3]> {
+    (first + 1..last).map(move |corner| [first, corner, corner + 1])
+}
+
+/// Earcut passes over corners that lie in line, which would leave a crack to the neighbouring
+/// faces. Triangles without area take them in.
+fn ears(flat: &[DVec2]) -> Vec<[usize; 3]> {
+    let mut corners = Vec::<usize>::new();
+    Earcut::new().earcut(flat.iter().map(DVec2::to_array), &[], &mut corners);
+    let mut ears = corners.as_chunks().0.to_vec();
+    // In the outline's order, which is also its winding. Each then spans two shorter stretches of it.
+    ears.iter_mut().for_each(|ear: &mut [usize; 3]| ear.sort_unstable());
+    let spanned: HashSet<_> = ears.iter().map(|&[first, _, last]| (first, last)).collect();
+    let (Some(&first), Some(&last)) = (corners.iter().min(), corners.iter().max()) else {
+        return ears;
     };
-    let turn = |[a, b, c]: [usize; 3]| (flat[b] - flat[a]).perp_dot(flat[c] - flat[a]);
-    // If any corner lies in an ear, one of these does.
-    let mut hollows: Vec<usize> =
-        (0..ring.len()).filter(|&n| turn(around(ring, n)) < 0.0).collect();
-    let (mut place, mut misses) = (0, 0);
-    while !hollows.is_empty() && ring.len() > 3 && misses < ring.len() {
-        let ear @ [a, b, c] = around(ring, place);
-        // The cut that leads to a hole visits its ends twice, and those are not inside.
-        let is_inside = |&other: &usize| {
-            [[a, b], [b, c], [c, a]].iter().all(|&[from, to]| turn([from, to, other]) >= 0.0)
-                && ear.iter().all(|&corner| flat[corner] != flat[other])
-        };
-        if turn(ear) < 0.0 || turn(ear) > 0.0 && hollows.iter().any(is_inside) {
-            (place, misses) = ((place + 1) % ring.len(), misses + 1);
-            continue;
-        }
-        triangles.push(ear);
-        ring.remove(place);
-        (place, misses) = ((place + ring.len() - 1) % ring.len(), 0);
-        hollows.retain(|corner| !ear.contains(corner));
-        let neighbours = [place, place + 1].map(|place| around(ring, place));
-        hollows.extend(neighbours.into_iter().filter(|&n| turn(n) < 0.0).map(|[_, own, _]| own));
-    }
+    let stretches = ears.iter().flat_map(|&[a, b, c]| [(a, b), (b, c)]);
+    let skipped =
+        stretches.filter(|stretch| !spanned.contains(stretch)).flat_map(|(from, to)| fan(from, to));
+    let round_the_end =
+        fan(last, first + flat.len()).map(|ear| ear.map(|corner| corner % flat.len()));
+    let slivers: Vec<_> = skipped.chain(round_the_end).take(flat.len()).collect();
+    [ears, slivers].concat()
 }

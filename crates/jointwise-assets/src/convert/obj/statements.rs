@@ -3,28 +3,28 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use jointwise::glam::{DVec3, Vec2, Vec3, Vec4};
+use jointwise::glam::{DVec3, DVec4, Vec2, Vec3};
 
 use super::polygon;
 use crate::convert::words::{Words, finite};
 use crate::{Error, ErrorKind, Result, limits};
 
-const READ: [&str; 9] = ["v", "vt", "vn", "f", "fo", "o", "g", "usemtl", "mtllib"];
+const READ: [&str; 12] = ["v", "vt", "vn", "f", "fo", "l", "p", "s", "o", "g", "usemtl", "mtllib"];
 
-/// The other statements of the format: points, lines, free-form geometry and ways of rendering.
-const PASSED_OVER: &str = "s p l vp mg cstype deg bmat step curv curv2 surf parm trim hole scrv sp \
+/// The other statements of the format: what serves free-form geometry, and ways of rendering.
+const PASSED_OVER: &str = "vp mg cstype deg bmat step curv2 parm trim hole scrv sp \
     end con bevel c_interp d_interp lod maplib usemap shadow_obj trace_obj ctech stech call csh";
 
 #[derive(Default)]
 pub(super) struct Contents<'a> {
     pub points: Vec<DVec3>,
-    /// Linear, by point, as far as the last that has one.
-    pub colors: Vec<Option<Vec4>>,
+    /// As written, by point, as far as the last that has one.
+    pub colors: Vec<Option<DVec4>>,
     /// With v upwards.
     pub uvs: Vec<Vec2>,
     /// `None` where the file gives no direction.
     pub normals: Vec<Option<Vec3>>,
-    /// Each has a face.
+    /// Each has a face, a line or a point.
     pub objects: Vec<Object<'a>>,
     /// What follows each `mtllib`.
     pub libraries: Vec<Words<'a>>,
@@ -40,8 +40,10 @@ pub(super) struct Object<'a> {
 pub(super) struct Faces<'a> {
     pub material: Cow<'a, str>,
     pub corners: Vec<Corner>,
-    /// Where each face's corners end.
-    ends: Vec<u32>,
+    /// Where each face's corners end, and its smoothing group, which is 0 for none.
+    ends: Vec<(u32, u32)>,
+    pub lines: Vec<[Corner; 2]>,
+    pub points: Vec<Corner>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -52,9 +54,31 @@ pub(super) struct Corner {
 }
 
 impl Faces<'_> {
-    pub fn iter(&self) -> impl Iterator<Item = &[Corner]> {
-        let starts = [&0].into_iter().chain(&self.ends);
-        starts.zip(&self.ends).map(|(&start, &end)| &self.corners[start as usize..end as usize])
+    fn add(&mut self, keyword: &str, corners: Vec<Corner>, smoothing: u32) -> Result<()> {
+        match (keyword, corners.len()) {
+            ("p" | "l", 0) => return Err(Error::invalid(format!("`{keyword}` needs a vertex"))),
+            ("p", _) | ("l", 1) => self.points.extend(corners),
+            ("l", _) => self.lines.extend(corners.windows(2).map(|pair| [pair[0], pair[1]])),
+            (_, ..3) => return Err(Error::invalid("a face needs at least three corners")),
+            (_, count) if count > polygon::CORNERS => {
+                let message =
+                    format!("{count} corners are more than the limit of {}", polygon::CORNERS);
+                return Err(Error::new(ErrorKind::Limit, message));
+            }
+            _ => {
+                self.corners.extend(corners);
+                self.ends.push((self.corners.len() as u32, smoothing));
+            }
+        }
+        Ok(())
+    }
+
+    /// Each face's corners and smoothing group.
+    pub fn iter(&self) -> impl Iterator<Item = (&[Corner], u32)> {
+        let starts = [0].into_iter().chain(self.ends.iter().map(|end| end.0));
+        starts
+            .zip(&self.ends)
+            .map(|(start, &(end, group))| (&self.corners[start as usize..end as usize], group))
     }
 }
 
@@ -64,6 +88,7 @@ struct Heading<'a> {
     object: Cow<'a, str>,
     group: Cow<'a, str>,
     material: Cow<'a, str>,
+    smoothing: u32,
 }
 
 impl<'a> Heading<'a> {
@@ -72,7 +97,10 @@ impl<'a> Heading<'a> {
             "o" => self.object = rest.name(),
             "g" => self.group = rest.name(),
             "usemtl" => self.material = rest.name(),
-            _ => {}
+            _ => {
+                let group = rest.name();
+                self.smoothing = group.parse().unwrap_or(group.eq_ignore_ascii_case("on").into());
+            }
         }
     }
 
@@ -103,7 +131,7 @@ fn count(words: Words<'_>) -> Result<[usize; 3]> {
                 heading.follow(keyword, rest);
                 is_counted = false;
             }
-            "f" | "fo" if !is_counted => {
+            "f" | "fo" | "l" | "p" if !is_counted => {
                 names.insert(heading.node_name().clone());
                 limits::check_nodes(names.len()).map_err(|error| rest.place(written, error))?;
                 is_counted = true;
@@ -119,7 +147,7 @@ impl<'a> Contents<'a> {
         let totals = count(words)?;
         let (mut contents, mut heading) = (Self::default(), Heading::default());
         let (mut objects, mut parts) = (HashMap::new(), HashMap::new());
-        let (mut current, mut unknown) = (None, None);
+        let (mut current, mut unknown, mut free_form) = (None, None, None);
         for (keyword, written, mut rest) in statements(words) {
             match keyword {
                 "v" => contents.add_point(rest)?,
@@ -128,24 +156,44 @@ impl<'a> Contents<'a> {
                     let normal = DVec3::new(lax(&mut rest)?, lax(&mut rest)?, lax(&mut rest)?);
                     contents.normals.push(normal.try_normalize().map(|unit| unit.as_vec3()));
                 }
-                "f" | "fo" => {
+                "f" | "fo" | "l" | "p" => {
                     let place = || contents.find_part(&heading, &mut objects, &mut parts);
                     let part = *current.get_or_insert_with(place);
-                    contents.add_face(part, written, rest, totals)?;
+                    let corners = contents.corners(rest, totals)?;
+                    let faces = &mut contents.objects[part.0].parts[part.1];
+                    faces
+                        .add(keyword, corners, heading.smoothing)
+                        .map_err(|error| rest.place(written, error))?;
                 }
+                "s" => heading.follow(keyword, rest),
                 "o" | "g" | "usemtl" => {
                     heading.follow(keyword, rest);
                     current = None;
                 }
                 "mtllib" => contents.libraries.push(rest),
+                _ if ["curv", "surf"].contains(&written) => _ = free_form.get_or_insert(written),
                 _ if PASSED_OVER.split(' ').any(|known| known.eq_ignore_ascii_case(written)) => {}
                 _ => _ = unknown.get_or_insert(written),
             }
         }
-        warnings.extend(unknown.map(|word| {
-            let error = Error::invalid(format!("`{word:.40}` is no statement, and is passed over"));
+        let unknown = unknown.map(|word| {
+            let error = Error::invalid(format!("`{word:.40}` is no statement"));
             words.place(word, error.with_nearest(word, &READ))
-        }));
+        });
+        let free_form = free_form.map(|word| {
+            words.place(
+                word,
+                Error::unsupported(
+                    "free-form (NURBS) curves and surfaces are left out, as glTF has none",
+                ),
+            )
+        });
+        let mut faults = free_form.into_iter().chain(unknown);
+        if contents.objects.is_empty() {
+            let cause = faults.next().map(|fault| fault.about("the file has no face"));
+            return Err(cause.unwrap_or_else(|| Error::invalid("the file has no face")));
+        }
+        warnings.extend(faults);
         Ok(contents)
     }
 
@@ -153,14 +201,10 @@ impl<'a> Contents<'a> {
     fn add_point(&mut self, mut line: Words<'_>) -> Result<()> {
         self.points.push(line.vector()?);
         if line.iter().count() >= 3 {
-            let written = line.vector()?;
-            // Some scanners count a colour to 255.
-            let encoded = if written.max_element() > 1.5 { written / 255.0 } else { written };
-            let linear =
-                |c: f64| if c < 0.04045 { c / 12.92 } else { ((c + 0.055) / 1.055).powf(2.4) };
             self.colors.resize(self.points.len() - 1, None);
-            let color = encoded.clamp(DVec3::ZERO, DVec3::ONE).map(linear);
-            self.colors.push(Some(color.as_vec3().extend(1.0)));
+            self.colors.push(Some(
+                line.vector()?.extend(line.peek().and_then(finite).unwrap_or(f64::NAN)),
+            ));
         }
         Ok(())
     }
@@ -184,24 +228,9 @@ impl<'a> Contents<'a> {
         (object, part)
     }
 
-    fn add_face(
-        &mut self,
-        (object, part): (usize, usize),
-        keyword: &str,
-        line: Words<'_>,
-        totals: [usize; 3],
-    ) -> Result<()> {
-        let count = line.iter().count();
-        if count < 3 {
-            return Err(line.place(keyword, Error::invalid("a face needs at least three corners")));
-        }
-        if count > polygon::CORNERS {
-            let message =
-                format!("{count} corners are more than the limit of {}", polygon::CORNERS);
-            return Err(line.place(keyword, Error::new(ErrorKind::Limit, message)));
-        }
+    fn corners(&self, line: Words<'_>, totals: [usize; 3]) -> Result<Vec<Corner>> {
         let so_far = [self.points.len(), self.uvs.len(), self.normals.len()];
-        let faces = &mut self.objects[object].parts[part];
+        let mut corners = Vec::new();
         for corner in line.iter() {
             let mut indices = corner.splitn(3, '/');
             let mut next = |kind: usize| match indices.next() {
@@ -214,10 +243,9 @@ impl<'a> Contents<'a> {
                 _ => Ok(None),
             };
             let point = next(0)?.expect("a split has a first part");
-            faces.corners.push(Corner { point, uv: next(1)?, normal: next(2)? });
+            corners.push(Corner { point, uv: next(1)?, normal: next(2)? });
         }
-        faces.ends.push(faces.corners.len() as u32);
-        Ok(())
+        Ok(corners)
     }
 }
 

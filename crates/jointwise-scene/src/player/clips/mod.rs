@@ -3,22 +3,19 @@
 
 mod read;
 mod root_motion;
+mod stack;
 mod strip;
+mod strips;
 
-use std::sync::Arc;
-
-use jointwise::clip::{Channel, Interpolation, Track};
-use jointwise::{ClipSet, Layer, NodeId};
+use jointwise::{Layer, Poses};
 use jointwise_assets::Playing;
 
 pub use read::Solo;
 
 use super::edits::Edits;
-use crate::file::transform::Parts;
 use crate::graph::{Node, Nodes, SceneGraph};
 use crate::problem::Result;
-use root_motion::RootMotion;
-use strip::CrowdStrip;
+use stack::LayerStack;
 
 #[derive(Clone)]
 pub struct Clips {
@@ -29,37 +26,10 @@ pub struct Clips {
     layers: Vec<Layer>,
 }
 
-/// What one crowd plays.
-#[derive(Clone)]
-struct LayerStack {
-    set: Arc<ClipSet>,
-    /// By clip, and sorted by node and channel.
-    channels: Arc<[Vec<AnimatedChannel>]>,
-    /// By start.
-    strips: Arc<[CrowdStrip]>,
-    count: usize,
-    root_motion: Option<RootMotion>,
-}
-
-/// What is kept of a track once its clip is packed.
-struct AnimatedChannel {
-    node: NodeId,
-    channel: Channel,
-    is_constant: bool,
-}
-
-impl AnimatedChannel {
-    fn new(track: &Track) -> Self {
-        let is_constant = track.interpolation() != Interpolation::Cubic
-            && track.values().windows(2).all(|pair| pair[0] == pair[1]);
-        Self { node: track.node(), channel: track.channel(), is_constant }
-    }
-}
-
 impl Clips {
     /// When the last clip has played once.
     pub fn end(&self) -> f64 {
-        let strips = self.stacks.iter().flatten().flat_map(|stack| &*stack.strips);
+        let strips = self.stacks.iter().flatten().flat_map(|stack| &stack.strips.all);
         strips.map(|strip| strip.base.end()).fold(0.0, f64::max)
     }
 
@@ -71,10 +41,15 @@ impl Clips {
             .enumerate()
             .filter_map(|(crowd, stack)| Some((crowd, stack.as_ref()?)));
         stacks.flat_map(|(crowd, stack)| {
-            let is_alone = matches!(&stack.strips[..], [only] if only.covers(stack.count, 0.0));
+            let is_alone =
+                matches!(&stack.strips.all[..], [only] if only.covers(stack.strips.count, 0.0));
             let moving =
                 stack.channels.iter().flatten().filter(move |it| !(is_alone && it.is_constant));
-            moving.map(move |channel| Nodes { crowd, copies: 0..stack.count, id: channel.node })
+            moving.map(move |channel| Nodes {
+                crowd,
+                copies: 0..stack.strips.count,
+                id: channel.node,
+            })
         })
     }
 
@@ -86,8 +61,16 @@ impl Clips {
             .enumerate()
             .filter_map(|(crowd, stack)| Some((crowd, stack.as_ref()?)));
         stacks.flat_map(|(crowd, stack)| {
-            stack.strips.iter().map(move |strip| (strip.base.start, crowd, strip.own_clip))
+            stack.strips.all.iter().map(move |strip| (strip.base.start, crowd, strip.own_clip))
         })
+    }
+
+    /// Those of its model's own clips that a crowd plays at some time.
+    pub fn own_clips(&self, crowd: usize) -> impl Iterator<Item = usize> {
+        self.stack(crowd)
+            .into_iter()
+            .flat_map(|stack| &stack.strips.all)
+            .filter_map(|strip| strip.own_clip)
     }
 
     /// The clip that a model alone plays, by its place in the model.
@@ -98,7 +81,7 @@ impl Clips {
     /// What a copy plays of its model's own clips, for what is not a node: morph weights, say.
     pub fn playing(&self, crowd: usize, copy: usize, time: f64) -> Vec<Playing> {
         let strips =
-            self.stack(crowd).map_or(&[][..], |stack| visible(&stack.strips, stack.count, time));
+            self.stack(crowd).map_or(Vec::new(), |stack| stack.strips.showing_in(copy, time));
         let whole = strips.iter().filter(|strip| !strip.additive && strip.mask.is_none());
         let playing = whole.filter_map(|strip| {
             let layer = strip.layer_at(copy, time);
@@ -111,10 +94,12 @@ impl Clips {
     pub(super) fn apply(&mut self, scene: &mut SceneGraph, edits: &Edits, time: f64) -> Result<()> {
         for crowd in 0..scene.crowds().len() {
             if let Some(Some(stack)) = self.stacks.get_mut(crowd) {
-                stack.play(scene, crowd, time, &mut self.layers)?;
+                stack.play(scene.animated(crowd), time, &mut self.layers)?;
                 edits.apply(scene, crowd, |node, parts| stack.unanimated(node, parts, time))?;
                 if let Some(root_motion) = &mut stack.root_motion {
-                    root_motion.apply(scene, crowd, &stack.strips, time)?;
+                    for copy in 0..stack.strips.count {
+                        root_motion.apply(scene, crowd, copy, &stack.strips, time)?;
+                    }
                 }
             } else if scene.crowds()[crowd].was_reset() {
                 edits.apply(scene, crowd, |_, parts| parts)?;
@@ -123,57 +108,53 @@ impl Clips {
         Ok(())
     }
 
-    fn stack(&self, crowd: usize) -> Option<&LayerStack> {
-        self.stacks.get(crowd)?.as_ref()
-    }
-}
-
-impl LayerStack {
-    fn play(
-        &self,
+    /// As [`apply`](Self::apply) from rest, for `nodes` alone. With each are all those above it.
+    pub(super) fn apply_to(
+        &mut self,
+        nodes: &[Node],
         scene: &mut SceneGraph,
-        crowd: usize,
+        edits: &Edits,
         time: f64,
-        layers: &mut Vec<Layer>,
     ) -> Result<()> {
-        let (poses, strips) = (scene.animated(crowd), visible(&self.strips, self.count, time));
-        if !strips.first().is_some_and(|strip| strip.covers(self.count, time)) {
-            layers.clear();
-            layers.resize(self.count, Layer::new(0, 0.0).with_weight(0.0));
-            poses.run(self.set.play(layers))?;
-        }
-        for strip in strips {
-            layers.clear();
-            layers.extend((0..self.count).map(|copy| strip.layer_at(copy, time)));
-            let overlay =
-                if strip.additive { self.set.additive(layers) } else { self.set.blend(layers) };
-            match &strip.mask {
-                Some(mask) => poses.run(overlay.masked(mask)),
-                None if strip.covers(self.count, time) => poses.run(self.set.play(layers)),
-                None => poses.run(overlay),
-            }?;
+        let mut nodes = nodes.to_vec();
+        nodes.sort_by_key(|node| (node.crowd, node.copy));
+        for own in nodes.chunk_by(|a, b| (a.crowd, a.copy) == (b.crowd, b.copy)) {
+            let Node { crowd, copy, .. } = own[0];
+            let mut stack = self.stacks.get_mut(crowd).and_then(Option::as_mut);
+            if let Some(stack) = &mut stack {
+                let mut single = stack
+                    .single
+                    .take()
+                    .unwrap_or_else(|| Poses::new(scene.crowds()[crowd].poses().rig(), 1));
+                stack.play_one(&mut single, copy, time, &mut self.layers)?;
+                stack.single = Some(single);
+            }
+            for &node in own {
+                let played = stack.as_ref().filter(|_| scene.crowds()[crowd].is_from_file(node.id));
+                let played = played.and_then(|stack| stack.single.as_ref());
+                let mut basis =
+                    played.map_or(Ok(scene.rest(node)), |single| single.basis(0, node.id))?;
+                if let Some(parts) = edits.of(node, scene) {
+                    basis = stack
+                        .as_ref()
+                        .map_or(parts, |stack| stack.unanimated(node, parts, time))
+                        .over(basis);
+                }
+                // An idle write would have all the worlds under the node computed again.
+                if basis != scene.basis(node) {
+                    scene.animated(crowd).set_basis(copy, node.id, basis)?;
+                }
+            }
+            if let Some(LayerStack { root_motion: Some(root_motion), strips, .. }) = stack
+                && own.iter().any(|node| node.id == root_motion.node())
+            {
+                root_motion.apply(scene, crowd, copy, strips, time)?;
+            }
         }
         Ok(())
     }
 
-    fn unanimated(&self, node: Node, mut parts: Parts, time: f64) -> Parts {
-        for strip in visible(&self.strips, self.count, time) {
-            if strip.of_copy(node.copy).weight_at(time) > 0.0 && strip.reaches(node.id) {
-                let tracks = &self.channels[strip.base.clip];
-                let target = |track: &AnimatedChannel| (track.node, track.channel);
-                let moves =
-                    |channel| tracks.binary_search_by_key(&(node.id, channel), target).is_ok();
-                parts.location.take_if(|_| moves(Channel::Location));
-                parts.rotation.take_if(|_| moves(Channel::Rotation));
-                parts.scale.take_if(|_| moves(Channel::Scale));
-            }
-        }
-        parts
+    fn stack(&self, crowd: usize) -> Option<&LayerStack> {
+        self.stacks.get(crowd)?.as_ref()
     }
-}
-
-/// The strips that have started, from the last that hides all before it.
-fn visible(strips: &[CrowdStrip], count: usize, time: f64) -> &[CrowdStrip] {
-    let started = &strips[..strips.partition_point(|strip| strip.base.has_started(time))];
-    &started[started.iter().rposition(|strip| strip.covers(count, time)).unwrap_or(0)..]
 }

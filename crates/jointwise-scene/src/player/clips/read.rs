@@ -1,15 +1,19 @@
 //! From `[[model]]` and `[[play]]` tables to the strips of each crowd.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use jointwise::clip::Mask;
 use jointwise::retarget::{self, Skeleton};
-use jointwise::{Clip, ClipSet};
+use jointwise::{Clip, ClipSet, NodeId, Transform};
 use jointwise_assets::Model;
+use jointwise_assets::plumbing::spellings;
 
+use super::Clips;
 use super::root_motion::RootMotion;
+use super::stack::{AnimatedChannel, LayerStack};
 use super::strip::CrowdStrip;
-use super::{AnimatedChannel, Clips, LayerStack};
+use super::strips::Strips;
 use crate::file::model::ModelTable;
 use crate::file::play::PlayTable;
 use crate::file::values::seconds;
@@ -35,6 +39,11 @@ struct Draft {
     /// additive: root motion changes the clip, unless it is.
     places: HashMap<(Option<String>, usize, bool), usize>,
     strips: Vec<CrowdStrip>,
+    /// By root.
+    masks: HashMap<NodeId, Arc<Mask>>,
+    /// The place and duration of each clip that is from another file, by that file, the name as
+    /// written, and whether it is additive.
+    retargeted: HashMap<(String, Option<String>, bool), (usize, f32)>,
 }
 
 impl Clips {
@@ -93,7 +102,11 @@ impl Draft {
         let (model, additive) = (files.model(&model_table.file)?, table.additive == Some(true));
         let mut strip = match (&table.file, &table.clip) {
             (Some(file), _) => {
-                let (clip, duration) = self.retargeted(table, file, &model, scene, files)?;
+                let key = (file.value.clone(), table.clip.as_deref().cloned(), additive);
+                let known = self.retargeted.get(&key).copied();
+                let (clip, duration) =
+                    known.map_or_else(|| self.retarget(table, file, &model, scene, files), Ok)?;
+                self.retargeted.insert(key, (clip, duration));
                 CrowdStrip::new(clip, duration, tops.copies.clone())
             }
             (None, Some(name)) => {
@@ -103,8 +116,12 @@ impl Draft {
             (None, None) => return Err(table.problem("this table needs the key `clip`")),
         };
         let mask = table.mask.as_ref().map(|name| -> Result<_> {
-            let rig = scene.crowds()[tops.crowd].poses().rig();
-            Ok(Mask::subtree(rig, scene.resolve_within(name, &tops)?)?)
+            let (rig, root) =
+                (scene.crowds()[tops.crowd].poses().rig(), scene.resolve_within(name, &tops)?);
+            if !self.masks.contains_key(&root) {
+                self.masks.insert(root, Mask::subtree(rig, root)?.into());
+            }
+            Ok((root, self.masks[&root].clone()))
         });
         let base = &mut strip.base;
         base.start = seconds(table.time, "time")?;
@@ -141,7 +158,7 @@ impl Draft {
     }
 
     /// The place and duration of a clip from `file`, moved to the joints of `model` by their names.
-    fn retargeted(
+    fn retarget(
         &mut self,
         table: &PlayTable,
         file: &At<String>,
@@ -187,35 +204,43 @@ impl Draft {
         if self.strips.is_empty() {
             return Ok(None);
         }
-        self.strips.sort_by(|a, b| a.base.start.total_cmp(&b.base.start));
-        let crowd = &scene.crowds()[crowd];
+        let (crowd, closed) =
+            (&scene.crowds()[crowd], Vec::from_iter(self.clips.iter().map(is_closed)));
+        let strips = Strips::new(self.strips, crowd.poses().len(), |clip| closed[clip]);
         let root_motion =
-            has_root_motion.then(|| RootMotion::take_from(&mut self.clips, &self.strips, crowd));
+            has_root_motion.then(|| RootMotion::take_from(&mut self.clips, &strips, crowd));
         let set = ClipSet::new(crowd.poses().rig(), &self.clips)?.into();
         let root_motion = root_motion.transpose()?.flatten();
         let channels_of = |clip: &Clip| clip.tracks().iter().map(AnimatedChannel::new).collect();
         let channels = self.clips.iter().map(channels_of).collect();
-        Ok(Some(LayerStack {
-            set,
-            channels,
-            strips: self.strips.into(),
-            count: crowd.poses().len(),
-            root_motion,
-        }))
+        Ok(Some(LayerStack { set, channels, strips: strips.into(), root_motion, single: None }))
     }
+}
+
+/// Whether `clip` ends in its first pose, but for rounding.
+fn is_closed(clip: &Clip) -> bool {
+    clip.tracks().iter().all(|track| {
+        let [first, last] = [0.0, clip.duration()].map(|time| {
+            let mut basis = Transform::IDENTITY;
+            track.apply(time, &mut basis);
+            basis.to_affine()
+        });
+        first.abs_diff_eq(last, 1e-6 * first.translation.length().max(1.0))
+    })
 }
 
 /// With the bind pose of its first skinned mesh.
 fn skeleton(model: &Model) -> Result<Skeleton> {
     let skeleton = Skeleton::new(model.rig());
-    let skinned = model.meshes()?.into_iter().find_map(|mesh| Some((mesh.node, mesh.skin?)));
+    let skinned = model.all_meshes()?.into_iter().find_map(|mesh| Some((mesh.node, mesh.skin?)));
     let Some((node, skin)) = skinned else { return Ok(skeleton) };
     let skin = &model.skins()[skin];
     Ok(skeleton.with_bind_pose(node, &skin.joints, &skin.inverse_binds)?)
 }
 
 fn find_clip(model: &Model, name: &str) -> Result<usize> {
-    model.clips().iter().position(|clip| clip.name() == name).ok_or_else(|| {
+    let place = |name: &String| model.clips().iter().position(|clip| clip.name() == name);
+    spellings(name).iter().find_map(place).ok_or_else(|| {
         Problem::new(format!("the model has no clip called `{name}`"))
             .help("it has no clips at all")
             .suggest(name, model.clips().iter().map(Clip::name))

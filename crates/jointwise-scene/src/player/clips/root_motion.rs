@@ -1,6 +1,7 @@
 //! Root motion. Clips play in place, and their travel, blended as their poses are, is added up and
 //! given back to the joint that had it. So a model walks on from loop to loop and clip to clip.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use jointwise::clip::{RigidMotion, RootMotionSet, Strip};
@@ -9,7 +10,7 @@ use jointwise::math::{decompose, invert_affine};
 use jointwise::{Clip, Layer, NodeId, Transform};
 
 use super::strip::CrowdStrip;
-use super::visible;
+use super::strips::Strips;
 use crate::graph::{Crowd, Node, SceneGraph};
 use crate::problem::Result;
 
@@ -21,60 +22,59 @@ pub struct RootMotion {
     /// The joint that travels, then those above it in its file.
     lineage: Vec<NodeId>,
     motions: Arc<RootMotionSet>,
-    /// Each copy's travel up to `reached`.
-    accumulated: Vec<RigidMotion>,
-    reached: f64,
+    /// By copy: a time, and its travel up to then.
+    accumulated: Vec<(f64, RigidMotion)>,
 }
 
 impl RootMotion {
     /// Leaves `clips` in place. `None` if none of them moves a joint.
-    pub fn take_from(
-        clips: &mut [Clip],
-        strips: &[CrowdStrip],
-        crowd: &Crowd,
-    ) -> Result<Option<Self>> {
+    pub fn take_from(clips: &mut [Clip], strips: &Strips, crowd: &Crowd) -> Result<Option<Self>> {
         let (Some(model), Some(top)) = (&crowd.model, crowd.top) else { return Ok(None) };
         let (rig, up) =
             (model.rig(), crowd.poses().rig().rest(top)?.rotation.conjugate() * Vec3::Y);
-        let drives = |clip| strips.iter().any(|strip| strip.base.clip == clip && !strip.additive);
+        let driving: HashSet<_> = strips
+            .all
+            .iter()
+            .filter(|strip| !strip.additive)
+            .map(|strip| strip.base.clip)
+            .collect();
+        let drives = |clip| driving.contains(&clip);
         let Some(motions) = RootMotionSet::extract(rig, clips, up, drives)? else {
             return Ok(None);
         };
         let lineage =
             std::iter::successors(Some(motions.node()), |&id| rig.parent(id).ok()?).collect();
-        let accumulated = vec![RigidMotion::IDENTITY; crowd.poses().len()];
-        let mut motion = Self { lineage, motions: motions.into(), accumulated, reached: 0.0 };
+        let mut motion = Self { lineage, motions: motions.into(), accumulated: Vec::new() };
         // At time 0 a model stands where its clip has it.
         let start =
             |copy| motion.blend(strips, copy, 0.0, |strip| (0.0, strip.layer_at(0.0).time.into()));
-        motion.accumulated = (0..crowd.poses().len()).map(start).collect();
+        motion.accumulated = (0..crowd.poses().len()).map(|copy| (0.0, start(copy))).collect();
         Ok(Some(motion))
+    }
+
+    /// The joint that travels.
+    pub fn node(&self) -> NodeId {
+        self.lineage[0]
     }
 
     pub fn apply(
         &mut self,
         scene: &mut SceneGraph,
         crowd: usize,
-        strips: &[CrowdStrip],
+        copy: usize,
+        strips: &Strips,
         time: f64,
     ) -> Result<()> {
-        while let Some(end) = self.end_of_step(strips).filter(|&end| end <= time) {
-            for copy in 0..self.accumulated.len() {
-                self.accumulated[copy] = self.accumulated_by(strips, copy, end);
-            }
-            self.reached = end;
+        while let Some(end) = self.end_of_step(strips, copy).filter(|&end| end <= time) {
+            self.accumulated[copy] = (end, self.accumulated_by(strips, copy, end));
         }
-        for copy in 0..self.accumulated.len() {
-            self.carry(scene, crowd, copy, self.accumulated_by(strips, copy, time))?;
-        }
-        Ok(())
+        self.carry(scene, crowd, copy, self.accumulated_by(strips, copy, time))
     }
 
     /// One clip alone is exact over any time, so its step lasts until another starts.
-    fn end_of_step(&self, strips: &[CrowdStrip]) -> Option<f64> {
-        let now = self.reached;
-        let started = strips.partition_point(|strip| strip.base.has_started(now));
-        let showing = visible(strips, self.accumulated.len(), now).iter();
+    fn end_of_step(&self, strips: &Strips, copy: usize) -> Option<f64> {
+        let now = self.accumulated[copy].0;
+        let showing = strips.showing_in(copy, now).into_iter();
         let showing = showing.filter(|strip| !strip.additive && strip.reaches(self.lineage[0]));
         let blending = showing.filter(|strip| strip.base.weight_at(now) < 1.0);
         let ends = blending.map(|CrowdStrip { base: strip, .. }| {
@@ -84,28 +84,29 @@ impl RootMotion {
                 .filter(|&faded| faded > now)
                 .map_or(end, |faded| faded.min(end))
         });
-        ends.chain(strips.get(started).map(|next| next.base.start)).reduce(f64::min)
+        ends.chain(strips.next_start(copy, now)).reduce(f64::min)
     }
 
-    /// `time` must be within the step from `reached`.
-    fn accumulated_by(&self, strips: &[CrowdStrip], copy: usize, time: f64) -> RigidMotion {
-        let step = self.blend(strips, copy, self.reached.midpoint(time), |strip| {
-            let seconds = strip.unwrapped_time(time) - strip.unwrapped_time(self.reached);
-            (strip.layer_at(self.reached).time, seconds)
+    /// `time` must be within the step that `copy` is in.
+    fn accumulated_by(&self, strips: &Strips, copy: usize, time: f64) -> RigidMotion {
+        let (reached, travel) = self.accumulated[copy];
+        let step = self.blend(strips, copy, reached.midpoint(time), |strip| {
+            let seconds = strip.unwrapped_time(time) - strip.unwrapped_time(reached);
+            (strip.layer_at(reached).time, seconds)
         });
-        self.accumulated[copy].then(step)
+        travel.then(step)
     }
 
     /// Blends the strips' root motion by their weights at `time`. `step_of` gives each one's time
     /// in its clip at the step's start, and the seconds by which that advances.
     fn blend(
         &self,
-        strips: &[CrowdStrip],
+        strips: &Strips,
         copy: usize,
         time: f64,
         step_of: impl Fn(&Strip) -> (f32, f64),
     ) -> RigidMotion {
-        let strips = visible(strips, self.accumulated.len(), time).iter();
+        let strips = strips.showing_in(copy, time).into_iter();
         let driving = strips.filter(|strip| !strip.additive && strip.reaches(self.lineage[0]));
         self.motions.delta(driving.map(|strip| {
             let strip = strip.of_copy(copy);

@@ -1,6 +1,7 @@
 //! One clip, as a `[[model]]` or a `[[play]]` plays it on the copies of a crowd.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use jointwise::clip::{Mask, Strip};
 use jointwise::{Layer, NodeId};
@@ -14,7 +15,8 @@ pub struct CrowdStrip {
     /// Seconds by which each copy is further into a loop than the one before.
     pub stagger: f64,
     pub additive: bool,
-    pub mask: Option<Mask>,
+    /// The root of the subtree that it moves, with the mask of that.
+    pub mask: Option<(NodeId, Arc<Mask>)>,
 }
 
 impl CrowdStrip {
@@ -48,7 +50,16 @@ impl CrowdStrip {
             && self.base.weight_at(time) == 1.0
     }
 
+    pub fn mask_root(&self) -> Option<NodeId> {
+        self.mask.as_ref().map(|mask| mask.0)
+    }
+
+    /// The one copy that it is for, unless it is for all `count`.
+    pub fn only_copy(&self, count: usize) -> Option<usize> {
+        (self.copies.len() < count).then_some(self.copies.start)
+    }
+
     pub fn reaches(&self, node: NodeId) -> bool {
-        self.mask.as_ref().is_none_or(|mask| mask.weight(node) > 0.0)
+        self.mask.as_ref().is_none_or(|(_, mask)| mask.weight(node) > 0.0)
     }
 }

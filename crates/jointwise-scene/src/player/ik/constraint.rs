@@ -46,6 +46,10 @@ pub(super) enum Locator {
 }
 
 impl Timing {
+    pub(super) fn spans(&self, time: f64) -> bool {
+        (self.start..=self.end).contains(&time)
+    }
+
     pub(super) fn weight_at(&self, time: f64) -> f32 {
         let inside = (time - self.start).min(self.end - time);
         let share = if inside >= self.fade { 1.0 } else { (inside / self.fade).max(0.0) };
@@ -59,10 +63,18 @@ impl Constraint {
         self.goals.iter().flat_map(TipGoal::locator_nodes)
     }
 
-    /// Whether it has goals, none of which is in its own crowd or hangs from it.
+    /// Those, and the nodes that are its ground.
+    pub(super) fn input_nodes(&self) -> impl Iterator<Item = &Nodes> {
+        self.locator_nodes().chain(self.ground.iter().map(|piece| &piece.nodes))
+    }
+
+    /// Whether it is for one copy and has goals, none of which is in another copy or hangs from one.
     pub(super) fn is_independent(&self, scene: &SceneGraph) -> bool {
         let mut above = self.locator_nodes().flat_map(|nodes| scene.lineage(nodes.first()));
-        !self.goals.is_empty() && above.all(|node| node.crowd != self.nodes.crowd)
+        let Node { crowd, copy, .. } = self.nodes.first();
+        self.nodes.copies.len() == 1
+            && !self.goals.is_empty()
+            && above.all(|node| node.crowd != crowd || node.copy == copy)
     }
 }
 

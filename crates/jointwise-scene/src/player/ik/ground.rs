@@ -14,7 +14,7 @@ use crate::problem::Result;
 /// A node to stand on.
 #[derive(Clone)]
 pub(super) struct Piece {
-    nodes: Nodes,
+    pub nodes: Nodes,
     shape: Shape,
     bounds: (Vec3, Vec3),
 }

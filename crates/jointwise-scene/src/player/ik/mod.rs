@@ -5,9 +5,10 @@ mod ground;
 mod limits;
 mod pass;
 mod read;
+mod schedule;
 mod solver;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use jointwise::glam::Vec3;
@@ -22,6 +23,7 @@ use crate::report::GoalReport;
 use constraint::Constraint;
 use limits::Limits;
 use pass::Pass;
+use schedule::Schedule;
 
 /// The most tables for each copy that are still solved together with those of the other copies.
 const SHARED_LIMBS: usize = 16;
@@ -30,8 +32,10 @@ const SHARED_LIMBS: usize = 16;
 pub struct Ik {
     limits: Arc<Limits>,
     passes: Vec<Pass>,
-    /// That of the scene when the solvers were made.
-    topology: u64,
+    schedule: Arc<Schedule>,
+    /// The passes of the last whole solve.
+    active: Vec<usize>,
+    has_memory: bool,
     /// Whether a chain that is apart has been warned of.
     has_warned: bool,
 }
@@ -70,11 +74,9 @@ impl Ik {
         scene: &mut SceneGraph,
         moved: &HashSet<(usize, NodeId)>,
     ) -> Result<Self> {
-        let mut ik = Self {
-            limits: Limits::new(&file.limit, scene)?.into(),
-            topology: scene.topology(),
-            ..Self::default()
-        };
+        let mut ik = Self { limits: Limits::new(&file.limit, scene)?.into(), ..Self::default() };
+        // By crowd and copy: the last pass that has a table for it alone.
+        let mut latest = HashMap::new();
         for table in &file.ik {
             let (description, constraint) = read::read(table, scene)?;
             let tips = description.tips.iter().map(|&id| Node { id, ..constraint.nodes.first() });
@@ -101,11 +103,15 @@ impl Ik {
                     nodes: Nodes { copies, ..constraint.nodes },
                     ..constraint.clone()
                 };
-                match ik
-                    .shared_pass(&description, &solver, &constraint, scene)
-                    .filter(|_| !tree_changes)
-                {
-                    Some(pass) => pass.constraints.push(constraint),
+                let copy = (constraint.nodes.crowd, constraint.nodes.copies.start);
+                let is_sharable = !tree_changes && constraint.is_independent(scene);
+                let after = latest.get(&copy).copied();
+                let shared = is_sharable
+                    .then(|| ik.shared_pass(copy.0, after, &description, &solver))
+                    .flatten();
+                latest.insert(copy, shared.unwrap_or(ik.passes.len()));
+                match shared {
+                    Some(pass) => ik.passes[pass].constraints.push(constraint),
                     None => ik.passes.push(Pass::new(
                         description.clone(),
                         solver,
@@ -116,30 +122,38 @@ impl Ik {
                 }
             }
         }
+        ik.has_memory = ik.passes.iter().any(Pass::has_memory);
+        ik.schedule = Schedule::new(&ik.passes, scene).into();
         Ok(ik)
     }
 
-    /// Tables for one copy after another become one run over the crowd for each limb.
+    /// Tables for single copies become one run over the crowd for each limb. This finds the first
+    /// that is alike, among the latest that come `after` the copy's own last.
     fn shared_pass(
-        &mut self,
+        &self,
+        crowd: usize,
+        after: Option<usize>,
         description: &SolverDescription,
         solver: &Result<Solver, jointwise::Error>,
-        constraint: &Constraint,
-        scene: &SceneGraph,
-    ) -> Option<&mut Pass> {
-        let latest = self.passes.iter_mut().rev().take(SHARED_LIMBS);
-        let mut open = latest.take_while(|pass| pass.ends_before(&constraint.nodes));
-        let alike = open.find(|pass| (&pass.description, &pass.solver) == (description, solver));
-        alike.filter(|_| constraint.is_independent(scene))
+    ) -> Option<usize> {
+        let latest = self.passes.iter().enumerate().rev().take(SHARED_LIMBS);
+        let open = latest.take_while(|&(index, pass)| {
+            Some(index) > after && !pass.is_alone && pass.crowd == crowd
+        });
+        open.filter(|(_, pass)| (&pass.description, &pass.solver) == (description, solver))
+            .last()
+            .map(|it| it.0)
     }
 
-    /// The nodes that are targets and poles, for every copy.
-    pub fn targets(&self) -> impl Iterator<Item = Node> {
-        self.passes
-            .iter()
-            .flat_map(|pass| &pass.constraints)
-            .flat_map(Constraint::locator_nodes)
-            .flat_map(Nodes::iter)
+    /// The nodes that are targets and poles at `time`, for every copy.
+    pub fn targets(&self, time: f64) -> impl Iterator<Item = Node> {
+        let active = self
+            .schedule
+            .active
+            .at(time)
+            .into_iter()
+            .flat_map(|pass| &self.passes[pass].constraints);
+        active.flat_map(Constraint::locator_nodes).flat_map(Nodes::iter)
     }
 
     /// In file order. Of two on one node, the later counts.
@@ -149,7 +163,7 @@ impl Ik {
 
     /// Whether feet are locked or eased, so that a frame depends on those before it.
     pub fn has_memory(&self) -> bool {
-        self.passes.iter().any(|pass| pass.description.lock > 0.0 || pass.description.easing > 0.0)
+        self.has_memory
     }
 
     pub fn solve(
@@ -158,35 +172,76 @@ impl Ik {
         time: f64,
         simulated: &SimulatedTransforms,
     ) -> Result<()> {
-        let is_outdated =
-            std::mem::replace(&mut self.topology, scene.topology()) != scene.topology();
-        for pass in &mut self.passes {
-            let Constraint { nodes, span, timing, .. } = &pass.constraints[0];
-            if is_outdated {
-                pass.solver = solver::build(
-                    &pass.description,
-                    scene,
-                    &self.limits,
-                    pass.crowd,
-                    nodes.copies.start,
-                );
+        let active = self.schedule.active.at(time);
+        for &pass in self.active.iter().filter(|pass| active.binary_search(pass).is_err()) {
+            self.passes[pass].rest();
+        }
+        active.iter().try_for_each(|&pass| self.run(pass, scene, time, simulated))?;
+        self.active = active;
+        Ok(())
+    }
+
+    /// Only these `passes`, none of which reads a ragdoll.
+    pub(super) fn solve_only(
+        &mut self,
+        passes: &BTreeSet<usize>,
+        scene: &mut SceneGraph,
+        time: f64,
+    ) -> Result<()> {
+        for &pass in passes {
+            self.run(pass, scene, time, &SimulatedTransforms::default())?;
+            if self.active.binary_search(&pass).is_err() {
+                self.passes[pass].rest();
             }
-            // Events at time 0 come after its solve, and may yet put the chain together.
-            if let Err(error) = &pass.solver
-                && time > 0.0
-                && timing.weight_at(time) > 0.0
-                && !std::mem::replace(&mut self.has_warned, true)
-            {
-                scene.warn(span.problem(format!("this is not solved at {time:.3} s: {error}")));
-            }
-            pass.run(scene, time, simulated)?;
         }
         Ok(())
     }
 
+    /// Has `passes` that have yet to start note where their targets are, before a hand takes those.
+    pub(super) fn remember(
+        &mut self,
+        passes: &BTreeSet<usize>,
+        scene: &mut SceneGraph,
+        time: f64,
+    ) -> Result<()> {
+        let simulated = SimulatedTransforms::default();
+        passes
+            .iter()
+            .try_for_each(|&pass| self.passes[pass].set_goals(scene, time, &simulated).map(drop))
+    }
+
+    fn run(
+        &mut self,
+        pass: usize,
+        scene: &mut SceneGraph,
+        time: f64,
+        simulated: &SimulatedTransforms,
+    ) -> Result<()> {
+        let pass = &mut self.passes[pass];
+        let Constraint { nodes, span, timing, .. } = &pass.constraints[0];
+        if std::mem::replace(&mut pass.topology, scene.topology()) != scene.topology() {
+            pass.solver = solver::build(
+                &pass.description,
+                scene,
+                &self.limits,
+                pass.crowd,
+                nodes.copies.start,
+            );
+        }
+        // Events at time 0 come after its solve, and may yet put the chain together.
+        if let Err(error) = &pass.solver
+            && time > 0.0
+            && timing.weight_at(time) > 0.0
+            && !std::mem::replace(&mut self.has_warned, true)
+        {
+            scene.warn(span.problem(format!("this is not solved at {time:.3} s: {error}")));
+        }
+        pass.run(scene, time, simulated)
+    }
+
     /// Counts the last solve toward the report.
     pub fn note_frame(&mut self) {
-        self.passes.iter_mut().for_each(Pass::note_frame);
+        self.active.iter().for_each(|&pass| self.passes[pass].note_frame());
     }
 
     /// Every goal of every copy, always in the same order.

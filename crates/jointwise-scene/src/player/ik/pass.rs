@@ -7,7 +7,7 @@ use jointwise::ik::{Feet, Outcome, Report, Solver, SolverDescription, Stance, Ta
 use super::constraint::Constraint;
 use super::ground::Terrain;
 use super::{GoalView, Worst};
-use crate::graph::{Node, Nodes, SceneGraph};
+use crate::graph::{Node, SceneGraph};
 use crate::player::simulated::SimulatedTransforms;
 use crate::problem::{Locate, Result, Span};
 
@@ -23,7 +23,9 @@ pub(super) struct Pass {
     pub description: SolverDescription,
     /// An error while events have the chain apart.
     pub solver: Result<Solver, jointwise::Error>,
-    /// For copies in ascending order.
+    /// That of the scene when the solver was made.
+    pub topology: u64,
+    /// Each for other copies.
     pub constraints: Vec<Constraint>,
     goals: Vec<Goal>,
     /// Whether each goal was ever apart from its chain. Empty if no event can change that.
@@ -54,6 +56,7 @@ impl Pass {
             stances: vec![idle; if constraint.ground.is_empty() { 0 } else { count }],
             description,
             solver,
+            topology: scene.topology(),
             constraints: vec![constraint],
             goals: vec![Goal::NONE; count],
             was_apart: vec![false; if tree_changes { count } else { 0 }],
@@ -63,10 +66,14 @@ impl Pass {
         }
     }
 
-    /// Whether an independent constraint for `nodes` could as well be solved before or with this.
-    pub(super) fn ends_before(&self, nodes: &Nodes) -> bool {
-        let last = &self.constraints[self.constraints.len() - 1].nodes;
-        !self.is_alone && last.crowd == nodes.crowd && last.copies.end <= nodes.copies.start
+    /// Whether feet are locked or eased, so that a frame depends on those before it.
+    pub(super) fn has_memory(&self) -> bool {
+        self.description.lock > 0.0 || self.description.easing > 0.0
+    }
+
+    /// Whether an event may put its target under its chain.
+    pub(super) fn may_take_its_target(&self) -> bool {
+        !self.was_apart.is_empty()
     }
 
     pub(super) fn run(
@@ -90,8 +97,13 @@ impl Pass {
         poses.run(solver.solve(Targets::Goals(goals), reports)).at(self.constraints[0].span)
     }
 
+    /// For when it has stopped acting.
+    pub(super) fn rest(&mut self) {
+        self.reports.fill(Report::default());
+    }
+
     /// Says whether any has weight.
-    fn set_goals(
+    pub(super) fn set_goals(
         &mut self,
         scene: &mut SceneGraph,
         time: f64,

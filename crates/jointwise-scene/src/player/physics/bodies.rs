@@ -181,8 +181,13 @@ impl SceneBody {
     /// Puts the node where the body is. Shear that its basis cannot hold goes in its parent inverse.
     pub fn place(&mut self, scene: &mut SceneGraph, world: &World) -> Result<()> {
         let Some(id) = self.id.filter(|_| !self.follows()) else { return Ok(()) };
+        self.place_at(scene, world.pose(id)?)
+    }
+
+    /// The same, for a `pose` that it has yet to reach.
+    pub fn place_at(&mut self, scene: &mut SceneGraph, pose: Pose) -> Result<()> {
         self.undo_placement(scene)?;
-        let wanted = world.pose(id)?.stretched(self.stretch);
+        let wanted = pose.stretched(self.stretch);
         if self.description.kind == BodyKind::Fixed && is_near(scene.world(self.node)?, wanted) {
             return Ok(());
         }
@@ -203,6 +208,11 @@ impl SceneBody {
         Ok(())
     }
 
+    /// Whether its node is where `pose` would put it.
+    pub fn is_at(&self, pose: Pose, scene: &mut SceneGraph) -> Result<bool> {
+        Ok(is_near(scene.world(self.node)?, pose.stretched(self.stretch)))
+    }
+
     /// Gives the node its own parent inverse back, unless an event has given it another.
     pub fn undo_placement(&mut self, scene: &mut SceneGraph) -> Result<()> {
         let Some(sheared) = self.sheared.take() else { return Ok(()) };
@@ -211,7 +221,7 @@ impl SceneBody {
 }
 
 /// Whether two matrices differ by no more than rounding.
-fn is_near(a: Affine3A, b: Affine3A) -> bool {
+pub fn is_near(a: Affine3A, b: Affine3A) -> bool {
     is_same(a.matrix3.into(), b.matrix3.into(), 2e-6)
         && a.translation.distance(b.translation) <= 2e-6 * a.translation.length()
 }

@@ -3,6 +3,7 @@
 //! The world takes the steps that the [`timeline`] gives. A moment between two of them is shown by
 //! stepping a copy of it there, so that looking never changes what happens.
 
+mod between;
 mod bodies;
 mod colliders;
 mod description;
@@ -11,6 +12,7 @@ mod event_log;
 mod filters;
 mod joint_description;
 mod joints;
+mod late;
 mod model_meshes;
 mod ragdolls;
 mod read;
@@ -45,8 +47,6 @@ pub struct Physics {
     timeline: Timeline,
     /// Of `run` alone, so that it does not depend on which moments were shown.
     log: EventLog,
-    /// Whether events have moved nodes to other parents since the bodies were last ordered.
-    unsorted: bool,
 }
 
 impl Physics {
@@ -58,7 +58,7 @@ impl Physics {
         self.preview.as_mut().unwrap_or(&mut self.run)
     }
 
-    fn is_empty(&self) -> bool {
+    pub(super) fn is_empty(&self) -> bool {
         self.run.bodies.is_empty() && self.run.ragdolls.is_empty()
     }
 
@@ -82,10 +82,10 @@ impl Physics {
     }
 
     /// Puts bodies where they last were, for IK to aim at, and tells where ragdolls had `targets`.
-    pub(super) fn recall(
+    pub(super) fn recall<I: Iterator<Item = Node>>(
         &mut self,
         scene: &mut SceneGraph,
-        targets: impl Iterator<Item = Node>,
+        targets: impl FnOnce() -> I,
     ) -> Result<SimulatedTransforms> {
         let run = self.shown_mut();
         let simulated = run.simulated_transforms(scene, targets)?;
@@ -99,12 +99,20 @@ impl Physics {
         scene: &mut SceneGraph,
         nodes: &Nodes,
         moved: bool,
+        time: f64,
     ) -> Result<()> {
-        self.unsorted |= moved;
-        let Simulation { bodies, by_node, world, last_shape, .. } = &mut self.run;
-        for &index in nodes.iter().filter_map(|node| by_node.get(&node)) {
-            if !bodies[index].follows() {
-                bodies[index].teleport(scene, world, last_shape)?;
+        let run = &mut self.run;
+        run.unsorted |= moved && !run.bodies.is_empty();
+        for node in nodes.iter() {
+            let Some(&index) = run.by_node.get(&node) else { continue };
+            let Some((pose, velocity)) = run.ahead(index, time)? else { continue };
+            if run.is_behind(time) && run.bodies[index].is_at(pose, scene)? {
+                continue;
+            }
+            run.bodies[index].teleport(scene, &mut run.world, &mut run.last_shape)?;
+            run.restart(index, time);
+            if let Some(&(id, _)) = run.late.restarts.get(&index) {
+                run.world.set_velocity(id, velocity)?;
             }
         }
         Ok(())
@@ -114,9 +122,6 @@ impl Physics {
     pub(super) fn settle(&mut self, scene: &mut SceneGraph) -> Result<()> {
         if self.is_empty() {
             return Ok(());
-        }
-        if std::mem::take(&mut self.unsorted) {
-            self.run.sort(scene);
         }
         self.run.place(scene)?;
         self.run.start_due(scene)
@@ -129,20 +134,27 @@ impl Physics {
         nodes: &Nodes,
         impulse: Vec3,
         point: Option<Vec3>,
+        time: f64,
     ) -> Result<()> {
-        let time = self.run.time;
         let is_waiting = |node| match self.run.body(node) {
             Some(body) => !body.started && body.description.time <= time,
             None => {
                 self.run.ragdolls_of(node).any(|ragdoll| !ragdoll.is_live() && ragdoll.time == time)
             }
         };
-        if nodes.iter().any(is_waiting) {
+        let waiting: Vec<_> = nodes.iter().filter(|&node| is_waiting(node)).collect();
+        if self.stops_at(time) && !waiting.is_empty() {
             self.settle(scene)?;
+        } else {
+            let bodies = Vec::from_iter(
+                waiting.iter().filter_map(|node| self.run.by_node.get(node).copied()),
+            );
+            bodies.into_iter().try_for_each(|body| self.run.start_late(body, scene, time))?;
         }
         nodes.iter().try_for_each(|node| {
-            let shift = copy_shift(scene, nodes, node)?;
-            self.run.strike(scene, node, impulse, point.map(|point| point + shift))
+            let point =
+                point.map(|point| copy_shift(scene, nodes, node).map(|shift| point + shift));
+            self.run.strike(scene, node, impulse, point.transpose()?, time)
         })
     }
 }
@@ -160,6 +172,24 @@ impl Player {
         if self.physics.is_empty() || time < 0.0 {
             return self.animate(time);
         }
+        self.step_up_to(time)?;
+        self.show(time)
+    }
+
+    /// Gets ready for what happens at `time`, where no step ends. If it `must_stop`, one now does.
+    pub(super) fn prepare_for(&mut self, time: f64, must_stop: bool) -> Result<()> {
+        if self.physics.is_empty() {
+            return Ok(());
+        }
+        self.step_up_to(if must_stop { time.next_down() } else { time })?;
+        if must_stop {
+            self.physics.timeline.add_stop(time);
+        }
+        self.leave_preview()
+    }
+
+    /// Takes the steps that end by `time`.
+    fn step_up_to(&mut self, time: f64) -> Result<()> {
         self.physics.check_length(time)?;
         if !self.physics.run.begun {
             self.start_at_mark()?;
@@ -170,7 +200,7 @@ impl Player {
                 self.sample(sample)?;
             }
             if stop > time {
-                return self.show(time);
+                return Ok(());
             }
             self.end_preview()?;
             if self.step(stop)? {
@@ -216,11 +246,33 @@ impl Player {
         Ok(())
     }
 
+    /// As [`end_preview`](Self::end_preview), at no cost if there is none.
+    fn leave_preview(&mut self) -> Result<()> {
+        if self.physics.preview.is_some() { self.end_preview() } else { Ok(()) }
+    }
+
     fn sample(&mut self, VelocitySample { time, start, gap }: VelocitySample) -> Result<()> {
-        self.show(time)?;
+        let Physics { run, timeline, .. } = &self.physics;
+        let (due, is_crowded) =
+            (Vec::from_iter(run.starting_at(start)), timeline.is_crowded(start));
+        let has_ragdolls = timeline.stops_at(start) && !run.ragdolls.is_empty();
+        let nodes = due.iter().map(|&body| run.bodies[body].node);
+        let focus =
+            (is_crowded && !has_ragdolls).then(|| self.focus(nodes.collect(), time)).flatten();
+        let shown = self.time;
+        match focus {
+            Some(focus) => self.leave_preview().and_then(|()| self.solve_only(&focus, time))?,
+            None if is_crowded && due.is_empty() => {
+                self.leave_preview().and_then(|()| self.animate(time))?
+            }
+            None => self.show(time)?,
+        }
+        self.time = shown;
         let Self { physics: Physics { run, .. }, scene, .. } = self;
-        let mut due = run.bodies.iter_mut().filter(|body| body.description.time == start);
-        due.try_for_each(|body| body.sample_velocity(scene, gap))?;
+        due.into_iter().try_for_each(|body| run.bodies[body].sample_velocity(scene, gap))?;
+        if !has_ragdolls {
+            return Ok(());
+        }
         run.each_ragdoll(scene, |ragdoll, poses, world| match ragdoll.time == start {
             true => ragdoll.follow(poses, world, gap),
             false => Ok(()),

@@ -73,13 +73,11 @@ impl ModelMeshes {
 
 /// The meshes at rest: a skinned one in model space, and any other in its node's.
 fn decode(model: &Model) -> Result<Vec<MeshInstance>> {
-    let mut meshes = model.meshes()?;
-    if meshes.iter().any(|placed| placed.skin.is_some()) {
-        for (own, at_rest) in meshes.iter_mut().zip(model.meshes_at_rest()?) {
-            if own.skin.is_some() {
-                own.mesh = at_rest.mesh;
-            }
-        }
+    let mut meshes = model.all_meshes()?;
+    let skinned = model
+        .put_at_rest(meshes.iter().filter(|placed| placed.skin.is_some()).cloned().collect())?;
+    for (own, at_rest) in meshes.iter_mut().filter(|placed| placed.skin.is_some()).zip(skinned) {
+        own.mesh = at_rest.mesh;
     }
     let is_morphed = |placed: &&mut MeshInstance| !placed.mesh.morph_targets.is_empty();
     for placed in meshes.iter_mut().filter(is_morphed) {
@@ -105,7 +103,12 @@ fn share_out(
     let top = crowd.top.filter(|top| bodies.contains(top)).map(|top| (top, DAffine3::IDENTITY));
     // By node index: the body that carries the node, and the node's matrix in that body's space.
     let mut carriers = vec![None; rig.len()];
+    // What is hidden within a body is no part of it. A body that is hidden itself keeps its shape.
+    let mut hidden = vec![false; rig.len()];
     for node in rig.nodes() {
+        let is_under_hidden = rig.parent(node)?.is_some_and(|parent| hidden[parent.index()]);
+        hidden[node.index()] =
+            !bodies.contains(&node) && (is_under_hidden || !model.is_visible(node, &[]));
         let above = rig.parent(node)?.map_or(top, |parent| carriers[parent.index()]);
         let local = rest_local(rig, node)?;
         carriers[node.index()] = match bodies.contains(&node) {
@@ -129,9 +132,10 @@ fn share_out(
     };
     let skins: Vec<_> = model.skins().iter().map(|skin| of_skin(&skin.joints)).collect();
     let mut pieces: HashMap<_, Vec<_>> = HashMap::new();
-    for placed in meshes {
-        let carrier = placed.skin.map_or(carriers[placed.node.index()], |skin| skins[skin]);
-        if let Some((body, matrix)) = carrier {
+    for placed in meshes.iter().filter(|placed| !hidden[placed.node.index()]) {
+        let rigid = carriers[placed.node.index()]
+            .map(|(body, matrix)| (body, matrix * placed.offset.as_daffine3()));
+        if let Some((body, matrix)) = placed.skin.map_or(rigid, |skin| skins[skin]) {
             pieces.entry(body).or_default().push((placed.mesh.clone(), matrix));
         }
     }

@@ -53,11 +53,11 @@ impl Physics {
         for event in events.iter().filter(|event| matches!(event.action, Action::Impulse { .. })) {
             run.check_impulse(scene, event)?;
         }
-        let starts = run.bodies.iter().map(|body| body.description.time);
-        let starts = starts.chain(run.ragdolls.iter().map(|ragdoll| ragdoll.time)).collect();
-        let ends = run.ragdolls.iter().map(|ragdoll| ragdoll.end[1]);
-        let timeline =
-            Timeline::new(events.iter().map(|event| event.time).collect(), steps, starts, ends);
+        let starts: Vec<_> = run.bodies.iter().map(|body| body.description.time).collect();
+        let mut by_start = Vec::from_iter(0..starts.len());
+        by_start.sort_by(|&a, &b| starts[a].total_cmp(&starts[b]));
+        run.by_start = by_start.into();
+        let timeline = Timeline::new(events, steps, starts, &mut run.ragdolls);
         Ok(Self { run, timeline, ..Self::default() })
     }
 

@@ -5,18 +5,19 @@ use std::sync::Arc;
 
 use jointwise::Poses;
 use jointwise::glam::Vec3;
-use jointwise::physics::{BodyId, BodyKind, World};
+use jointwise::physics::{BodyId, BodyKind, BodyState, World};
 
 use super::bodies::SceneBody;
 use super::colliders::LastShape;
 use super::joints::SceneJoint;
+use super::late::{Blow, Late, ahead};
 use super::ragdolls::RagdollInstance;
 use crate::graph::{Node, SceneGraph};
 use crate::player::simulated::SimulatedTransforms;
 use crate::problem::{Locate, Problem, Result};
 
 /// A shorter step than the world takes. So little time moves nothing.
-const INSTANT: f64 = 1e-6;
+pub const INSTANT: f64 = 1e-6;
 
 #[derive(Clone, Default)]
 pub struct Simulation {
@@ -31,6 +32,11 @@ pub struct Simulation {
     pub by_copy: Arc<HashMap<(usize, usize), Vec<usize>>>,
     /// Places in `bodies`, parents first.
     pub order: Vec<usize>,
+    /// Whether events have moved nodes to other parents since then.
+    pub unsorted: bool,
+    /// Places in `bodies`, by the time at which they are let go.
+    pub by_start: Arc<[usize]>,
+    pub late: Late,
     /// Each body with a node that its `ignore` names.
     pub ignored: Arc<[[Node; 2]]>,
     pub last_shape: LastShape,
@@ -41,6 +47,13 @@ pub struct Simulation {
 impl Simulation {
     pub fn body(&self, node: Node) -> Option<&SceneBody> {
         self.by_node.get(&node).map(|&index| &self.bodies[index])
+    }
+
+    /// Places in `bodies`.
+    pub fn starting_at(&self, time: f64) -> impl Iterator<Item = usize> {
+        let start = |body: &usize| self.bodies[*body].description.time;
+        let later = &self.by_start[self.by_start.partition_point(|body| start(body) < time)..];
+        later.iter().copied().take_while(move |body| start(body) == time)
     }
 
     pub fn ragdolls_of(&self, node: Node) -> impl Iterator<Item = &RagdollInstance> {
@@ -90,8 +103,7 @@ impl Simulation {
                 has_appeared |= was_absent && body.id.is_some();
             }
             if has_appeared {
-                self.ignore_pairs(scene)?;
-                self.make_joints(scene)?;
+                self.link_up(scene)?;
             }
         }
         Ok(())
@@ -107,7 +119,10 @@ impl Simulation {
         if (seconds - self.world.timestep()).abs() > 1e-9 {
             self.world.set_timestep(seconds)?;
         }
-        self.world.try_step().map_err(|error| self.refusal(&error, time - seconds, scene))?;
+        let late = std::mem::take(&mut self.late);
+        late.restarts.keys().for_each(|&body| self.bodies[body].drift.interrupt());
+        late.step(&mut self.world, time, seconds)
+            .map_err(|error| self.refusal(&error, time - seconds, scene))?;
         for body in self.bodies.iter_mut().filter(|body| body.description.kind == BodyKind::Dynamic)
         {
             if let Some(id) = body.id.filter(|_| body.started) {
@@ -171,12 +186,18 @@ impl Simulation {
             self.joints.iter_mut().try_for_each(|joint| joint.bind(scene))?;
             self.sort(scene);
         }
+        self.link_up(scene)
+    }
+
+    /// Gives the bodies that are new to the world their joints, and the pairs that they ignore.
+    pub fn link_up(&mut self, scene: &mut SceneGraph) -> Result<()> {
         self.ignore_pairs(scene)?;
         self.make_joints(scene)
     }
 
     /// Orders the bodies by the tree as it is now.
     pub fn sort(&mut self, scene: &SceneGraph) {
+        self.unsorted = false;
         let nodes = scene.tree().into_iter().map(|(node, _)| node);
         self.order = nodes.filter_map(|node| self.by_node.get(&node).copied()).collect();
     }
@@ -199,9 +220,24 @@ impl Simulation {
         node: Node,
         impulse: Vec3,
         point: Option<Vec3>,
+        time: f64,
     ) -> Result<()> {
         let Some(id) = self.body_of(node, scene) else { return Ok(()) };
-        let center = self.world.state(id)?.center;
+        let state @ BodyState { center, .. } = self.world.state(id)?;
+        if self.is_behind(time) {
+            let (own, seconds) = (self.by_node.get(&node).copied(), (time - self.time) as f32);
+            let pose = own.map(|body| self.ahead(body, time)).transpose()?.flatten();
+            let pose = pose.unwrap_or_else(|| ahead(&state, self.world.gravity(), seconds)).0;
+            let center = pose.transform_point(state.pose.inverse().transform_point(center));
+            self.late.blows.push(Blow {
+                time,
+                body: id,
+                impulse,
+                arm: point.map_or(Vec3::ZERO, |point| point - center),
+            });
+            own.iter().for_each(|&body| self.bodies[body].drift.interrupt());
+            return Ok(());
+        }
         self.world.apply_impulse(id, impulse, point.unwrap_or(center))?;
         if let Some(&index) = self.by_node.get(&node) {
             self.bodies[index].drift.note(&self.world.state(id)?, self.world.gravity(), false);
@@ -221,10 +257,10 @@ impl Simulation {
     }
 
     /// Where those of `nodes` are that a ragdoll carries. It leaves the ragdolls undone.
-    pub fn simulated_transforms(
+    pub fn simulated_transforms<I: Iterator<Item = Node>>(
         &mut self,
         scene: &mut SceneGraph,
-        nodes: impl Iterator<Item = Node>,
+        nodes: impl FnOnce() -> I,
     ) -> Result<SimulatedTransforms> {
         if !self.ragdolls.iter().any(RagdollInstance::is_live) {
             return Ok(SimulatedTransforms::default());
@@ -233,7 +269,7 @@ impl Simulation {
             self.ragdolls_of(node)
                 .any(|ragdoll| ragdoll.is_live() && ragdoll.part_of(node).is_some())
         };
-        let carried = nodes.filter_map(|node| Some((node, scene.lineage(node).find(is_bone)?)));
+        let carried = nodes().filter_map(|node| Some((node, scene.lineage(node).find(is_bone)?)));
         let carried: Vec<_> = carried.collect();
         let mut simulated = SimulatedTransforms::default();
         if !carried.is_empty() {
@@ -247,6 +283,9 @@ impl Simulation {
     }
 
     pub fn place_bodies(&mut self, scene: &mut SceneGraph) -> Result<()> {
+        if self.unsorted {
+            self.sort(scene);
+        }
         self.order.iter().try_for_each(|&index| self.bodies[index].place(scene, &self.world))
     }
 
