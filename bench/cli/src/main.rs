@@ -1,7 +1,8 @@
 //! Whole runs of `jointwise bake`, each in its own process.
 //!
-//! A `grow-` row sets ten times a small run against a run of ten times the size, so 0.83 means
-//! twelve times the cost. Peak memory goes to standard error, and is held to twelve times too.
+//! A `grow-` row sets the processor time of ten small runs against that of a run of ten times the
+//! size, so 0.83 means twelve times the cost. Peak memory and the file's bytes go to standard error,
+//! and are held to twelve times too.
 
 mod scenes;
 
@@ -10,16 +11,21 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
+use cpu_time::ProcessTime;
 use harness::{Row, race_on_wall_clock, wanted};
 use jointwise_testkit::{Gltf, find_reference_model};
 
 /// Set for this program when it is to be the command itself.
 const AS_COMMAND: &str = "BENCH_AS_JOINTWISE";
 
+/// How often each size of a growing scene is baked.
+const TURNS: usize = 9;
+
 fn main() -> ExitCode {
     if std::env::var_os(AS_COMMAND).is_some() {
         let status = jointwise_cli::run();
-        eprintln!("{}", peak_kilobytes().unwrap_or(0));
+        let spent = ProcessTime::now().as_duration().as_nanos();
+        eprintln!("{} {spent}", peak_kilobytes().unwrap_or(0));
         return status;
     }
     // Beside the build, since the system's temporary folder may be in memory.
@@ -44,13 +50,20 @@ struct Bake {
     scene: PathBuf,
     output: PathBuf,
     peak_megabytes: f64,
+    /// Of all threads, in the quickest run so far.
+    processor_ns: f64,
 }
 
 impl Bake {
     fn new(folder: &Path, name: &str, text: &str) -> Self {
         let scene = folder.join(name).with_extension("toml");
         fs::write(&scene, text).expect("writable");
-        Self { output: scene.with_extension("glb"), scene, peak_megabytes: 0.0 }
+        Self {
+            output: scene.with_extension("glb"),
+            scene,
+            peak_megabytes: 0.0,
+            processor_ns: f64::MAX,
+        }
     }
 
     fn run(&mut self) {
@@ -59,7 +72,10 @@ impl Bake {
         let output = command.output().expect("the program starts");
         let said = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.success(), "{said}");
-        self.peak_megabytes = said.trim().parse::<f64>().expect("no warning") / 1024.0;
+        let mut numbers =
+            said.split_whitespace().map(|word| word.parse::<f64>().expect("no warning"));
+        self.peak_megabytes = numbers.next().expect("the peak") / 1024.0;
+        self.processor_ns = self.processor_ns.min(numbers.next().expect("the time"));
     }
 }
 
@@ -88,9 +104,21 @@ fn write(folder: &Path, bytes: &[u8]) {
 fn grow(folder: &Path, name: &str, scene: fn(usize) -> String) {
     let mut small = Bake::new(folder, "small", &scene(1));
     let mut large = Bake::new(folder, "large", &scene(10));
-    let [small_ns, large_ns] = race_on_wall_clock([&mut || small.run(), &mut || large.run()]);
+    for _ in 0..TURNS {
+        small.run();
+        large.run();
+    }
     let (before, after) = (small.peak_megabytes, large.peak_megabytes);
     eprintln!("{name}: peak memory goes from {before:.0} to {after:.0} MiB");
     assert!(after <= 12.0 * before, "{name}: memory grows faster than the work");
-    Row::report(name, "ten runs of a tenth the size", 10.0 * small_ns, large_ns);
+    let [before, after] =
+        [&small, &large].map(|bake| fs::metadata(&bake.output).expect("it was written").len());
+    eprintln!("{name}: the file goes from {before} to {after} bytes");
+    assert!(after <= 12 * before, "{name}: the file grows faster than the work");
+    Row::report(
+        name,
+        "ten runs of a tenth the size",
+        10.0 * small.processor_ns,
+        large.processor_ns,
+    );
 }

@@ -172,12 +172,17 @@ impl Gltf {
             let skin = index(&node["skin"]).map(|skin| self.skin_matrices(skin, &worlds));
             for primitive in items(&self.json["meshes"][mesh]["primitives"]) {
                 let read = |name: &str| self.accessor(&primitive["attributes"][name]);
-                let bound = skin.as_ref().map(|skin| (skin, read("JOINTS_0"), read("WEIGHTS_0")));
+                let sets = |name: &str| {
+                    let set = |set| primitive["attributes"].get(format!("{name}_{set}"));
+                    Vec::from_iter((0..).map_while(set).map(|accessor| self.accessor(accessor)))
+                };
+                let bound = skin.as_ref().map(|skin| (skin, sets("JOINTS"), sets("WEIGHTS")));
                 for (vertex, position) in read("POSITION").chunks(3).enumerate() {
                     let matrix = bound.as_ref().map_or(*world, |(skin, joints, weights)| {
-                        (4 * vertex..4 * vertex + 4)
-                            .map(|n| skin[joints[n] as usize] * weights[n])
-                            .sum()
+                        let shares = joints.iter().zip(weights).flat_map(|(joints, weights)| {
+                            (4 * vertex..4 * vertex + 4).map(|n| (joints[n] as usize, weights[n]))
+                        });
+                        shares.map(|(joint, weight)| skin[joint] * weight).sum()
                     });
                     vertices.push((matrix * DVec3::from_slice(position).extend(1.0)).truncate());
                 }

@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use jointwise::glam::{Affine2, Vec2, Vec4};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::json::{self, At};
 use super::{Document, List, extensions, references};
 use crate::material::{Detail, Texture};
 use crate::{Alpha, Image, Material, Result};
 
+const METAL: &str = "pbrMetallicRoughness";
 const TRANSFORM: &str = "KHR_texture_transform";
 const GLOSS: &str = "KHR_materials_pbrSpecularGlossiness";
 
@@ -42,7 +43,7 @@ impl Looks {
     }
 
     fn read(&mut self, document: &Document, at: At<'_>) -> Result<Look> {
-        let (metal, gloss) = (at.get("pbrMetallicRoughness"), at.extension(GLOSS));
+        let (metal, gloss) = (at.get(METAL), at.extension(GLOSS));
         let member = |of_metal: &str, of_gloss: &str| match gloss {
             Some(gloss) => gloss.get(of_gloss),
             None => metal?.get(of_metal),
@@ -67,7 +68,8 @@ impl Looks {
             roughness: factor("roughnessFactor")?,
             alpha: [Alpha::Opaque, Alpha::Mask(cutoff), Alpha::Blend][mode.unwrap_or(0)],
             double_sided: at.optional("doubleSided", At::flag)?.unwrap_or(false),
-            detail: Some(Arc::new(detail)),
+            detail: (detail.json != json!({}) || detail.base_sampler.is_some())
+                .then(|| Arc::new(detail)),
         };
         Ok(Look { material, base_mapping })
     }
@@ -80,11 +82,16 @@ impl Looks {
         mut material: Value,
         shifted: bool,
     ) -> Result<Detail> {
-        json::remove(&mut material, &["alphaMode", "alphaCutoff", "doubleSided"]);
-        material
-            .get_mut("pbrMetallicRoughness")
-            .into_iter()
-            .for_each(|it| json::remove(it, &["baseColorTexture"]));
+        json::remove(&mut material, &["name", "alphaMode", "alphaCutoff", "doubleSided"]);
+        if let Some(metal) = material.get_mut(METAL) {
+            json::remove(
+                metal,
+                &["baseColorTexture", "baseColorFactor", "metallicFactor", "roughnessFactor"],
+            );
+            if *metal == json!({}) {
+                json::remove(&mut material, &[METAL]);
+            }
+        }
         json::for_each_extensions(&mut material, |extensions| {
             let points_elsewhere = |name: &str| ["MSFT_lod", "KHR_xmp_json_ld"].contains(&name);
             extensions.retain(|name, _| extensions::is_understood(name) && !points_elsewhere(name));

@@ -116,8 +116,7 @@ fn decode(
         }
     }
     let look = looks.of(document, primitive)?;
-    let mut uv_sets: Vec<Vec<Vec2>> =
-        numbered(attributes, "TEXCOORD", |at| document.vectors::<_, 2>(at))?;
+    let mut uv_sets = uv_sets(document, attributes)?;
     let uvs = match look.base_mapping {
         Some((set, transform)) => {
             let own = uv_sets.get(set).into_iter().flatten();
@@ -153,6 +152,21 @@ fn numbered<'a, T>(
     read: impl FnMut(At<'a>) -> Result<T>,
 ) -> Result<Vec<T>> {
     (0..).map_while(|set| attributes.get(&format!("{name}_{set}"))).map(read).collect()
+}
+
+/// Materials name these by number, so zeros stand for those that a file skips.
+fn uv_sets(document: &Document, attributes: At<'_>) -> Result<Vec<Vec<Vec2>>> {
+    const LONGEST_GAP: usize = 4;
+    let (mut sets, mut number) = (Vec::new(), 0);
+    while number <= sets.len() + LONGEST_GAP {
+        if let Some(at) = attributes.get(&format!("TEXCOORD_{number}")) {
+            let set = document.vectors::<Vec2, 2>(at)?;
+            sets.resize(number, vec![Vec2::ZERO; set.len()]);
+            sets.push(set);
+        }
+        number += 1;
+    }
+    Ok(sets)
 }
 
 fn attribute<T: From<[f32; N]> + AsRef<[f32; N]>, const N: usize>(

@@ -111,3 +111,12 @@ fn rows_beyond_the_count_are_reported() {
     let model = open(TWO_ROOTS.replace("Frames: 2", "Frames: 0")).unwrap();
     assert!(model.clips().is_empty() && model.warnings()[0].message().contains("holds 2"));
 }
+
+#[test]
+fn every_joint_is_baked_as_a_bone_of_a_skin() {
+    let baked = bake(&alone(&open(TWO_ROOTS).unwrap()), "bvh-armature");
+    let joints = baked.list("skins").iter().flat_map(|skin| skin["joints"].as_array().unwrap());
+    let joints: Vec<_> = joints.map(|joint| joint.as_u64().unwrap() as usize).collect();
+    assert!(["Left Arm", "prop"].iter().all(|name| joints.contains(&baked.node(name))));
+    assert!(joints.contains(&baked.parent(baked.node("Left Arm")).unwrap()));
+}

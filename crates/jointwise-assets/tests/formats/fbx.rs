@@ -4,55 +4,14 @@ use jointwise::glam::{DAffine3, DMat3, DMat4, DVec3, Vec2};
 use jointwise_assets::{Model, Playing};
 use jointwise_testkit::{Gltf, reference_model, test_with_models};
 
+use crate::fbx_text::{METRES_Y_UP, QUAD, file, node, open, take};
 use crate::support::{
     PNG, alone, as_people_save_it, assert_near, bake, png, posed, refused, widen, world,
 };
 
-const SECOND: i64 = 46_186_158_000;
-const METRES_Y_UP: &str = r#"P: "UnitScaleFactor", "double", "Number", "",100"#;
-
-fn file(settings: &str, objects: &str, connections: &str) -> String {
-    let link = |link: &str| match link.split(' ').collect::<Vec<_>>()[..] {
-        [child, parent] => format!("  C: \"OO\",{child},{parent}\n"),
-        [child, parent, ref property @ ..] => {
-            format!("  C: \"OP\",{child},{parent}, \"{}\"\n", property.join(" "))
-        }
-        _ => unreachable!(),
-    };
-    let connections: String = connections.split(", ").map(link).collect();
-    format!(
-        "; FBX 7.4.0 project file\nFBXHeaderExtension: {{\n  FBXVersion: 7400\n}}\n\
-         GlobalSettings: {{\nProperties70: {{\n{settings}\n}}\n}}\nObjects: {{\n{objects}}}\nConnections: {{\n{connections}}}\n"
-    )
-}
-
-fn node(id: u32, name: &str, properties: &[(&str, &str)]) -> String {
-    let lines: String = properties
-        .iter()
-        .map(|(key, value)| format!("P: \"{key}\", \"\", \"\", \"A\",{value}\n"))
-        .collect();
-    format!("Model: {id}, \"Model::{name}\", \"Null\" {{\nProperties70: {{\n{lines}}}\n}}\n")
-}
-
-/// Take 90 with layer 91, and curve node 92 with curve 93: two linear keys.
-fn take(seconds: [i64; 2], values: [f32; 2]) -> String {
-    let ([start, stop], [from, to]) = (seconds.map(|seconds| seconds * SECOND), values);
-    format!(
-        "AnimationStack: 90, \"AnimStack::Spin\", \"\" {{\nProperties70: {{\n\
-         P: \"LocalStart\", \"KTime\", \"Time\", \"\",{start}\nP: \"LocalStop\", \"KTime\", \"Time\", \"\",{stop}\n}}\n}}\n\
-         AnimationLayer: 91, \"AnimLayer::\", \"\" {{\n}}\nAnimationCurveNode: 92, \"AnimCurveNode::R\", \"\" {{\n}}\n\
-         AnimationCurve: 93, \"AnimCurve::\", \"\" {{\nKeyTime: *2 {{\na: {start},{stop}\n}}\nKeyValueFloat: *2 {{\na: {from},{to}\n}}\n\
-         KeyAttrFlags: *1 {{\na: 4\n}}\nKeyAttrDataFloat: *4 {{\na: 0,0,0,0\n}}\nKeyAttrRefCount: *1 {{\na: 2\n}}\n}}\n"
-    )
-}
-
 fn spinning(seconds: [i64; 2], degrees: f32) -> String {
     let objects = node(1, "roue é", &[]) + &take(seconds, [0.0, degrees]);
     file(METRES_Y_UP, &objects, "1 0, 91 90, 92 91, 92 1 Lcl Rotation, 93 92 d|Z")
-}
-
-fn open(text: impl Into<Vec<u8>>) -> Model {
-    Model::from_bytes("a.FBX", text).unwrap()
 }
 
 #[test]
@@ -145,23 +104,6 @@ fn a_pivot_swings_the_origin_along_an_arc() {
         );
     }
 }
-
-const QUAD: &str = r#"Geometry: 2, "Geometry::", "Mesh" {
-Vertices: *12 { a: 0,0,0,1,0,0,1,1,0,0,1,0 }
-PolygonVertexIndex: *4 { a: 0,1,2,-4 }
-LayerElementUV: 0 {
-MappingInformationType: "ByPolygonVertex"
-ReferenceInformationType: "Direct"
-UV: *8 { a: 0,0,1,0,1,1,0,1 }
-}
-}
-Material: 3, "Material::paint", "" {
-ShadingModel: "lambert"
-Properties70: {
-P: "DiffuseColor", "Color", "", "A",1,0.5,0
-}
-}
-"#;
 
 fn textured(texture: &str, video: &str) -> String {
     let objects = format!(

@@ -6,15 +6,22 @@ mod bvh;
 mod crowds;
 #[cfg(feature = "fbx")]
 mod fbx;
+#[cfg(feature = "fbx")]
+mod fbx_stage;
+#[cfg(feature = "fbx")]
+mod fbx_text;
 mod gltf;
+mod gltf_showing;
 mod large;
 mod merging;
 #[cfg(feature = "meshopt")]
 mod meshopt;
 mod obj;
+mod obj_looks;
 mod released;
 #[cfg(all(feature = "draco", feature = "fbx", feature = "meshopt"))]
 mod samples;
 mod stl;
 mod support;
+mod vrm;
 mod writing;

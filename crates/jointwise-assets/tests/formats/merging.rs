@@ -6,7 +6,7 @@ use jointwise::glam::{DVec3, Vec3};
 use jointwise_assets::{GltfBuilder, Keys, Playing};
 use serde_json::{Value, json};
 
-use crate::support::{Draft, PNG, alone, bake, png};
+use crate::support::{Draft, PNG, alone, bake, png, pointer};
 
 const ROUGHNESS: &str = "/materials/0/pbrMetallicRoughness/roughnessFactor";
 
@@ -52,8 +52,7 @@ fn furnished(name: &str) -> Draft {
         }]}],
     });
     draft.json.as_object_mut().unwrap().extend(rest.as_object().unwrap().clone());
-    let pointer =
-        json!({"path": "pointer", "extensions": {"KHR_animation_pointer": {"pointer": ROUGHNESS}}});
+    let pointer = pointer(ROUGHNESS);
     draft.animate(
         json!({"node": 2, "path": "translation"}),
         "LINEAR",
@@ -110,7 +109,7 @@ fn extras_and_unknown_extensions_survive_on_every_kind_of_object() {
     let mut builder = GltfBuilder::new();
     let holder = builder.add_node("holder", None, Transform::IDENTITY);
     let placement = builder.add_model(&draft.open().unwrap(), Some(holder)).unwrap();
-    builder.keep_clips(&placement, &[0]).unwrap();
+    builder.keep_clips(&placement, &[0, 1, 2]).unwrap();
     let baked = bake(&builder, "tagged");
     assert_eq!(baked.node("bone"), 2);
     for place in &places {
@@ -210,6 +209,23 @@ fn morphs_and_pointers_are_carried_at_each_copys_time() {
 }
 
 #[test]
+fn each_copy_animates_a_material_of_its_own() {
+    let (model, mut builder) = (furnished("a").open().unwrap(), GltfBuilder::new());
+    let (animation, times) = (builder.add_animation("bake"), builder.add_times(vec![0.0]).unwrap());
+    for time in [0.0, 0.5, 1.0] {
+        let copy = builder.add_model(&model, None).unwrap();
+        builder.carry_channels(animation, &copy, times, |_| vec![Playing::new(2, time)]).unwrap();
+    }
+    let baked = bake(&builder, "own-materials");
+    let meshes = baked.list("nodes").iter().filter_map(|node| node["mesh"].as_u64());
+    let roughness = meshes.map(|mesh| {
+        let material = &baked.json["meshes"][mesh as usize]["primitives"][0]["material"];
+        baked.animated(0, &ROUGHNESS.replace('0', &material.to_string()), 0.0).unwrap()[0]
+    });
+    assert_eq!(Vec::from_iter(roughness), [1.0, 0.5, 0.0]);
+}
+
+#[test]
 fn what_the_default_scene_does_not_show_stays_out_of_sight() {
     let mut draft = Draft::triangle();
     draft.push("nodes", json!({"name": "spare", "mesh": 0}));
@@ -219,7 +235,11 @@ fn what_the_default_scene_does_not_show_stays_out_of_sight() {
     let mut builder = GltfBuilder::new();
     let holder = builder.add_node("holder", None, Transform::IDENTITY);
     builder.add_model(&model, Some(holder)).unwrap();
-    assert_eq!(bake(&builder, "scenes-held").vertices(None, 0.0).len(), 3);
+    let baked = bake(&builder, "scenes-held");
+    let [holder, tri, spare] = ["holder", "tri", "spare"].map(|name| baked.node(name));
+    assert_eq!(baked.json["scenes"], json!([{"nodes": [holder]}, {"nodes": [spare]}]));
+    assert_eq!(baked.json["nodes"][holder]["children"], json!([tri]));
+    assert_eq!(baked.json["nodes"][spare]["mesh"], 0);
 }
 
 #[test]
@@ -263,19 +283,22 @@ fn a_pointer_without_an_index_is_carried_once_for_all_models() {
 }
 
 #[test]
-fn an_unknown_extension_is_reported_where_its_indices_move() {
+fn an_unknown_extension_is_dropped_by_name_where_its_indices_move() {
     let mut draft = furnished("a");
+    draft.json["nodes"][0]["extensions"]["ACME_rope"] = json!({"tiedTo": 2});
     draft.push("extensionsUsed", "ACME_rope".into());
     let (plain, roped) = (furnished("b").open().unwrap(), draft.open().unwrap());
-    for (models, count) in [
-        (vec![&roped, &plain, &plain], 0),
-        (vec![&plain, &roped], 1),
-        (vec![&roped, &roped, &roped], 1),
+    for (models, count, ropes) in [
+        (vec![&roped, &plain, &plain], 0, 1),
+        (vec![&plain, &roped], 1, 0),
+        (vec![&roped, &roped, &roped], 1, 1),
     ] {
         let mut builder = GltfBuilder::new();
         models.into_iter().for_each(|model| _ = builder.add_model(model, None).unwrap());
         let warnings = builder.warnings();
         assert_eq!(warnings.len(), count);
         assert!(warnings.iter().all(|warning| warning.message().ends_with(": ACME_rope")));
+        let baked = jointwise_testkit::Gltf::from_bytes(&builder.to_bytes().unwrap());
+        assert_eq!(baked.json.to_string().matches("tiedTo").count(), ropes);
     }
 }

@@ -6,7 +6,9 @@ use jointwise::glam::{Vec2, Vec3};
 use jointwise_assets::{Alpha, Model};
 use jointwise_testkit::Random;
 
-use crate::support::{alone, as_people_save_it, bake, names, png, refused, triangles, volume};
+use crate::support::{
+    alone, as_people_save_it, bake, names, open_among, png, refused, triangles, volume,
+};
 
 const TETRAHEDRON: &str = "# é\nv 0 0 0\nv 1.0 0 0\nv 0 2 0\nv  0 0 3 # apex\nvt 0 1\nvn 0 0 1\n\
                                f 1 3 2\nf 1/1 2/1 4/1\nf 1//1 4//1 3//1\nf -3/1/1 -2/1/1 -1/1/1\n";
@@ -74,17 +76,6 @@ fn open(text: impl Into<Vec<u8>>) -> Model {
     Model::from_bytes("a.obj", text).unwrap()
 }
 
-/// Opens `a.obj` among `files`.
-fn open_among(files: &[(&str, &[u8])]) -> Model {
-    let folder = tempfile::tempdir().unwrap();
-    for (name, bytes) in files {
-        let path = folder.path().join(name);
-        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        std::fs::write(path, bytes).unwrap();
-    }
-    Model::open(folder.path().join("a.obj")).unwrap()
-}
-
 #[test]
 fn exporters_habits_leave_the_volume() {
     let (vertices, faces) = TETRAHEDRON.split_at(TETRAHEDRON.find("f 1").unwrap());
@@ -123,7 +114,7 @@ fn a_group_that_comes_again_is_one_node() {
 
 #[test]
 fn corners_without_a_normal_or_colour_get_their_faces_and_white() {
-    let model = open("v 0 0 0 1 0.5 0\nv 1 0 0 0 255 0\nv 0 1 0\nvn 2 0 0\nf 1//1 2 3");
+    let model = open("v 0 0 0 1 0.5 0\nv 1 0 0 0 1 0\nv 0 1 0\nvn 2 0 0\nf 1//1 2 3");
     let mesh = model.meshes().unwrap().remove(0).mesh;
     assert_eq!(mesh.normals, [Vec3::X, Vec3::Z, Vec3::Z]);
     for (color, linear) in
@@ -223,7 +214,8 @@ fn a_broken_library_warns_with_its_line() {
     let text = format!("mtllib a.mtl\n{PAINTED}");
     let library = b"newmtl Material #26\nKd red\nmap_Kd gone.png\n";
     let model = open_among(&[("a.obj", text.as_bytes()), ("a.mtl", library)]);
-    let [color, texture] = model.warnings() else { panic!("{:?}", model.warnings()) };
+    let [color, material, texture] = model.warnings() else { panic!("{:?}", model.warnings()) };
     assert!(color.file().unwrap().ends_with("a.mtl") && color.line() == Some(2));
+    assert!(material.message().contains("no library has the material `Material #25`"));
     assert!(texture.message().contains("`gone.png` is missing"));
 }

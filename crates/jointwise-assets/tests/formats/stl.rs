@@ -97,3 +97,10 @@ fn a_broken_stl_is_refused() {
         Some(5)
     );
 }
+
+#[test]
+fn a_facets_last_two_bytes_may_count_more_bytes_that_follow_it() {
+    let plain = binary_stl();
+    let padded = plain[84..].chunks(50).flat_map(|facet| [&facet[..48], &[4, 0], b"note"].concat());
+    assert_eq!(volume("a.stl", plain[..84].iter().copied().chain(padded).collect()), 1.0);
+}

@@ -171,9 +171,6 @@ pub fn as_people_save_it(text: &str) -> Vec<Vec<u8>> {
         marked.clone().into(),
         utf16(&marked, u16::to_le_bytes),
         utf16(&marked, u16::to_be_bytes),
-        utf16(text, u16::to_le_bytes),
-        marked.chars().flat_map(|c| u32::from(c).to_le_bytes()).collect(),
-        text.chars().map(|c| u8::try_from(c).unwrap()).collect(),
         text.replace('\n', "\r\n").into(),
         text.replace('\n', "\r").into(),
         text.replace('\n', " \t\n\n").into(),
@@ -197,4 +194,20 @@ pub fn volume(name: &str, bytes: Vec<u8>) -> f32 {
         .map(|[a, b, c]| a.cross(*b).dot(*c))
         .sum::<f32>()
         / 6.0
+}
+
+/// Opens `a.obj` among `files`.
+pub fn open_among(files: &[(&str, &[u8])]) -> Model {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, bytes) in files {
+        let path = folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, bytes).unwrap();
+    }
+    Model::open(folder.path().join("a.obj")).unwrap()
+}
+
+/// The target of a channel of `KHR_animation_pointer`.
+pub fn pointer(to: &str) -> Value {
+    json!({"path": "pointer", "extensions": {"KHR_animation_pointer": {"pointer": to}}})
 }

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use jointwise_assets::Model;
-use jointwise_assets::plumbing::write_whole;
+use jointwise_assets::plumbing::{GLB, write_whole};
 
 use crate::support::{Draft, alone, refused};
 
@@ -19,13 +19,13 @@ fn assert_only(folder: &Path, content: &str) {
 fn a_failed_write_leaves_the_earlier_file() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("out.glb");
-    write_whole(&path, &[], |out| out.write_all(b"earlier")).unwrap();
-    let full = write_whole(&path, &[], |out| {
+    write_whole(&path, GLB, &[], |out| out.write_all(b"earlier")).unwrap();
+    let full = write_whole(&path, GLB, &[], |out| {
         out.write_all(&[0; 1 << 20]).and(Err(io::Error::from(ErrorKind::StorageFull)))
     });
     refused(full, "out.glb: cannot write");
-    refused(write_whole(folder.path().join("no/out.glb"), &[], |_| Ok(())), "cannot write");
-    refused(write_whole(folder.path(), &[], |_| Ok(())), "cannot write");
+    refused(write_whole(folder.path().join("no/out.glb"), GLB, &[], |_| Ok(())), "cannot write");
+    refused(write_whole(folder.path(), GLB, &[], |_| Ok(())), "cannot write");
     assert_only(folder.path(), "earlier");
 }
 
@@ -48,4 +48,31 @@ fn no_input_is_overwritten_under_any_name() {
         refused(builder.save(path(name)), "would overwrite the input");
     }
     assert_eq!(fs::read(path("a.bin")).unwrap(), draft.buffer);
+}
+
+#[test]
+fn a_file_of_another_kind_is_never_replaced_or_faked() {
+    let (folder, builder) =
+        (tempfile::tempdir().unwrap(), alone(&Draft::triangle().open().unwrap()));
+    let path = |name: &str| folder.path().join(name);
+    for name in ["hero.FBX", "notes", "page.html"] {
+        fs::write(path(name), "theirs").unwrap();
+        assert_eq!(
+            builder.save(path(name)).unwrap_err().kind(),
+            jointwise_assets::ErrorKind::Forbidden
+        );
+        assert_eq!(fs::read(path(name)).unwrap(), b"theirs");
+    }
+    refused(builder.save(path("new.gltf")), "would not be a `.gltf` file");
+    assert_eq!(folder.path().read_dir().unwrap().count(), 3);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_dangling_link_is_followed() {
+    let folder = tempfile::tempdir().unwrap();
+    let [link, file] = ["link.glb", "out.glb"].map(|name| folder.path().join(name));
+    std::os::unix::fs::symlink("out.glb", &link).unwrap();
+    write_whole(&link, GLB, &[], |out| out.write_all(b"new")).unwrap();
+    assert!(link.is_symlink() && fs::read(file).unwrap() == b"new");
 }

@@ -105,4 +105,70 @@ fn what_cannot_be_weighed_is_refused() {
     for [flag, value] in [["--density", "0"], ["--density", "-5"], ["--scale", "nan"]] {
         assert!(folder.refusal(&["mass", "puppet.glb", flag, value], 2).contains(flag));
     }
+    folder.refusal(&["mass", "puppet.glb", "--mass", "2", "--density", "3"], 2);
+}
+
+fn text(folder: &Folder, args: &[&str]) -> String {
+    String::from_utf8(folder.run(args).stdout).unwrap()
+}
+
+#[test]
+fn a_pinhole_and_a_flipped_triangle_change_nothing() {
+    let mut facets = facets();
+    let [a, b, c] = facets.pop().unwrap();
+    let [x, y, z] = [a, b, c].map(|corner| ((a + b + c) / 3.0).lerp(corner, 0.01));
+    facets.extend([[a, b, x], [b, y, x], [b, c, y], [c, z, y], [c, a, z], [a, x, z]]);
+    facets[0].reverse();
+    let folder = Folder::new();
+    folder.write("box.stl", stl(&facets));
+    assert_box(&folder.json(&["mass", "box.stl"]), SIDES.into(), 1e3, DQuat::IDENTITY, DVec3::ZERO);
+}
+
+#[test]
+fn parts_have_rows_and_what_they_share_counts_once() {
+    let moved: Vec<_> = facets().iter().map(|it| it.map(|point| point + Vec3::X * 0.01)).collect();
+    let folder = Folder::new();
+    folder.write("pair.obj", format!("o left\n{}o right\n{}", obj(&facets()), obj(&moved)));
+    let (report, sides) = (folder.json(&["mass", "pair.obj"]), DVec3::new(0.03, 0.04, 0.06));
+    assert_box(&report, sides, 1e3, DQuat::IDENTITY, DVec3::X * 0.005);
+    assert!(vector(&report["size"]).abs_diff_eq(sides, 1e-7));
+    let parts = report["parts"].as_array().unwrap();
+    assert_eq!(Vec::from_iter(parts.iter().map(|part| &part["name"])), ["left", "right"]);
+    assert!(parts.iter().all(|part| (part["mass"].as_f64().unwrap() - 0.048).abs() < 1e-7));
+}
+
+#[test]
+fn a_known_mass_gives_the_density_and_robot_formats_have_no_noise() {
+    let folder = Folder::new();
+    folder.write("box.stl", stl(&facets()));
+    let report = folder.json(&["mass", "box.stl", "--mass", "12"]);
+    assert_box(&report, SIDES.into(), 12.0 / 48e-6, DQuat::IDENTITY, DVec3::ZERO);
+    let [urdf, mjcf] = ["urdf", "mjcf"]
+        .map(|format| text(&folder, &["mass", "box.stl", "--mass", "12", "--format", format]));
+    for words in [
+        r#"xyz="0 0 0""#,
+        r#"<mass value="12"/>"#,
+        r#"ixx="0.0052" ixy="0" ixz="0" iyy="0.004" iyz="0" izz="0.002""#,
+    ] {
+        assert!(urdf.contains(words), "{urdf}");
+    }
+    for words in [r#"<inertial pos="0 0 0" mass="12""#, r#"fullinertia="0.0052 0.004 0.002 0 0 0""#]
+    {
+        assert!(mjcf.contains(words), "{mjcf}");
+    }
+}
+
+#[test]
+fn a_part_in_millimetres_is_told_its_scale() {
+    let folder = Folder::new();
+    folder.write(
+        "box.stl",
+        stl(&Vec::from_iter(facets().iter().map(|it| it.map(|point| point * 1e3)))),
+    );
+    let warning = folder.json(&["mass", "box.stl"])["warnings"][0].to_string();
+    assert!(warning.contains("20 by 40 by 60 m") && warning.contains("--scale 0.001"), "{warning}");
+    assert_eq!(
+        folder.json(&["mass", "box.stl", "--scale", "0.001"])["warnings"],
+        Value::Array(vec![])
+    );
 }

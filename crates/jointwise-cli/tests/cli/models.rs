@@ -28,7 +28,7 @@ fn every_model_inspects_and_bakes_to_the_same_poses() {
         let path = path.to_str().unwrap();
         let clips = folder.json(&["inspect", path])["clips"].take();
         let (gltf, report) = folder.bake_file(&name, &[path]);
-        assert_eq!(gltf.list("animations").len(), clips.as_array().unwrap().len().max(1), "{name}");
+        assert_eq!(gltf.list("animations").len(), clips.as_array().unwrap().len(), "{name}");
         let time = (report["frames"].as_u64().unwrap() / 2) as f64 / 60.0;
         let (at, mut args) = (time.to_string(), vec!["inspect", path, "--at"]);
         args.push(&at);
@@ -159,7 +159,8 @@ fn the_fox_walks_with_one_paw_pinned() {
 #[test]
 fn copies_of_a_model_with_an_unknown_extension_give_a_warning() {
     let folder = Folder::new();
-    let model = r#"{"asset":{"version":"2.0"},"extensionsUsed":["ACME_rope"],"nodes":[{}]}"#;
+    let model = r#"{"asset":{"version":"2.0"},"extensionsUsed":["ACME_rope"],
+        "nodes":[{"extensions":{"ACME_rope":{"tiedTo":0}}}]}"#;
     folder.write("roped.gltf", model);
     for (count, warns) in [(1, false), (2, true)] {
         folder.write(

@@ -1,8 +1,9 @@
 //! A folder to work in, and readers for what the command prints.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::{Child, Command, Output, Stdio};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use jointwise::Transform;
 use jointwise::clip::Interpolation;
 use jointwise::glam::{DMat4, DVec3, Quat, Vec3};
@@ -43,6 +44,25 @@ impl Folder {
             .unwrap()
     }
 
+    /// The page `name` with its data unpacked, or nothing while there is none.
+    pub fn page(&self, name: &str) -> String {
+        let html = std::fs::read_to_string(self.path(name)).unwrap_or_default();
+        let packed = html
+            .split(r#"id="data" type="text/plain">"#)
+            .nth(1)
+            .and_then(|it| it.split('<').next());
+        let packed = BASE64_STANDARD.decode(packed.unwrap_or_default()).unwrap();
+        let data = miniz_oxide::inflate::decompress_to_vec_zlib(&packed).unwrap_or_default();
+        format!("{html}{}", String::from_utf8_lossy(&data))
+    }
+
+    /// Leaves a call running.
+    pub fn start(&self, args: &[&str]) -> Running {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_jointwise"));
+        command.current_dir(self.0.path()).args(args).stdout(Stdio::null()).stderr(Stdio::null());
+        Running(command.spawn().unwrap())
+    }
+
     /// Runs a call that must succeed, with `--json`.
     #[track_caller]
     pub fn json(&self, args: &[&str]) -> Value {
@@ -51,13 +71,18 @@ impl Folder {
         serde_json::from_slice(&output.stdout).expect("one JSON document")
     }
 
-    /// Runs a call that must end with `status` and print nothing else, and returns its error.
+    /// Runs a call that must end with `status` and print only its error, and returns its error.
     #[track_caller]
     pub fn refusal(&self, args: &[&str], status: i32) -> String {
         let output = self.run(args);
         let error = String::from_utf8(output.stderr).unwrap();
         assert_eq!(output.status.code(), Some(status), "{error}");
-        assert!(output.stdout.is_empty());
+        if args.contains(&"--json") {
+            let report: Value = serde_json::from_slice(&output.stdout).expect("one JSON document");
+            assert!(report["error"]["message"].is_string(), "{report}");
+        } else {
+            assert!(output.stdout.is_empty());
+        }
         error
     }
 
@@ -91,6 +116,16 @@ impl Folder {
         let path = baked(name);
         let report = self.json(&[&["bake", "-o", path.to_str().unwrap()], args].concat());
         (Gltf::open(path), report)
+    }
+}
+
+/// A call that ends with the test.
+pub struct Running(pub Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        _ = self.0.kill();
+        _ = self.0.wait();
     }
 }
 
@@ -167,7 +202,7 @@ impl Tree {
     /// Asserts that `gltf` has every node's world matrix at `time`.
     #[track_caller]
     pub fn assert_baked(&self, gltf: &Gltf, time: f64, tolerance: f64) {
-        let worlds = gltf.worlds(Some(0), time);
+        let worlds = gltf.worlds(gltf.json.get("animations").map(|_| 0), time);
         for node in self.nodes() {
             let name = node["name"].as_str().unwrap();
             let error = difference(worlds[gltf.node(name)], matrix(&node["world"]));

@@ -55,6 +55,8 @@ fn every_way_out_gives_the_same_bytes_and_none_replaces_an_input() {
     bake.write_to(&mut written).unwrap();
     bake.save(&output).unwrap();
     assert!(written == bake.to_bytes().unwrap() && written == fs::read(&output).unwrap());
+    assert_eq!(page.save(&output).unwrap_err().kind(), ErrorKind::Forbidden);
+    fs::remove_file(&output).unwrap();
     page.save(&output).unwrap();
     assert!(page.to_html() == fs::read_to_string(&output).unwrap());
     for refused in [bake.save(&input), page.save(&input), LivePage::new(&input).show(&page)] {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use ufbx::{Element, LightType, Scene, SkinningMethod, SubdivisionDisplayMode};
+use ufbx::{Element, ElementType, LightType, Scene, SkinningMethod, SubdivisionDisplayMode};
 
 use super::affine;
 use super::curves::{Curve, Take, curves, sources};
@@ -163,6 +163,9 @@ fn lost_animation(scene: &Scene, takes: &[Take<'_>], carried: &[Property<'_>]) -
         .map(|(element, name)| (element.element_id, name))
         .filter(|it| animated.contains(&it.0))
         .collect();
+    // Blender writes a shape's curve twice: for its channel, and as a property of the mesh.
+    let shapes: HashSet<_> = scene.blend_channels.iter().map(|it| &*it.element.name).collect();
+    changing.retain(|it| it.element.type_ != ElementType::Mesh || !shapes.contains(&*it.prop_name));
     changing.retain(|&it| known.insert((it.element.element_id, &it.prop_name)));
     changing.iter().map(|it| format!("{}.{}", name(&it.element), it.prop_name)).collect()
 }

@@ -18,6 +18,7 @@ mod vertices;
 mod visibility;
 mod whole;
 
+use std::collections::BTreeSet;
 use std::io::{BufRead, Cursor, Seek};
 
 use jointwise::glam::{Affine3A, DAffine3, DVec3};
@@ -146,9 +147,10 @@ fn matters(warning: &ufbx::Warning) -> bool {
 fn convert(scene: &Scene, folder: &mut Folder) -> Result<GltfBuilder> {
     limits::check_nodes(scene.nodes.len().saturating_sub(1))?;
     let faults = scene.metadata.warnings.iter().filter(|warning| matters(warning));
-    folder.warnings.extend(
-        faults.map(|fault| Error::invalid(format!("read with a fault: {}", fault.description))),
-    );
+    let faults = BTreeSet::from_iter(faults.map(|fault| &*fault.description));
+    folder
+        .warnings
+        .extend(faults.iter().map(|fault| Error::invalid(format!("read with a fault: {fault}"))));
     limits::check_room("reading the nodes", NODE_BYTES * scene.nodes.len() as u64)?;
     let takes = takes::find(scene)?;
     let mut builder = GltfBuilder::new();
