@@ -214,3 +214,34 @@ fn what_gltf_cannot_hold_is_named() {
         ]
     );
 }
+
+#[test]
+fn blenders_own_units_for_a_map_and_a_flat_camera_are_read() {
+    let mapping = lines(&[("Rotation", "0,0,-0.3"), ("Scaling", "0.5,0.25,1")]);
+    let lens = [
+        ("CameraProjectionType", "1"),
+        ("OrthoZoom", "9"),
+        ("FilmWidth", "1"),
+        ("FilmHeight", "1"),
+    ];
+    let objects = format!(
+        "{}{QUAD}Texture: 4, \"Texture::t\", \"\" {{\nProperties70: {{\n{mapping}}}\nRelativeFilename: \"t.png\"\n}}\n\
+         Video: 5, \"Video::t\", \"Clip\" {{\nContent: , \"{PNG}\"\n}}\n{}",
+        node(1, "a", &[]),
+        object("NodeAttribute", 6, "", "Camera", &lens),
+    );
+    let text = file(
+        "",
+        &(objects + &node(7, "eye", &[])),
+        "1 0, 2 1, 3 1, 5 4, 4 3 DiffuseColor, 7 0, 6 7",
+    );
+    let model = open(
+        text.replace("7400\n", "7400\nCreator: \"Blender (stable FBX IO) - 4.2.0 - 5.12.3\"\n"),
+    );
+    let (sin, cos) = 0.3f32.sin_cos();
+    assert_near(
+        model.meshes().unwrap()[0].mesh.uvs[1].extend(0.0),
+        [2.0 * cos, 1.0 - 2.0 * sin, 0.0],
+    );
+    assert_eq!(bake(&alone(&model), "fbx-blender").json["cameras"][0]["orthographic"]["xmag"], 4.5);
+}

@@ -47,10 +47,8 @@ impl Folder {
     /// The page `name` with its data unpacked, or nothing while there is none.
     pub fn page(&self, name: &str) -> String {
         let html = std::fs::read_to_string(self.path(name)).unwrap_or_default();
-        let packed = html
-            .split(r#"id="data" type="text/plain">"#)
-            .nth(1)
-            .and_then(|it| it.split('<').next());
+        let packed =
+            html.split(r#"<script id="data""#).nth(1).and_then(|it| it.split(['>', '<']).nth(1));
         let packed = BASE64_STANDARD.decode(packed.unwrap_or_default()).unwrap();
         let data = miniz_oxide::inflate::decompress_to_vec_zlib(&packed).unwrap_or_default();
         format!("{html}{}", String::from_utf8_lossy(&data))

@@ -8,7 +8,7 @@ use crate::support::Folder;
 fn wait_for(folder: &Folder, is_right: impl Fn(&str) -> bool) {
     let has_come = |_| {
         std::thread::sleep(Duration::from_millis(20));
-        is_right(&folder.page("out.html"))
+        is_right(&(folder.page("out.html") + &folder.page("out.watch.js")))
     };
     assert!((0..1500).any(has_come), "the page stays stale");
 }

@@ -187,3 +187,31 @@ test("the shapes are those that collide, at their present size, with sensors apa
   assert.equal((await endsIn(tab, "shape")).length, 2 * 6, "the edges of a tetrahedron");
   await tab.close();
 });
+
+test("a mesh is drawn only once it has left its hidden parent", async () => {
+  const corners = Buffer.from(new Float32Array([0, 0, 0, 1, 0, 0, 0, 1, 0]).buffer);
+  const model = {
+    asset: { version: "2.0" },
+    nodes: [
+      { children: [1], extensions: { KHR_node_visibility: { visible: false } } },
+      { name: "gem", mesh: 0 },
+    ],
+    meshes: [{ primitives: [{ attributes: { POSITION: 0 } }] }],
+    accessors: [{ bufferView: 0, componentType: 5126, count: 3, type: "VEC3" }],
+    bufferViews: [{ buffer: 0, byteLength: 36 }],
+    buffers: [{ byteLength: 36, uri: `data:;base64,${corners.toString("base64")}` }],
+  };
+  writeScene("bag.gltf", JSON.stringify(model));
+  const scene = `duration = 2
+    model = [{ file = "bag.gltf" }]
+    event = [{ time = 1, op = "unparent", node = "gem" }]`;
+  const tab = await Tab.view(browser, writeScene("bag.toml", scene));
+  const look = async (/** @type {number} */ frame) => {
+    await tab.scrub(frame);
+    return tab.pixels();
+  };
+  const [first, hidden, shown] = [await look(0), await look(59), await look(60)];
+  assert(difference(first, hidden) < 1e-6);
+  assert(difference(hidden, shown) > 1e-3);
+  assert.deepEqual(tab.complaints, []);
+});

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { copyFileSync, renameSync } from "node:fs";
+import { copyFileSync, renameSync, rmSync } from "node:fs";
 import { after, test } from "node:test";
 import { BINARY, FIGURE, launch, scratch, Tab, writeScene } from "./support.js";
 
@@ -43,8 +43,16 @@ test("the page follows a watch through edits and errors, and keeps its camera an
   assert(await problem.isHidden());
   assert.deepEqual(await look(), before);
 
-  await tab.page.close();
   assert.deepEqual(tab.complaints, []);
+
+  // The script is away for a poll, as while a folder is synced.
+  const missed = tab.page.waitForEvent("requestfailed");
+  rmSync(scratch("live #1.watch.js"));
+  await missed;
+  writeScene("live.toml", scene(`[[node]]\nname = "second"`));
+  await row("second");
+
+  await tab.page.close();
   assert.deepEqual(
     tab.requests.filter((url) => !url.startsWith("file:")),
     [],

@@ -5,9 +5,9 @@ use jointwise::glam::{DMat3, DQuat, DVec3};
 use serde_json::json;
 use ufbx::{Anim, ApertureMode, Camera, Node, ProjectionMode, Scene};
 
-use super::mirrored;
 use super::nodes::Plain;
 use super::properties::{Property, Target, read};
+use super::{is_blenders, mirrored};
 use crate::{GltfBuilder, NodeRef};
 
 const LENS: &[&str] = &["FocalLength", "FieldOfView", "FieldOfViewX", "FieldOfViewY"];
@@ -41,6 +41,8 @@ pub(super) fn add<'a>(
         .filter(|&far| far > near)
         .unwrap_or((1e5 * near).min(f32::MAX));
     if camera.projection_mode == ProjectionMode::Orthographic {
+        // Blender leaves this one in metres, whatever the file's unit.
+        let unit = if is_blenders(scene) { 1.0 } else { unit };
         let [xmag, ymag] = [camera.orthographic_size.x, camera.orthographic_size.y]
             .map(|size| positive(size * unit / 2.0).unwrap_or(1.0));
         let lens = json!({"xmag": xmag, "ymag": ymag, "znear": near, "zfar": far});

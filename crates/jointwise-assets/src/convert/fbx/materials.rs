@@ -168,9 +168,9 @@ impl<'a, 'b> Materials<'a, 'b> {
         let ufbx::Transform { translation, rotation, scale } = texture.uv_transform;
         let (mut scale, mut angle) =
             (Vec2::new(scale.x as f32, scale.y as f32), 2.0 * rotation.z.atan2(rotation.w) as f32);
-        // Blender writes the inverse of its scale and of its rotation.
+        // Blender writes the inverse of its scale and of its rotation, and that in radians.
         if is_blenders(self.scene) {
-            (scale, angle) = (scale.recip(), -angle);
+            (scale, angle) = (scale.recip(), -angle.to_degrees());
         }
         Mapping {
             uv_set: uv_sets.iter().position(|&name| texture.uv_set == name).unwrap_or(0),

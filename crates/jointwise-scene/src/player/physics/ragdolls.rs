@@ -100,7 +100,8 @@ fn fit_to_meshes(model: &Model) -> Result<Fit<'_>> {
             let (joints, binds) = (&skin.joints, &skin.inverse_binds);
             fit = fit.with_skin(joints, binds, &mesh.positions, &mesh.joints, &mesh.weights)?;
         } else if !is_skinned {
-            fit = fit.with_mesh(placed.node, &mesh.positions);
+            let points = mesh.positions.iter().map(|&point| placed.offset.transform_point3(point));
+            fit = fit.with_mesh(placed.node, &Vec::from_iter(points));
         }
     }
     Ok(if is_skinned { fit } else { fit.with_joints(&Vec::from_iter(model.rig().nodes())) })
