@@ -51,6 +51,14 @@ pub fn check_triangles(triangles: usize) -> Result<()> {
     Ok(check_room(&format!("a solid of {triangles} triangles"), PER_TRIANGLE * triangles as u64)?)
 }
 
+/// The world, its contacts, and the copy of it that shows a time between two steps.
+pub fn check_bodies(bodies: usize, ragdoll_parts: usize) -> Result<()> {
+    const PER_BODY: u64 = 6_000;
+    const PER_PART: u64 = 16_000;
+    let bytes = PER_BODY * bodies as u64 + PER_PART * ragdoll_parts as u64;
+    Ok(check_room(&format!("a world of {} bodies", bodies + ragdoll_parts), bytes)?)
+}
+
 /// For a bake, and for any other run that has to step through its frames.
 pub fn check_frames(frames: f64, nodes: usize) -> Result<()> {
     let count = if frames < 1e15 { format!("{frames}") } else { format!("{frames:.1e}") };

@@ -199,3 +199,19 @@ fn what_starts_after_the_default_duration_is_warned_of() {
         }
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn work_that_the_memory_cannot_hold_is_refused() {
+    let (folder, figure) = (Folder::new(), crate::support::project("examples/models/figure.glb"));
+    let crowd = format!("[[model]]\nname = 'a'\nfile = {figure:?}\ncount = 10000\n");
+    folder.write("a.toml", crowd + "[[ragdoll]]\nmodel = 'a'");
+    folder.write("a.obj", "v 0 0 0\n".repeat(12_000_000) + "f 1 2 3");
+    for file in ["a.toml", "a.obj"] {
+        let mut command = std::process::Command::new("sh");
+        command.args(["-c", "ulimit -v 1000000 && exec \"$@\"", "sh", env!("CARGO_BIN_EXE_jointwise")]);
+        let output = command.env("RAYON_NUM_THREADS", "2").arg("inspect").arg(folder.path(file)).output().unwrap();
+        let error = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(1) && error.contains("GiB of memory"), "{error}");
+    }
+}

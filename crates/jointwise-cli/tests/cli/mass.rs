@@ -172,3 +172,25 @@ fn a_part_in_millimetres_is_told_its_scale() {
         Value::Array(vec![])
     );
 }
+
+#[test]
+fn a_mesh_that_is_placed_very_often_is_weighed_once_and_never_as_nothing() {
+    let (points, triangles) = Shape::cuboid(SIDES).unwrap().to_triangles();
+    let mut gltf = GltfBuilder::new();
+    // Slivers along one edge, which add triangles and no volume.
+    let slivers = std::iter::repeat_n([0, 0, 1], 20_000);
+    let mesh = Mesh::new(points, triangles.into_iter().chain(slivers).collect());
+    let mesh = gltf.add_mesh(vec![mesh]).unwrap();
+    for copy in 0..3_000 {
+        let node = gltf.add_node("brick", None, Transform::from_location(Vec3::X * copy as f32 / 32.0));
+        gltf.set_mesh(node, mesh);
+    }
+    let folder = Folder::new();
+    folder.write("wall.glb", gltf.to_bytes().unwrap());
+    for (options, length) in [(&[][..], 3_000.0 * 0.02), (&["--hull"], 2_999.0 / 32.0 + 0.02)] {
+        let volume = folder.json(&[&["mass", "wall.glb"], options].concat())["volume"].take();
+        assert!((volume.as_f64().unwrap() / (length * 0.04 * 0.06) - 1.0).abs() < 1e-5, "{volume}");
+    }
+    folder.write("a.toml", "[[model]]\nfile = 'wall.glb'\n[[body]]\nnode = 'wall'");
+    assert!(folder.refusal(&["inspect", "a.toml"], 1).contains("limit of 20,000,000"));
+}

@@ -7,7 +7,7 @@ mod report;
 use std::collections::HashMap;
 
 use jointwise::glam::{DAffine3, DVec3};
-use jointwise::physics::MassProperties;
+use jointwise::physics::{MassProperties, Shape};
 use jointwise_assets::Model;
 
 pub(crate) use assembly::{Assembly, rest_local, rest_worlds};
@@ -65,7 +65,7 @@ pub(crate) fn weigh(model: &Model, options: &MassOptions) -> Result<MassReport> 
     let parts: Vec<Result<MassProperties>> = assembly.parts.iter().map(placed).collect();
     let whole = match (&parts[..], hull) {
         ([only], _) => only.clone()?,
-        (_, true) => together(&assembly, &Vec::from_iter(0..parts.len()), true)?,
+        (_, true) => hull_of_all(&assembly)?,
         (_, false) => union(&assembly, &parts)?,
     };
     let density = mass.map_or(f64::from(density), |mass| f64::from(mass) / f64::from(whole.mass()));
@@ -102,7 +102,7 @@ fn fill(points: &[DVec3], triangles: &[[u32; 3]], hull: bool) -> Result<MassProp
 }
 
 /// These parts as one mesh.
-fn together(assembly: &Assembly, members: &[usize], hull: bool) -> Result<MassProperties> {
+fn together(assembly: &Assembly, members: &[usize]) -> Result<MassProperties> {
     let solids = || {
         members
             .iter()
@@ -117,7 +117,25 @@ fn together(assembly: &Assembly, members: &[usize], hull: bool) -> Result<MassPr
         triangles.extend(solid.triangles.iter().map(|face| wound(face).map(|at| first + at)));
         points.extend(solid.points.iter().map(|&point| matrix.transform_point3(point)));
     }
-    fill(&points, &triangles, hull)
+    fill(&points, &triangles, false)
+}
+
+/// Points are gathered in batches, of which only the hull is kept.
+fn hull_of_all(assembly: &Assembly) -> Result<MassProperties> {
+    const BATCH: usize = 1 << 20;
+    let (mut points, mut kept) = (Vec::new(), 0);
+    for part in &assembly.parts {
+        points.extend(assembly.points(part));
+        if points.len() > 2 * kept + BATCH {
+            limits::check_triangles(points.len())?;
+            // Points in one plane have no hull yet.
+            if let Ok(hull) = Shape::convex_hull(&Vec::from_iter(points.iter().map(|it| it.as_vec3()))) {
+                points = hull.to_triangles().0.into_iter().map(DVec3::from).collect();
+            }
+            kept = points.len();
+        }
+    }
+    fill(&points, &[], true)
 }
 
 /// Parts that stand apart count as they weigh `alone`. Those that may overlap, or close each
@@ -129,7 +147,7 @@ fn union(assembly: &Assembly, alone: &[Result<MassProperties>]) -> Result<MassPr
         let weighed = if let [only] = cluster[..] {
             alone[only].clone()
         } else {
-            together(assembly, &cluster, false)
+            together(assembly, &cluster)
         };
         match weighed {
             Ok(solid) => solids.push((solid, cluster)),
@@ -144,7 +162,7 @@ fn union(assembly: &Assembly, alone: &[Result<MassProperties>]) -> Result<MassPr
         // A label or a washer without a back is small beside the largest part.
         solids.sort_by(|a, b| a.0.mass().total_cmp(&b.0.mass()));
         open.extend(solids.pop().ok_or(refusal)?.1);
-        solids.push((together(assembly, &open, false)?, open));
+        solids.push((together(assembly, &open)?, open));
     }
     Ok(MassProperties::sum(&Vec::from_iter(solids.into_iter().map(|it| it.0)))?)
 }

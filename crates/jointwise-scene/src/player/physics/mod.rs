@@ -64,8 +64,7 @@ impl Physics {
 
     /// Refuses a run to `time` that would pass the limits.
     pub(super) fn check_length(&self, time: f64) -> Result<()> {
-        let parts = self.run.ragdolls.iter().map(|ragdoll| ragdoll.ragdoll.parts().len());
-        let bodies = self.run.bodies.len() + parts.sum::<usize>();
+        let bodies = self.run.bodies.len() + self.run.ragdoll_parts();
         let problem = if bodies as f64 * time * RATE > BODY_STEPS {
             format!("{bodies} bodies for {time:e} s pass the limit of 200,000,000 body-steps")
         } else if bodies > 0 && time > LONGEST {

@@ -61,10 +61,13 @@ impl ModelMeshes {
         let shape = match self.shapes.entry(pieces.iter().map(key).collect()) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(entry) => {
-                // Triangles that all collapse are nothing to collide with.
                 let placed = pieces.iter().map(|(mesh, matrix)| (&**mesh, *matrix));
-                let Ok(shape) = merged(placed) else { return Ok(None) };
-                entry.insert(Arc::new(shape))
+                match merged(placed) {
+                    Ok(shape) => entry.insert(Arc::new(shape)),
+                    Err(problem) if problem.kind == crate::ErrorKind::Limit => return Err(problem),
+                    // Triangles that all collapse are nothing to collide with.
+                    Err(_) => return Ok(None),
+                }
             }
         };
         Ok(Some(shape.clone()))

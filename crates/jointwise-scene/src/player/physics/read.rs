@@ -42,6 +42,7 @@ impl Physics {
         run.read_bodies(file, &groups, scene, files)?;
         run.check_keys(file, scene)?;
         run.read_ragdolls(file, &groups, scene, limits)?;
+        crate::limits::check_bodies(run.bodies.len(), run.ragdoll_parts())?;
         run.ignored = run.read_ignored(file, scene)?.into();
         for table in &file.joint {
             let check = |scene: &SceneGraph, nodes: &Nodes, span| {
@@ -70,6 +71,10 @@ impl Physics {
 }
 
 impl Simulation {
+    pub(super) fn ragdoll_parts(&self) -> usize {
+        self.ragdolls.iter().map(|ragdoll| ragdoll.ragdoll.parts().len()).sum()
+    }
+
     fn read_bodies(
         &mut self,
         file: &SceneFile,
