@@ -51,6 +51,13 @@ pub fn check_triangles(triangles: usize) -> Result<()> {
     Ok(check_room(&format!("a solid of {triangles} triangles"), PER_TRIANGLE * triangles as u64)?)
 }
 
+/// For tables that hold something for every copy that they name. `what` is in the plural.
+pub fn check_copies(what: &str, count: usize, bytes_each: u64) -> Result<()> {
+    let what = format!("keeping {count} {what}");
+    check_room(&what, bytes_each * count as u64)
+        .map_err(|error| Problem::from(error).help("a table counts once for each copy in a crowd"))
+}
+
 /// The world, its contacts, and the copy of it that shows a time between two steps.
 pub fn check_bodies(bodies: usize, ragdoll_parts: usize) -> Result<()> {
     const PER_BODY: u64 = 6_000;

@@ -93,6 +93,16 @@ impl Images {
         Ok(self.packed.entry(planes).or_insert(packed).clone())
     }
 
+    /// An image whose red, green or blue `channel` is `plane`.
+    pub fn in_channel(&mut self, plane: &Plane, channel: usize) -> Result<Image> {
+        match plane.part {
+            Part::Channel(own) if own != channel => {
+                self.pack(std::array::from_fn(|it| (it == channel).then(|| plane.clone())))
+            }
+            _ => Ok(plane.image.clone()),
+        }
+    }
+
     /// A bump map as a normal map. Exporters file normal maps under that name too, and such a one
     /// is given back.
     pub fn normals_of(&mut self, bump: &Image) -> Result<Image> {

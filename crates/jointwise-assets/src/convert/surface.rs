@@ -68,6 +68,8 @@ pub(super) struct Surface {
     pub identity: Option<usize>,
     /// An animation lets light through it.
     pub may_fade: bool,
+    /// An animation changes how strongly it glows.
+    pub may_glow: bool,
 }
 
 #[derive(Clone)]
@@ -110,16 +112,15 @@ impl Surface {
             self.put_color(&mut detail, images).map(|has_alpha| is_clear |= has_alpha),
             self.put_metal(&mut detail, images),
             self.put_normals(&mut detail, images),
+            self.put_occlusion(&mut detail, images),
+            self.put_extended(&mut detail, images),
         ];
         let subject = format!("a map of the material `{}` is left out", self.name);
         warnings.extend(
             outcomes.into_iter().filter_map(Result::err).map(|error| error.about(&subject)),
         );
         self.put_emission(&mut detail);
-        if let Some(map) = self.maps.get(&Slot::Occlusion) {
-            detail.json["occlusionTexture"] = detail.add(&map.plane.image, map.mapping);
-        }
-        self.put_extended(&mut detail);
+        warnings.extend(self.misplaced());
         Material {
             base_color: self.value(Slot::Color, 1.0).extend(self.value(Slot::Opacity, 1.0).x),
             metallic: self.value(Slot::Metalness, 0.0).x,
@@ -130,6 +131,25 @@ impl Surface {
             detail: Some(Arc::new(detail)),
             name: self.name,
         }
+    }
+
+    /// A warning for each map that shares its image in glTF with one that lies otherwise on the mesh.
+    fn misplaced(&self) -> impl Iterator<Item = Error> {
+        let pairs = [
+            ([Slot::Color, Slot::Opacity], "opacity map lies as the colour map"),
+            ([Slot::Roughness, Slot::Metalness], "metalness map lies as the roughness map"),
+        ];
+        pairs.into_iter().filter_map(|([first, second], how)| {
+            let differ = self.maps.get(&first)?.mapping != self.maps.get(&second)?.mapping;
+            let message = format!(
+                "glTF has one image for both, so in the material `{}` the {how}",
+                self.name
+            );
+            differ.then(|| {
+                Error::unsupported(message)
+                    .with_help("give both maps the same coordinates and scale")
+            })
+        })
     }
 
     /// A map with no value beside it counts in full.
@@ -201,13 +221,21 @@ impl Surface {
         }
     }
 
+    fn put_occlusion(&self, detail: &mut Detail, images: &mut Images) -> Result<()> {
+        if let Some(map) = self.maps.get(&Slot::Occlusion) {
+            detail.json["occlusionTexture"] =
+                detail.add(&images.in_channel(&map.plane, 0)?, map.mapping);
+        }
+        Ok(())
+    }
+
     fn put_emission(&self, detail: &mut Detail) {
         let emission = self.value(Slot::Emission, 0.0);
         let strength = emission.max_element().max(1.0);
         if emission != Vec3::ZERO {
             detail.json["emissiveFactor"] = json!((emission / strength).to_array());
         }
-        if strength > 1.0 {
+        if strength > 1.0 || self.may_glow {
             detail.json["extensions"]["KHR_materials_emissive_strength"]["emissiveStrength"] =
                 strength.into();
         }
@@ -216,7 +244,7 @@ impl Surface {
         }
     }
 
-    fn put_extended(&self, detail: &mut Detail) {
+    fn put_extended(&self, detail: &mut Detail, images: &mut Images) -> Result<()> {
         for (slot, extension, factor, texture, none) in EXTENDED {
             let map = self.maps.get(&slot).filter(|_| !texture.is_empty());
             let value = self.value(slot, none);
@@ -235,10 +263,14 @@ impl Surface {
                 _ => value.x.min(1.0).into(),
             };
             if let Some(map) = map {
-                detail.json["extensions"][extension][texture] =
-                    detail.add(&map.plane.image, map.mapping);
+                let image = match slot {
+                    Slot::Specular | Slot::Sheen => map.plane.image.clone(),
+                    _ => images.in_channel(&map.plane, usize::from(slot == Slot::CoatRoughness))?,
+                };
+                detail.json["extensions"][extension][texture] = detail.add(&image, map.mapping);
             }
         }
+        Ok(())
     }
 }
 

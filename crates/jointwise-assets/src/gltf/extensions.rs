@@ -97,12 +97,15 @@ impl Unknown {
                         self.note_index(name, key, value);
                     }
                     // A material's textures are found whatever the extension, and a factor is no index.
-                    let is_safe = |key: &str| {
-                        key.ends_with("Factor") || is_material && key.ends_with("Texture")
+                    let is_safe = |&(key, member): &(&str, &Value)| {
+                        key.ends_with("Factor")
+                            || is_material
+                                && key.ends_with("Texture")
+                                && member.get("index").is_some()
                     };
                     let members = value.as_object().into_iter().flatten();
                     pending.extend(
-                        members.map(|(key, member)| (&**key, member)).filter(|it| !is_safe(it.0)),
+                        members.map(|(key, member)| (&**key, member)).filter(|it| !is_safe(it)),
                     );
                     pending.extend(value.as_array().into_iter().flatten().map(|item| (key, item)));
                 }

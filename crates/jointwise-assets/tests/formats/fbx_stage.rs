@@ -1,11 +1,11 @@
-//! What an FBX holds besides its skeleton: looks, visibility, cameras, lights and curve settings.
+//! What an FBX holds besides its skeleton: layers, visibility, cameras, lights and curve settings.
 
 use jointwise::glam::{DVec3, Vec2, Vec3};
-use jointwise_assets::{Alpha, Model, Playing};
+use jointwise_assets::{Model, Playing};
 use serde_json::json;
 
-use crate::fbx_text::{METRES_Y_UP, QUAD, SECOND, array, file, lines, node, object, open, take};
-use crate::support::{PNG, alone, assert_near, bake, triangles, world};
+use crate::fbx_text::{METRES_Y_UP, SECOND, array, file, lines, node, object, open, take};
+use crate::support::{alone, assert_near, bake, triangles, world};
 
 const TAKE: &str = "91 90, 92 91";
 
@@ -121,30 +121,6 @@ fn every_set_of_coordinates_stays_and_colours_become_linear() {
 }
 
 #[test]
-fn glass_is_transparent_and_maps_are_kept() {
-    let glass = lines(&[
-        ("TransparentColor", "0.75,0.75,0.75"),
-        ("TransparencyFactor", "1"),
-        ("EmissiveColor", "1,1,1"),
-    ]);
-    let objects = format!(
-        "{}{}Texture: 4, \"Texture::t\", \"\" {{\nRelativeFilename: \"t.png\"\n}}\n\
-         Video: 5, \"Video::t\", \"Clip\" {{\nContent: , \"{PNG}\"\n}}\n",
-        node(1, "pane", &[]),
-        QUAD.replace("P: \"DiffuseColor\"", &(glass + "P: \"DiffuseColor\"")),
-    );
-    let links = "1 0, 2 1, 3 1, 5 4, 4 3 NormalMap, 4 3 EmissiveColor";
-    let model = open(file(METRES_Y_UP, &objects, links));
-    let mesh = model.meshes().unwrap().remove(0).mesh;
-    assert_eq!((mesh.material.alpha, mesh.material.base_color.w), (Alpha::Blend, 0.25));
-    let baked = bake(&alone(&model), "fbx-glass");
-    for map in ["normalTexture", "emissiveTexture"] {
-        assert_eq!(baked.json["materials"][0][map]["index"], 0, "{map}");
-    }
-    assert_eq!(model.warnings(), []);
-}
-
-#[test]
 fn what_is_hidden_stays_hidden_and_blinks_when_it_is_keyed() {
     let objects = node(1, "ghost", &[("Visibility", "0")])
         + &node(2, "under", &[])
@@ -174,8 +150,14 @@ fn only_the_first_level_of_detail_shows() {
 fn cameras_and_lights_face_as_they_did_and_follow_their_keys() {
     let lens =
         [("ApertureMode", "2"), ("FieldOfView", "40"), ("FilmWidth", "1.5"), ("FilmHeight", "1")];
-    let spot =
-        [("LightType", "2"), ("Color", "1,0.5,0"), ("Intensity", "200"), ("OuterAngle", "60")];
+    let spot = [
+        ("LightType", "2"),
+        ("Color", "1,0.5,0"),
+        ("Intensity", "200"),
+        ("OuterAngle", "60"),
+        ("EnableFarAttenuation", "1"),
+        ("FarAttenuationEnd", "5"),
+    ];
     let objects = node(1, "eye", &[]) + &object("NodeAttribute", 2, "", "Camera", &lens);
     let objects = objects + &node(3, "lamp", &[]) + &object("NodeAttribute", 4, "", "Light", &spot);
     let links = format!("1 0, 2 1, 3 0, 4 3, {TAKE}, 92 4 Intensity, 93 92 d|Intensity");
@@ -187,6 +169,7 @@ fn cameras_and_lights_face_as_they_did_and_follow_their_keys() {
     }
     let light = &baked.json["extensions"]["KHR_lights_punctual"]["lights"][0];
     assert_eq!([&light["type"], &light["color"]], [&json!("spot"), &json!([1.0, 0.5, 0.0])]);
+    assert_eq!(light["range"], 5.0);
     let angles =
         [&baked.json["cameras"][0]["perspective"]["yfov"], &light["spot"]["outerConeAngle"]];
     for (angle, degrees) in angles.into_iter().zip([40.0, 30.0]) {
@@ -216,32 +199,11 @@ fn what_gltf_cannot_hold_is_named() {
 }
 
 #[test]
-fn blenders_own_units_for_a_map_and_a_flat_camera_are_read() {
-    let mapping = lines(&[("Rotation", "0,0,-0.3"), ("Scaling", "0.5,0.25,1")]);
-    let lens = [
-        ("CameraProjectionType", "1"),
-        ("OrthoZoom", "9"),
-        ("FilmWidth", "1"),
-        ("FilmHeight", "1"),
-    ];
-    let objects = format!(
-        "{}{QUAD}Texture: 4, \"Texture::t\", \"\" {{\nProperties70: {{\n{mapping}}}\nRelativeFilename: \"t.png\"\n}}\n\
-         Video: 5, \"Video::t\", \"Clip\" {{\nContent: , \"{PNG}\"\n}}\n{}",
-        node(1, "a", &[]),
-        object("NodeAttribute", 6, "", "Camera", &lens),
+fn a_mesh_without_faces_keeps_its_points() {
+    let cloud = triangle(2, "").replace(&array("PolygonVertexIndex", "0,1,-3"), "");
+    let baked = bake(
+        &alone(&open(file(METRES_Y_UP, &(node(1, "a", &[]) + &cloud), "1 0, 2 1"))),
+        "fbx-cloud",
     );
-    let text = file(
-        "",
-        &(objects + &node(7, "eye", &[])),
-        "1 0, 2 1, 3 1, 5 4, 4 3 DiffuseColor, 7 0, 6 7",
-    );
-    let model = open(
-        text.replace("7400\n", "7400\nCreator: \"Blender (stable FBX IO) - 4.2.0 - 5.12.3\"\n"),
-    );
-    let (sin, cos) = 0.3f32.sin_cos();
-    assert_near(
-        model.meshes().unwrap()[0].mesh.uvs[1].extend(0.0),
-        [2.0 * cos, 1.0 - 2.0 * sin, 0.0],
-    );
-    assert_eq!(bake(&alone(&model), "fbx-blender").json["cameras"][0]["orthographic"]["xmag"], 4.5);
+    assert_eq!(baked.vertices(None, 0.0), [DVec3::ZERO, DVec3::X, DVec3::Y]);
 }

@@ -7,6 +7,8 @@ mod crowds;
 #[cfg(feature = "fbx")]
 mod fbx;
 #[cfg(feature = "fbx")]
+mod fbx_looks;
+#[cfg(feature = "fbx")]
 mod fbx_stage;
 #[cfg(feature = "fbx")]
 mod fbx_text;

@@ -226,6 +226,17 @@ fn each_copy_animates_a_material_of_its_own() {
 }
 
 #[test]
+fn a_bare_index_under_a_textures_name_is_not_left_to_point_astray() {
+    let mut draft = furnished("a");
+    draft.push("extensionsUsed", "ACME_fur".into());
+    draft.json["materials"][0]["extensions"]["ACME_fur"] = json!({"furTexture": 0});
+    let mut builder = alone(&furnished("b").open().unwrap());
+    builder.add_model(&draft.open().unwrap(), None).unwrap();
+    assert!(builder.warnings()[0].message().ends_with("ACME_fur"));
+    assert!(!bake(&builder, "fur").json.to_string().contains("furTexture"));
+}
+
+#[test]
 fn what_the_default_scene_does_not_show_stays_out_of_sight() {
     let mut draft = Draft::triangle();
     draft.push("nodes", json!({"name": "spare", "mesh": 0}));

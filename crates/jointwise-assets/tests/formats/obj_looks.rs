@@ -89,3 +89,39 @@ fn lines_and_points_are_kept() {
         parts.map(|it| (it["mode"].as_u64().unwrap_or(4), baked.accessor(&it["indices"]).len()));
     assert_eq!(Vec::from_iter(parts), [(4, 3), (1, 4), (0, 1)]);
 }
+
+#[test]
+fn glass_refracts_and_bright_colours_stay_bright() {
+    let glass =
+        bake(&alone(&painted("d 1\nTf 0.25 1 0.25\nillum 7")), "obj-glass").json["materials"][0]
+            .take();
+    assert_eq!(glass["extensions"]["KHR_materials_transmission"]["transmissionFactor"], 1.0);
+    assert_eq!(
+        glass["pbrMetallicRoughness"]["baseColorFactor"],
+        serde_json::json!([0.25, 1.0, 0.25, 1.0])
+    );
+    for (color, expected) in [("2 1 0", [1.0, 1.0, 0.0]), ("255 51 0", [1.0, 0.2, 0.0])] {
+        let mesh = painted(&format!("Kd {color}")).meshes().unwrap().remove(0).mesh;
+        assert_near(mesh.material.base_color.truncate(), expected);
+    }
+}
+
+#[test]
+fn a_chosen_channel_moves_to_where_gltf_reads_it() {
+    let baked = bake(&alone(&painted("map_ao -imfchan g rust.tga")), "obj-channel");
+    assert_eq!(pixel(baked.view(&baked.json["images"][0]["bufferView"]))[0], 80);
+}
+
+#[test]
+fn what_a_material_loses_is_named() {
+    for (library, words) in [
+        ("map_Kd -s 8 8 rust.tga\nmap_d dark.bmp", "opacity map lies as the colour map"),
+        ("map_Kd -mm 0.2 0.5 rust.tga", "`-mm` in `map_kd`"),
+        ("disp dark.bmp", "`disp`"),
+        ("aniso 0.5", "`aniso`"),
+    ] {
+        let model = painted(library);
+        let [warning] = model.warnings() else { panic!("{library}: {:?}", model.warnings()) };
+        assert!(warning.message().contains(words), "{warning}");
+    }
+}

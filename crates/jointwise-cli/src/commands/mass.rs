@@ -76,7 +76,7 @@ fn write_parts(report: &MassReport, out: &mut dyn Write) -> io::Result<()> {
         writeln!(
             out,
             "{name:width$}{}",
-            if numbers.is_empty() { "  not closed by itself" } else { &numbers }
+            if numbers.is_empty() { "  too open to weigh by itself" } else { &numbers }
         )?;
     }
     let shared = report.parts.iter().filter_map(|part| part.volume).map(f64::from).sum::<f64>()
@@ -84,7 +84,7 @@ fn write_parts(report: &MassReport, out: &mut dyn Write) -> io::Result<()> {
     if shared > 1e-4 * f64::from(report.volume) {
         writeln!(
             out,
-            "The parts share {} m³, which counts once.",
+            "The parts overlap, so the whole is {} m³ less than their sum.",
             figure(format!("{shared:.3e}").parse().unwrap_or(0.0))
         )?;
     }

@@ -205,12 +205,26 @@ fn what_starts_after_the_default_duration_is_warned_of() {
 fn work_that_the_memory_cannot_hold_is_refused() {
     let (folder, figure) = (Folder::new(), crate::support::project("examples/models/figure.glb"));
     let crowd = format!("[[model]]\nname = 'a'\nfile = {figure:?}\ncount = 10000\n");
+    let goal = "[[ik]]\ntip = 'LeftHand'\ntarget = [0, 1, 0]\n";
+    folder.write("b.toml", crowd.clone() + &goal.repeat(3_000));
+    let joints = "[[joint]]\nbodies = ['Head']\n".repeat(3_000);
+    folder.write("c.toml", format!("{crowd}[[body]]\nnode = 'Head'\nmass = 1\n{joints}"));
     folder.write("a.toml", crowd + "[[ragdoll]]\nmodel = 'a'");
     folder.write("a.obj", "v 0 0 0\n".repeat(12_000_000) + "f 1 2 3");
-    for file in ["a.toml", "a.obj"] {
+    for file in ["a.toml", "b.toml", "c.toml", "a.obj"] {
         let mut command = std::process::Command::new("sh");
-        command.args(["-c", "ulimit -v 1000000 && exec \"$@\"", "sh", env!("CARGO_BIN_EXE_jointwise")]);
-        let output = command.env("RAYON_NUM_THREADS", "2").arg("inspect").arg(folder.path(file)).output().unwrap();
+        command.args([
+            "-c",
+            "ulimit -v 1000000 && exec \"$@\"",
+            "sh",
+            env!("CARGO_BIN_EXE_jointwise"),
+        ]);
+        let output = command
+            .env("RAYON_NUM_THREADS", "2")
+            .arg("inspect")
+            .arg(folder.path(file))
+            .output()
+            .unwrap();
         let error = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.code() == Some(1) && error.contains("GiB of memory"), "{error}");
     }

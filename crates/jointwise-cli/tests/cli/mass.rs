@@ -182,7 +182,8 @@ fn a_mesh_that_is_placed_very_often_is_weighed_once_and_never_as_nothing() {
     let mesh = Mesh::new(points, triangles.into_iter().chain(slivers).collect());
     let mesh = gltf.add_mesh(vec![mesh]).unwrap();
     for copy in 0..3_000 {
-        let node = gltf.add_node("brick", None, Transform::from_location(Vec3::X * copy as f32 / 32.0));
+        let node =
+            gltf.add_node("brick", None, Transform::from_location(Vec3::X * copy as f32 / 32.0));
         gltf.set_mesh(node, mesh);
     }
     let folder = Folder::new();

@@ -129,7 +129,9 @@ fn hull_of_all(assembly: &Assembly) -> Result<MassProperties> {
         if points.len() > 2 * kept + BATCH {
             limits::check_triangles(points.len())?;
             // Points in one plane have no hull yet.
-            if let Ok(hull) = Shape::convex_hull(&Vec::from_iter(points.iter().map(|it| it.as_vec3()))) {
+            if let Ok(hull) =
+                Shape::convex_hull(&Vec::from_iter(points.iter().map(|it| it.as_vec3())))
+            {
                 points = hull.to_triangles().0.into_iter().map(DVec3::from).collect();
             }
             kept = points.len();

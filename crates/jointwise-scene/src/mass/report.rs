@@ -116,7 +116,9 @@ impl Figures {
     }
 }
 
-/// To the seven digits that a 32-bit number has.
+/// To the fewest digits that change it by no more than noise.
 fn rounded(number: f64) -> f32 {
-    format!("{number:.6e}").parse().unwrap_or(number as f32)
+    let mut shortened =
+        (0..7).filter_map(|digits| format!("{number:.digits$e}").parse::<f64>().ok());
+    shortened.find(|it| (it - number).abs() <= NOISE * number.abs()).unwrap_or(number) as f32
 }

@@ -156,3 +156,63 @@ fn a_pin_through_a_cavity_fills_it_there() {
         .plus(stub(-1.25));
     truth.assert_matches(&mesh.weigh().unwrap(), 1e-6);
 }
+
+#[test]
+fn a_two_sided_solid_counts_once_and_a_two_sided_sheet_not_at_all() {
+    let mut random = Random::new(5);
+    for other_diagonals in [false, true] {
+        let (mut mesh, place) = (gridded_cube([2; 6]), turn(&mut random));
+        let backs = mesh.triangles.chunks(2).flat_map(|square| {
+            let ([a, b, c], d) = (square[0], square[1][2]);
+            if other_diagonals { [[d, c, b], [d, b, a]] } else { [[c, b, a], [d, c, a]] }
+        });
+        mesh.triangles.extend(Vec::from_iter(backs));
+        let mut tent = gridded_cube([1; 6]).placed(shift(0.0, 9.0, 0.0));
+        tent.triangles.truncate(6);
+        tent.triangles.extend(Vec::from_iter(tent.triangles.iter().map(|&[a, b, c]| [c, b, a])));
+        let beside = Mesh::cuboid(DVec3::ONE).placed(shift(4.0, 0.0, 0.0));
+        let truth = cube().plus(Truth::cuboid(DVec3::ONE).placed(shift(4.0, 0.0, 0.0)));
+        let all = mesh.plus(beside).plus(tent).placed(place);
+        truth.placed(place).assert_matches(&all.weigh().unwrap(), 1e-5);
+    }
+}
+
+#[test]
+fn an_inside_out_piece_in_a_cavity_is_solid() {
+    let [hollow, pea] = [1.0, 0.5].map(DVec3::splat);
+    let mesh = gridded_cube([1; 6])
+        .plus(Mesh::cuboid(hollow).inside_out())
+        .plus(Mesh::cuboid(pea).inside_out());
+    let truth = cube().minus(Truth::cuboid(hollow)).plus(Truth::cuboid(pea));
+    truth.assert_matches(&mesh.weigh().unwrap(), 1e-6);
+}
+
+/// A cube from -1 to 1 without the face at `z`.
+fn cup(z: f64) -> Mesh {
+    let mut mesh = gridded_cube([1; 6]);
+    let points = mesh.points.clone();
+    mesh.triangles.retain(|face| face.iter().any(|&at| points[at as usize].z != z));
+    mesh
+}
+
+#[test]
+fn a_crack_all_round_a_part_is_closed_unless_it_is_wide() {
+    let halves = |gap: f64| cup(1.0).plus(cup(-1.0).placed(shift(0.0, 0.0, 2.0 + gap)));
+    let truth = cube().plus(cube().placed(shift(0.0, 0.0, 2.01)));
+    truth.assert_matches(&halves(0.01).weigh().unwrap(), 1e-6);
+    assert!(matches!(halves(0.1).weigh(), Err(Error::OpenMesh { .. })));
+}
+
+#[test]
+fn a_hole_that_another_solid_covers_leaves_no_doubt() {
+    let (size, base) = (DVec3::new(4.0, 4.0, 1.0), shift(0.0, 0.0, -1.5));
+    let standing =
+        |z: f64| cup(-1.0).placed(shift(0.0, 0.0, z)).plus(Mesh::cuboid(size).placed(base));
+    for sunk in [0.0, 0.5] {
+        let peg =
+            Truth::cuboid(DVec3::new(2.0, 2.0, 2.0 - sunk)).placed(shift(0.0, 0.0, -sunk / 2.0));
+        peg.plus(Truth::cuboid(size).placed(base))
+            .assert_matches(&standing(-sunk).weigh().unwrap(), 1e-6);
+    }
+    assert!(matches!(standing(0.5).weigh(), Err(Error::OpenMesh { .. })));
+}

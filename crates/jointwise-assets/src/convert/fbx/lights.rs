@@ -50,6 +50,12 @@ pub(super) fn add<'a>(
         }
         _ => {}
     }
+    let number = |name| read(&light.element, name, None).map_or(0.0, |it| it.x);
+    let range = (number("FarAttenuationEnd") * scene.metadata.root_scale) as f32;
+    let ends = number("EnableFarAttenuation") != 0.0 && light.type_ != LightType::Directional;
+    if ends && range.is_normal() && range > 0.0 {
+        element["range"] = range.into();
+    }
     let owner = builder.set_light(node, element);
     let property = |(path, names, value): Setting| Property {
         target: Target::Pointer(owner, path),

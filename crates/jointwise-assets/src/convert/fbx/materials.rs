@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use jointwise::glam::{Vec2, Vec3};
+use jointwise::glam::{DAffine2, DMat2, DMat3, DVec2, DVec3, EulerRot, Vec3};
 use ufbx::{MaterialMap, Scene, ShaderType, Texture, WrapMode};
 
 use super::curves::Take;
-use super::properties::{Property, Target};
+use super::properties::{Property, Target, read};
 use super::shading::{self, COLOR, EMISSION, is_classic, opacity, tint};
 use super::{is_blenders, vertices};
 use crate::builder::Attached;
@@ -99,6 +99,12 @@ impl<'a, 'b> Materials<'a, 'b> {
             };
             if !key.1.is_empty() {
                 self.add_maps(material, &key.1, &mut surface);
+            } else if !material.textures.is_empty() {
+                let why = "on a mesh without texture coordinates";
+                self.warn(Error::unsupported(format!(
+                    "the material `{}` loses its maps {why}",
+                    surface.name
+                )));
             }
             self.animate(material, &mut surface);
             let made = surface.into_material(&mut self.images, &mut self.folder.warnings);
@@ -127,6 +133,13 @@ impl<'a, 'b> Materials<'a, 'b> {
             let Some(file) = texture.file_textures.first() else { continue };
             let Some(image) = self.image(file) else { continue };
             let part = if slot == Slot::Opacity { Part::AlphaOrGray } else { Part::Gray };
+            if surface.maps.get(&slot).is_some_and(|other| other.plane.image != image) {
+                let message = format!(
+                    "the material `{name}` has two maps where glTF has one, and keeps `{}`",
+                    texture.element.name
+                );
+                self.warn(Error::unsupported(message));
+            }
             surface.maps.insert(
                 slot,
                 Map {
@@ -165,18 +178,37 @@ impl<'a, 'b> Materials<'a, 'b> {
     }
 
     fn mapping(&self, texture: &Texture, uv_sets: &[&str]) -> Mapping {
-        let ufbx::Transform { translation, rotation, scale } = texture.uv_transform;
-        let (mut scale, mut angle) =
-            (Vec2::new(scale.x as f32, scale.y as f32), 2.0 * rotation.z.atan2(rotation.w) as f32);
+        let get = |name, default| {
+            read(&texture.element, name, None).map_or(default, |it| DVec3::new(it.x, it.y, it.z))
+        };
+        let (scale, turn) = (get("Scaling", DVec3::ONE), get("Rotation", DVec3::ZERO));
         // Blender writes the inverse of its scale and of its rotation, and that in radians.
-        if is_blenders(self.scene) {
-            (scale, angle) = (scale.recip(), -angle.to_degrees());
-        }
+        let (scale, turn) = if is_blenders(self.scene) {
+            (scale.recip(), -turn)
+        } else {
+            (scale, turn.map(f64::to_radians))
+        };
+        let about = |pivot, matrix: DMat3| {
+            let pivot = get(pivot, DVec3::ZERO).truncate();
+            let matrix = DMat2::from_mat3(matrix);
+            DAffine2::from_mat2_translation(matrix, pivot - matrix * pivot)
+        };
+        // Not ufbx's `uv_transform`, which collapses under `UVSwap`.
+        let is_swapped = get("UVSwap", DVec3::ZERO).x != 0.0;
+        let swap = if is_swapped { DMat2::from_cols(DVec2::Y, DVec2::X) } else { DMat2::IDENTITY };
+        let transform = DAffine2::from_mat2(swap)
+            * DAffine2::from_translation(get("Translation", DVec3::ZERO).truncate())
+            * about(
+                "TextureRotationPivot",
+                DMat3::from_euler(EulerRot::ZYX, turn.z, turn.y, turn.x),
+            )
+            * about("TextureScalingPivot", DMat3::from_diagonal(scale));
+        let (scale, angle, offset) = transform.as_affine2().to_scale_angle_translation();
         Mapping {
             uv_set: uv_sets.iter().position(|&name| texture.uv_set == name).unwrap_or(0),
             scale,
             angle,
-            offset: Vec2::new(translation.x as f32, translation.y as f32),
+            offset,
             clamped: [texture.wrap_u, texture.wrap_v].map(|wrap| wrap == WrapMode::Clamp),
         }
     }
@@ -206,8 +238,8 @@ impl<'a, 'b> Materials<'a, 'b> {
         self.images.read(written.ok_or_else(|| Error::invalid("it names no file"))?, self.folder)
     }
 
-    /// Has the colour, opacity and emission of a classic material follow their curves, where no map
-    /// takes their place.
+    /// Has the colour, opacity and emission of a classic material follow their curves. A map takes
+    /// the place of a colour or an opacity, but a factor still multiplies it.
     fn animate(&mut self, material: &'a ufbx::Material, surface: &mut Surface) {
         let is_moved = |names: &[&str]| {
             self.takes.iter().any(|take| take.curves(&material.element, names).is_some())
@@ -218,26 +250,36 @@ impl<'a, 'b> Materials<'a, 'b> {
         let owner = Attached::Material(*surface.identity.insert(self.made.len()));
         let [has_color, has_opacity, has_emission] = [Slot::Color, Slot::Opacity, Slot::Emission]
             .map(|slot| surface.maps.contains_key(&slot));
-        surface.may_fade = is_moved(&COLOR[2..]);
+        let colors = &COLOR[usize::from(has_color)..if has_opacity { 2 } else { COLOR.len() }];
+        surface.may_fade = !has_opacity && is_moved(&COLOR[2..]);
+        surface.may_glow = is_moved(EMISSION);
         self.properties.push(Property {
             target: Target::Pointer(owner, "pbrMetallicRoughness/baseColorFactor"),
-            inputs: vec![(&material.element, COLOR)],
+            inputs: vec![(&material.element, colors)],
             value: Box::new(move |anim, time| {
-                let color = tint(material, COLOR, Some((anim, time)))
-                    .filter(|_| !has_color)
-                    .unwrap_or(Vec3::ONE);
-                color
-                    .extend(if has_opacity { 1.0 } else { opacity(material, Some((anim, time))) })
-                    .to_array()
-                    .into()
+                let color =
+                    tint(material, COLOR, has_color, Some((anim, time))).unwrap_or(Vec3::ONE);
+                let alpha = if has_opacity { 1.0 } else { opacity(material, Some((anim, time))) };
+                color.min(Vec3::ONE).extend(alpha).to_array().into()
             }),
         });
-        self.properties.extend((!has_emission).then(|| Property {
-            target: Target::Pointer(owner, "emissiveFactor"),
-            inputs: vec![(&material.element, EMISSION)],
-            value: Box::new(move |anim, time| {
-                tint(material, EMISSION, Some((anim, time))).unwrap_or_default().to_array().into()
+        // glTF's emission is a colour no brighter than white, times a strength.
+        let parts: [(_, fn(Vec3, f32) -> Vec<f32>); 2] = [
+            ("emissiveFactor", |glow, strength| (glow / strength).to_array().into()),
+            ("extensions/KHR_materials_emissive_strength/emissiveStrength", |_, strength| {
+                vec![strength]
             }),
-        }));
+        ];
+        for (path, part) in parts.into_iter().filter(|_| surface.may_glow) {
+            self.properties.push(Property {
+                target: Target::Pointer(owner, path),
+                inputs: vec![(&material.element, &EMISSION[usize::from(has_emission)..])],
+                value: Box::new(move |anim, time| {
+                    let glow = tint(material, EMISSION, has_emission, Some((anim, time)))
+                        .unwrap_or_default();
+                    part(glow, glow.max_element().max(1.0))
+                }),
+            });
+        }
     }
 }

@@ -26,6 +26,11 @@ pub(super) fn add<'a>(
     for (holder, plain) in scene.nodes.iter().zip(nodes) {
         let (Some(mesh), Some(node)) = (holder.mesh.as_deref(), plain.holder) else { continue };
         if !mesh.material_parts.iter().any(is_drawn) {
+            if !mesh.vertices.is_empty() {
+                size.add(16 * mesh.vertices.len() as u64)?;
+                let cloud = builder.add_mesh(vec![vertices::of_cloud(mesh)])?;
+                builder.set_mesh(node, cloud);
+            }
             continue;
         }
         let key =

@@ -37,6 +37,7 @@ fn stated(map: &MaterialMap) -> Option<Vec3> {
 pub(super) fn factor(material: &Material, slot: Slot) -> Option<Vec3> {
     let pbr = &material.pbr;
     match slot {
+        Slot::Color => stated(&pbr.base_factor).filter(|it| it.x > 0.0),
         Slot::Emission => stated(&pbr.emission_factor).filter(|it| it.x > 0.0),
         Slot::Bump => stated(&material.fbx.bump_factor).filter(|it| it.x != 0.0),
         Slot::Normal if material.shader_type == ShaderType::BlenderPhong => {
@@ -85,11 +86,17 @@ pub(super) fn values(material: &Material) -> BTreeMap<Slot, Vec3> {
     values.into_iter().filter_map(|(slot, value)| Some((slot, value?))).collect()
 }
 
-/// Of a classic material: the property `names[0]` times `names[1]`.
-pub(super) fn tint(material: &Material, names: &[&str], moment: Moment<'_>) -> Option<Vec3> {
-    let color = read(&material.element, names[0], moment)?;
+/// Of a classic material: the property `names[0]`, or white if it `has_map`, times `names[1]`.
+pub(super) fn tint(
+    material: &Material,
+    names: &[&str],
+    has_map: bool,
+    moment: Moment<'_>,
+) -> Option<Vec3> {
+    let own = || read(&material.element, names[0], moment).map(|it| DVec3::new(it.x, it.y, it.z));
+    let color = if has_map { DVec3::ONE } else { own()? };
     let factor = read(&material.element, names[1], moment).map_or(1.0, |it| it.x);
-    Some((DVec3::new(color.x, color.y, color.z) * factor).as_vec3().max(Vec3::ZERO).min(Vec3::ONE))
+    Some((color * factor).as_vec3().max(Vec3::ZERO).min(Vec3::MAX))
 }
 
 /// Of a classic material. FBX has a transparent colour, a factor and an opacity, and each exporter

@@ -99,6 +99,13 @@ pub(super) fn of_line(curve: &ufbx::LineCurve) -> Mesh {
     mesh
 }
 
+/// A mesh that has no faces, as its points.
+pub(super) fn of_cloud(mesh: &ufbx::Mesh) -> Mesh {
+    let positions = mesh.vertices.iter().map(|&point| vector(point).as_vec3()).collect();
+    let points = (0..mesh.vertices.len() as u32).collect();
+    Mesh { name: mesh.element.name.to_string(), points, ..Mesh::new(positions, Vec::new()) }
+}
+
 fn finite(vector: Vec3) -> Vec3 {
     if vector.is_finite() { vector } else { Vec3::ZERO }
 }

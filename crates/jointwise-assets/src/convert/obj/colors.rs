@@ -5,7 +5,7 @@ use jointwise::glam::{DVec4, Vec4};
 use crate::convert::surface::linear_from_srgb;
 
 /// Light can be brighter than white, but a file that counts to 1 never has this much.
-const BRIGHTEST: f64 = 16.0;
+pub(super) const BRIGHTEST: f64 = 16.0;
 
 /// What stands for white among `numbers`: scanners count to 255, and others to 1. The whole file
 /// decides, since `1 1 1` is nearly black in one and white in the other.

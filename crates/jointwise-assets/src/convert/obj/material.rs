@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use jointwise::glam::Vec3;
 
-use super::colors::full_scale;
+use super::colors::BRIGHTEST;
 use crate::convert::images::{Images, Part, Plane};
 use crate::convert::surface::{Map, Mapping, Slot, Surface};
 use crate::convert::words::{Words, finite};
@@ -12,8 +12,9 @@ use crate::folder::Folder;
 use crate::{Error, Result};
 
 /// The statements that give one number or a colour.
-const VALUES: [&str; 13] =
-    ["kd", "ks", "ke", "tf", "d", "tr", "ns", "ni", "pr", "pm", "ps", "pc", "pcr"];
+const VALUES: [&str; 15] = [
+    "kd", "ks", "ke", "tf", "d", "tr", "ns", "ni", "pr", "pm", "ps", "pc", "pcr", "illum", "aniso",
+];
 
 /// The statements that name a map, with its slot. Of two for one slot, the later here counts.
 const MAPS: [(&str, Slot); 21] = [
@@ -61,6 +62,8 @@ struct MapFile {
     part: Option<Part>,
     /// `-bm`.
     strength: f32,
+    /// Whether `-mm` changes its values.
+    is_remapped: bool,
 }
 
 impl Entry {
@@ -97,6 +100,20 @@ impl Entry {
     pub fn surface(&self, has_uvs: bool, images: &mut Images, folder: &mut Folder) -> Surface {
         let mut surface =
             Surface { name: self.name.clone(), values: self.values(), ..Surface::default() };
+        let mut leave_out = |what: &str, why: &str| {
+            let message = format!("{what} of the material `{}` is left out, as {why}", self.name);
+            folder.warnings.push(Error::unsupported(message));
+        };
+        if self.values.get("aniso").is_some_and(|it| it.x != 0.0) {
+            leave_out("`aniso`", "an OBJ has no tangents");
+        }
+        for (keyword, map) in &self.maps {
+            if !has_uvs {
+                leave_out(&format!("`{keyword}`"), "its mesh has no texture coordinates");
+            } else if map.is_remapped {
+                leave_out(&format!("the `-mm` in `{keyword}`"), "glTF takes a map as it is");
+            }
+        }
         if !has_uvs {
             return surface;
         }
@@ -151,27 +168,33 @@ impl Entry {
     fn values(&self) -> BTreeMap<Slot, Vec3> {
         let get = |keyword: &str| self.values.get(keyword).copied();
         let color = |keyword: &str| {
-            get(keyword).map(|it| it / full_scale(it.to_array().map(f64::from).into_iter()) as f32)
+            get(keyword)
+                .map(|it| if f64::from(it.max_element()) > BRIGHTEST { it / 255.0 } else { it })
         };
         let roughness =
             get("ns").map(|it| Vec3::splat(1.0 - (it.x / 1000.0).clamp(0.0, 1.0).sqrt()));
         let filter = get("tf").map(|it| Vec3::splat(it.element_sum() / 3.0));
+        // These two models refract, and `Tf` is the light that passes. glTF tints it by the colour.
+        let refracts =
+            !self.is_blenders && get("illum").is_some_and(|it| it.x == 6.0 || it.x == 7.0);
+        let glass = get("tf").filter(|it| refracts && it.max_element() > 0.0);
         // Some exporters write `Tr 1` for opaque, and none means an invisible material. Maya
         // writes its opacity as `Tf`.
         let opacity = (get("d").or(get("tr").filter(|it| it.x < 1.0).map(|it| 1.0 - it)))
-            .or(filter.filter(|it| it.x > 0.0 && !self.is_blenders));
+            .or(filter.filter(|it| it.x > 0.0 && !self.is_blenders && !refracts));
         let values = [
-            (Slot::Color, color("kd")),
+            (Slot::Color, glass.or(color("kd"))),
             (Slot::Opacity, opacity),
             (Slot::Roughness, get("pr").or(roughness)),
             (Slot::Metalness, get("pm")),
             (Slot::Emission, get("ke")),
             // A half is what programs give a plain dielectric.
             (Slot::Specular, color("ks").map(|it| 2.0 * it)),
-            (Slot::Transmission, filter.filter(|_| self.is_blenders)),
+            (Slot::Transmission, filter.filter(|_| self.is_blenders).or(glass.map(|_| Vec3::ONE))),
             // Most programs write 1 for no refraction, which in glTF would mean no highlight.
             (Slot::Refraction, get("ni").filter(|it| it.x > 1.0)),
-            (Slot::Coat, get("pc")),
+            // Blender writes four times its weight.
+            (Slot::Coat, get("pc").map(|it| if self.is_blenders { it / 4.0 } else { it })),
             (Slot::CoatRoughness, get("pcr")),
             (Slot::Sheen, get("ps")),
         ];
@@ -181,15 +204,16 @@ impl Entry {
 
 impl MapFile {
     fn read(mut rest: Words<'_>) -> Result<Option<Self>> {
-        let [mut scale, mut offset, mut strength, mut unused] =
-            [Vec3::ONE, Vec3::ZERO, Vec3::ONE, Vec3::ZERO];
+        let [mut scale, mut offset, mut strength, mut range, mut unused] =
+            [Vec3::ONE, Vec3::ZERO, Vec3::ONE, Vec3::Y, Vec3::ZERO];
         let (mut part, mut clamped) = (None, false);
         loop {
             let numbers = match () {
                 () if rest.accept("-s") => &mut scale.as_mut()[..],
                 () if rest.accept("-o") => offset.as_mut(),
                 () if rest.accept("-bm") => &mut strength.as_mut()[..1],
-                () if rest.accept("-t") || rest.accept("-mm") => unused.as_mut(),
+                () if rest.accept("-mm") => &mut range.as_mut()[..2],
+                () if rest.accept("-t") => unused.as_mut(),
                 () if rest.accept("-clamp") => {
                     clamped = rest.require("`on` or `off`")?.eq_ignore_ascii_case("on");
                     continue;
@@ -229,6 +253,12 @@ impl MapFile {
             clamped: [clamped; 2],
             ..Mapping::default()
         };
-        Ok((!file.is_empty()).then_some(Self { file, mapping, part, strength }))
+        Ok((!file.is_empty()).then_some(Self {
+            file,
+            mapping,
+            part,
+            strength,
+            is_remapped: range != Vec3::Y,
+        }))
     }
 }

@@ -66,6 +66,9 @@ pub struct Worst {
     reached: bool,
 }
 
+/// About what one goal of one copy takes, with its row in the report.
+const GOAL_BYTES: u64 = 400;
+
 impl Ik {
     /// `moved` has the crowd and id of each node whose parent an event changes. A chain through one
     /// need not hang together until it acts.
@@ -77,8 +80,11 @@ impl Ik {
         let mut ik = Self { limits: Limits::new(&file.limit, scene)?.into(), ..Self::default() };
         // By crowd and copy: the last pass that has a table for it alone.
         let mut latest = HashMap::new();
-        for table in &file.ik {
-            let (description, constraint) = read::read(table, scene)?;
+        let tables = file.ik.iter().map(|table| read::read(table, scene));
+        let tables = tables.collect::<Result<Vec<_>>>()?;
+        let goals = tables.iter().map(|it| it.0.tips.len() * it.1.nodes.copies.len()).sum();
+        crate::limits::check_copies("IK goals", goals, GOAL_BYTES)?;
+        for (table, (description, constraint)) in file.ik.iter().zip(tables) {
             let tips = description.tips.iter().map(|&id| Node { id, ..constraint.nodes.first() });
             let tree_changes = !moved.is_empty()
                 && (tips

@@ -23,6 +23,9 @@ use crate::problem::{Locate, Result, Span};
 /// A scene with anything dynamic lasts at least this many seconds, unless it says otherwise.
 const LEAST_DURATION: f64 = 5.0;
 
+/// About what a joint takes, here and in the world.
+const JOINT_BYTES: u64 = 2_000;
+
 impl Physics {
     /// `steps` are the times at which stepped keys jump.
     pub fn new(
@@ -44,6 +47,9 @@ impl Physics {
         run.read_ragdolls(file, &groups, scene, limits)?;
         crate::limits::check_bodies(run.bodies.len(), run.ragdoll_parts())?;
         run.ignored = run.read_ignored(file, scene)?.into();
+        let copies = |name| scene.resolve(name).map_or(0, |nodes| nodes.copies.len());
+        let joints = file.joint.iter().filter_map(|table| table.bodies.first()).map(copies).sum();
+        crate::limits::check_copies("joints", joints, JOINT_BYTES)?;
         for table in &file.joint {
             let check = |scene: &SceneGraph, nodes: &Nodes, span| {
                 run.check_body(scene, nodes, span, "a joint holds")

@@ -6,48 +6,32 @@ use std::collections::{BinaryHeap, HashMap, HashSet};
 
 use glam::DVec3;
 
+use super::doubt::Caps;
 use crate::Error;
-use crate::physics::shape::surface::{Sets, Surface, vector_area};
+use crate::physics::shape::surface::{Sets, Surface};
 use crate::physics::shape::topology::Topology;
 
 /// How many of the open edges that leave a vertex are compared, which keeps the walk linear.
 const CHOICES: usize = 16;
 
-/// What closing a mesh has added to it.
-pub(super) struct Caps {
-    /// The volume by which the missing surface could differ from the caps, if each hole had been
-    /// a dome as high as half its width.
-    pub doubt: f64,
-    /// Points at the worst hole. `None` if there was none.
-    pub refusal: Option<Error>,
-}
-
 /// Winds `surface` one way, and adds the triangles that close it.
 pub(super) fn cap(surface: &mut Surface) -> Caps {
-    let mut caps = Caps { doubt: 0.0, refusal: None };
     let open: HashSet<_> = Topology::of(surface).open_edges().map(|edge| edge.0).collect();
     if open.is_empty() {
-        return caps;
+        return Caps::default();
     }
     drop_repeats(&mut surface.triangles, &open);
     let open: Vec<_> = Topology::new(surface).open_edges().collect();
-    let mut worst = -1.0;
+    let mut caps = Caps::default();
     for rim in loops(&open, &surface.points) {
         let point = |place: usize| surface.points[rim[place % rim.len()] as usize];
         let length: f64 = (0..rim.len()).map(|at| point(at).distance(point(at + 1))).sum();
+        let ends = [rim[0].min(rim[1]), rim[0].max(rim[1])];
+        let flipped = open[open.partition_point(|edge| edge.0 < ends)].1 % 2 == 0;
         let (from, to) = (point(0).as_vec3(), point(1).as_vec3());
-        let lid = span(&rim, &surface.points);
-        let area: f64 = lid.iter().map(|&face| vector_area(surface.corners(face)).length()).sum();
-        let doubt = 2.0 * area * area / length;
-        if doubt > worst {
-            let ends = [rim[0].min(rim[1]), rim[0].max(rim[1])];
-            let place = open.partition_point(|edge| edge.0 < ends);
-            let flipped = open[place].1 % 2 == 0;
-            caps.refusal = Some(Error::OpenMesh { edges: open.len(), from, to, flipped });
-            worst = doubt;
-        }
-        caps.doubt += doubt;
-        surface.triangles.extend(lid);
+        let first = surface.triangles.len();
+        surface.triangles.extend(span(&rim, &surface.points));
+        caps.add(surface, first, length, Error::OpenMesh { edges: open.len(), from, to, flipped });
     }
     caps
 }

@@ -1,11 +1,11 @@
 //! Volume integrals in f64: closed forms for round shapes, and sums of signed tetrahedra for closed
 //! triangle meshes.
 
-use std::f64::consts::{PI, TAU};
+use std::f64::consts::PI;
 
 use glam::{DMat3, DVec3};
 
-use super::{holes, overlap};
+use super::{holes, overlap, two_sided, winding};
 use crate::Error;
 use crate::physics::shape::surface::{self, SEAM, Surface};
 
@@ -31,9 +31,6 @@ const FLAT: f64 = 1e-13;
 /// The most tests, of boxes and of triangles, spent on telling cavities from inside-out pieces.
 const NESTING_TESTS: usize = 200_000_000;
 
-/// Holes are closed while they leave no more than this share of the volume in doubt.
-const DOUBT: f64 = 0.005;
-
 /// The gaps that are welded, as shares of the mesh's size. A wider one is tried only if the holes
 /// are too large without it.
 const GAPS: [f64; 3] = [SEAM, 5e-5, 1e-3];
@@ -56,11 +53,15 @@ pub(super) fn enclosed(mut surface: Surface) -> Result<Solid, Error> {
             return Err(refusal.unwrap_or(error));
         }
         let mut closed = surface.clone();
+        two_sided::keep_outer_sides(&mut closed);
         let caps = holes::cap(&mut closed);
         let (mut total, triangles) = outward(&closed, origin)?;
-        if caps.refusal.is_some() && caps.doubt > DOUBT * total.volume {
-            refusal = refusal.or(caps.refusal);
+        if let Some(hole) = caps.refusal(&closed, total.volume) {
+            refusal.get_or_insert(hole);
             continue;
+        }
+        if triangles.is_empty() {
+            return total.into_solid(&closed, origin);
         }
         let points = closed.points.iter().map(|&point| point - origin).collect();
         overlap::for_each_buried(&Surface { points, triangles }, |corners, share| {
@@ -137,8 +138,8 @@ fn shells(surface: &Surface, origin: DVec3) -> Vec<Shell> {
 
 /// The factor, 1 or -1, that turns each shell the right way out.
 ///
-/// A shell that stands alone is solid however it is wound. One inside another is turned with the
-/// outermost, so that it is a cavity exactly when it is wound against it.
+/// A shell that stands alone, or in a cavity, is solid however it is wound. One inside a solid is
+/// turned with the outermost, so that it is a cavity exactly when it is wound against it.
 fn signs(surface: &Surface, shells: &[Shell]) -> Result<Vec<f64>, Error> {
     let own: Vec<f64> = shells.iter().map(|shell| shell.integrals.volume.signum()).collect();
     let mut signs = own.clone();
@@ -148,12 +149,14 @@ fn signs(surface: &Surface, shells: &[Shell]) -> Result<Vec<f64>, Error> {
     let mut tests = 0;
     for (index, shell) in shells.iter().enumerate() {
         let probe = surface.corners(shell.triangles[0]).iter().sum::<DVec3>() / 3.0;
-        let outermost = shells[..index].iter().position(|other| {
+        let around = Vec::from_iter((0..index).filter(|&other| {
+            let other = &shells[other];
             let boxed = other.low.cmple(shell.low).all() && other.high.cmpge(shell.high).all();
             tests += if boxed { 10 * other.triangles.len() } else { 1 };
-            boxed && encloses(surface, other, probe)
-        });
-        signs[index] = own[outermost.unwrap_or(index)];
+            boxed && winding::around(probe, surface, &other.triangles).abs() > 0.5
+        }));
+        let is_in_solid = around.iter().map(|&other| own[other] * signs[other]).sum::<f64>() > 0.0;
+        signs[index] = own[if is_in_solid { around[0] } else { index }];
         if tests > NESTING_TESTS {
             let why = "has too many pieces wound both ways to tell its cavities: \
                        weigh them apart, or take the convex hull";
@@ -161,15 +164,6 @@ fn signs(surface: &Surface, shells: &[Shell]) -> Result<Vec<f64>, Error> {
         }
     }
     Ok(signs)
-}
-
-/// By the winding number: the solid angles of the triangles sum to a sphere or to nothing.
-fn encloses(surface: &Surface, shell: &Shell, point: DVec3) -> bool {
-    let half_angles = shell.triangles.iter().map(|&face| {
-        let [a, b, c] = surface.corners(face).map(|corner| (corner - point).normalize_or_zero());
-        a.dot(b.cross(c)).atan2(1.0 + a.dot(b) + b.dot(c) + c.dot(a))
-    });
-    half_angles.sum::<f64>().abs() > TAU / 2.0
 }
 
 /// The volume of a cylinder along y, and ∫x², ∫y² and ∫z² over it.

@@ -1,10 +1,13 @@
 //! Mass, centre of mass and inertia.
 
+mod doubt;
 mod holes;
 mod integrals;
 mod overlap;
 #[cfg(feature = "serde")]
 mod saved;
+mod two_sided;
+mod winding;
 
 use glam::{Affine3A, DMat3, DQuat, DVec3, Mat3, Quat, Vec3};
 

@@ -11,7 +11,7 @@ pub(crate) struct HalfEdge {
     /// The triangle's third vertex.
     pub far: u32,
     /// Whether the triangle runs from the lower vertex to the higher.
-    forward: bool,
+    pub forward: bool,
 }
 
 pub(crate) struct Topology {
