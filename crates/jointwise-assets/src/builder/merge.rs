@@ -6,9 +6,13 @@ use serde_json::{Value, json};
 
 use super::animation::Aim;
 use super::assembly::{Assembly, Piece};
-use super::{GltfBuilder, foreign, root, vrm};
+use super::{GltfBuilder, foreign, root};
 use crate::gltf::{COMPRESSIONS, Document, List, Target, View, json, references};
 use crate::{Image, Result};
+
+/// The root's extensions that are written for each copy, and not once for its model.
+pub(super) const OF_COPIES: [&str; 4] =
+    ["VRM", "VRMC_vrm", "VRMC_vrm_animation", "VRMC_springBone"];
 
 /// The lists that go into the file once for each model, besides its views. Each points only into
 /// those before it, and a material also into its own.
@@ -149,7 +153,7 @@ fn add_model<'a>(
     }
     let mut theirs = document.root().value;
     foreign::strip(&mut theirs, &offsets.dropped);
-    vrm::OF_COPIES.iter().for_each(|name| json::remove_extension(&mut theirs, name));
+    OF_COPIES.iter().for_each(|name| json::remove_extension(&mut theirs, name));
     if let Some(Value::Array(used)) = theirs.get_mut("extensionsUsed") {
         used.retain(|name| name.as_str().is_some_and(|name| !offsets.dropped.contains(name)));
     }

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::GltfBuilder;
 use super::assembly::{Assembly, member};
-use super::merge::Offsets;
+use super::merge::{OF_COPIES, Offsets};
 use super::root::displace;
 use crate::Error;
 use crate::gltf::{List, json, references};
@@ -13,9 +13,6 @@ use crate::gltf::{List, json, references};
 const SPRINGS: &str = "VRMC_springBone";
 /// VRM 0.x.
 const OLD: &str = "VRM";
-
-/// These are written for each copy, and not once for its model.
-pub(super) const OF_COPIES: [&str; 4] = [OLD, "VRMC_vrm", "VRMC_vrm_animation", SPRINGS];
 
 /// Those of [`OF_COPIES`] that each model has.
 fn of_models(builder: &GltfBuilder) -> Vec<Map<String, Value>> {

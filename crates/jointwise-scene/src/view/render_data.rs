@@ -1,6 +1,7 @@
 //! What the nodes look like: meshes, images and skeletons.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use jointwise::NodeId;
@@ -92,7 +93,7 @@ impl RenderData {
             render_data.has_meshes.push(false);
             let Some(model) = &of.model else { continue };
             let key = std::ptr::from_ref(model.rig());
-            if let std::collections::hash_map::Entry::Vacant(entry) = stored.entry(key) {
+            if let Entry::Vacant(entry) = stored.entry(key) {
                 entry.insert(render_data.store_model(model, store)?);
             }
             let draws = stored[&key].len() as u64;
@@ -107,11 +108,11 @@ impl RenderData {
         let (mut places, mut stored) = (HashMap::new(), Stored::new());
         for instance in model.all_meshes()?.into_iter().filter(|of| !of.mesh.triangles.is_empty()) {
             let (mesh, key) = (&instance.mesh, Arc::as_ptr(&instance.mesh));
-            if !places.contains_key(&key) {
+            if let Entry::Vacant(entry) = places.entry(key) {
                 limits::check_page_bytes(
                     store.size() + mesh.positions.len() * (12 + 32 * mesh.morph_targets.len()),
                 )?;
-                places.insert(key, self.store_mesh(mesh, true, store));
+                entry.insert(self.store_mesh(mesh, true, store));
             }
             stored.push((instance, places[&key]));
         }

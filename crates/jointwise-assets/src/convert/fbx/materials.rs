@@ -264,7 +264,8 @@ impl<'a, 'b> Materials<'a, 'b> {
             }),
         });
         // glTF's emission is a colour no brighter than white, times a strength.
-        let parts: [(_, fn(Vec3, f32) -> Vec<f32>); 2] = [
+        type Share = fn(Vec3, f32) -> Vec<f32>;
+        let parts: [(_, Share); 2] = [
             ("emissiveFactor", |glow, strength| (glow / strength).to_array().into()),
             ("extensions/KHR_materials_emissive_strength/emissiveStrength", |_, strength| {
                 vec![strength]

@@ -1,6 +1,7 @@
 //! From `[[model]]` and `[[play]]` tables to the strips of each crowd.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use jointwise::clip::Mask;
@@ -118,8 +119,8 @@ impl Draft {
         let mask = table.mask.as_ref().map(|name| -> Result<_> {
             let (rig, root) =
                 (scene.crowds()[tops.crowd].poses().rig(), scene.resolve_within(name, &tops)?);
-            if !self.masks.contains_key(&root) {
-                self.masks.insert(root, Mask::subtree(rig, root)?.into());
+            if let Entry::Vacant(entry) = self.masks.entry(root) {
+                entry.insert(Mask::subtree(rig, root)?.into());
             }
             Ok((root, self.masks[&root].clone()))
         });
