@@ -43,6 +43,11 @@ fn a_scene_keeps_the_rest_pose_and_keys_a_pose_that_is_held() {
                  [[play]]\nmodel = 'a'\nclip = 'Lift'\noffset = 1\nspeed = 0";
     let (baked, puppet) =
         (folder.bake("held-pose", scene).0, Gltf::open(folder.path("puppet.glb")));
+    let samplers = baked.json["animations"][0]["samplers"].as_array().unwrap();
+    assert_eq!(
+        Vec::from_iter(samplers.iter().map(|it| baked.accessor(&it["input"]).len())),
+        [61, 2]
+    );
     let (rest, held) = (puppet.locals(None, 0.0), puppet.locals(Some(2), 1.0));
     for name in ["hips", "arm", "hand", "tail"] {
         let (ours, theirs) = (baked.node(name), puppet.node(name));

@@ -87,17 +87,19 @@ impl<T: Value> Series<T> {
         self.values.is_empty()
     }
 
-    /// The bytes for each sample that its keys take, if it differs from `rest`.
-    pub fn key_size(&self, rest: T) -> usize {
-        if self.is_constant() && self.first.is_like(rest) { 0 } else { size_of::<T>() }
+    /// The bytes for each sample that its keys take.
+    pub fn key_size(&self) -> usize {
+        if self.is_constant() { 0 } else { size_of::<T>() }
     }
 
-    /// A key for each of `count` samples, unless all are like `rest`.
-    pub fn into_keys(self, rest: T, count: usize) -> Option<Vec<T>> {
-        if self.is_constant() {
-            return (!self.first.is_like(rest)).then(|| vec![self.first; count]);
-        }
-        Some(self.values)
+    /// Its one value, if that is not like `rest`.
+    pub fn held(&self, rest: T) -> Option<T> {
+        (self.is_constant() && !self.first.is_like(rest)).then_some(self.first)
+    }
+
+    /// A key for each sample, if it changes.
+    pub fn into_keys(self) -> Option<Vec<T>> {
+        (!self.is_constant()).then_some(self.values)
     }
 }
 

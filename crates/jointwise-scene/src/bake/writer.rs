@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use jointwise::Transform;
 use jointwise::clip::Interpolation;
-use jointwise::glam::{Affine3A, Vec3};
+use jointwise::glam::{Affine3A, Quat, Vec3};
 use jointwise_assets::{AnimationRef, GltfBuilder, Keys, NodeRef, Placement, TimesRef};
 
 use super::budget::Budget;
@@ -38,10 +38,10 @@ pub fn bake(player: &mut Player, progress: &mut Meter<'_>) -> Result<(GltfBuilde
         let rest = rest(&player.scene, &trace, declared, &tops)?;
         writer.add_trace(&player.scene, trace, rest)?;
     }
-    writer.mark_frames()?;
+    writer.add_holds()?;
     hiding.into_iter().try_for_each(|(node, changes)| writer.add_visibility(node, changes))?;
     writer.carry_channels(player)?;
-    // Without jumps every channel has just the frames, which readers may count on.
+    // Without jumps every moving channel has just the frames, which readers may count on.
     if has_jumps {
         writer.gltf.drop_holds(writer.animation);
     }
@@ -74,6 +74,23 @@ fn rest(
     Ok(Some((frame, rig.rest(node.id)?)))
 }
 
+/// A part of a node that never changes, and is not at rest.
+enum Held {
+    Location(Vec3),
+    Rotation(Quat),
+    Scale(Vec3),
+}
+
+impl Held {
+    fn keys(self, count: usize) -> Keys {
+        match self {
+            Self::Location(value) => Keys::Location(vec![value; count]),
+            Self::Rotation(value) => Keys::Rotation(vec![value; count]),
+            Self::Scale(value) => Keys::Scale(vec![value; count]),
+        }
+    }
+}
+
 struct Writer {
     gltf: GltfBuilder,
     animation: AnimationRef,
@@ -87,6 +104,7 @@ struct Writer {
     /// Some node, and its location at rest.
     standing: Option<(NodeRef, Vec3)>,
     has_channel: bool,
+    held: Vec<(NodeRef, Held)>,
     budget: Budget,
 }
 
@@ -119,6 +137,7 @@ impl Writer {
             extra,
             standing,
             has_channel,
+            held: Vec::new(),
             budget,
         })
     }
@@ -170,16 +189,24 @@ impl Writer {
         self.add_motion(self.nodes[scene.index(node)], parent, inner_rest, inner, times)
     }
 
-    /// Gives a scene in which nothing moves one channel, so that it has its animation and frames.
-    fn mark_frames(&mut self) -> Result<()> {
-        let Some((node, location)) = self.standing.filter(|_| !self.has_channel) else {
-            return Ok(());
-        };
-        self.add_keys(
-            node,
-            self.shared_times,
-            Some(Keys::Location(vec![location; self.times.len()])),
-        )
+    /// A held part gets a key at each end. Where nothing moves, one channel still has every frame.
+    fn add_holds(&mut self) -> Result<()> {
+        if self.held.is_empty() && !self.has_channel {
+            self.held
+                .extend(self.standing.map(|(node, location)| (node, Held::Location(location))));
+        }
+        let mut ends = vec![self.times[0], self.times[self.times.len() - 1]];
+        ends.dedup();
+        let mut times = None;
+        for (node, held) in std::mem::take(&mut self.held) {
+            let (count, times) = match (self.has_channel, times) {
+                (false, _) => (self.times.len(), self.shared_times),
+                (true, Some(times)) => (ends.len(), times),
+                (true, None) => (ends.len(), *times.insert(self.gltf.add_times(ends.clone())?)),
+            };
+            self.add_keys(node, times, Some(held.keys(count)))?;
+        }
+        Ok(())
     }
 
     fn add_motion(
@@ -190,16 +217,20 @@ impl Writer {
         Motion { location, rotation, scale }: Motion,
         (count, times): (usize, TimesRef),
     ) -> Result<()> {
-        let size = location.key_size(rest.location)
-            + rotation.key_size(rest.rotation)
-            + scale.key_size(rest.scale);
-        self.budget.spend(size * count)?;
+        self.budget
+            .spend((location.key_size() + rotation.key_size() + scale.key_size()) * count)?;
         self.gltf.set_parent(node, parent);
         self.gltf.set_rest(node, rest);
         self.standing.get_or_insert((node, rest.location));
-        self.add_keys(node, times, location.into_keys(rest.location, count).map(Keys::Location))?;
-        self.add_keys(node, times, rotation.into_keys(rest.rotation, count).map(Keys::Rotation))?;
-        self.add_keys(node, times, scale.into_keys(rest.scale, count).map(Keys::Scale))
+        let held = [
+            location.held(rest.location).map(Held::Location),
+            rotation.held(rest.rotation).map(Held::Rotation),
+            scale.held(rest.scale).map(Held::Scale),
+        ];
+        self.held.extend(held.into_iter().flatten().map(|held| (node, held)));
+        self.add_keys(node, times, location.into_keys().map(Keys::Location))?;
+        self.add_keys(node, times, rotation.into_keys().map(Keys::Rotation))?;
+        self.add_keys(node, times, scale.into_keys().map(Keys::Scale))
     }
 
     fn add_keys(&mut self, node: NodeRef, times: TimesRef, keys: Option<Keys>) -> Result<()> {
