@@ -34,6 +34,13 @@ pub(super) enum Slot {
     Sheen,
 }
 
+impl Slot {
+    /// What it takes of an image, unless the file names a channel.
+    pub fn usual_part(self) -> Part {
+        if self == Self::Opacity { Part::AlphaOrGray } else { Part::Gray }
+    }
+}
+
 /// The slots that go into an extension as they are: its name, its factor, its texture, and the
 /// value that is the same as none.
 const EXTENDED: [(Slot, &str, &str, &str, f32); 6] = [

@@ -197,13 +197,10 @@ impl Writer {
         }
         let mut ends = vec![self.times[0], self.times[self.times.len() - 1]];
         ends.dedup();
-        let mut times = None;
+        let ends = (ends.len(), self.gltf.add_times(ends)?);
         for (node, held) in std::mem::take(&mut self.held) {
-            let (count, times) = match (self.has_channel, times) {
-                (false, _) => (self.times.len(), self.shared_times),
-                (true, Some(times)) => (ends.len(), times),
-                (true, None) => (ends.len(), *times.insert(self.gltf.add_times(ends.clone())?)),
-            };
+            let (count, times) =
+                if self.has_channel { ends } else { (self.times.len(), self.shared_times) };
             self.add_keys(node, times, Some(held.keys(count)))?;
         }
         Ok(())

@@ -25,7 +25,7 @@ use jointwise_assets::Model;
 
 pub use labels::UniqueNames;
 pub use nodes::{Node, Nodes};
-pub use shapes::{Appearance, Shaped, Shapes, merged};
+pub use shapes::{Appearance, Shaped, Shapes, joined, merged};
 
 use crate::problem::{Problem, Result};
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
-use jointwise::glam::{DAffine3, Quat, Vec2, Vec3};
+use jointwise::glam::{DAffine3, DVec3, Quat, Vec2, Vec3};
 use jointwise::physics::{Pose, Shape};
 use jointwise_assets::{Mesh, Model};
 
@@ -171,17 +171,29 @@ fn of_model(model: &Model) -> Result<Shaped> {
 
 /// The meshes, each under its matrix, as one shape.
 pub fn merged<'a>(meshes: impl Iterator<Item = (&'a Mesh, DAffine3)>) -> Result<Shape> {
-    let meshes: Vec<_> = meshes.collect();
-    limits::check_triangles(meshes.iter().map(|(mesh, _)| mesh.triangles.len()).sum())?;
+    let meshes = meshes.map(|(mesh, matrix)| (&mesh.positions[..], &mesh.triangles[..], matrix));
+    let (points, triangles) = joined(&Vec::from_iter(meshes), |point| point.as_vec3())?;
+    Ok(Shape::mesh(&points, &triangles)?)
+}
+
+/// Points and triangles, with the matrix that places them.
+type Placed<'a, P> = (&'a [P], &'a [[u32; 3]], DAffine3);
+
+/// The points and triangles of all `meshes`, still facing outward. Each point is placed in f64,
+/// and then made `stored`.
+pub fn joined<P: Copy + Into<DVec3>>(
+    meshes: &[Placed<'_, P>],
+    stored: impl Fn(DVec3) -> P,
+) -> Result<(Vec<P>, Vec<[u32; 3]>)> {
+    limits::check_triangles(meshes.iter().map(|(_, faces, _)| faces.len()).sum())?;
     let (mut points, mut triangles) = (Vec::new(), Vec::new());
-    for (mesh, matrix) in meshes {
+    for &(own, faces, matrix) in meshes {
         let (first, mirrors) = (points.len() as u32, matrix.matrix3.determinant() < 0.0);
         let wound = |&[a, b, c]: &[u32; 3]| if mirrors { [a, c, b] } else { [a, b, c] };
-        triangles.extend(mesh.triangles.iter().map(|face| wound(face).map(|at| first + at)));
-        let placed = |point: &Vec3| matrix.transform_point3(point.as_dvec3()).as_vec3();
-        points.extend(mesh.positions.iter().map(placed));
+        triangles.extend(faces.iter().map(|face| wound(face).map(|at| first + at)));
+        points.extend(own.iter().map(|&point| stored(matrix.transform_point3(point.into()))));
     }
-    Ok(Shape::mesh(&points, &triangles)?)
+    Ok((points, triangles))
 }
 
 /// Smooth where faces meet at a shallow angle, and sharp at edges.

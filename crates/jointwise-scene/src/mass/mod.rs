@@ -13,6 +13,7 @@ use jointwise_assets::Model;
 pub(crate) use assembly::{Assembly, rest_local, rest_worlds};
 pub use report::{MassReport, PartReport};
 
+use crate::graph::joined;
 use crate::limits;
 use crate::problem::{Problem, Result};
 use assembly::Part;
@@ -51,7 +52,10 @@ pub(crate) fn weigh(model: &Model, options: &MassOptions) -> Result<MassReport> 
     // All are weighed at a density of 1, so that a mass is a volume.
     let alone = assembly.solids.iter().map(|solid| {
         limits::check_triangles(solid.triangles.len())?;
-        fill(&solid.points, &solid.triangles, hull)
+        match hull {
+            true => Ok(MassProperties::from_hull(&solid.points, 1.0)?),
+            false => fill(&solid.points, &solid.triangles),
+        }
     });
     let alone: Vec<Result<MassProperties>> = alone.collect();
     let placed = |part: &Part| {
@@ -89,10 +93,7 @@ pub(crate) fn weigh(model: &Model, options: &MassOptions) -> Result<MassReport> 
     figures.report(&whole, mass, rows.into_iter().map(row).collect::<Result<_>>()?)
 }
 
-fn fill(points: &[DVec3], triangles: &[[u32; 3]], hull: bool) -> Result<MassProperties> {
-    if hull {
-        return Ok(MassProperties::from_hull(points, 1.0)?);
-    }
+fn fill(points: &[DVec3], triangles: &[[u32; 3]]) -> Result<MassProperties> {
     MassProperties::from_mesh(points, triangles, 1.0).map_err(|error| match error {
         jointwise::Error::OpenMesh { .. } => {
             Problem::new(error).help("`--hull` weighs the convex hull")
@@ -103,21 +104,12 @@ fn fill(points: &[DVec3], triangles: &[[u32; 3]], hull: bool) -> Result<MassProp
 
 /// These parts as one mesh.
 fn together(assembly: &Assembly, members: &[usize]) -> Result<MassProperties> {
-    let solids = || {
-        members
-            .iter()
-            .map(|&part| &assembly.parts[part])
-            .map(|part| (&assembly.solids[part.solid], part.matrix))
+    let placed = |&part: &usize| {
+        let Part { solid, matrix, .. } = assembly.parts[part];
+        (&assembly.solids[solid].points[..], &assembly.solids[solid].triangles[..], matrix)
     };
-    limits::check_triangles(solids().map(|(solid, _)| solid.triangles.len()).sum())?;
-    let (mut points, mut triangles) = (Vec::new(), Vec::new());
-    for (solid, matrix) in solids() {
-        let (first, mirrors) = (points.len() as u32, matrix.matrix3.determinant() < 0.0);
-        let wound = |&[a, b, c]: &[u32; 3]| if mirrors { [a, c, b] } else { [a, b, c] };
-        triangles.extend(solid.triangles.iter().map(|face| wound(face).map(|at| first + at)));
-        points.extend(solid.points.iter().map(|&point| matrix.transform_point3(point)));
-    }
-    fill(&points, &triangles, false)
+    let (points, triangles) = joined(&Vec::from_iter(members.iter().map(placed)), |point| point)?;
+    fill(&points, &triangles)
 }
 
 /// Points are gathered in batches, of which only the hull is kept.
@@ -137,7 +129,7 @@ fn hull_of_all(assembly: &Assembly) -> Result<MassProperties> {
             kept = points.len();
         }
     }
-    fill(&points, &[], true)
+    Ok(MassProperties::from_hull(&points, 1.0)?)
 }
 
 /// Parts that stand apart count as they weigh `alone`. Those that may overlap, or close each

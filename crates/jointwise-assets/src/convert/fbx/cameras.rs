@@ -3,10 +3,10 @@
 use jointwise::Transform;
 use jointwise::glam::{DMat3, DQuat, DVec3};
 use serde_json::json;
-use ufbx::{Anim, ApertureMode, Camera, Node, ProjectionMode, Scene};
+use ufbx::{ApertureMode, Camera, Node, ProjectionMode, Scene};
 
 use super::nodes::Plain;
-use super::properties::{Property, Target, read};
+use super::properties::{Moment, Property, Target, read};
 use super::{is_blenders, mirrored};
 use crate::{GltfBuilder, NodeRef};
 
@@ -63,12 +63,12 @@ pub(super) fn add<'a>(
     })
 }
 
-fn positive(number: f64) -> Option<f32> {
+pub(super) fn positive(number: f64) -> Option<f32> {
     Some(number as f32).filter(|number| number.is_normal() && *number > 0.0)
 }
 
 /// From bottom to top, in radians. A zoom scales the picture at rest.
-fn field_of_view(camera: &Camera, moment: Option<(&Anim, f64)>) -> f32 {
+fn field_of_view(camera: &Camera, moment: Moment<'_>) -> f32 {
     let extent = |moment| {
         let tangent =
             |name| read(&camera.element, name, moment).map(|it| (it.x.to_radians() / 2.0).tan());

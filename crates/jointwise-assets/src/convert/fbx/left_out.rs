@@ -29,7 +29,7 @@ pub(super) fn warnings(scene: &Scene, takes: &[Take<'_>], carried: &[Property<'_
             && node.element.connections_dst.iter().any(|it| it.dst_prop == "LookAtProperty")
     });
     // Only Maya moves a skinned mesh with its node as well.
-    let is_mayas = scene.metadata.original_application.name.contains("Maya");
+    let is_mayas = super::is_mayas(scene);
     let moved_skins = scene
         .nodes
         .iter()

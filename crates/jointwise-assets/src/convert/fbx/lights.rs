@@ -4,14 +4,12 @@ use std::f64::consts::FRAC_PI_2;
 
 use jointwise::glam::{DVec3, Vec3};
 use serde_json::json;
-use ufbx::{Anim, Light, LightType, Node, Scene};
+use ufbx::{Light, LightType, Node, Scene};
 
-use super::cameras::add_facing;
+use super::cameras::{add_facing, positive};
 use super::nodes::Plain;
-use super::properties::{Property, Target, read};
+use super::properties::{Moment, Property, Target, read};
 use crate::GltfBuilder;
-
-type Moment<'a> = Option<(&'a Anim, f64)>;
 
 /// A path in a glTF light, the FBX properties that it follows, and how.
 type Setting = (&'static str, &'static [&'static str], fn(&Light, Moment<'_>) -> Vec<f32>);
@@ -51,9 +49,9 @@ pub(super) fn add<'a>(
         _ => {}
     }
     let number = |name| read(&light.element, name, None).map_or(0.0, |it| it.x);
-    let range = (number("FarAttenuationEnd") * scene.metadata.root_scale) as f32;
+    let range = positive(number("FarAttenuationEnd") * scene.metadata.root_scale);
     let ends = number("EnableFarAttenuation") != 0.0 && light.type_ != LightType::Directional;
-    if ends && range.is_normal() && range > 0.0 {
+    if let Some(range) = range.filter(|_| ends) {
         element["range"] = range.into();
     }
     let owner = builder.set_light(node, element);
@@ -71,8 +69,7 @@ pub(super) fn add<'a>(
 
 /// The colour, no brighter than white, and the intensity. FBX states no unit, and 100 for 1.
 fn shine(light: &Light, moment: Moment<'_>) -> (Vec3, f32) {
-    let color =
-        read(&light.element, "Color", moment).map_or(DVec3::ONE, |it| DVec3::new(it.x, it.y, it.z));
+    let color = read(&light.element, "Color", moment).unwrap_or(DVec3::ONE);
     let color = color.map(|part| if part.is_finite() { part.max(0.0) } else { 1.0 });
     let intensity = read(&light.element, "Intensity", moment).map_or(1.0, |it| it.x / 100.0);
     let brightest = color.max_element().max(1.0);

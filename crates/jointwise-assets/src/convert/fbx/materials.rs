@@ -8,9 +8,9 @@ use ufbx::{MaterialMap, Scene, ShaderType, Texture, WrapMode};
 use super::curves::Take;
 use super::properties::{Property, Target, read};
 use super::shading::{self, COLOR, EMISSION, is_classic, opacity, tint};
-use super::{is_blenders, vertices};
+use super::{is_blenders, is_mayas, vertices};
 use crate::builder::Attached;
-use crate::convert::images::{Images, Part, Plane, for_gltf};
+use crate::convert::images::{Images, Plane, for_gltf};
 use crate::convert::surface::{Map, Mapping, Slot, Surface};
 use crate::folder::Folder;
 use crate::{Error, Image, Material, Result};
@@ -46,7 +46,7 @@ fn inputs<'a>(material: &'a ufbx::Material, scene: &Scene) -> Vec<(Slot, &'a Mat
     ];
     if is_classic(material) {
         // White is clear in Maya, and opaque elsewhere.
-        let is_mayas = scene.metadata.original_application.name.contains("Maya");
+        let is_mayas = is_mayas(scene);
         inputs.extend([
             (Slot::Opacity, &fbx.transparency_factor, is_mayas),
             (Slot::Opacity, &fbx.transparency_color, is_mayas),
@@ -132,7 +132,7 @@ impl<'a, 'b> Materials<'a, 'b> {
             }
             let Some(file) = texture.file_textures.first() else { continue };
             let Some(image) = self.image(file) else { continue };
-            let part = if slot == Slot::Opacity { Part::AlphaOrGray } else { Part::Gray };
+            let part = slot.usual_part();
             if surface.maps.get(&slot).is_some_and(|other| other.plane.image != image) {
                 let message = format!(
                     "the material `{name}` has two maps where glTF has one, and keeps `{}`",
@@ -178,9 +178,7 @@ impl<'a, 'b> Materials<'a, 'b> {
     }
 
     fn mapping(&self, texture: &Texture, uv_sets: &[&str]) -> Mapping {
-        let get = |name, default| {
-            read(&texture.element, name, None).map_or(default, |it| DVec3::new(it.x, it.y, it.z))
-        };
+        let get = |name, default| read(&texture.element, name, None).unwrap_or(default);
         let (scale, turn) = (get("Scaling", DVec3::ONE), get("Rotation", DVec3::ZERO));
         // Blender writes the inverse of its scale and of its rotation, and that in radians.
         let (scale, turn) = if is_blenders(self.scene) {

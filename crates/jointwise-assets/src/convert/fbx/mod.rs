@@ -168,6 +168,10 @@ fn convert(scene: &Scene, folder: &mut Folder) -> Result<GltfBuilder> {
     Ok(builder)
 }
 
+fn is_mayas(scene: &Scene) -> bool {
+    scene.metadata.original_application.name.contains("Maya")
+}
+
 fn is_blenders(scene: &Scene) -> bool {
     matches!(scene.metadata.exporter, ufbx::Exporter::BlenderBinary | ufbx::Exporter::BlenderAscii)
 }

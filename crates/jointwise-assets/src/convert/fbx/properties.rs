@@ -1,6 +1,7 @@
 //! What takes animate besides transforms: morph weights, visibility, materials, cameras and lights.
 
 use jointwise::clip::Interpolation;
+use jointwise::glam::DVec3;
 use ufbx::{Anim, Element};
 
 use super::curves::Take;
@@ -28,17 +29,15 @@ pub(super) enum Target {
     Pointer(Attached, &'static str),
 }
 
-/// The property `name` of `element`: at a time in a take, or else at rest. `None` if it has none.
-pub(super) fn read(
-    element: &Element,
-    name: &str,
-    moment: Option<(&Anim, f64)>,
-) -> Option<ufbx::Vec4> {
+/// A time in a take, or `None` for at rest.
+pub(super) type Moment<'a> = Option<(&'a Anim, f64)>;
+
+/// The property `name` of `element`, unless it has none. A single number is its `x`.
+pub(super) fn read(element: &Element, name: &str, moment: Moment<'_>) -> Option<DVec3> {
     let rest = ufbx::find_prop(&element.props, name)?.value_vec4;
-    Some(
-        moment
-            .map_or(rest, |(anim, time)| ufbx::evaluate_prop(anim, element, name, time).value_vec4),
-    )
+    let keyed = |(anim, time)| ufbx::evaluate_prop(anim, element, name, time).value_vec4;
+    let ufbx::Vec4 { x, y, z, .. } = moment.map_or(rest, keyed);
+    Some(DVec3::new(x, y, z))
 }
 
 impl Property<'_> {

@@ -3,12 +3,10 @@
 use std::collections::BTreeMap;
 
 use jointwise::glam::{DVec3, Vec3};
-use ufbx::{Anim, Material, MaterialMap, ShaderType};
+use ufbx::{Material, MaterialMap, ShaderType};
 
-use super::properties::read;
+use super::properties::{Moment, read};
 use crate::convert::surface::Slot;
-
-type Moment<'a> = Option<(&'a Anim, f64)>;
 
 /// What the colour and the opacity of a Lambert or Phong material are made of, and its emission.
 pub(super) const COLOR: &[&str] =
@@ -93,8 +91,7 @@ pub(super) fn tint(
     has_map: bool,
     moment: Moment<'_>,
 ) -> Option<Vec3> {
-    let own = || read(&material.element, names[0], moment).map(|it| DVec3::new(it.x, it.y, it.z));
-    let color = if has_map { DVec3::ONE } else { own()? };
+    let color = if has_map { DVec3::ONE } else { read(&material.element, names[0], moment)? };
     let factor = read(&material.element, names[1], moment).map_or(1.0, |it| it.x);
     Some((color * factor).as_vec3().max(Vec3::ZERO).min(Vec3::MAX))
 }

@@ -7,12 +7,12 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use jointwise::Transform;
-use ufbx::{Anim, Node, Scene};
+use ufbx::{Node, Scene};
 
 use super::curves::{Take, curves};
 use super::is_blenders;
 use super::nodes::{Plain, id};
-use super::properties::{Property, Target, read};
+use super::properties::{Moment, Property, Target, read};
 use crate::{GltfBuilder, NodeRef};
 
 pub(super) const VISIBILITY: &[&str] = &["Visibility"];
@@ -106,7 +106,7 @@ fn switches<'a>(scene: &'a Scene, takes: &[Take<'_>]) -> Vec<Option<Switch<'a>>>
     scene.nodes.iter().map(|node| switch(node)).collect()
 }
 
-fn is_on(node: &Node, moment: Option<(&Anim, f64)>) -> bool {
+fn is_on(node: &Node, moment: Moment<'_>) -> bool {
     read(&node.element, VISIBILITY[0], moment).is_none_or(|value| value.x > 0.0)
 }
 

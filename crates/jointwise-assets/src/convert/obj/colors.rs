@@ -9,7 +9,7 @@ pub(super) const BRIGHTEST: f64 = 16.0;
 
 /// What stands for white among `numbers`: scanners count to 255, and others to 1. The whole file
 /// decides, since `1 1 1` is nearly black in one and white in the other.
-pub(super) fn full_scale(numbers: impl Iterator<Item = f64>) -> f64 {
+fn full_scale(numbers: impl Iterator<Item = f64>) -> f64 {
     let (most, are_whole) =
         numbers.fold((0.0, true), |(most, whole), it| (it.max(most), whole && it.fract() == 0.0));
     if most > BRIGHTEST || most > 1.0 && are_whole { 255.0 } else { 1.0 }

@@ -100,10 +100,7 @@ impl Entry {
     pub fn surface(&self, has_uvs: bool, images: &mut Images, folder: &mut Folder) -> Surface {
         let mut surface =
             Surface { name: self.name.clone(), values: self.values(), ..Surface::default() };
-        let mut leave_out = |what: &str, why: &str| {
-            let message = format!("{what} of the material `{}` is left out, as {why}", self.name);
-            folder.warnings.push(Error::unsupported(message));
-        };
+        let mut leave_out = |what: &str, why| folder.warnings.push(self.left_out(what, why));
         if self.values.get("aniso").is_some_and(|it| it.x != 0.0) {
             leave_out("`aniso`", "an OBJ has no tangents");
         }
@@ -130,11 +127,7 @@ impl Entry {
                     continue;
                 }
             };
-            let part = map.part.unwrap_or(if slot == Slot::Opacity {
-                Part::AlphaOrGray
-            } else {
-                Part::Gray
-            });
+            let part = map.part.unwrap_or(slot.usual_part());
             let inverted = keyword == "map_tr" || keyword == "map_ns" && !self.is_blenders;
             surface
                 .maps
@@ -155,14 +148,16 @@ impl Entry {
             |map: &MapFile| self.maps.get("map_kd").is_some_and(|color| color.file == map.file);
         for (keyword, map) in &self.maps {
             if slots().all(|it| it.0 != keyword) && !is_color(map) {
-                let message = format!(
-                    "`{keyword}` of the material `{}` is left out, as glTF has no such map",
-                    self.name
-                );
-                folder.warnings.push(Error::unsupported(message));
+                folder
+                    .warnings
+                    .push(self.left_out(&format!("`{keyword}`"), "glTF has no such map"));
             }
         }
         surface
+    }
+
+    fn left_out(&self, what: &str, why: &str) -> Error {
+        Error::unsupported(format!("{what} of the material `{}` is left out, as {why}", self.name))
     }
 
     fn values(&self) -> BTreeMap<Slot, Vec3> {
