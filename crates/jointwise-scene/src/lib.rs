@@ -31,6 +31,7 @@ mod graph;
 mod inspect;
 mod limits;
 mod mass;
+mod model_clips;
 mod open;
 mod options;
 mod player;

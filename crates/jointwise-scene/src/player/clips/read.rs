@@ -5,10 +5,8 @@ use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use jointwise::clip::Mask;
-use jointwise::retarget::{self, Skeleton};
 use jointwise::{Clip, ClipSet, NodeId, Transform};
 use jointwise_assets::Model;
-use jointwise_assets::plumbing::spellings;
 
 use super::Clips;
 use super::root_motion::RootMotion;
@@ -21,7 +19,8 @@ use crate::file::values::seconds;
 use crate::file::{At, SceneFile};
 use crate::files::Files;
 use crate::graph::SceneGraph;
-use crate::problem::{Locate, Problem, Result};
+use crate::model_clips::{ImportedClip, find_clip};
+use crate::problem::{Locate, Result};
 
 /// What a model plays when it is opened alone.
 #[derive(Debug, Clone, Copy)]
@@ -167,30 +166,10 @@ impl Draft {
         scene: &mut SceneGraph,
         files: &mut Files,
     ) -> Result<(usize, f32)> {
-        let source_model = files.model(file)?;
-        let index = match &table.clip {
-            Some(name) => find_clip(&source_model, name).at(name.span)?,
-            None if source_model.clips().is_empty() => {
-                return Err(file.problem("the file has no clip"));
-            }
-            None => 0,
-        };
-        let source = &source_model.clips()[index];
-        let clip = retarget::convert(source, &skeleton(&source_model)?, &skeleton(model)?);
-        let clip = clip.at(file.span)?;
-        let moved =
-            source.tracks().iter().filter_map(|track| source_model.rig().name(track.node()).ok());
-        let mut unmatched: Vec<_> = moved.filter(|name| model.rig().find(name).is_none()).collect();
-        unmatched.dedup();
-        if let Some(first) = unmatched.first() {
-            let (count, clip_name, owner) = (unmatched.len(), source.name(), &*table.model);
-            let problem = file.problem(format!(
-                "`{owner}` lacks {count} of the nodes that `{clip_name}` moves, such as `{first}`"
-            ));
-            if clip.tracks().is_empty() {
-                return Err(problem.help("a clip from another file needs joints of the same names"));
-            }
-            scene.warn(problem);
+        let ImportedClip { index, clip, warning } =
+            ImportedClip::new(file, table.clip.as_ref(), model, &table.model, files)?;
+        if let Some(warning) = warning {
+            scene.warn(warning);
         }
         let key = (Some(file.value.clone()), index, table.additive == Some(true));
         Ok((self.place(key, &clip), clip.duration()))
@@ -227,23 +206,5 @@ fn is_closed(clip: &Clip) -> bool {
             basis.to_affine()
         });
         first.abs_diff_eq(last, 1e-6 * first.translation.length().max(1.0))
-    })
-}
-
-/// With the bind pose of its first skinned mesh.
-fn skeleton(model: &Model) -> Result<Skeleton> {
-    let skeleton = Skeleton::new(model.rig());
-    let skinned = model.all_meshes()?.into_iter().find_map(|mesh| Some((mesh.node, mesh.skin?)));
-    let Some((node, skin)) = skinned else { return Ok(skeleton) };
-    let skin = &model.skins()[skin];
-    Ok(skeleton.with_bind_pose(node, &skin.joints, &skin.inverse_binds)?)
-}
-
-fn find_clip(model: &Model, name: &str) -> Result<usize> {
-    let place = |name: &String| model.clips().iter().position(|clip| clip.name() == name);
-    spellings(name).iter().find_map(place).ok_or_else(|| {
-        Problem::new(format!("the model has no clip called `{name}`"))
-            .help("it has no clips at all")
-            .suggest(name, model.clips().iter().map(Clip::name))
     })
 }
