@@ -21,9 +21,14 @@
 //! # Ok::<(), jointwise::Error>(())
 //! ```
 
+#[allow(dead_code)]
+mod blend_space;
 mod climb;
 mod columns;
 mod curves;
+mod delaunay;
+#[allow(dead_code)]
+pub(crate) mod gait;
 mod keys;
 mod layer;
 mod lineage;
@@ -37,10 +42,13 @@ mod scalar_curve;
 mod set;
 #[cfg(feature = "serde")]
 mod stored;
+mod stride;
 mod strip;
 mod table;
 mod track;
 
+#[allow(unused_imports)]
+pub(crate) use blend_space::BlendSpace;
 pub use curves::Clip;
 pub use keys::KeySpan;
 pub use layer::Layer;
@@ -53,5 +61,6 @@ pub use root_motion_set::RootMotionSet;
 pub(crate) use sample::Mix;
 pub use scalar_curve::Curve;
 pub use set::{ClipSet, Overlay};
+pub(crate) use stride::Stride;
 pub use strip::Strip;
 pub use track::{Channel, Interpolation, Track};

@@ -32,10 +32,10 @@ pub struct RootMotion {
 /// The path of one loop.
 #[derive(Debug, Clone)]
 pub(super) struct Trajectory {
-    duration: f32,
+    pub duration: f32,
     up: DVec3,
     /// Radians about `up` in one loop.
-    turn: f64,
+    pub turn: f64,
     /// Where the node starts, which the turn is about.
     pivot: DVec3,
     times: Vec<f32>,

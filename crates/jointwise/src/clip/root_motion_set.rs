@@ -1,7 +1,8 @@
 //! Root motion blending: the travel of several layers, mixed by the weights that mix their poses.
 
-use glam::Vec3;
+use glam::{DQuat, DVec3, Vec3};
 
+use super::Stride;
 use super::curves::Clip;
 use super::layer::Layer;
 use super::rigid_motion::RigidMotion;
@@ -36,6 +37,7 @@ use crate::rig::{NodeId, Rig};
 #[derive(Debug, Clone)]
 pub struct RootMotionSet {
     node: NodeId,
+    up: DVec3,
     /// By clip; `None` for one that does not drive.
     trajectories: Vec<Option<Trajectory>>,
 }
@@ -67,7 +69,7 @@ impl RootMotionSet {
             clips[index] = motion.in_place;
             trajectories[index] = Some(motion.trajectory);
         }
-        Ok(Some(Self { node, trajectories }))
+        Ok(Some(Self { node, up: up.as_dvec3().normalize(), trajectories }))
     }
 
     /// The node whose travel was taken out.
@@ -86,25 +88,36 @@ impl RootMotionSet {
     /// A layer that does not loop travels no further past its clip's ends. One whose clip does not
     /// drive or is not in the set, or whose times are not finite, stands still.
     pub fn delta(&self, steps: impl IntoIterator<Item = (Layer, f64)>) -> RigidMotion {
-        let mut blended = RigidMotion::IDENTITY;
+        let mut blended = Stride::default();
         for (layer, seconds) in steps {
-            if layer.weight >= 1.0 {
-                blended = self.layer_delta(layer, seconds);
-            } else if layer.weight > 0.0 {
-                blended = blended.blend(self.layer_delta(layer, seconds), layer.weight.into());
+            if layer.weight > 0.0 {
+                let (from, weight) = (f64::from(layer.time), f64::from(layer.weight.min(1.0)));
+                let stride = self.stride(layer.clip, from, from + seconds, layer.looping);
+                blended = blended * (1.0 - weight) + stride * weight;
             }
         }
-        blended
+        self.motion(blended)
     }
 
-    fn layer_delta(&self, layer: Layer, seconds: f64) -> RigidMotion {
-        let from = f64::from(layer.time);
-        let to = from + seconds;
-        match self.trajectories.get(layer.clip) {
-            Some(Some(path)) if to.is_finite() && layer.looping => path.delta(from, to),
-            Some(Some(path)) if to.is_finite() => path.clamped_delta(from, to),
-            _ => RigidMotion::IDENTITY,
+    /// The step of `clip` between two times, which are not wrapped.
+    pub(crate) fn stride(&self, clip: usize, from: f64, to: f64, looping: bool) -> Stride {
+        let Some(Some(path)) = self.trajectories.get(clip) else { return Stride::default() };
+        if !(to - from).is_finite() || path.duration == 0.0 {
+            return Stride::default();
         }
+        let held = |time: f64| if looping { time } else { time.clamp(0.0, path.duration.into()) };
+        let step = if looping { path.delta(from, to) } else { path.clamped_delta(from, to) };
+        let turn = path.turn * (held(to) - held(from)) / f64::from(path.duration);
+        Stride {
+            turn,
+            translation: DQuat::from_axis_angle(self.up, -turn / 2.0) * step.translation,
+        }
+    }
+
+    /// What a stride, or a blend of strides, does to the character.
+    pub(crate) fn motion(&self, Stride { turn, translation }: Stride) -> RigidMotion {
+        let half = DQuat::from_axis_angle(self.up, turn / 2.0);
+        RigidMotion { rotation: half * half, translation: half * translation }
     }
 }
 
