@@ -1,5 +1,6 @@
-//! [`Clip`]: a name, a duration and tracks.
+//! [`Clip`]: a name, a duration, tracks, and what goes with them: morph weights, events and curves.
 
+use super::scalar_curve::Curve;
 use super::track::{Channel, Track};
 use crate::Error;
 use crate::rig::NodeId;
@@ -8,13 +9,36 @@ use crate::rig::NodeId;
 /// [`ClipSet`](super::ClipSet).
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(try_from = "super::stored::StoredClip"))]
+#[cfg_attr(
+    feature = "serde",
+    serde(into = "super::stored::StoredClip", try_from = "super::stored::StoredClip")
+)]
 pub struct Clip {
     name: String,
     duration: f32,
     /// Sorted by node and channel.
     tracks: Vec<Track>,
+    /// Sorted by node, and then as they were added.
+    morphs: Vec<MorphTrack>,
+    events: Vec<(String, f32)>,
+    curves: Vec<(String, Curve)>,
 }
+
+/// Keys for neighbouring morph targets of one mesh.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+#[doc(alias("blend shape", "shape key"))]
+pub struct MorphTrack {
+    /// The node that has the mesh.
+    pub node: NodeId,
+    /// The target that the first of the curve's numbers is for.
+    pub first_target: usize,
+    /// The weights.
+    pub curve: Curve,
+}
+
+/// How far an event may lie past its clip's end, in seconds, as a rounded duration does.
+const END_ROUNDING: f32 = 1e-3;
 
 impl Clip {
     /// A clip that lasts until its last key.
@@ -29,18 +53,84 @@ impl Clip {
             return Err(Error::invalid(format!("the clip `{name}`"), why));
         }
         let last_keys = tracks.iter().filter_map(|track| track.times().last().copied());
-        Ok(Self { name: name.to_owned(), duration: last_keys.fold(0.0, f32::max), tracks })
+        let duration = last_keys.fold(0.0, f32::max);
+        let (morphs, events, curves) = Default::default();
+        Ok(Self { name: name.to_owned(), duration, tracks, morphs, events, curves })
     }
 
-    /// The same clip, ending or looping after `seconds`.
+    /// The same clip under another name.
+    #[must_use]
+    pub fn with_name(self, name: &str) -> Self {
+        Self { name: name.to_owned(), ..self }
+    }
+
+    /// The same clip with other tracks. Its duration, morph weights, events and curves stay.
+    ///
+    /// # Errors
+    /// As [`new`](Self::new).
+    pub fn with_tracks(self, tracks: Vec<Track>) -> Result<Self, Error> {
+        Ok(Self { tracks: Self::new(&self.name, tracks)?.tracks, ..self })
+    }
+
+    /// The same clip, with `curve` as the weights of the mesh at `node`, from `first_target` on. It
+    /// lasts at least until the curve's last key. Of two curves for one target, the later counts.
+    ///
+    /// # Errors
+    /// If the targets' numbers overflow.
+    pub fn with_morphs(
+        mut self,
+        node: NodeId,
+        first_target: usize,
+        curve: Curve,
+    ) -> Result<Self, Error> {
+        if first_target.saturating_add(curve.width()) > u32::MAX as usize {
+            return Err(Error::TooMany { what: "morph targets", limit: u32::MAX as usize });
+        }
+        self.duration = curve.times().iter().copied().fold(self.duration, f32::max);
+        let place = self.morphs.partition_point(|track| track.node <= node);
+        self.morphs.insert(place, MorphTrack { node, first_target, curve });
+        Ok(self)
+    }
+
+    /// The same clip, with an event called `name` at `seconds`, such as a footstep.
+    ///
+    /// # Errors
+    /// If that time is not within the clip.
+    #[doc(alias("notify", "marker"))]
+    pub fn with_event(mut self, name: &str, seconds: f32) -> Result<Self, Error> {
+        if !(0.0..=self.duration + END_ROUNDING).contains(&seconds) {
+            let why = format!("is at {seconds} s, in a clip of {} s", self.duration);
+            return Err(Error::invalid(self.part("event", name), why));
+        }
+        self.events.push((name.to_owned(), seconds.min(self.duration)));
+        Ok(self)
+    }
+
+    /// The same clip, with a number called `name` that changes over it and blends as it does.
+    ///
+    /// # Errors
+    /// If `curve` has more than one number at a time, or the clip has a curve of that name.
+    pub fn with_curve(mut self, name: &str, curve: Curve) -> Result<Self, Error> {
+        if curve.width() != 1 {
+            return Err(Error::invalid(self.part("curve", name), "must be a single number"));
+        }
+        let Err(place) = self.curves.binary_search_by(|(other, _)| other.as_str().cmp(name)) else {
+            return Err(Error::invalid(self.part("curve", name), "is given twice"));
+        };
+        self.curves.insert(place, (name.to_owned(), curve));
+        Ok(self)
+    }
+
+    /// The same clip, ending or looping after `seconds`. Events after that are left out.
     ///
     /// # Errors
     /// If `seconds` is negative or not finite.
-    pub fn with_duration(self, seconds: f32) -> Result<Self, Error> {
+    pub fn with_duration(mut self, seconds: f32) -> Result<Self, Error> {
         if !(0.0..f32::INFINITY).contains(&seconds) {
             let what = format!("the duration of `{}`", self.name);
             return Err(Error::invalid(what, "must be finite, and 0 or more"));
         }
+        self.events.retain(|&(_, time)| time <= seconds);
         Ok(Self { duration: seconds, ..self })
     }
 
@@ -57,7 +147,10 @@ impl Clip {
             track.node = node_for(track.node)?;
             Some(track)
         });
-        Self::new(&self.name, moved.collect())?.with_duration(self.duration)
+        let mut clip = self.clone().with_tracks(moved.collect())?;
+        clip.morphs.retain_mut(|track| node_for(track.node).map(|to| track.node = to).is_some());
+        clip.morphs.sort_by_key(|track| track.node);
+        Ok(clip)
     }
 
     /// Its name.
@@ -73,6 +166,31 @@ impl Clip {
     /// Its tracks, sorted by node and channel.
     pub fn tracks(&self) -> &[Track] {
         &self.tracks
+    }
+
+    /// Its morph weights, sorted by node.
+    pub fn morphs(&self) -> &[MorphTrack] {
+        &self.morphs
+    }
+
+    /// The name and time of each event, as they were added.
+    pub fn events(&self) -> &[(String, f32)] {
+        &self.events
+    }
+
+    /// Its curves, sorted by name.
+    pub fn curves(&self) -> &[(String, Curve)] {
+        &self.curves
+    }
+
+    /// The same clip without morph weights, for other meshes to get them.
+    #[must_use]
+    pub fn without_morphs(self) -> Self {
+        Self { morphs: Vec::new(), ..self }
+    }
+
+    fn part(&self, kind: &str, name: &str) -> String {
+        format!("the {kind} `{}` of `{}`", name.escape_debug(), self.name.escape_debug())
     }
 
     pub(crate) fn track(&self, node: NodeId, channel: Channel) -> Option<&Track> {

@@ -37,12 +37,25 @@ impl Layer {
 
     /// The time within a clip that lasts `duration`.
     #[inline]
-    pub(super) fn time_within(&self, duration: f32) -> f32 {
+    pub(crate) fn time_within(&self, duration: f32) -> f32 {
         if self.looping && !(0.0..duration).contains(&self.time) {
             return split_loops(self.time.into(), duration).1;
         }
         self.time.clamp(0.0, duration)
     }
+}
+
+/// The pose that counts as no change in an additive layer.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[non_exhaustive]
+pub enum Reference {
+    /// The layer's own clip at time 0.
+    #[default]
+    Start,
+    /// The rest pose.
+    Rest,
+    /// The clip of this index at time 0.
+    Clip(usize),
 }
 
 /// The whole loops that `time` has passed, and the seconds into the next.

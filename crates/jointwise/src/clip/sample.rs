@@ -1,9 +1,9 @@
 //! The kernel that reads two rows for each lane, interpolates, and mixes the result into the bases.
 
 use super::columns::Columns;
-use super::layer::Layer;
+use super::layer::Reference;
 use super::mask::Mask;
-use crate::rig::{BASIS, Batch, Rig, SCALE};
+use crate::rig::{BASIS, Batch, ROTATION, Rig, SCALE};
 use crate::simd::{Kernel, Lanes, MAX_WIDTH, Quats, Rows};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -12,7 +12,7 @@ pub(crate) enum Mix {
     /// What `Replace` becomes in a batch with a weight below 1.
     FromRest,
     Blend,
-    Add,
+    Add(Reference),
 }
 
 /// One lane's place in its clip.
@@ -20,8 +20,8 @@ pub(crate) enum Mix {
 pub(super) struct Cursor<'a> {
     /// Starts with the two rows to interpolate.
     pub rows: &'a [[f32; 4]],
-    /// Starts with the row at time 0, where the mix needs it.
-    pub first: &'a [[f32; 4]],
+    /// Starts with the row that an additive mix counts as no change.
+    pub reference: &'a [[f32; 4]],
     pub t: f32,
     pub weight: f32,
 }
@@ -30,8 +30,9 @@ pub(super) struct Sample<'a, 'b> {
     pub columns: &'a Columns,
     pub cursors: &'a [Cursor<'a>; MAX_WIDTH],
     pub mask: Option<&'a Mask>,
-    /// See [`Weights::covers`]. Empty for none.
-    pub covers: &'a [Layer],
+    /// Each lane's weight for each [channel](channel_index), in place of the cursors' and the mask's.
+    /// Mostly empty.
+    pub by_channel: &'a [f32],
     pub mix: Mix,
     pub batch: &'a mut Batch<'b>,
 }
@@ -41,25 +42,21 @@ impl Kernel for Sample<'_, '_> {
 
     #[inline(always)]
     fn run<F: Lanes>(self) {
-        let Self { columns, cursors, mask, covers, mix, batch } = self;
+        let Self { columns, cursors, mask, by_channel, mix, batch } = self;
         let rig = batch.rig;
         let reader = Reader::new(columns, cursors);
         let bases = batch.bases_mut::<F>().as_flattened_mut();
-        let weights = Weights {
-            layers: F::from_fn(|lane| cursors[lane].weight),
-            mask,
-            covers: match covers.is_empty() {
-                true => F::zero(),
-                false => F::from_fn(|lane| covers.get(lane).map_or(0.0, |cover| cover.weight)),
-            },
-        };
+        let weights = Weights { layers: F::from_fn(|lane| cursors[lane].weight), mask, by_channel };
         match mix {
             Mix::Replace => reader.replace(bases),
-            Mix::FromRest => reader.blend_from_rest(weights.layers, rig, bases),
+            Mix::FromRest => reader.blend_from_rest(weights, rig, bases),
             Mix::Blend => reader.blend(weights, bases),
-            Mix::Add => {
-                let first = Rows::new(columns.row_len(), |lane| cursors[lane].first);
-                reader.add(&first, weights, bases);
+            Mix::Add(reference) => {
+                let rows = Rows::new(columns.row_len(), |lane| cursors[lane].reference);
+                reader.add(&rows, weights, bases);
+                if reference == Reference::Rest {
+                    add_stills(columns, weights, rig, bases);
+                }
             }
         }
     }
@@ -105,21 +102,28 @@ fn rest_scalar<F: Lanes>(rig: &Rig, target: u32) -> F {
 struct Weights<'a, F> {
     layers: F,
     mask: Option<&'a Mask>,
-    /// The weights of the clips that are fading in over these. A mask scales the shares that the
-    /// two have in the end, so it leaves more of this one uncovered.
-    covers: F,
+    by_channel: &'a [f32],
 }
 
 impl<F: Lanes> Weights<'_, F> {
     #[inline(always)]
     fn at(self, target: u32) -> F {
-        let Some(mask) = self.mask else { return self.layers };
-        let masked = mask.weight_at(target as usize / BASIS);
-        if masked == 0.0 || masked == 1.0 {
-            return self.layers * masked;
+        let (slot, part) = (target as usize / BASIS, target as usize % BASIS);
+        if !self.by_channel.is_empty() {
+            let channel = usize::from(part >= ROTATION) + usize::from(part >= SCALE);
+            return F::load(&self.by_channel[channel_index(slot, channel) * F::WIDTH..]);
         }
-        self.layers * masked * ((F::one() - self.covers) / (F::one() - self.covers * masked))
+        match self.mask {
+            Some(mask) => self.layers * mask.weight_at(slot),
+            None => self.layers,
+        }
     }
+}
+
+/// Numbers the location, rotation and scale of every slot.
+#[inline(always)]
+pub(super) fn channel_index(slot: usize, channel: usize) -> usize {
+    3 * slot + channel
 }
 
 /// `sin(t φ) / sin φ`, the weight of one end of an arc, as a series in `x = 1 − cos φ`:
@@ -245,42 +249,66 @@ impl<'a, F: Lanes> Reader<'a, F> {
     }
 
     #[inline(always)]
-    fn blend_from_rest(&self, weight: F, rig: &Rig, bases: &mut [F]) {
+    fn blend_from_rest(&self, weights: Weights<'_, F>, rig: &Rig, bases: &mut [F]) {
         self.for_each(
             bases,
             #[inline(always)]
-            |target, new, old| blend_rotation(rest_rotation(rig, target), new, weight).store(old),
+            |target, new, old| {
+                blend_rotation(rest_rotation(rig, target), new, weights.at(target)).store(old)
+            },
             #[inline(always)]
-            |target, new, old| *old = blend_scalar(rest_scalar(rig, target), new, weight),
+            |target, new, old| {
+                *old = blend_scalar(rest_scalar(rig, target), new, weights.at(target))
+            },
         );
     }
 
-    /// What stands still in the set differs from the first row by nothing, and is skipped.
+    /// Adds how the rows differ from `references`.
     #[inline(always)]
-    fn add(&self, first: &Rows<'_, F>, weights: Weights<'_, F>, bases: &mut [F]) {
+    fn add(&self, references: &Rows<'_, F>, weights: Weights<'_, F>, bases: &mut [F]) {
         let columns = self.columns;
         for (quad, &target) in columns.rotations.iter().enumerate() {
-            let (basis, weight) = (&mut bases[target as usize..][..4], weights.at(target));
-            let reference = Quats::load(&F::transpose(first.load(quad)));
-            let change =
-                Quats::identity().nlerp(reference.conjugate() * self.rotation(quad), weight);
-            let old = Quats::load(basis);
-            Quats::select(weight.eq(F::zero()), old, (old * change).normalize()).store(basis);
+            let reference = Quats::load(&F::transpose(references.load(quad)));
+            add_rotation(bases, target, reference, self.rotation(quad), weights.at(target));
         }
         for (quad, targets) in (columns.rotations.len()..).zip(columns.scalars.chunks(4)) {
-            let (values, references) = (self.scalars(quad), F::transpose(first.load(quad)));
+            let (values, references) = (self.scalars(quad), F::transpose(references.load(quad)));
             for (at, &target) in targets.iter().enumerate() {
-                let (old, weight) = (bases[target as usize], weights.at(target));
-                let mut change = values[at] - references[at];
-                if target as usize % BASIS >= SCALE {
-                    let relative = change / references[at];
-                    change = F::select(relative.is_finite(), relative * old, F::zero());
-                }
-                let sum = change.mul_add(weight, old);
-                bases[target as usize] = F::select(weight.eq(F::zero()), old, sum);
+                add_scalar(bases, target, references[at], values[at], weights.at(target));
             }
         }
     }
+}
+
+/// What stands still in the set is the same in any of its clips, but may differ from rest.
+#[inline(always)]
+fn add_stills<F: Lanes>(columns: &Columns, weights: Weights<'_, F>, rig: &Rig, bases: &mut [F]) {
+    for &(target, value) in &columns.still_rotations {
+        let rest = rest_rotation(rig, target);
+        add_rotation(bases, target, rest, Quats::splat(value), weights.at(target));
+    }
+    for &(target, value) in &columns.still_scalars {
+        add_scalar(bases, target, rest_scalar(rig, target), F::splat(value), weights.at(target));
+    }
+}
+
+#[inline(always)]
+fn add_rotation<F: Lanes>(bases: &mut [F], target: u32, from: Quats<F>, to: Quats<F>, weight: F) {
+    let basis = &mut bases[target as usize..][..4];
+    let (old, change) =
+        (Quats::load(basis), Quats::identity().nlerp(from.conjugate() * to, weight));
+    Quats::select(weight.eq(F::zero()), old, (old * change).normalize()).store(basis);
+}
+
+/// A location adds, and a scale multiplies.
+#[inline(always)]
+pub(super) fn add_scalar<F: Lanes>(bases: &mut [F], target: u32, from: F, to: F, weight: F) {
+    let (old, mut change) = (bases[target as usize], to - from);
+    if target as usize % BASIS >= SCALE {
+        let relative = change / from;
+        change = F::select(relative.is_finite(), relative * old, F::zero());
+    }
+    bases[target as usize] = F::select(weight.eq(F::zero()), old, change.mul_add(weight, old));
 }
 
 /// Exact at weights 0 and 1, so that it does not matter what the other lanes play.
@@ -292,7 +320,7 @@ fn blend_rotation<F: Lanes>(old: Quats<F>, new: Quats<F>, weight: F) -> Quats<F>
 
 /// Likewise.
 #[inline(always)]
-fn blend_scalar<F: Lanes>(old: F, new: F, weight: F) -> F {
+pub(super) fn blend_scalar<F: Lanes>(old: F, new: F, weight: F) -> F {
     let mixed = F::select(weight.eq(F::one()), new, old.lerp(new, weight));
     F::select(weight.eq(F::zero()), old, mixed)
 }

@@ -1,10 +1,13 @@
 //! Keyframed plain numbers, such as morph weights, interpolated as glTF 2.0 defines.
 
+use std::sync::Arc;
+
 use super::keys::{KeySpan, check_times};
 use super::track::Interpolation;
 use crate::Error;
 
 /// One number, or several side by side, over time. It holds before its first key and after its last.
+/// Clones share the keys.
 ///
 /// ```
 /// use jointwise::clip::{Curve, Interpolation};
@@ -18,8 +21,8 @@ use crate::Error;
 pub struct Curve {
     interpolation: Interpolation,
     width: usize,
-    times: Vec<f32>,
-    values: Vec<f32>,
+    times: Arc<Vec<f32>>,
+    values: Arc<Vec<f32>>,
 }
 
 impl Curve {
@@ -42,7 +45,7 @@ impl Curve {
         if let Some(index) = values.iter().position(|value| !value.is_finite()) {
             return Err(Error::not_finite(format!("the value of key {}", index / per_key)));
         }
-        Ok(Self { interpolation, width, times, values })
+        Ok(Self { interpolation, width, times: times.into(), values: values.into() })
     }
 
     /// How it gets from key to key.
@@ -67,8 +70,17 @@ impl Curve {
 
     /// Each of its numbers at `time` (seconds).
     pub fn sample(&self, time: f32) -> impl Iterator<Item = f32> {
-        let span = KeySpan::find(&self.times, time.into());
-        (0..self.width).map(move |column| {
+        self.sample_from(0, time)
+    }
+
+    /// Where the numbers of the first key start among the values.
+    pub(super) fn first_value(&self) -> usize {
+        self.interpolation.value_index(0) * self.width
+    }
+
+    pub(super) fn sample_from(&self, column: usize, time: f32) -> impl Iterator<Item = f32> {
+        let span = KeySpan::find(self.times(), time.into());
+        (column..self.width).map(move |column| {
             let element = |index: usize| f64::from(self.values[index * self.width + column]);
             (span.interpolate(self.interpolation, element) as f32).clamp(f32::MIN, f32::MAX)
         })

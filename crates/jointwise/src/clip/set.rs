@@ -1,15 +1,16 @@
 //! [`ClipSet`]: clips packed for one rig, and the stages that play them.
 
+use std::collections::BTreeSet;
+
 use super::columns::Columns;
 use super::curves::Clip;
-use super::layer::{Layer, checked_weight};
-use super::mask::Mask;
-use super::playback::Playback;
-use super::sample::{Cursor, Mix, Sample, WriteRest};
+use super::layer::{Layer, Reference, checked_weight};
+use super::overlay::Overlay;
+use super::sample::{Cursor, Mix, channel_index};
 use super::table::Table;
+use super::track::Track;
 use crate::Error;
-use crate::rig::{Batch, Poses, Rig, Run, Scratch, Stage, take};
-use crate::simd::MAX_WIDTH;
+use crate::rig::{NodeId, Rig, Stage};
 
 /// What splines may miss by in all, down the longest chain, as a share of the model's size.
 const SPLINE_TOLERANCE: f64 = 1e-4;
@@ -31,14 +32,17 @@ pub struct ClipSet {
     names: Vec<Box<str>>,
     durations: Vec<f32>,
     keys: Vec<Keys>,
-    columns: Columns,
+    pub(super) columns: Columns,
+    rest_row: Vec<[f32; 4]>,
+    /// See [`tracked_channels`].
+    tracked: Vec<Box<[u64]>>,
     all_packed: bool,
 }
 
 #[derive(Debug, Clone)]
 enum Keys {
     Packed(Table),
-    Curves(Clip),
+    Curves { clip: Clip, first_row: Vec<[f32; 4]> },
 }
 
 impl ClipSet {
@@ -50,11 +54,18 @@ impl ClipSet {
     pub fn new(rig: &Rig, clips: &[Clip]) -> Result<Self, Error> {
         let columns = Columns::new(rig, clips)?;
         let tolerance = SPLINE_TOLERANCE / longest_chain(rig, &columns).max(4) as f64;
+        let first_row = |clip: &Clip| {
+            let mut row = vec![[0.0; 4]; columns.row_len()];
+            columns.write_row(clip, &mut row, |track| track.value_at(0.0));
+            row
+        };
         let pack = |clip: &Clip| {
             let values: usize = clip.tracks().iter().map(|track| track.values().len()).sum();
             let quads = values * QUADS_PER_VALUE + SPARE_QUADS / clips.len();
-            Table::new(clip, &columns, tolerance, quads / columns.row_len().max(1))
-                .map_or_else(|| Keys::Curves(clip.clone()), Keys::Packed)
+            Table::new(clip, &columns, tolerance, quads / columns.row_len().max(1)).map_or_else(
+                || Keys::Curves { clip: clip.clone(), first_row: first_row(clip) },
+                Keys::Packed,
+            )
         };
         let keys: Vec<_> = clips.iter().map(pack).collect();
         Ok(Self {
@@ -62,6 +73,8 @@ impl ClipSet {
             durations: clips.iter().map(Clip::duration).collect(),
             all_packed: keys.iter().all(|keys| matches!(keys, Keys::Packed(_))),
             keys,
+            rest_row: first_row(&Clip::new("", Vec::new())?),
+            tracked: tracked_channels(clips),
             columns,
         })
     }
@@ -96,7 +109,7 @@ impl ClipSet {
     pub fn packed_bytes(&self) -> usize {
         let bytes = |keys: &Keys| match keys {
             Keys::Packed(table) => table.bytes(),
-            Keys::Curves(_) => 0,
+            Keys::Curves { .. } => 0,
         };
         self.keys.iter().map(bytes).sum()
     }
@@ -112,10 +125,11 @@ impl ClipSet {
         Overlay { set: self, layers, mask: None, mix: Mix::Blend }
     }
 
-    /// A stage that adds to each instance's pose how its layer differs from that clip's time 0:
-    /// locations add, scales multiply, and rotations compose in the node's own frame.
+    /// A stage that adds to each instance's pose how its layer differs from that clip's time 0, or
+    /// [another pose](Overlay::against): locations add, scales multiply, and rotations compose in
+    /// the node's own frame.
     pub fn additive<'a>(&'a self, layers: &'a [Layer]) -> Overlay<'a> {
-        Overlay { set: self, layers, mask: None, mix: Mix::Add }
+        Overlay { set: self, layers, mask: None, mix: Mix::Add(Reference::Start) }
     }
 
     /// Refuses a layer that the set cannot play, and rounds its weight. `whose` names the layer.
@@ -132,60 +146,85 @@ impl ClipSet {
         Ok(layer.with_weight(checked_weight(layer.weight, || part("weight"))?))
     }
 
-    /// Mixes each lane's playback into its pose, at the weight that comes with it.
+    /// Whether clip number `clip` lacks a track that another of the set has.
     #[inline]
-    pub(crate) fn mix_playbacks<'a>(
-        &self,
-        playbacks: impl Iterator<Item = (&'a Playback, f32)>,
-        mix: Mix,
-        mask: Option<&Mask>,
-        batch: &mut Batch<'_>,
-        scratch: &mut Scratch,
-    ) {
-        const SILENT: [Layer; MAX_WIDTH] = [Layer::new(0, 0.0).with_weight(0.0); MAX_WIDTH];
-        let (mut base, mut fading) = (SILENT, None);
-        for (lane, (playback, weight)) in playbacks.enumerate() {
-            match playback.steady() {
-                Some(layer) => base[lane] = layer.with_weight(layer.weight * weight),
-                None => {
-                    [base[lane], fading.get_or_insert(SILENT)[lane]] = match mix {
-                        Mix::Add => playback.shares(weight),
-                        _ => playback.blended(weight),
-                    }
-                }
-            }
-        }
-        let (base, fading) = (&base[..batch.len], &fading.as_ref().unwrap_or(&SILENT)[..batch.len]);
-        let then = if mix == Mix::Add { Mix::Add } else { Mix::Blend };
-        let covers = if mix == Mix::Blend && mask.is_some() { fading } else { &[] };
-        Overlay { set: self, layers: base, mask, mix }.mix_into(covers, batch, scratch);
-        Overlay { set: self, layers: fading, mask, mix: then }.mix_into(&[], batch, scratch);
+    pub(super) fn is_partial(&self, clip: usize) -> bool {
+        !self.tracked[clip].is_empty()
+    }
+
+    /// Whether clip number `clip` has a track for one of the set's [channels](channel_index).
+    #[inline]
+    pub(super) fn has_track(&self, clip: usize, channel: usize) -> bool {
+        self.tracked[clip].get(channel / 64).is_none_or(|word| word >> (channel % 64) & 1 == 1)
+    }
+
+    /// Whether clip number `clip` moves or turns `node`, if any clip of the set does.
+    #[inline]
+    pub(crate) fn places(&self, clip: usize, node: NodeId) -> bool {
+        (0..2).any(|channel| self.has_track(clip, channel_index(node.slot(), channel)))
+    }
+
+    /// One more than the highest [channel](channel_index) of the nodes that the set moves.
+    pub(super) fn channel_count(&self) -> usize {
+        self.columns.nodes.last().map_or(0, |node| channel_index(node.slot() + 1, 0))
+    }
+
+    /// The lane values that clips without a table take for their rows.
+    pub(super) fn row_room(&self) -> usize {
+        if self.all_packed { 0 } else { 2 * 4 * self.columns.row_len() }
     }
 
     /// Where `layer` is in its clip. A clip with no table has its rows written to `room`.
     #[inline]
-    fn cursor<'a>(&'a self, layer: &Layer, mix: Mix, room: &mut &'a mut [[f32; 4]]) -> Cursor<'a> {
+    pub(super) fn cursor<'a>(
+        &'a self,
+        layer: &Layer,
+        mix: Mix,
+        room: &mut &'a mut [[f32; 4]],
+    ) -> Cursor<'a> {
         let row_len = self.columns.row_len();
         let time = layer.time_within(self.durations[layer.clip]);
-        let weight = layer.weight.clamp(0.0, 1.0);
-        let clip = match &self.keys[layer.clip] {
-            Keys::Packed(table) => {
-                let (rows, t) = table.locate(time, row_len);
-                let first = if mix == Mix::Add { table.locate(0.0, row_len).0 } else { rows };
-                return Cursor { rows, first, t, weight };
+        let (rows, t) = match &self.keys[layer.clip] {
+            Keys::Packed(table) => table.locate(time, row_len),
+            Keys::Curves { clip, .. } => {
+                let rows = room.split_off_mut(..2 * row_len).expect("every lane has scratch");
+                self.columns.write_row(clip, &mut rows[..row_len], |track| track.value_at(time));
+                rows.copy_within(..row_len, row_len);
+                (&*rows, 0.0)
             }
-            Keys::Curves(clip) => clip,
         };
-        let rows = room.split_off_mut(..2 * row_len).expect("there is scratch for every lane");
-        let (now, first) = rows.split_at_mut(row_len);
-        self.columns.write_row(clip, now, |track| track.value_at(time));
-        // At `t` = 0 the next row counts for nothing, so it can hold the first.
-        match mix {
-            Mix::Add => self.columns.write_row(clip, first, |track| track.value_at(0.0)),
-            _ => first.copy_from_slice(now),
-        }
-        Cursor { rows, first: &rows[row_len..], t: 0.0, weight }
+        let reference = match mix {
+            Mix::Add(Reference::Start) => self.first_row(layer.clip),
+            Mix::Add(Reference::Clip(clip)) => self.first_row(clip),
+            _ => &self.rest_row,
+        };
+        Cursor { rows, reference, t, weight: layer.weight.clamp(0.0, 1.0) }
     }
+
+    fn first_row(&self, clip: usize) -> &[[f32; 4]] {
+        match &self.keys[clip] {
+            Keys::Packed(table) => table.locate(0.0, self.columns.row_len()).0,
+            Keys::Curves { first_row, .. } => first_row,
+        }
+    }
+}
+
+/// For each of `clips`, a bit for each channel that it has a track for; empty if it has all.
+fn tracked_channels(clips: &[Clip]) -> Vec<Box<[u64]>> {
+    let index = |track: &Track| channel_index(track.node().slot(), track.channel() as usize);
+    let all: BTreeSet<_> = clips.iter().flat_map(Clip::tracks).map(index).collect();
+    let words = all.last().map_or(0, |last| (last + 2) / 64 + 1);
+    let of_clip = |clip: &Clip| {
+        if clip.tracks().len() == all.len() {
+            return Box::default();
+        }
+        let mut bits = vec![0; words];
+        for channel in clip.tracks().iter().map(index) {
+            bits[channel / 64] |= 1 << (channel % 64);
+        }
+        bits.into()
+    };
+    clips.iter().map(of_clip).collect()
 }
 
 /// The most animated channels on any way from a root to a leaf; their errors add up.
@@ -198,74 +237,4 @@ fn longest_chain(rig: &Rig, columns: &Columns) -> usize {
         }
     }
     depths.into_iter().max().unwrap_or(0)
-}
-
-/// A [`Stage`] that lays one layer over each instance's pose.
-#[derive(Debug, Clone, Copy)]
-#[must_use = "a stage does nothing until it is passed to `Poses::run`"]
-pub struct Overlay<'a> {
-    set: &'a ClipSet,
-    layers: &'a [Layer],
-    mask: Option<&'a Mask>,
-    mix: Mix,
-}
-
-impl<'a> Overlay<'a> {
-    /// The same, with each node's weight multiplied by the mask's.
-    pub fn masked(self, mask: &'a Mask) -> Self {
-        Self { mask: Some(mask), ..self }
-    }
-
-    /// Mixes `self.layers`, one for each lane, into `batch`. `covers` are the layers of the same
-    /// playbacks that will be blended over these under the same mask, if any.
-    fn mix_into(self, covers: &[Layer], batch: &mut Batch<'_>, Scratch(scratch): &mut Scratch) {
-        let Self { set, layers, mask, mut mix } = self;
-        let is_silent = layers.iter().all(|layer| layer.weight <= 0.0);
-        if is_silent && mix != Mix::Replace {
-            return;
-        }
-        let columns = &set.columns;
-        batch.mark_each_dirty(&columns.nodes);
-        if is_silent {
-            return batch.isa.run(WriteRest { columns, batch });
-        }
-        if mix == Mix::Replace && layers.iter().any(|layer| layer.weight < 1.0) {
-            mix = Mix::FromRest;
-        }
-        let mut room = scratch.as_chunks_mut().0;
-        let mut cursors = [Cursor::default(); MAX_WIDTH];
-        for (cursor, layer) in cursors.iter_mut().zip(layers) {
-            *cursor = set.cursor(layer, mix, &mut room);
-        }
-        let spare = cursors[0];
-        cursors[layers.len()..batch.isa.width()].fill(spare);
-        batch.isa.run(Sample { columns, cursors: &cursors, mask, covers, mix, batch });
-    }
-}
-
-impl Run for Overlay<'_> {
-    fn check(&self, poses: &Poses) -> Result<(), Error> {
-        Error::check_length("layers", poses.len(), self.layers.len())?;
-        poses.rig().check_nodes(&self.set.columns.nodes)?;
-        for (instance, &layer) in self.layers.iter().enumerate() {
-            self.set.checked(layer, || format!("the layer of instance {instance}"))?;
-        }
-        Ok(())
-    }
-
-    fn take_next(&mut self, instances: usize) -> Self {
-        Self { layers: take(&mut self.layers, instances), ..*self }
-    }
-
-    fn run_next(&mut self, batch: &mut Batch<'_>, scratch: &mut Scratch) {
-        self.take_next(batch.len).mix_into(&[], batch, scratch);
-    }
-
-    fn cost(&self, _: &Rig) -> usize {
-        100 + self.set.columns.row_len() * 10
-    }
-
-    fn scratch_lanes(&self) -> usize {
-        if self.set.all_packed { 0 } else { 2 * 4 * self.set.columns.row_len() }
-    }
 }

@@ -4,6 +4,7 @@ use glam::Vec4;
 use serde::{Deserialize, Serialize};
 
 use super::curves::Clip;
+use super::scalar_curve::Curve;
 use super::track::{Channel, Interpolation, Track};
 use crate::Error;
 use crate::rig::NodeId;
@@ -38,18 +39,103 @@ impl TryFrom<StoredTrack> for Track {
     }
 }
 
-#[derive(Deserialize)]
+/// The form has no version, and a format such as bincode cannot tell that a field is missing. So it
+/// keeps its three fields, and morph weights, events and curves are further kinds of track.
+#[derive(Serialize, Deserialize)]
 #[serde(rename = "Clip")]
 pub(super) struct StoredClip {
     name: String,
     duration: f32,
-    tracks: Vec<Track>,
+    tracks: Vec<StoredKeys>,
+}
+
+/// A [`StoredTrack`], or keys of another kind.
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "Track")]
+struct StoredKeys {
+    /// Of no meaning for an event or a curve.
+    node: NodeId,
+    channel: StoredChannel,
+    interpolation: Interpolation,
+    times: Vec<f32>,
+    values: Vec<Vec4>,
+}
+
+/// Begins as [`Channel`] does.
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "Channel")]
+enum StoredChannel {
+    Location,
+    Rotation,
+    Scale,
+    Morphs { first_target: u32, width: u32, values: Vec<f32> },
+    Curve { name: String, values: Vec<f32> },
+    Event { name: String, time: f32 },
+}
+
+impl From<Clip> for StoredClip {
+    fn from(clip: Clip) -> Self {
+        let tracks = clip.tracks().iter().cloned().map(|track| {
+            let StoredTrack { node, channel, interpolation, times, values } = track.into();
+            let channel = match channel {
+                Channel::Location => StoredChannel::Location,
+                Channel::Rotation => StoredChannel::Rotation,
+                Channel::Scale => StoredChannel::Scale,
+            };
+            StoredKeys { node, channel, interpolation, times, values }
+        });
+        let morphs = clip.morphs().iter().map(|track| {
+            let (first_target, width) = (track.first_target as u32, track.curve.width() as u32);
+            let values = track.curve.values().to_vec();
+            let channel = StoredChannel::Morphs { first_target, width, values };
+            StoredKeys::new(track.node, channel, Some(&track.curve))
+        });
+        let curves = clip.curves().iter().map(|(name, curve)| {
+            let channel =
+                StoredChannel::Curve { name: name.clone(), values: curve.values().into() };
+            StoredKeys::new(NodeId::FIRST, channel, Some(curve))
+        });
+        let events = clip.events().iter().cloned().map(|(name, time)| {
+            StoredKeys::new(NodeId::FIRST, StoredChannel::Event { name, time }, None)
+        });
+        let tracks = tracks.chain(morphs).chain(curves).chain(events).collect();
+        Self { name: clip.name().into(), duration: clip.duration(), tracks }
+    }
+}
+
+impl StoredKeys {
+    fn new(node: NodeId, channel: StoredChannel, curve: Option<&Curve>) -> Self {
+        let interpolation = curve.map(Curve::interpolation).unwrap_or_default();
+        let times = curve.map_or(Vec::new(), |curve| curve.times().to_vec());
+        Self { node, channel, interpolation, times, values: Vec::new() }
+    }
 }
 
 impl TryFrom<StoredClip> for Clip {
     type Error = Error;
 
-    fn try_from(clip: StoredClip) -> Result<Self, Error> {
-        Self::new(&clip.name, clip.tracks)?.with_duration(clip.duration)
+    fn try_from(stored: StoredClip) -> Result<Self, Error> {
+        let mut clip = Self::new(&stored.name, Vec::new())?.with_duration(stored.duration)?;
+        let mut tracks = Vec::new();
+        for StoredKeys { node, channel, interpolation, times, values } in stored.tracks {
+            let mut add_track = |channel| {
+                Track::new(node, channel, interpolation, &times, values[..].into())
+                    .map(|track| tracks.push(track))
+            };
+            match channel {
+                StoredChannel::Location => add_track(Channel::Location)?,
+                StoredChannel::Rotation => add_track(Channel::Rotation)?,
+                StoredChannel::Scale => add_track(Channel::Scale)?,
+                StoredChannel::Morphs { first_target, width, values } => {
+                    let curve = Curve::new(interpolation, width as usize, times, values)?;
+                    clip = clip.with_morphs(node, first_target as usize, curve)?;
+                }
+                StoredChannel::Curve { name, values } => {
+                    clip = clip.with_curve(&name, Curve::new(interpolation, 1, times, values)?)?;
+                }
+                StoredChannel::Event { name, time } => clip = clip.with_event(&name, time)?,
+            }
+        }
+        clip.with_tracks(tracks)?.with_duration(stored.duration)
     }
 }

@@ -7,10 +7,10 @@ use glam::Vec3;
 
 use super::character::{AnimationLayer, Character, NamedSolver, Palette, Parts};
 use super::description::{
-    CharacterDescription, Exposed, IkDescription, LayerDescription, RootMotionMode,
+    Amount, CharacterDescription, Exposed, IkDescription, LayerDescription, RootMotionMode,
     SocketDescription,
 };
-use crate::clip::{Channel, Mask, Mix, RootMotionSet, checked_weight};
+use crate::clip::{Channel, Mask, Mix, Mixer, Reference, RootMotionSet, checked_weight};
 use crate::ik::{Limit, Solver, SolverKind};
 use crate::rig::from_rows;
 use crate::{Clip, ClipSet, Error, NodeId, Poses, Rig, Skin, math};
@@ -32,6 +32,7 @@ impl Character {
             limits,
             exposed,
             root_motion,
+            ..
         } = description;
         // Before sockets are added, which could give a stray id a node, or pass for a foot.
         for clip in &clips {
@@ -133,8 +134,11 @@ fn animation_layers(
     names: &Names,
     rig: &Rig,
 ) -> Result<Vec<AnimationLayer>, Error> {
-    let base =
-        AnimationLayer { name: "base".into(), mix: Mix::Replace, mask: None, first_weight: 1.0 };
+    let base = AnimationLayer {
+        name: "base".into(),
+        mixer: Mixer::new(Mix::Replace, None),
+        first_weight: 1.0,
+    };
     let mut layers = vec![base];
     for description in descriptions {
         let layer = animation_layer(description, names, rig);
@@ -157,9 +161,14 @@ fn animation_layer(
     }
     Ok(AnimationLayer {
         name: description.name.clone(),
-        mix: if description.additive { Mix::Add } else { Mix::Blend },
-        mask: (!description.mask.is_empty()).then_some(mask),
-        first_weight: checked_weight(description.weight, || "the weight".into())?,
+        mixer: Mixer::new(
+            if description.additive { Mix::Add(Reference::Start) } else { Mix::Blend },
+            (!description.mask.is_empty()).then_some(mask),
+        ),
+        first_weight: match description.weight {
+            Amount::Fixed(weight) => checked_weight(weight, || "the weight".into())?,
+            Amount::Named(_) => 1.0,
+        },
     })
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::Affine3A;
 
 use super::description::RootMotionMode;
-use crate::clip::{Mask, Mix, RootMotionSet};
+use crate::clip::{Mixer, RootMotionSet};
 use crate::ik::Solver;
 use crate::{ClipSet, Error, NodeId, Rig, Skin};
 
@@ -50,8 +50,7 @@ pub(super) struct Parts {
 #[derive(Debug)]
 pub(super) struct AnimationLayer {
     pub name: String,
-    pub mix: Mix,
-    pub mask: Option<Mask>,
+    pub mixer: Mixer,
     pub first_weight: f32,
 }
 

@@ -2,8 +2,9 @@
 
 use glam::Vec3;
 
+use super::machine::{StateDescription, TransitionDescription};
 use crate::ik::{Limit, SolverDescription, SolverKind};
-use crate::{Clip, Rig, Skin, Transform};
+use crate::{Clip, NodeId, Rig, Skin, Transform};
 
 /// All that [`Character::new`](super::Character::new) needs. Start from [`new`](Self::new), or from
 /// a model file, and fill in the fields.
@@ -18,10 +19,25 @@ pub struct CharacterDescription {
     pub clips: Vec<Clip>,
     /// Their matrices are written one skin after another.
     pub skins: Vec<Skin>,
+    /// The nodes whose meshes have morph targets, each with its weights at rest.
+    pub morphs: Vec<(NodeId, Vec<f32>)>,
+    /// For each of those weights in turn, the joint that carries its part of a skinned mesh. A
+    /// layer's mask lets a weight pass with that joint, or with the mesh's node.
+    pub morph_joints: Vec<Option<NodeId>>,
+    /// The corners of a box round what each of these nodes carries, in its own space.
+    pub boxes: Vec<(NodeId, [Vec3; 2])>,
     /// Nodes to add under joints.
     pub sockets: Vec<SocketDescription>,
     /// Over the base layer, in order.
     pub layers: Vec<LayerDescription>,
+    /// Numbers that the game sets, with their first values.
+    pub parameters: Vec<(String, f32)>,
+    /// Signals that the game gives. Each holds until a transition uses it, for at most 0.15 s.
+    pub triggers: Vec<String>,
+    /// A layer starts in its first.
+    pub states: Vec<StateDescription>,
+    /// Of those that hold, the first is taken.
+    pub transitions: Vec<TransitionDescription>,
     /// Solved in order, after the clips.
     pub ik: Vec<IkDescription>,
     /// Joint limits, which every solver keeps to.
@@ -39,8 +55,15 @@ impl CharacterDescription {
             rig,
             clips,
             skins: Vec::new(),
+            morphs: Vec::new(),
+            morph_joints: Vec::new(),
+            boxes: Vec::new(),
             sockets: Vec::new(),
             layers: Vec::new(),
+            parameters: Vec::new(),
+            triggers: Vec::new(),
+            states: Vec::new(),
+            transitions: Vec::new(),
             ik: Vec::new(),
             limits: Vec::new(),
             exposed: Exposed::Named(Vec::new()),
@@ -92,7 +115,31 @@ impl SocketDescription {
     }
 }
 
-/// An animation layer: in each character it plays a clip of its own over the layers before it.
+/// A weight or a speed.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Amount {
+    /// This number.
+    Fixed(f32),
+    /// The parameter of this name or, for a weight, the curve. A weight stays within 0 to 1.
+    Named(String),
+}
+
+/// The pose that counts as no change in an additive layer.
+#[derive(Debug, Clone, PartialEq, Eq, Default)]
+#[non_exhaustive]
+pub enum ReferencePose {
+    /// The first pose of the clip that the layer plays.
+    #[default]
+    Start,
+    /// The rest pose.
+    Rest,
+    /// The first pose of the clip of this name.
+    Clip(String),
+}
+
+/// An animation layer: in each character it plays clips of its own over the layers before it, which
+/// show wherever those clips have no track.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct LayerDescription {
@@ -101,16 +148,28 @@ pub struct LayerDescription {
     /// Subtrees, each with a weight from 0 to 1; a later one overrides an earlier one. The layer
     /// moves nothing else. If there is none, it moves everything.
     pub mask: Vec<(String, f32)>,
-    /// Whether it adds how its clip differs from that clip's time 0, and does not blend toward it.
+    /// Whether it adds how its clips differ from `reference`, and does not blend toward them.
     pub additive: bool,
-    /// The weight that it has in a new character.
-    pub weight: f32,
+    /// For an additive layer.
+    pub reference: ReferencePose,
+    /// Whether its joints take their orientation relative to the character, and not to their
+    /// parents. An upper body then points as in its clip, however the hips under it turn.
+    pub model_space: bool,
+    /// A number is the weight that it has in a new character.
+    pub weight: Amount,
 }
 
 impl LayerDescription {
     /// A layer that blends the whole pose toward its clip.
     pub fn new(name: &str) -> Self {
-        Self { name: name.into(), mask: Vec::new(), additive: false, weight: 1.0 }
+        Self {
+            name: name.into(),
+            mask: Vec::new(),
+            additive: false,
+            reference: ReferencePose::Start,
+            model_space: false,
+            weight: Amount::Fixed(1.0),
+        }
     }
 
     /// The same, with `node` and all under it added to the mask at `weight`.
@@ -137,6 +196,15 @@ pub struct IkDescription {
     /// tip that faces the rig's front, +z, at rest. Its up axis is then, unless it has one, the side
     /// that faces +y.
     pub solver: SolverDescription<String>,
+    /// One of the character's own nodes, such as a grip, which every tip goes to in place of the
+    /// game's goal.
+    pub target: Option<String>,
+    /// Whether a tip also takes the orientation of `target`.
+    pub match_rotation: bool,
+    /// One of the character's own nodes, as the pole of every goal.
+    pub pole: Option<String>,
+    /// It multiplies the weight of each goal or foot.
+    pub weight: Amount,
 }
 
 impl IkDescription {
@@ -145,7 +213,8 @@ impl IkDescription {
         let tips = tips.iter().map(|&tip| tip.into()).collect();
         let mut solver = SolverDescription::new(kind, root.into(), tips);
         solver.axis = Vec3::ZERO;
-        Self { name: name.into(), solver }
+        let weight = Amount::Fixed(1.0);
+        Self { name: name.into(), solver, target: None, match_rotation: false, pole: None, weight }
     }
 
     /// An arm or a leg.

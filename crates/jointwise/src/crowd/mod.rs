@@ -32,6 +32,7 @@ mod ground;
 mod height_field;
 mod layers;
 mod limits;
+mod machine;
 mod members;
 mod nodes;
 mod output;
@@ -43,11 +44,12 @@ mod travel;
 
 pub use character::{Character, EffectorId, LayerId};
 pub use description::{
-    CharacterDescription, Exposed, IkDescription, LayerDescription, RootMotionMode,
-    SocketDescription,
+    Amount, CharacterDescription, Exposed, IkDescription, LayerDescription, ReferencePose,
+    RootMotionMode, SocketDescription,
 };
 pub use ground::{GroundPlane, Terrain};
 pub use height_field::HeightField;
+pub use machine::{Comparison, Condition, StateDescription, TransitionDescription};
 pub use members::Crowd;
 pub use ragdoll::{RagdollControl, RagdollDriver};
 pub use roster::CharacterId;

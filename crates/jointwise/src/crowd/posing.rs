@@ -7,7 +7,7 @@ use super::description::RootMotionMode;
 use super::ground::{GroundRay, Terrain};
 use super::state::{LayerState, StateRange};
 use super::travel::step_of;
-use crate::clip::RigidMotion;
+use crate::clip::{Mixer, RigidMotion, Share, Shares};
 use crate::ik::Targets;
 use crate::rig::{Batch, Run, Scratch, place, rest_of};
 use crate::simd::prefetch_following;
@@ -80,7 +80,7 @@ impl Run for Posing<'_> {
 
     fn scratch_lanes(&self) -> usize {
         let solvers = self.parts.solvers.iter().map(|it| it.solver.scratch_lanes());
-        solvers.fold(self.parts.clips.play(&[]).scratch_lanes(), usize::max)
+        solvers.fold(Mixer::scratch_lanes(&self.parts.clips), usize::max)
     }
 }
 
@@ -113,8 +113,15 @@ impl Posing<'_> {
         }
         for (index, layer) in layers.iter().enumerate() {
             let states = self.state.layers.chunks_exact(layers.len());
-            let playbacks = states.map(|states| (&states[index].playback, states[index].weight));
-            clips.mix_playbacks(playbacks, layer.mix, layer.mask.as_ref(), batch, scratch);
+            let mut shares = Shares::new();
+            for (lane, states) in states.enumerate() {
+                for layer in states[index].playback.shares(states[index].weight) {
+                    if layer.weight > 0.0 {
+                        shares.push(lane, Share { layer, mask: None });
+                    }
+                }
+            }
+            layer.mixer.run(clips, &shares, batch, scratch);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::character::Parts;
 use super::state::LayerState;
-use crate::clip::{Mix, RigidMotion, RootMotionSet};
+use crate::clip::{RigidMotion, RootMotionSet};
 
 /// The travel in the next `seconds`. The step is cut wherever a fade changes its pace, and each piece
 /// takes the shares of its middle, so that the distance does not depend on the frame rate.
@@ -12,11 +12,12 @@ pub(super) fn step_of(
     states: &[LayerState],
     seconds: f32,
 ) -> RigidMotion {
-    let driving = || parts.layers.iter().zip(states).filter(|(layer, _)| layer.mix != Mix::Add);
+    let driving =
+        || parts.layers.iter().zip(states).filter(|(layer, _)| layer.mixer.reference().is_none());
     let piece = |from: f32, to: f32| {
         motions.delta(driving().flat_map(|(layer, &LayerState { mut playback, speed, weight })| {
             playback.advance_apart(&parts.clips, from * speed, from.midpoint(to));
-            let masked = layer.mask.as_ref().map_or(1.0, |mask| mask.weight(motions.node()));
+            let masked = layer.mixer.mask.as_ref().map_or(1.0, |mask| mask.weight(motions.node()));
             playback.blended(weight * masked).map(|clip| (clip, f64::from((to - from) * speed)))
         }))
     };

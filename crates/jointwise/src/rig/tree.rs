@@ -18,6 +18,10 @@ pub struct NodeId {
 }
 
 impl NodeId {
+    /// For a stored form that must name a node where none is meant.
+    #[cfg(feature = "serde")]
+    pub(crate) const FIRST: Self = Self { slot: NonZeroU32::MIN, generation: 0 };
+
     /// A small number for the caller's own tables. Nodes count up from 0 as they are added, and a
     /// removed node's index is used again.
     pub fn index(self) -> usize {

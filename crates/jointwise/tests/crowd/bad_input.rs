@@ -226,7 +226,10 @@ fn a_bad_description_says_which_part_is_wrong() {
     assert_says(built(&|it| it.ik.push(it.ik[0].clone())), "`arm` is the name of several solvers");
     assert_says(built(&|it| it.layers.push(LayerDescription::new("base"))), "several layers");
     assert_says(built(&|it| it.layers[0].mask[0].1 = 2.0), "in the layer `upper`: a mask's weight");
-    assert_says(built(&|it| it.layers[1].weight = NAN), "in the layer `breath`: the weight");
+    assert_says(
+        built(&|it| it.layers[1].weight = jointwise::crowd::Amount::Fixed(NAN)),
+        "in the layer `breath`: the weight",
+    );
     assert_says(built(&|it| it.sockets.push(socket("head", "neck"))), "name of another node");
     assert_says(built(&|it| it.sockets.push(socket("hat", "top"))), "in the socket `hat`: `top`");
     assert_says(built(&|it| it.exposed = Exposed::Named(vec!["x".into()])), "exposed nodes: `x`");

@@ -1,0 +1,152 @@
+//! N-way blending: any number of clips for each lane, as a weighted mean that is built up pass by
+//! pass. A batch takes as many passes as its busiest lane has clips.
+
+use super::layer::{Layer, Reference};
+use super::mask::Mask;
+use super::overlay::Overlay;
+use super::sample::{Mix, channel_index};
+use super::set::ClipSet;
+use crate::rig::{Batch, Scratch};
+use crate::simd::MAX_WIDTH;
+
+/// The most clips in one layer of one character.
+pub(crate) const MOST_SHARES: usize = 14;
+/// Shares that add up to within this of 1 hide all that lies under them.
+const WHOLE: f32 = 1.0 - 1e-6;
+
+/// One clip's part in a layer.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Share<'a> {
+    /// Its weight is its share of the pose. What the shares leave of 1 goes to the pose under them.
+    pub layer: Layer,
+    /// Besides the layer's.
+    pub mask: Option<&'a Mask>,
+}
+
+const SILENT: Layer = Layer::new(0, 0.0).with_weight(0.0);
+
+/// The clips of one layer, in each lane of a batch.
+pub(crate) struct Shares<'a> {
+    /// A pass is filled in when a lane first needs it.
+    passes: [Option<[Share<'a>; MAX_WIDTH]>; MOST_SHARES],
+    counts: [u8; MAX_WIDTH],
+}
+
+/// How a layer goes into the pose.
+#[derive(Debug, Clone)]
+pub(crate) struct Mixer {
+    pub mix: Mix,
+    pub mask: Option<Mask>,
+    is_graded: bool,
+}
+
+impl<'a> Shares<'a> {
+    #[inline]
+    pub(crate) fn new() -> Self {
+        Self { passes: [const { None }; MOST_SHARES], counts: [0; MAX_WIDTH] }
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, lane: usize, share: Share<'a>) {
+        let pass = &mut self.passes[usize::from(self.counts[lane])];
+        pass.get_or_insert_with(|| [Share { layer: SILENT, mask: None }; MAX_WIDTH])[lane] = share;
+        self.counts[lane] += 1;
+    }
+
+    #[inline]
+    pub(crate) fn of_lane(&self, lane: usize) -> impl Iterator<Item = &Share<'a>> {
+        self.passes[..self.counts[lane].into()].iter().flatten().map(move |pass| &pass[lane])
+    }
+
+    /// The same clips, each changed by `change`, which is also given its lane.
+    pub(super) fn map(&self, change: impl Fn(usize, Layer) -> Layer) -> Self {
+        let mut changed = Self::new();
+        for lane in 0..MAX_WIDTH {
+            for share in self.of_lane(lane) {
+                changed.push(lane, Share { layer: change(lane, share.layer), ..*share });
+            }
+        }
+        changed
+    }
+
+    #[inline]
+    fn depth(&self) -> usize {
+        self.counts.into_iter().max().map_or(0, usize::from)
+    }
+
+    /// The weight at which pass number `pass` is mixed in, so that each clip ends with its share
+    /// times its `reach`.
+    #[inline]
+    fn weight(&self, lane: usize, pass: usize, mix: Mix, reach: impl Fn(&Share<'_>) -> f32) -> f32 {
+        let mut shares = self.of_lane(lane).skip(pass);
+        let Some(own) = shares.next() else { return 0.0 };
+        if matches!(mix, Mix::Add(_)) || self.counts[lane] == 1 {
+            return own.layer.weight * reach(own);
+        }
+        let own = own.layer.weight * reach(own);
+        let later: f32 = shares.map(|share| share.layer.weight * reach(share)).sum();
+        match own + later >= WHOLE {
+            true => f32::from(own > 0.0),
+            false => own / (1.0 - later),
+        }
+    }
+}
+
+impl Mixer {
+    pub(crate) fn new(mix: Mix, mask: Option<Mask>) -> Self {
+        Self { mix, is_graded: mask.as_ref().is_some_and(Mask::is_graded), mask }
+    }
+
+    /// What an additive layer counts as no change.
+    pub(crate) fn reference(&self) -> Option<Reference> {
+        match self.mix {
+            Mix::Add(reference) => Some(reference),
+            _ => None,
+        }
+    }
+
+    /// The scratch that [`run`](Self::run) takes.
+    pub(crate) fn scratch_lanes(set: &ClipSet) -> usize {
+        set.row_room() + set.channel_count()
+    }
+
+    /// Mixes `shares` into the pose. Where a clip has no track, the pose under the layer shows.
+    pub(crate) fn run(
+        &self,
+        set: &ClipSet,
+        shares: &Shares<'_>,
+        batch: &mut Batch<'_>,
+        scratch: &mut Scratch,
+    ) {
+        let (depth, mask, lanes) = (shares.depth(), self.mask.as_ref(), batch.len);
+        // Under the base layer lies the rest pose, which is what a missing track holds anyway.
+        let minds_tracks = self.mix != Mix::Replace;
+        let is_uneven = |share: &Share<'_>| {
+            share.mask.is_some() || (minds_tracks && set.is_partial(share.layer.clip))
+        };
+        let by_channel = (self.is_graded && depth > 1)
+            || (0..lanes).any(|lane| shares.of_lane(lane).any(is_uneven));
+        let mut mix = self.mix;
+        for pass in 0..depth.max(usize::from(mix == Mix::Replace)) {
+            let mut layers = [SILENT; MAX_WIDTH];
+            if let Some(own) = &shares.passes[pass] {
+                for lane in 0..lanes {
+                    let weight = shares.weight(lane, pass, mix, |_| 1.0);
+                    layers[lane] = own[lane].layer.with_weight(weight);
+                }
+            }
+            let weight = |lane, slot, channel| {
+                let masked = |mask: Option<&Mask>| mask.map_or(1.0, |mask| mask.weight_at(slot));
+                shares.weight(lane, pass, mix, |share| {
+                    let has_track = set.has_track(share.layer.clip, channel_index(slot, channel));
+                    masked(mask) * masked(share.mask) * f32::from(has_track || !minds_tracks)
+                })
+            };
+            let overlay = Overlay { set, layers: &layers[..lanes], mask, mix };
+            overlay.mix_into(by_channel.then_some(&weight), batch, scratch);
+            if mix == Mix::Replace {
+                mix = Mix::Blend;
+            }
+        }
+    }
+}
