@@ -32,6 +32,7 @@ impl Character {
             limits,
             exposed,
             root_motion,
+            boxes,
             ..
         } = description;
         // Before sockets are added, which could give a stray id a node, or pass for a foot.
@@ -66,6 +67,7 @@ impl Character {
             skin: palette(Skin::concatenated(&skins), &mut rest)?,
             skin_ranges: skin_ranges.collect(),
             exposed: palette(Skin::unbound(&exposed), &mut rest)?,
+            boxes: super::bounds::Boxes::new(&boxes, &skins, &mut rest)?,
             rig,
         })))
     }

@@ -45,6 +45,7 @@ pub(super) struct Parts {
     pub skin: Palette,
     pub skin_ranges: Vec<Range<usize>>,
     pub exposed: Palette,
+    pub boxes: super::bounds::Boxes,
 }
 
 #[derive(Debug)]

@@ -24,8 +24,6 @@ pub struct CharacterDescription {
     /// For each of those weights in turn, the joint that carries its part of a skinned mesh. A
     /// layer's mask lets a weight pass with that joint, or with the mesh's node.
     pub morph_joints: Vec<Option<NodeId>>,
-    /// The corners of a box round what each of these nodes carries, in its own space.
-    pub boxes: Vec<(NodeId, [Vec3; 2])>,
     /// Nodes to add under joints.
     pub sockets: Vec<SocketDescription>,
     /// Over the base layer, in order.
@@ -46,6 +44,9 @@ pub struct CharacterDescription {
     pub exposed: Exposed,
     /// What becomes of the clips' travel.
     pub root_motion: RootMotionMode,
+    /// For [`Crowd::bounds`](super::Crowd::bounds): the least and the greatest corner, in a node's
+    /// own space, of what it carries. A joint carries every vertex that it has any weight in.
+    pub boxes: Vec<(NodeId, [Vec3; 2])>,
 }
 
 impl CharacterDescription {

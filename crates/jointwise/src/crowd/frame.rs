@@ -1,6 +1,5 @@
 //! A frame's phases, apart and fused. Each call is one pass over the blocks.
 
-use super::character::Palette;
 use super::description::RootMotionMode;
 use super::ground::GroundRay;
 #[cfg(feature = "contacts")]
@@ -10,8 +9,6 @@ use super::posing::{Animate, Phases, Posing, Solve};
 use crate::Error;
 #[cfg(feature = "contacts")]
 use crate::physics::World;
-use crate::rig::Stage;
-use crate::simd::Places;
 
 /// In seconds. With the limit on speeds, it keeps every clock finite.
 const LONGEST_STEP: f32 = 1e6;
@@ -86,7 +83,8 @@ impl Crowd {
         self.run(Pass { solve: true, ray: Some(&ray), ..Pass::default() })
     }
 
-    /// The last phase: writes the skinning matrices, and the world matrices of the exposed nodes.
+    /// The last phase: writes the skinning matrices, the world matrices of the exposed nodes, and
+    /// the [bounds](Self::keep_bounds).
     pub fn write(&mut self) {
         self.run(Pass { write: true, ..Pass::default() }).expect("writing takes no input");
     }
@@ -104,7 +102,7 @@ impl Crowd {
     fn run(&mut self, pass: Pass<'_>) -> Result<(), Error> {
         let unsolved = self.check(&pass)?;
         let Self { character, roster, state, terrain, poses, overrides, matrices, .. } = self;
-        let (parts, places) = (&*character.0, &roster.places);
+        let parts = &*character.0;
         let moves_roots = matches!(parts.root_motion, Some((RootMotionMode::Move, _)));
         let phases = Phases {
             animate: pass.animate.map(|seconds| Animate { seconds, overridden: overrides.nodes() }),
@@ -115,11 +113,14 @@ impl Crowd {
                 ray: pass.ray,
             }),
         };
-        let writing = pass.write.then(|| {
-            let [skin, exposed] = matrices.prepare(parts, roster, pass.out);
-            (writer(&parts.skin, skin, places), writer(&parts.exposed, exposed, places))
-        });
+        if pass.animate.is_some() {
+            matrices.begin_frame();
+        }
+        let writing = pass.write.then(|| matrices.start_write(parts, roster, pass.out));
         poses.run((Posing { parts, phases, state: state.whole() }, writing))?;
+        if pass.write {
+            matrices.finish_write(parts);
+        }
         if pass.animate.is_some() {
             overrides.clear();
         }
@@ -148,12 +149,4 @@ impl Crowd {
         }
         Ok(unsolved)
     }
-}
-
-fn writer<'a>(
-    Palette { skin, .. }: &'a Palette,
-    out: &'a mut [[f32; 12]],
-    places: &'a Places,
-) -> Option<impl Stage + 'a> {
-    (!skin.joints().is_empty()).then(|| skin.write_at(out, places))
 }

@@ -9,6 +9,7 @@ use super::ground::Terrain;
 use super::limits::check_matrix;
 use super::nodes::Overrides;
 use super::output::Matrices;
+use super::previous::Cut;
 use super::roster::{CharacterId, MAX_CHARACTERS, Roster};
 use super::state::State;
 use crate::clip::RigidMotion;
@@ -142,9 +143,11 @@ impl Crowd {
         Ok(())
     }
 
-    /// As [`set_root`](Self::set_root), for a jump to another place: the feet forget their ground.
+    /// As [`set_root`](Self::set_root), for a jump to another place: the feet forget their ground,
+    /// and the [previous matrices](Self::previous_skin_matrices) jump too.
     pub fn teleport(&mut self, id: CharacterId, root: Affine3A) -> Result<(), Error> {
         self.set_root(id, root)?;
+        self.matrices.cut(id.index(), Cut::Unwritten);
         let (parts, lane) = (&self.character.0, self.roster.lane(id)?);
         for solver in &parts.solvers {
             let first = self.state.first_effector(parts, solver, lane);

@@ -22,6 +22,7 @@
 //! # Ok::<(), jointwise::Error>(())
 //! ```
 
+mod bounds;
 mod build;
 mod bulk;
 mod character;
@@ -37,6 +38,7 @@ mod members;
 mod nodes;
 mod output;
 mod posing;
+mod previous;
 mod ragdoll;
 mod roster;
 mod state;

@@ -1,27 +1,33 @@
-//! The arrays of matrices that a frame leaves, by place.
+//! The arrays of matrices and bounds that a frame leaves, by place.
 
 use std::ops::Range;
 
-use glam::Affine3A;
+use glam::{Affine3A, Vec3};
 
+use super::bounds::NOWHERE;
 use super::character::{Palette, Parts};
 use super::members::Crowd;
+use super::previous::{Cut, Previous};
 use super::roster::{CharacterId, Roster};
 use crate::Error;
-use crate::rig::to_rows;
+use crate::rig::{Stage, to_rows};
+use crate::simd::Places;
 
-const ZERO: [f32; 12] = [0.0; 12];
+pub(super) const ZERO: [f32; 12] = [0.0; 12];
 
 #[derive(Debug, Clone)]
 pub(super) struct Matrices {
     /// `None` while the caller's buffer has them.
     skin: Option<Vec<[f32; 12]>>,
     exposed: Vec<[f32; 12]>,
+    /// This and the bounds are `None` unless the host keeps them.
+    pub previous: Option<Previous>,
+    pub bounds: Option<Vec<[Vec3; 2]>>,
 }
 
 impl Default for Matrices {
     fn default() -> Self {
-        Self { skin: Some(Vec::new()), exposed: Vec::new() }
+        Self { skin: Some(Vec::new()), exposed: Vec::new(), previous: None, bounds: None }
     }
 }
 
@@ -67,6 +73,18 @@ impl Crowd {
     pub fn all_world_matrices(&self) -> &[[f32; 12]] {
         &self.matrices.exposed
     }
+
+    /// Writes every array anew, once the character and the poses have been swapped.
+    pub(super) fn rewrite_output(&mut self) {
+        let (parts, places) = (&*self.character.0, self.places());
+        let Matrices { skin, exposed, previous, .. } = &mut self.matrices;
+        *skin = None;
+        *exposed = vec![ZERO; places * parts.exposed.rest.len()];
+        if let Some(previous) = previous {
+            *previous = Previous::new(parts, places);
+        }
+        self.write();
+    }
 }
 
 impl Matrices {
@@ -79,32 +97,70 @@ impl Matrices {
                 *rows = to_rows(&(root * *rest));
             }
         }
+        if let Some(bounds) = &mut self.bounds {
+            bounds.resize(bounds.len().max(place + 1), NOWHERE);
+            bounds[place] = parts.boxes.at_rest(root);
+        }
+        self.cut(place, Cut::Unposed);
     }
 
     pub(super) fn clear(&mut self, parts: &Parts, place: usize) {
         for (palette, array) in self.arrays(parts) {
             array[palette.at(place)].fill(ZERO);
         }
+        if let Some(bounds) = &mut self.bounds {
+            bounds[place] = NOWHERE;
+        }
     }
 
-    /// Where the skinning and the world matrices go, with those of vacant places already zero.
-    pub(super) fn prepare<'a>(
+    /// Says that the character at `place` jumps.
+    pub(super) fn cut(&mut self, place: usize, cut: Cut) {
+        if let Some(previous) = &mut self.previous {
+            previous.cut(place, cut);
+        }
+    }
+
+    /// Before each `animate`.
+    pub(super) fn begin_frame(&mut self) {
+        if let Some(previous) = &mut self.previous {
+            previous.begin_frame();
+        }
+    }
+
+    /// The stages of the write phase. [`finish_write`](Self::finish_write) must follow their run.
+    pub(super) fn start_write<'a>(
         &'a mut self,
-        parts: &Parts,
-        roster: &Roster,
-        callers: Option<&'a mut [[f32; 12]]>,
-    ) -> [&'a mut [[f32; 12]]; 2] {
-        let Some(out) = callers else {
-            let count = roster.places.end() * parts.skin.rest.len();
-            return [self.skin.get_or_insert_with(|| vec![ZERO; count]), &mut self.exposed];
-        };
-        self.skin = None;
-        if roster.len() < roster.places.end() {
+        parts: &'a Parts,
+        roster: &'a Roster,
+        mut callers: Option<&'a mut [[f32; 12]]>,
+    ) -> impl Stage + 'a {
+        let Self { skin, exposed, previous, bounds } = self;
+        let places = &roster.places;
+        if callers.is_some() && previous.is_none() {
+            *skin = None;
+        } else {
+            let skin = skin.get_or_insert_with(|| vec![ZERO; places.end() * parts.skin.rest.len()]);
+            if let Some(previous) = previous {
+                previous.before_write([skin, exposed]);
+            }
+        }
+        if let Some(out) = callers.as_mut().filter(|_| roster.len() < places.end()) {
             for place in roster.vacant_places() {
                 out[parts.skin.at(place)].fill(ZERO);
             }
         }
-        [out, &mut self.exposed]
+        (
+            skin.as_mut().and_then(|own| parts.skin.write_at(own, places)),
+            callers.and_then(|out| parts.skin.write_at(out, places)),
+            parts.exposed.write_at(exposed, places),
+            bounds.as_mut().map(|bounds| parts.boxes.write_at(bounds, places)),
+        )
+    }
+
+    pub(super) fn finish_write(&mut self, parts: &Parts) {
+        if let (Some(previous), Some(skin)) = (&mut self.previous, &self.skin) {
+            previous.after_write(parts, [skin, &self.exposed]);
+        }
     }
 
     fn arrays<'a>(
@@ -112,13 +168,31 @@ impl Matrices {
         parts: &'a Parts,
     ) -> impl Iterator<Item = (&'a Palette, &'a mut Vec<[f32; 12]>)> {
         let skin = self.skin.as_mut().map(|array| (&parts.skin, array));
-        skin.into_iter().chain([(&parts.exposed, &mut self.exposed)])
+        let previous = self
+            .previous
+            .iter_mut()
+            .flat_map(|it| parts.palettes().into_iter().zip(&mut it.arrays));
+        skin.into_iter().chain([(&parts.exposed, &mut self.exposed)]).chain(previous)
+    }
+}
+
+impl Parts {
+    pub(super) fn palettes(&self) -> [&Palette; 2] {
+        [&self.skin, &self.exposed]
     }
 }
 
 impl Palette {
     #[inline]
-    fn at(&self, place: usize) -> Range<usize> {
+    pub(super) fn at(&self, place: usize) -> Range<usize> {
         place * self.rest.len()..(place + 1) * self.rest.len()
+    }
+
+    fn write_at<'a>(
+        &'a self,
+        out: &'a mut [[f32; 12]],
+        places: &'a Places,
+    ) -> Option<impl Stage + 'a> {
+        (!self.rest.is_empty()).then(|| self.skin.write_at(out, places))
     }
 }

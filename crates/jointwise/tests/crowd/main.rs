@@ -8,5 +8,6 @@ mod layers;
 #[path = "../support/levels.rs"]
 mod levels;
 mod members;
+mod rendering;
 mod steady;
 mod travel;
