@@ -12,6 +12,7 @@ pub use mutate::mutate;
 pub fn use_model(opened: Result<Model, Error>) {
     let Ok(model) = opened.map_err(|error| error.to_string()) else { return };
     _ = model.meshes_at_rest();
+    _ = model.describe();
     if let Ok(clips) = ClipSet::new(model.rig(), model.clips()) {
         let mut poses = Poses::new(model.rig(), 1);
         (0..model.clips().len().min(4))

@@ -14,7 +14,7 @@ const STEP: f32 = 1.0 / 60.0;
 const SLOPE: f32 = 0.1;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let mut figure = jointwise_assets::Model::open("examples/models/figure.glb")?.describe();
+    let mut figure = jointwise_assets::Model::open("examples/models/figure.glb")?.describe()?;
     figure.root_motion = RootMotionMode::Move;
     figure.ik.push(IkDescription::feet("feet", "Hips", &["LeftFoot", "RightFoot"]));
     figure.sockets.push(SocketDescription::new("grip", "RightHand", Transform::IDENTITY));

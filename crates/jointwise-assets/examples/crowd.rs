@@ -4,7 +4,7 @@ use jointwise::crowd::{Character, Crowd, IkDescription, LayerId};
 use jointwise::{Goal, Layer, glam::Affine3A, glam::vec3};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let mut figure = jointwise_assets::Model::open("examples/models/figure.glb")?.describe();
+    let mut figure = jointwise_assets::Model::open("examples/models/figure.glb")?.describe()?;
     figure.ik.push(IkDescription::aim("gaze", "Neck", "Head"));
     let figure = Character::new(figure)?;
     let (walk, gaze) = figure.clip("Walk").zip(figure.effector("gaze")).ok_or("no such name")?;

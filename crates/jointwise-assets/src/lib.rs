@@ -20,6 +20,7 @@
 //! # Ok::<(), jointwise_assets::Error>(())
 //! ```
 
+mod boxes;
 mod builder;
 mod character;
 mod convert;
@@ -54,6 +55,7 @@ pub mod plumbing {
     pub use crate::error::{is_obeyed, printable};
     pub use crate::input::read_file;
     pub use crate::limits::room::check_room;
+    pub use crate::options::has_resolver;
     pub use crate::output::{GLB, OutputKind, check_output, write_whole};
     pub use crate::paths::{as_stored, spellings, without_dots};
     pub use crate::suggest::advice;

@@ -135,6 +135,14 @@ impl Mesh {
         self.all_influences.iter().map(|set| (&set.joints[..], &set.weights[..])).chain(four)
     }
 
+    /// The joints that move `vertex`, as places in the skin's list, with their weights.
+    pub(crate) fn influences(&self, vertex: usize) -> impl Iterator<Item = (usize, f32)> {
+        let sets = self.influence_sets();
+        let all =
+            sets.flat_map(move |(joints, weights)| joints[vertex].into_iter().zip(weights[vertex]));
+        all.filter(|&(_, weight)| weight > 0.0).map(|(joint, weight)| (joint.into(), weight))
+    }
+
     /// How many joints its skin must have.
     pub(crate) fn joints_needed(&self) -> usize {
         let joints = self.influence_sets().flat_map(|set| set.0.as_flattened());

@@ -136,7 +136,12 @@ impl Model {
         &self.0.hierarchy.rig
     }
 
-    /// The animations, in file order.
+    /// The place of `node` in a glTF's list of nodes, by which an engine's own loader knows it.
+    pub fn file_index(&self, node: NodeId) -> Option<usize> {
+        self.0.hierarchy.index_of(node)
+    }
+
+    /// The animations, in file order, with their morph weights.
     pub fn clips(&self) -> &[Clip] {
         &self.0.clips
     }

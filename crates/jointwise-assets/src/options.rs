@@ -44,6 +44,11 @@ impl OpenOptions {
     }
 }
 
+/// Whether files come from a resolver, and not from the disk.
+pub fn has_resolver(options: &OpenOptions) -> bool {
+    options.resolver.is_some()
+}
+
 type Read = dyn Fn(&str) -> io::Result<Vec<u8>> + Send + Sync;
 
 /// Files that do not come from the disk.

@@ -54,10 +54,10 @@ fn transform(mesh: &mut Mesh, world: DMat4, skin: Option<&[DMat4]>) {
     let mut mirrored = 0;
     for (vertex, position) in mesh.positions.iter_mut().enumerate() {
         let matrix = skin.map_or(world, |skin| {
-            let sets = influences.influence_sets();
-            let influences =
-                sets.flat_map(|(joints, weights)| joints[vertex].iter().zip(weights[vertex]));
-            influences.map(|(&joint, weight)| skin[usize::from(joint)] * f64::from(weight)).sum()
+            influences
+                .influences(vertex)
+                .map(|(joint, weight)| skin[joint] * f64::from(weight))
+                .sum()
         });
         *position = (matrix * position.as_dvec3().extend(1.0)).truncate().as_vec3();
         let [x, y, z] = [0, 1, 2].map(|axis| matrix.col(axis).truncate());

@@ -24,8 +24,12 @@ pub enum Command {
     Mass(Mass),
     /// Write one HTML page that plays a scene or a model, offline
     View(View),
-    /// Print the JSON Schema of the scene file, for editors
-    Schema,
+    /// Print the JSON Schema of scene and character files, for editors
+    Schema {
+        /// Just one kind of file [default: one schema for both]
+        #[arg(ignore_case = true)]
+        kind: Option<FileKind>,
+    },
     /// Print a completion script for a shell
     Completions {
         /// The shell
@@ -34,10 +38,18 @@ pub enum Command {
     },
 }
 
+#[derive(Debug, Clone, Copy, ValueEnum)]
+pub enum FileKind {
+    /// NAME.toml
+    Scene,
+    /// NAME.character.toml
+    Character,
+}
+
 /// What every command that reads a file takes.
 #[derive(Debug, Clone, Args)]
 pub struct Input {
-    /// A scene (.toml) or a model (.glb, .gltf, .fbx, .bvh)
+    /// A scene (.toml), a character (.character.toml) or a model (.glb, .gltf, .fbx, .bvh)
     #[arg(value_hint = ValueHint::FilePath)]
     pub file: PathBuf,
     /// Let a model use buffers and textures outside its own folder

@@ -1,11 +1,12 @@
 //! Errors and warnings as the caller gets them: with their kind, file, line and help.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 use jointwise_assets::plumbing::printable;
 
 use crate::problem::{Problem, Span};
@@ -56,9 +57,9 @@ pub struct Error {
     pub(crate) source: Arc<Source>,
 }
 
-/// The file that was opened, which problems point into.
+/// A file that problems point into.
 #[derive(Debug, Default)]
-pub(crate) struct Source {
+pub struct Source {
     pub path: PathBuf,
     /// Empty for a model, or a file that could not be read.
     pub text: String,
@@ -66,6 +67,13 @@ pub(crate) struct Source {
 }
 
 impl Source {
+    /// Keeps each of `inputs` once.
+    pub fn new(path: &Path, text: String, mut inputs: Vec<PathBuf>) -> Self {
+        let mut seen = HashSet::new();
+        inputs.retain(|input| seen.insert(input.clone()));
+        Self { path: path.to_owned(), text, inputs }
+    }
+
     pub fn error(self: &Arc<Self>, problem: impl Into<Problem>) -> Error {
         Error { problem: Box::new(problem.into()), source: self.clone() }
     }
@@ -99,26 +107,28 @@ impl Error {
         self.problem.cause.as_ref().map_or(&self.problem.message, |cause| cause.message())
     }
 
-    /// The file at fault: the one that was opened, a model that it names, or the output.
+    /// The file at fault: the one that was opened, a model or character that it names, or the output.
     pub fn file(&self) -> &Path {
-        self.other_file().and_then(|cause| cause.file()).unwrap_or(&self.source.path)
+        self.other_file().and_then(|cause| cause.file()).unwrap_or(&self.place().source.path)
     }
 
     /// The line in [`file`](Self::file), from 1.
     pub fn line(&self) -> Option<usize> {
-        self.other_file().map_or_else(|| self.scene_line(), |cause| cause.line())
+        self.other_file().map_or_else(|| self.place().line(), |cause| cause.line())
     }
 
     /// The character in that line, from 1.
     pub fn column(&self) -> Option<usize> {
-        let in_scene = || Some(self.text_before()?.rsplit('\n').next()?.chars().count() + 1);
-        self.other_file().map_or_else(in_scene, |cause| cause.column())
+        self.other_file().map_or_else(|| self.place().column(), |cause| cause.column())
     }
 
-    /// The line of the scene file that it is about. For a fault in a model, that is the line which
-    /// names the model.
+    /// The line of the scene or character file that was opened. For a fault in a file that it names,
+    /// that is the line which does so.
     pub fn scene_line(&self) -> Option<usize> {
-        Some(self.text_before()?.matches('\n').count() + 1)
+        self.outer_place().line().or_else(|| {
+            let place = self.place();
+            place.line().filter(|_| place.source.path == self.source.path)
+        })
     }
 
     /// What to do about it, where that is known.
@@ -134,11 +144,10 @@ impl Error {
     /// As the command shows it: with the scene's line and a mark under the place, and safe to
     /// print. With `color` it has ANSI escapes.
     pub fn render(&self, severity: Severity, color: bool) -> String {
-        let (problem, text) = (&self.problem, &self.source.text);
-        let path = shown(&self.source.path);
-        let start = self.text_before().map(str::len);
+        let (problem, place) = (&self.problem, self.place());
+        let path = shown(&place.source.path);
         let names_file = self.other_file().is_some() || problem.message.contains(&path);
-        let title = match start {
+        let title = match place.line() {
             None if !names_file => format!("{path}: {}", problem.message),
             _ => problem.message.clone(),
         };
@@ -149,12 +158,9 @@ impl Error {
         // Only a reader's own error has several lines, and it has escaped the file's text.
         let title = if problem.cause.is_some() { title } else { printable(&title) };
         let mut group = Group::with_title(level.primary_title(title));
-        if let Some(start) = start {
-            let end = text.ceil_char_boundary(problem.span.end).max(start);
-            let (lines, span) = excerpt(text, start..end);
-            let snippet =
-                Snippet::source(lines).line_start(self.scene_line().unwrap_or(1)).path(&path);
-            group = group.element(snippet.annotation(AnnotationKind::Primary.span(span)));
+        group = group.elements(place.snippet(AnnotationKind::Primary));
+        if problem.origin.is_some() && place.line().is_some() {
+            group = group.elements(self.outer_place().snippet(AnnotationKind::Context));
         }
         if let Some(help) = &problem.help {
             group = group.element(Level::HELP.message(printable(help)));
@@ -179,11 +185,49 @@ impl Error {
         self.problem.cause.as_ref().filter(|cause| cause.file().is_some())
     }
 
-    /// The scene file up to the place, if it has one there.
-    fn text_before(&self) -> Option<&str> {
-        let (span, text) = (self.problem.span, &self.source.text);
-        let is_placed = span != Span::default() && !text.is_empty();
-        is_placed.then(|| &text[..text.floor_char_boundary(span.start)])
+    /// In the innermost scene or character file.
+    fn place(&self) -> Place<'_> {
+        match self.problem.origin.as_deref() {
+            Some((source, span)) => Place { source, span: *span },
+            None => self.outer_place(),
+        }
+    }
+
+    /// In the file that was opened.
+    fn outer_place(&self) -> Place<'_> {
+        Place { source: &self.source, span: self.problem.span }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    source: &'a Source,
+    /// Empty for the file as a whole.
+    span: Span,
+}
+
+impl<'a> Place<'a> {
+    fn text_before(self) -> Option<&'a str> {
+        let text = &self.source.text;
+        let is_placed = self.span != Span::default() && !text.is_empty();
+        is_placed.then(|| &text[..text.floor_char_boundary(self.span.start)])
+    }
+
+    fn line(self) -> Option<usize> {
+        Some(self.text_before()?.matches('\n').count() + 1)
+    }
+
+    fn column(self) -> Option<usize> {
+        Some(self.text_before()?.rsplit('\n').next()?.chars().count() + 1)
+    }
+
+    /// Its lines, with a mark under it.
+    fn snippet(self, kind: AnnotationKind) -> Option<Snippet<'static, Annotation<'static>>> {
+        let (text, start) = (&self.source.text, self.text_before()?.len());
+        let end = text.ceil_char_boundary(self.span.end).max(start);
+        let (lines, span) = excerpt(text, start..end);
+        let snippet = Snippet::source(lines).line_start(self.line()?);
+        Some(snippet.path(shown(&self.source.path)).annotation(kind.span(span)))
     }
 }
 

@@ -1,44 +1,116 @@
-//! The files that a scene names. Each is opened once.
+//! The files that a scene or a character names. Each is opened once.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use jointwise_assets::plumbing::{as_stored, without_dots};
+use jointwise_assets::plumbing::{as_stored, has_resolver, read_file, without_dots};
 use jointwise_assets::{Model, OpenOptions};
 
-use crate::file::At;
+use crate::character::{LoadedCharacter, is_character_file};
+use crate::error::Source;
+use crate::file::{At, text_of};
 use crate::problem::{Locate, Problem, Result};
-use crate::{ErrorKind, SceneOptions};
+use crate::{ErrorKind, limits};
 
 #[derive(Default)]
 pub struct Files {
-    /// The scene file's.
+    /// Of the file that is being read.
     folder: PathBuf,
     options: OpenOptions,
     /// Otherwise every file comes from a resolver, and the disk is not even asked for names.
     on_disk: bool,
     opened: HashMap<PathBuf, Model>,
+    characters: HashMap<PathBuf, Arc<LoadedCharacter>>,
     /// Every file on the disk that was read or looked for. None of them may be written to.
     pub inputs: Vec<PathBuf>,
     pub warnings: Vec<Problem>,
 }
 
 impl Files {
-    /// For the scene or model at `path`.
-    pub fn beside(path: &Path, options: &SceneOptions) -> Self {
-        let on_disk = !options.has_resolver;
+    /// For the scene, character or model at `path`.
+    pub fn beside(path: &Path, options: &OpenOptions) -> Self {
+        let on_disk = !has_resolver(options);
         Self {
-            folder: path.parent().unwrap_or(Path::new("")).to_owned(),
-            options: options.files.clone(),
+            folder: folder_of(path),
+            options: options.clone(),
             on_disk,
-            opened: HashMap::new(),
             inputs: Vec::from_iter(on_disk.then(|| as_stored(path))),
-            warnings: Vec::new(),
+            ..Self::default()
         }
     }
 
-    /// The model at a path from the scene file.
+    /// The model at a path from the file that is being read.
     pub fn model(&mut self, file: &At<String>) -> Result<Model> {
+        let path = self.locate(file)?;
+        if is_toml(&path) {
+            let kind = if is_character_file(&path) { "a character" } else { "a scene" };
+            return Err(file.problem(format!("`{}` is {kind} file, not a model", **file)).help(
+                "name a .glb, .gltf, .fbx or .bvh file; a scene's `[[model]]` may also name \
+                 a character file, whose name ends in `.character.toml`",
+            ));
+        }
+        self.open(&path).at(file.span)
+    }
+
+    /// The character at a path from the scene file.
+    pub fn character(&mut self, file: &At<String>) -> Result<Arc<LoadedCharacter>> {
+        let (path, known) = (self.locate(file)?, self.warnings.len());
+        let character = self.open_character(&path, None).at(file.span)?;
+        self.warnings[known..].iter_mut().for_each(|warning| warning.span = file.span);
+        Ok(character)
+    }
+
+    /// The model at that path, or that of the character there.
+    pub fn model_of(&mut self, file: &At<String>) -> Result<Model> {
+        match is_character_file(Path::new(&file.value)) {
+            true => Ok(self.character(file)?.model.clone()),
+            false => self.model(file),
+        }
+    }
+
+    /// Asks a resolver for all of `files`, even if it lacks the first. A caller that fetches what
+    /// is missing and tries again then needs few tries.
+    pub fn ask_for<'a>(&mut self, files: impl IntoIterator<Item = &'a At<String>>) {
+        let mut asked = HashSet::new();
+        for file in files {
+            if !self.on_disk && asked.insert(&file.value) {
+                // An error is met again where the file is used.
+                _ = self.model(file);
+            }
+        }
+    }
+
+    /// `bytes` are those of the file at `path`, if the caller has them. Its problems have their
+    /// places in that file.
+    pub fn open_character(
+        &mut self,
+        path: &Path,
+        bytes: Option<Vec<u8>>,
+    ) -> Result<Arc<LoadedCharacter>> {
+        let (stored, key) = match self.on_disk {
+            true => (as_stored(path), self.real_path(path)?),
+            false => (path.to_owned(), without_dots(path)),
+        };
+        if let Some(character) = self.characters.get(&key) {
+            return Ok(character.clone());
+        }
+        let read = || read_file(path, &self.options, limits::scene_refusal);
+        let text = text_of(&bytes.map_or_else(read, Ok)?);
+        let source = Arc::new(Source::new(path, text, Vec::new()));
+        let outer = std::mem::replace(&mut self.folder, folder_of(&stored));
+        let earlier = std::mem::take(&mut self.warnings);
+        let character = LoadedCharacter::read(&source.text, self);
+        self.folder = outer;
+        let own = std::mem::replace(&mut self.warnings, earlier);
+        self.warnings.extend(own.into_iter().map(|warning| warning.within(&source)));
+        let character = Arc::new(character.map_err(|problem| problem.within(&source))?);
+        self.characters.insert(key, character.clone());
+        Ok(character)
+    }
+
+    /// Where a path from the file that is being read leads.
+    pub fn locate(&self, file: &At<String>) -> Result<PathBuf> {
         if file.trim().is_empty() {
             return Err(file.problem("the file name is empty"));
         }
@@ -61,7 +133,7 @@ impl Files {
             // As the resolver is asked for it, so that one file is one model under any spelling.
             path = without_dots(&path);
         }
-        self.open(&path).at(file.span)
+        Ok(path)
     }
 
     pub fn open(&mut self, path: &Path) -> Result<Model> {
@@ -91,6 +163,16 @@ impl Files {
         Ok(model)
     }
 
+    /// Of a character file. A link to it is another character, whose paths start beside the link.
+    fn real_path(&mut self, path: &Path) -> Result<PathBuf> {
+        let path = as_stored(path);
+        self.inputs.push(path.clone());
+        let folder =
+            path.metadata().and_then(|_| Path::new(".").join(folder_of(&path)).canonicalize());
+        let folder = folder.map_err(|cause| missing(&path, &cause))?;
+        Ok(folder.join(path.file_name().unwrap_or_default()))
+    }
+
     fn read(&mut self, path: &Path) -> Result<Model> {
         let model = Model::open_with(path, &self.options);
         let model = model.inspect_err(|error| self.inputs.extend_from_slice(error.inputs()))?;
@@ -102,6 +184,14 @@ impl Files {
         self.warnings.extend(model.warnings().iter().cloned().map(Problem::from));
         model
     }
+}
+
+fn folder_of(path: &Path) -> PathBuf {
+    path.parent().unwrap_or(Path::new("")).to_owned()
+}
+
+fn is_toml(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
 }
 
 /// Offers the nearest name among the files of that kind in the same folder.

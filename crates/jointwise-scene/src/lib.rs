@@ -2,7 +2,7 @@
 //!
 //! A [`Scene`] opens from a path or from bytes. It seeks to any time, reports on its nodes, bakes
 //! to glTF and makes the viewer's page. The crate never prints, exits or handles a signal: warnings
-//! and progress are data.
+//! and progress are data. A [`CharacterFile`] gives a game the character that a file describes.
 //!
 //! ```
 //! use jointwise_scene::{Scene, SceneOptions};
@@ -24,6 +24,7 @@
 // `file` is what was written. It becomes a `graph` of posed nodes, which a `player` moves through
 // time, and which `bake` and `view` record.
 mod bake;
+mod character;
 mod error;
 mod file;
 mod files;
@@ -42,11 +43,12 @@ mod scene;
 mod view;
 
 pub use bake::Bake;
+pub use character::CharacterFile;
 pub use error::{Error, ErrorKind, Severity};
-pub use file::schema;
+pub use file::{character_schema, scene_schema, schema};
 pub use inspect::{BodyReport, ClipReport, Inspection, JointReport, NodeReport};
 pub use jointwise;
-pub use jointwise_assets::abandon_saves;
+pub use jointwise_assets::{Model, OpenOptions, abandon_saves};
 pub use mass::{MassOptions, MassReport, PartReport};
 pub use options::SceneOptions;
 pub use progress::Progress;

@@ -1,4 +1,4 @@
-//! From a file, which may be a scene or a model, to an unplayed player.
+//! From a file, which may be a scene, a character or a model, to an unplayed player.
 
 use std::io::Read;
 use std::path::Path;
@@ -7,8 +7,10 @@ use std::sync::Arc;
 use jointwise_assets::Model;
 use jointwise_assets::plumbing::{as_stored, decode_text, read_file};
 
+use crate::character::is_character_file;
 use crate::error::Source;
-use crate::file::SceneFile;
+use crate::file::model::ModelTable;
+use crate::file::{At, Format, SceneFile, text_of};
 use crate::files::Files;
 use crate::player::{Player, Solo};
 use crate::problem::{Problem, Result};
@@ -26,11 +28,11 @@ pub struct Opened {
 
 /// `bytes` are those of the file at `path`, if the caller has them.
 pub fn open(path: &Path, bytes: Option<Vec<u8>>, options: &SceneOptions) -> Result<Opened, Error> {
-    let files = Files::beside(path, options);
+    let files = Files::beside(path, &options.files);
     let mut reader = Reader { path, options, files, text: String::new() };
     let opened = reader.read(bytes);
     let Reader { text, files, .. } = reader;
-    let source = Arc::new(Source { path: path.to_owned(), text, inputs: files.inputs });
+    let source = Arc::new(Source::new(path, text, files.inputs));
     let (player, model) = opened.map_err(|problem| source.error(problem))?;
     Ok(Opened { player, model, source })
 }
@@ -47,6 +49,9 @@ impl Reader<'_> {
     fn read(&mut self, mut bytes: Option<Vec<u8>>) -> Result<(Player, Option<Model>)> {
         if bytes.is_none() && self.options.has_resolver {
             bytes = Some(read_file(self.path, &self.options.files, |_| None)?);
+        }
+        if is_character_file(self.path) {
+            return Ok((self.read_character(bytes)?, None));
         }
         let is_scene = match &bytes {
             Some(bytes) => is_scene_name(self.path).unwrap_or_else(|| starts_as_scene(bytes)),
@@ -72,16 +77,26 @@ impl Reader<'_> {
             let problem = format!("the clip `{clip}` is asked of a scene, not of a model");
             return Err(Problem::new(problem).help("a scene names its clips in `[[model]]`"));
         }
-        self.text = decode_text(bytes).into_owned();
-        if !self.text.contains('\n') {
-            self.text = self.text.replace('\r', "\n");
-        }
+        self.text = text_of(bytes);
         let (file, garbled) = SceneFile::parse(&self.text)?;
         self.files.warnings.extend(garbled);
         if self.options.for_baking {
             limits::check_length(&file, &mut self.files)?;
         }
         Player::new(&file, &mut self.files)
+    }
+
+    /// As a scene with that one model.
+    fn read_character(&mut self, bytes: Option<Vec<u8>>) -> Result<Player> {
+        if let Solo::Named(clip) = self.options.solo() {
+            let problem = format!("the clip `{clip}` is asked of a character, not of a model");
+            return Err(Problem::new(problem).help("a character plays the clips of its states"));
+        }
+        self.files.open_character(self.path, bytes)?;
+        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        let file = At { value: name.into_owned(), ..At::default() };
+        let model = At { value: ModelTable { file, ..ModelTable::default() }, ..At::default() };
+        Player::new(&SceneFile { model: vec![model], ..SceneFile::default() }, &mut self.files)
     }
 }
 
@@ -96,7 +111,7 @@ pub fn is_scene_file(path: &Path) -> bool {
 }
 
 /// `None` for a name such as `scene.toml.txt`, which says nothing.
-fn is_scene_name(path: &Path) -> Option<bool> {
+pub fn is_scene_name(path: &Path) -> Option<bool> {
     match path.extension()?.to_ascii_lowercase().to_str()? {
         "toml" => Some(true),
         "glb" | "gltf" | "fbx" | "bvh" | "obj" | "stl" => Some(false),

@@ -3,10 +3,12 @@
 
 use std::fmt::{self, Display};
 use std::ops::Range;
+use std::sync::Arc;
 
 use jointwise_assets::plumbing::advice;
 
 use crate::ErrorKind;
+use crate::error::Source;
 
 /// A stretch of the scene file, in bytes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -38,6 +40,8 @@ pub struct Problem {
     pub help: Option<String>,
     /// What a file's reader or writer said, if the problem is that.
     pub cause: Option<jointwise_assets::Error>,
+    /// Its place in a character file that the scene names. `span` is then where it does so.
+    pub origin: Option<Box<(Arc<Source>, Span)>>,
 }
 
 pub type Result<T, E = Problem> = std::result::Result<T, E>;
@@ -54,7 +58,13 @@ impl Problem {
     }
 
     pub fn of_kind(kind: ErrorKind, message: impl Display) -> Self {
-        Self { kind, message: message.to_string(), span: Span::default(), help: None, cause: None }
+        let (message, span) = (message.to_string(), Span::default());
+        Self { kind, message, span, help: None, cause: None, origin: None }
+    }
+
+    /// Says that its place is in `source`, and not in the file that was opened.
+    pub(crate) fn within(self, source: &Arc<Source>) -> Self {
+        Self { origin: Some((source.clone(), self.span).into()), span: Span::default(), ..self }
     }
 
     /// Says what to do about it.

@@ -44,3 +44,6 @@ struct SceneLibrary;
 
 #[doc = include_str!("../../../docs/timelines.md")]
 struct Timelines;
+
+#[doc = include_str!("../../../docs/character-file.md")]
+struct CharacterFile;

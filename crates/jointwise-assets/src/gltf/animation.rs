@@ -154,6 +154,17 @@ fn read_animation(
             _ => {}
         }
     }
-    let clip = Clip::new(name, tracks).and_then(|clip| clip.with_duration(duration));
+    let mut clip = Clip::new(name, tracks);
+    // A curve for one weight comes after that for all of its node's, and so counts over it.
+    for (target, curve) in &animation.curves {
+        let (node, first) = match *target {
+            Target::Weights(node) => (node, 0),
+            Target::Weight(node, place) => (node, place),
+            _ => continue,
+        };
+        clip =
+            clip.and_then(|clip| clip.with_morphs(hierarchy.ids[node], first, curve.keys.clone()));
+    }
+    let clip = clip.and_then(|clip| clip.with_duration(duration));
     Ok((clip.map_err(|error| at.place(error))?, animation))
 }

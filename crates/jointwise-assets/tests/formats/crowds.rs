@@ -11,7 +11,7 @@ use crate::support::widen;
 /// The model's nodes have names of their own, or none.
 fn assert_crowd_follows_the_file(model: &Model) {
     let (gltf, character) =
-        (Gltf::open(&model.sources()[0]), Character::new(model.describe()).unwrap());
+        (Gltf::open(&model.sources()[0]), Character::new(model.describe().unwrap()).unwrap());
     let mut crowd = Crowd::new(&character);
     let mut members = Vec::new();
     for clip in 0..model.clips().len() {

@@ -4,6 +4,7 @@ mod accidents;
 mod building;
 mod bvh;
 mod crowds;
+mod describing;
 #[cfg(feature = "fbx")]
 mod fbx;
 #[cfg(feature = "fbx")]

@@ -14,7 +14,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use crate::args::{Cli, Command};
+use crate::args::{Cli, Command, FileKind};
 use output::{Console, print};
 
 type Result<T> = std::result::Result<T, jointwise_scene::Error>;
@@ -33,7 +33,14 @@ pub fn run() -> ExitCode {
         Command::Mass(args) => mass::run(&args, &mut console),
         Command::View(args) if args.watch => watch::run(&args, &mut console),
         Command::View(args) => view::run(&args, &mut console),
-        Command::Schema => print(|out| writeln!(out, "{}", jointwise_scene::schema())),
+        Command::Schema { kind } => {
+            let schema = match kind {
+                None => jointwise_scene::schema(),
+                Some(FileKind::Scene) => jointwise_scene::scene_schema(),
+                Some(FileKind::Character) => jointwise_scene::character_schema(),
+            };
+            print(|out| writeln!(out, "{schema}"))
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "jointwise", &mut script);

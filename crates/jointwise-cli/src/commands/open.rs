@@ -19,7 +19,7 @@ impl Input {
         let mut options = options.allow_outside_files(self.allow_outside_files);
         if let Some(clip) = clip {
             if Scene::is_scene_file(&self.file) {
-                let message = "`--clip` is for a model; a scene names its clips in `[[model]]`";
+                let message = "`--clip` is for a model; a scene names its clips in `[[model]]`, and a character in its states";
                 console.wrong_call(&Cli::command().error(ErrorKind::ArgumentConflict, message));
             }
             options = options.clip(clip);

@@ -117,20 +117,77 @@ fn kept_scenes_have_their_expected_poses() {
 
 #[test]
 fn the_published_schema_is_the_one_that_the_types_give() {
-    let (schema, path) = (Folder::new().run(&["schema"]).stdout, project("docs/scene.schema.json"));
-    if accepting() {
-        std::fs::write(&path, &schema).unwrap();
+    for kind in ["scene", "character"] {
+        let schema = Folder::new().run(&["schema", kind]).stdout;
+        let path = project(&format!("docs/{kind}.schema.json"));
+        if accepting() {
+            std::fs::write(&path, &schema).unwrap();
+        }
+        let parse = |bytes: &[u8]| serde_json::from_slice::<Value>(bytes).unwrap();
+        assert!(
+            parse(&schema) == parse(&std::fs::read(path).unwrap()),
+            "run with JOINTWISE_ACCEPT=1"
+        );
     }
-    let parse = |bytes: &[u8]| serde_json::from_slice::<Value>(bytes).unwrap();
-    assert!(parse(&schema) == parse(&std::fs::read(path).unwrap()), "run with JOINTWISE_ACCEPT=1");
+}
+
+#[test]
+fn the_schema_of_every_file_holds_that_of_each() {
+    /// With each reference replaced by what it points to.
+    fn inlined(part: &Value, root: &Value) -> Value {
+        match part {
+            Value::Object(_) if part["$ref"].is_string() => {
+                inlined(root.pointer(&part["$ref"].as_str().unwrap()[1..]).unwrap(), root)
+            }
+            Value::Object(parts) => (parts.iter())
+                .filter(|(key, _)| !["definitions", "$schema"].contains(&key.as_str()))
+                .map(|(key, part)| (key.clone(), inlined(part, root)))
+                .collect(),
+            Value::Array(parts) => parts.iter().map(|part| inlined(part, root)).collect(),
+            other => other.clone(),
+        }
+    }
+    let [both, scene, character] =
+        [&["schema"][..], &["schema", "scene"], &["schema", "character"]].map(|args| {
+            let schema = serde_json::from_slice(&Folder::new().run(args).stdout).unwrap();
+            inlined(&schema, &schema)
+        });
+    assert!(both["then"] == character && both["else"] == scene);
+    for (key, own) in [scene, character].iter().flat_map(|it| it["properties"].as_object().unwrap())
+    {
+        let shared = &both["properties"][key];
+        assert!(shared == own || shared["anyOf"].as_array().unwrap().contains(own), "{key}");
+    }
 }
 
 #[test]
 fn the_manual_has_every_key_and_word_and_its_scenes_play() {
     let manual = std::fs::read_to_string(project("docs/scene-file.md")).unwrap();
+    assert_has_every_key(&manual, "scene");
     let folder = Folder::new();
-    let mut pending =
-        vec![serde_json::from_slice::<Value>(&folder.run(&["schema"]).stdout).unwrap()];
+    for block in manual.split("```toml").skip(1) {
+        let models = format!("'{}/", project("examples/models").display());
+        let scene = block.split("```").next().unwrap().replace('"', "'");
+        folder.inspect(&scene.replace("'models/", &models), 1.0);
+    }
+}
+
+/// The examples of its page add up to one character.
+#[test]
+fn so_does_that_of_the_character_file() {
+    let [manual, shared] = ["docs/character-file.md", "docs/scene-file.md"]
+        .map(|page| std::fs::read_to_string(project(page)).unwrap());
+    assert_has_every_key(&(shared + &manual), "character");
+    let blocks = manual.split("```toml").skip(1).map(|block| block.split("```").next().unwrap());
+    let text = blocks.collect::<String>().replace('"', "'");
+    let (folder, models) = (Folder::new(), format!("'{}/", project("examples/models").display()));
+    folder.write("hero.character.toml", text.replace("'models/", &models));
+    assert_eq!(folder.json(&["inspect", "hero.character.toml", "--json"])["warnings"], json!([]));
+}
+
+fn assert_has_every_key(manual: &str, kind: &str) {
+    let schema = Folder::new().run(&["schema", kind]).stdout;
+    let mut pending = vec![serde_json::from_slice::<Value>(&schema).unwrap()];
     while let Some(schema) = pending.pop() {
         let keys = schema["properties"]
             .as_object()
@@ -146,11 +203,6 @@ fn the_manual_has_every_key_and_word_and_its_scenes_play() {
             );
         }
         pending.extend(schema.as_object().into_iter().flat_map(|parts| parts.values().cloned()));
-    }
-    for block in manual.split("```toml").skip(1) {
-        let models = format!("'{}/", project("examples/models").display());
-        let scene = block.split("```").next().unwrap().replace('"', "'");
-        folder.inspect(&scene.replace("'models/", &models), 1.0);
     }
 }
 

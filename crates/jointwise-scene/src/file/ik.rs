@@ -27,7 +27,9 @@ keywords! {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "Ik")]
-pub struct IkTable {
+pub struct IkTable<Weight = f32, Target = At<Place>> {
+    /// By which the game finds it, to set its goal.
+    pub name: Option<Name>,
     /// Default: `full_body` with `goals`, `feet` with `tips`, and else `two_bone`.
     pub solver: Option<At<SolverKind>>,
     /// The first joint that may turn; for `feet`, the pelvis. Default: for `two_bone` the tip's
@@ -40,7 +42,7 @@ pub struct IkTable {
     /// A node or a point: where the bend points; for `aim`, what is up. Default: as the clip has it.
     pub pole: Option<At<Place>>,
     /// From 0 to 1: how much of the solution replaces the clip. Default 1.
-    pub weight: Option<At<f32>>,
+    pub weight: Option<At<Weight>>,
     /// When it starts to act. Default 0.
     pub start: Option<At<f64>>,
     /// When it has let go. Default: never.
@@ -72,7 +74,7 @@ pub struct IkTable {
     /// `aim`: the axis of the tip that is up. Default [0, 1, 0], or [0, 0, 1] if that is aimed.
     pub up_axis: Option<At<Vector>>,
     /// `full_body`: what each tip should reach.
-    pub goals: Option<At<Vec<At<GoalTable>>>>,
+    pub goals: Option<At<Vec<At<GoalTable<Target>>>>>,
     /// `full_body`: how readily the root moves, from 0 to 1. Default 0.25.
     pub travel: Option<At<f32>>,
     /// `feet`: the ankles.
@@ -93,11 +95,11 @@ pub struct IkTable {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "Goal")]
-pub struct GoalTable {
+pub struct GoalTable<Target> {
     /// The node whose origin should reach the target.
     pub tip: Name,
     /// A node, or a point in the world.
-    pub target: At<Place>,
+    pub target: Target,
     /// How hard it pulls where goals conflict; at 0 it is ignored. Default 1.
     pub weight: Option<At<f32>>,
     /// Whether the tip also takes the target node's orientation. Default false.

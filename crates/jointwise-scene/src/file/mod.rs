@@ -12,13 +12,15 @@ pub mod physics;
 pub mod play;
 mod schema;
 mod slips;
+pub mod solver;
 pub mod transform;
 pub mod values;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-pub use schema::schema;
+pub use parse::{Format, text_of};
+pub use schema::{character_schema, scene_schema, schema};
 pub use values::{At, Name, Numbers, Vector, Whole};
 
 /// A Jointwise scene. Metres, kilograms, seconds and degrees; right-handed, y up, +z front.

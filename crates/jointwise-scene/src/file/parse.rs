@@ -1,34 +1,68 @@
-//! From text to a [`SceneFile`], with errors in the file's terms rather than the parser's.
+//! From text to the tables of a scene or a character, with errors in the file's terms rather than the parser's.
 
-use jointwise_assets::plumbing::{NOT_UTF8, is_garbled};
-use serde::Deserialize;
+use jointwise_assets::plumbing::{NOT_UTF8, decode_text, is_garbled};
+use serde::de::DeserializeOwned;
 use toml::de::{DeTable, DeValue, Deserializer};
 
 use super::values::HELP;
 use super::{SceneFile, slips};
 use crate::limits;
-use crate::problem::{Problem, Result, Span};
+use crate::problem::{Locate, Problem, Result, Span};
 
-impl SceneFile {
+/// A kind of TOML file.
+pub trait Format: DeserializeOwned {
+    /// What messages call it.
+    const NOUN: &str;
+    /// The keys that belong above the first table.
+    const SETTINGS: &[&str];
+
+    /// The error for a file whose `model` shows that it is of the other kind.
+    fn mistaken(model: &DeValue<'_>) -> Option<Problem>;
+
     /// Also gives a warning of the first text that did not decode.
-    pub fn parse(text: &str) -> Result<(Self, Option<Problem>)> {
+    fn parse(text: &str) -> Result<(Self, Option<Problem>)> {
         // Counted in the text, because parsing so many tables would take seconds.
         limits::check_nodes(text.lines().filter(|line| line.trim() == "[[node]]").count())?;
         limits::check_scene_text(text)?;
         let table = DeTable::parse(text).map_err(|error| syntax_problem(&error, text))?;
-        check_version(table.get_ref())?;
+        check_version(table.get_ref(), Self::NOUN)?;
+        if let Some((key, model)) = table.get_ref().get_key_value("model") {
+            Self::mistaken(model.get_ref()).map_or(Ok(()), Err).at(key.span().into())?;
+        }
         let garbled = check_values(table.get_ref())?;
         let file = Self::deserialize(Deserializer::from(table));
-        Ok((file.map_err(|error| type_problem(&error, text))?, garbled))
+        Ok((file.map_err(|error| type_problem(&error, text, Self::SETTINGS))?, garbled))
     }
 }
 
+impl Format for SceneFile {
+    const NOUN: &str = "scene";
+    const SETTINGS: &[&str] = &["version", "duration", "fps", "gravity"];
+
+    fn mistaken(model: &DeValue<'_>) -> Option<Problem> {
+        model.is_str().then(|| {
+            Problem::new(
+                "`model` names a file, as in a character file, but this is read as a scene",
+            )
+            .help(
+                "a character file's name ends in `.character.toml`; a scene has `[[model]]` tables",
+            )
+        })
+    }
+}
+
+/// With `\n` at the end of each line, from any editor's encoding.
+pub fn text_of(bytes: &[u8]) -> String {
+    let text = decode_text(bytes);
+    if text.contains('\n') { text.into_owned() } else { text.replace('\r', "\n") }
+}
+
 /// Comes first: a later version's new keys would otherwise be called mistakes.
-fn check_version(scene: &DeTable<'_>) -> Result<()> {
-    let Some(version) = scene.get("version") else { return Ok(()) };
+fn check_version(file: &DeTable<'_>, noun: &str) -> Result<()> {
+    let Some(version) = file.get("version") else { return Ok(()) };
     match number(version.get_ref()) {
         Some(number) if number != 1.0 => Err(Span::from(version.span())
-            .problem(format!("the scene has version {number}, but this program reads version 1"))),
+            .problem(format!("the {noun} has version {number}, but this program reads version 1"))),
         _ => Ok(()),
     }
 }
@@ -46,9 +80,9 @@ fn number(value: &DeValue<'_>) -> Option<f64> {
 
 /// Refuses NaN, infinity and whatever would round to it, wherever it stands. Gives a warning of the
 /// first text that did not decode.
-fn check_values(scene: &DeTable<'_>) -> Result<Option<Problem>> {
+fn check_values(file: &DeTable<'_>) -> Result<Option<Problem>> {
     let mut garbled = Vec::new();
-    let mut pending: Vec<_> = scene.iter().collect();
+    let mut pending: Vec<_> = file.iter().collect();
     while let Some((key, value)) = pending.pop() {
         match value.get_ref() {
             DeValue::Table(table) => pending.extend(table.iter()),
@@ -91,7 +125,7 @@ fn syntax_problem(error: &toml::de::Error, text: &str) -> Problem {
     }
 }
 
-fn type_problem(error: &toml::de::Error, text: &str) -> Problem {
+fn type_problem(error: &toml::de::Error, text: &str, settings: &[&str]) -> Problem {
     let (span, message) = (span_of(error), error.message());
     if let Some((message, help)) = message.rsplit_once(HELP) {
         return span.problem(message).help(help);
@@ -99,7 +133,7 @@ fn type_problem(error: &toml::de::Error, text: &str) -> Problem {
     if let Some(rest) = message.strip_prefix("unknown field `")
         && let Some((key, known)) = rest.rsplit_once("`, expected ")
     {
-        if slips::SETTINGS.contains(&key) {
+        if settings.contains(&key) {
             let problem = span.problem(format!(
                 "`{key}` stands below a table, so it counts as one of that table's keys"
             ));

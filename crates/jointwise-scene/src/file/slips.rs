@@ -2,9 +2,6 @@
 
 use jointwise_assets::plumbing::NOT_UTF8;
 
-/// The keys that belong above the first table.
-pub(super) const SETTINGS: [&str; 4] = ["version", "duration", "fps", "gravity"];
-
 /// What to do about a `line` that does not parse, where the parser said `message`.
 pub(super) fn advice(line: &str, message: &str) -> Option<String> {
     let advice = if line.contains(['\0', char::REPLACEMENT_CHARACTER]) {
@@ -14,7 +11,7 @@ pub(super) fn advice(line: &str, message: &str) -> Option<String> {
     } else if line.contains(|letter: char| letter.is_whitespace() && !letter.is_ascii()) {
         "this line has a no-break space, as copied text may: type a plain one"
     } else if line.starts_with("```") {
-        "remove the Markdown fence around the scene"
+        "remove the Markdown fence around the text"
     } else if line.contains('\\') {
         "a backslash starts an escape: write `/`, or put the path in single quotes"
     } else if message.contains("duplicate key") && line.starts_with('[') {

@@ -219,7 +219,7 @@ fn in_same_copy(node: Node, parent: Option<Node>) -> Option<NodeId> {
     ((parent.crowd, parent.copy) == (node.crowd, node.copy)).then_some(parent.id)
 }
 
-pub(super) fn cycle(child: &str, parent: &str) -> Problem {
+pub fn cycle(child: &str, parent: &str) -> Problem {
     Problem::new(if child == parent {
         format!("`{child}` cannot be its own parent: that is a cycle")
     } else {

@@ -1,5 +1,7 @@
 //! The library, as its users call it. One test binary, so that it links once.
 
+mod character_errors;
+mod character_file;
 mod errors;
 mod memory;
 mod outputs;

@@ -101,5 +101,5 @@ fn a_tetrahedron_weighs_a_sixth_of_its_cube() {
 fn the_schema_is_the_published_one() {
     let parse = |text: &str| serde_json::from_str::<serde_json::Value>(text).unwrap();
     let published = fs::read_to_string(example("../docs/scene.schema.json")).unwrap();
-    assert!(parse(&jointwise_scene::schema()) == parse(&published));
+    assert!(parse(&jointwise_scene::scene_schema()) == parse(&published));
 }

@@ -3,13 +3,12 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
-use jointwise::glam::Vec3;
 use jointwise::{Limit, NodeId};
 
+use crate::file::At;
 use crate::file::ik::LimitTable;
-use crate::file::{At, Vector};
 use crate::graph::{Node, Nodes, SceneGraph};
-use crate::problem::{Locate, Result};
+use crate::problem::Result;
 
 #[derive(Default)]
 pub(super) struct Limits {
@@ -30,7 +29,7 @@ impl Limits {
             limits
                 .changes
                 .extend([nodes.copies.start, nodes.copies.end].map(|at| (nodes.crowd, at)));
-            limits.all.push((nodes, read(table)?));
+            limits.all.push((nodes, table.limit()?));
         }
         Ok(limits)
     }
@@ -48,27 +47,5 @@ impl Limits {
         let cuts = self.changes.range((*crowd, copies.start + 1)..(*crowd, copies.end));
         let ends = cuts.map(|&(_, copy)| copy).chain([copies.end]);
         ends.scan(copies.start, |start, end| Some(std::mem::replace(start, end)..end)).collect()
-    }
-}
-
-fn read(table: &At<LimitTable>) -> Result<Limit> {
-    let axis = |given: Option<Vector>, default| given.map_or(default, Vector::vec3);
-    match (&table.hinge, &table.cone) {
-        (Some(hinge), None) => {
-            let [min, max] = [hinge.min.unwrap_or(-180.0), hinge.max.unwrap_or(180.0)];
-            if min > max {
-                return Err(hinge.problem(format!("`min` is {min}, which is above `max`, {max}")));
-            }
-            Limit::hinge(axis(hinge.axis, Vec3::X), min.to_radians(), max.to_radians())
-                .at(hinge.span)
-        }
-        (None, Some(cone)) => {
-            let twist = cone.twist.map_or([-180.0, 180.0], |twist| twist.0).map(f32::to_radians);
-            let swing = cone.swing.unwrap_or(180.0).to_radians();
-            Limit::cone(axis(cone.axis, Vec3::Y), swing, twist).at(cone.span)
-        }
-        _ => Err(table
-            .node
-            .problem(format!("the limit of `{}` needs either a `hinge` or a `cone`", *table.node))),
     }
 }

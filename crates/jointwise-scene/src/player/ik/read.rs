@@ -2,18 +2,16 @@
 
 use jointwise::NodeId;
 use jointwise::glam::Vec3;
-use jointwise::ik::{self, SolverDescription};
+use jointwise::ik::SolverDescription;
 
 use super::constraint::{Constraint, Locator, Timing, TipGoal};
 use super::ground::Piece;
 use crate::file::ik::{IkTable, Place, SolverKind};
+use crate::file::solver::upward_axis;
 use crate::file::values::seconds;
-use crate::file::{At, Name, Whole};
+use crate::file::{At, Name};
 use crate::graph::{Node, Nodes, SceneGraph};
-use crate::problem::{Locate, Problem, Result, Span};
-
-/// The most `iterations`, and the most `restarts`.
-const MOST_TRIES: usize = 10_000;
+use crate::problem::Result;
 
 /// A table, with the nodes that it is about.
 struct Reader<'a> {
@@ -27,34 +25,16 @@ pub(super) fn read(
     table: &At<IkTable>,
     scene: &mut SceneGraph,
 ) -> Result<(SolverDescription, Constraint)> {
-    let kind = match (table.solver, &table.goals, &table.tips) {
-        (Some(kind), ..) => *kind,
-        (None, Some(_), _) => SolverKind::FullBody,
-        (None, None, Some(_)) => SolverKind::Feet,
-        (None, None, None) => SolverKind::TwoBone,
-    };
-    let tips = tip_names(table, kind)?;
-    let reader = Reader { table, kind, subject: subject(table.root.as_ref(), &tips, scene)? };
-    for (key, span) in unused_keys(table, kind) {
-        scene.warn(span.problem(format!("the solver `{kind}` does not use `{key}`")));
+    if let Some(name) = &table.name {
+        let problem = name.problem("`name` is for the `[[ik]]` of a character file");
+        return Err(problem.help("a scene's goal is its `target`"));
     }
-    Ok((reader.description(&tips, scene)?, reader.constraint(scene)?))
-}
-
-fn missing(table: &At<IkTable>, kind: SolverKind, key: &str) -> Problem {
-    table.problem(format!("the solver `{kind}` needs `{key}`"))
-}
-
-fn tip_names(table: &At<IkTable>, kind: SolverKind) -> Result<Vec<&Name>> {
-    let (key, names): (_, Vec<_>) = match kind {
-        SolverKind::Feet => ("tips", table.tips.iter().flat_map(|tips| tips.iter()).collect()),
-        SolverKind::FullBody => (
-            "goals",
-            table.goals.iter().flat_map(|goals| goals.iter()).map(|goal| &goal.tip).collect(),
-        ),
-        _ => ("tip", table.tip.iter().collect()),
-    };
-    if names.is_empty() { Err(missing(table, kind, key)) } else { Ok(names) }
+    let (kind, tips) = (table.kind(), table.tip_names()?);
+    let reader = Reader { table, kind, subject: subject(table.root.as_ref(), &tips, scene)? };
+    for warning in table.unused_keys() {
+        scene.warn(warning);
+    }
+    Ok((reader.description(scene)?, reader.constraint(scene)?))
 }
 
 /// It is enough that one of the names says which model, or which copy, is meant.
@@ -75,104 +55,15 @@ fn subject(root: Option<&Name>, tips: &[&Name], scene: &SceneGraph) -> Result<No
     Ok(Nodes { id: scene.resolve_within(tips[0], narrowest)?, ..narrowest.clone() })
 }
 
-/// The keys that are given, but mean nothing to `kind`.
-fn unused_keys(table: &IkTable, kind: SolverKind) -> Vec<(&'static str, Span)> {
-    use SolverKind::{Aim, Feet, FullBody, TwoBone};
-    let is_chain = !matches!(kind, TwoBone | Aim | FullBody | Feet);
-    let has_one_tip = !matches!(kind, FullBody | Feet);
-    let mut unused = Vec::new();
-    macro_rules! only_if {
-        ($is_used:expr => $($key:ident),+) => {
-            if !$is_used {
-                $(unused.extend(table.$key.as_ref().map(|key| (stringify!($key), key.span)));)+
-            }
-        };
-    }
-    only_if!(has_one_tip => tip, target, pole);
-    // What only spells out a default is no mistake.
-    let is_matched = table.match_rotation.is_some_and(|matched| *matched);
-    only_if!(is_chain || kind == TwoBone || !is_matched => match_rotation);
-    only_if!(!matches!(kind, Aim | FullBody) || table.soft.is_some_and(|soft| *soft == 0.0) => soft);
-    only_if!(is_chain || kind == FullBody => iterations);
-    only_if!(is_chain || table.restarts.is_some_and(|restarts| restarts.0 == 0) => restarts);
-    only_if!(is_chain => seed);
-    only_if!(!matches!(kind, TwoBone | Feet) => stiffness);
-    only_if!(kind == TwoBone => twist, middle);
-    only_if!(kind == Aim => axis, up, up_axis);
-    only_if!(kind == FullBody => goals, travel);
-    only_if!(kind == Feet => tips, ground, floor, lock, easing, lean);
-    unused
-}
-
-fn tries(given: Option<At<Whole>>, key: &str) -> Result<Option<u32>> {
-    let check = |count: At<Whole>| match count.0 {
-        ..=MOST_TRIES => Ok(count.0 as u32),
-        _ => {
-            Err(Problem::limit(format!("`{key}` is past the limit of {MOST_TRIES}"))).at(count.span)
-        }
-    };
-    given.map(check).transpose()
-}
-
-fn algorithm(kind: SolverKind) -> ik::SolverKind {
-    match kind {
-        SolverKind::TwoBone => ik::SolverKind::TwoBone,
-        SolverKind::Aim => ik::SolverKind::Aim,
-        SolverKind::Dls => ik::SolverKind::Dls,
-        SolverKind::Fabrik => ik::SolverKind::Fabrik,
-        SolverKind::Ccd => ik::SolverKind::Ccd,
-        SolverKind::FullBody => ik::SolverKind::FullBody,
-        SolverKind::Feet => ik::SolverKind::Feet,
-    }
-}
-
 impl Reader<'_> {
-    fn description(&self, tips: &[&Name], scene: &mut SceneGraph) -> Result<SolverDescription> {
-        let (table, root) = (self.table, self.root(scene)?);
-        let tips = tips.iter().map(|tip| scene.resolve_within(tip, &self.subject));
-        let tips = tips.collect::<Result<Vec<_>>>()?;
-        let floor =
-            if self.kind == SolverKind::Feet { self.floor(root, tips[0], scene)? } else { None };
-        let within = |name| scene.resolve_within(name, &self.subject);
-        let share = |given: Option<At<f32>>, key| given.map(|share| share.share(key)).transpose();
-        let size =
-            |given: Option<At<f32>>, key| given.map(|size| size.not_negative(key)).transpose();
-        let stiffness = table.stiffness.iter().flat_map(|joints| joints.iter());
-        let goals = table.goals.iter().flat_map(|goals| goals.iter());
-        let mut solver = SolverDescription::new(algorithm(self.kind), root, tips);
-        solver.soft = share(table.soft, "soft")?.unwrap_or(0.0);
-        solver.tolerance = size(table.tolerance, "tolerance")?;
-        solver.iterations = tries(table.iterations, "iterations")?;
-        solver.restarts = tries(table.restarts, "restarts")?.unwrap_or(0);
-        solver.seed = table.seed.map_or(0, |seed| seed.0 as u64);
-        solver.stiffness = stiffness
-            .map(|joint| Ok((within(&joint.node)?, joint.value.share("value")?)))
-            .collect::<Result<_>>()?;
-        solver.middle = table.middle.as_ref().map(within).transpose()?;
-        solver.axis = table.axis.map_or(Vec3::Z, |axis| axis.vec3());
-        solver.up = table.up.map_or(Vec3::ZERO, |up| up.vec3());
-        solver.up_axis = table.up_axis.map(|axis| axis.vec3());
-        solver.priorities = goals
-            .map(|goal| Ok(size(goal.weight, "weight")?.unwrap_or(1.0)))
-            .collect::<Result<_>>()?;
-        solver.travel = share(table.travel, "travel")?;
-        solver.floor = floor;
-        solver.lock = share(table.lock, "lock")?.unwrap_or(0.0);
-        solver.easing = size(table.easing, "easing")?.unwrap_or(0.0);
-        solver.lean = share(table.lean, "lean")?;
-        Ok(solver)
-    }
-
-    fn root(&self, scene: &SceneGraph) -> Result<NodeId> {
+    fn description(&self, scene: &mut SceneGraph) -> Result<SolverDescription> {
         let rig = scene.crowds()[self.subject.crowd].poses().rig();
-        let parent = |id| rig.parent(id).ok().flatten();
-        let default = match (&self.table.root, self.kind) {
-            (Some(root), _) => return scene.resolve_within(root, &self.subject),
-            (None, SolverKind::Aim) => Some(self.subject.id),
-            (None, SolverKind::TwoBone) => parent(self.subject.id).and_then(parent),
-            (None, _) => None,
-        };
-        default.ok_or_else(|| missing(self.table, self.kind, "root"))
+        let within = |name: &Name| scene.resolve_within(name, &self.subject);
+        let mut solver = self.table.describe(within, |&id| rig.parent(id).ok().flatten())?;
+        if self.kind == SolverKind::Feet {
+            solver.floor = self.floor(solver.root, solver.tips[0], scene)?;
+        }
+        Ok(solver)
     }
 
     /// The model, or the pelvis's top ancestor if the feet stand on that; and its axis that is up.
@@ -195,13 +86,11 @@ impl Reader<'_> {
         if given.is_none() && !is_model && world.translation.y > foot + (pelvis - foot) * 0.25 {
             return Ok(None);
         }
-        let upness = |axis: &Vec3| world.transform_vector3(*axis).normalize_or_zero().y;
-        let axes = [Vec3::NEG_X, Vec3::X, Vec3::NEG_Z, Vec3::Z, Vec3::NEG_Y, Vec3::Y];
-        Ok(axes.into_iter().max_by(|a, b| upness(a).total_cmp(&upness(b))).map(|up| (floor, up)))
+        Ok(Some((floor, upward_axis(world))))
     }
 
     fn constraint(&self, scene: &SceneGraph) -> Result<Constraint> {
-        let (table, needs) = (self.table, |key| missing(self.table, self.kind, key));
+        let (table, needs) = (self.table, |key| self.table.missing(key));
         let (mut goals, mut ground) = (Vec::new(), Vec::new());
         match self.kind {
             SolverKind::Feet => {

@@ -1,0 +1,102 @@
+//! `[[clip]]`: clips from other files, copies, events and curves.
+
+use jointwise::Clip;
+use jointwise::clip::{Curve, Interpolation};
+use jointwise_assets::Model;
+
+use super::names::{Names, Variables, check_not_empty};
+use super::tables::ClipTable;
+use crate::file::{At, Name, Numbers};
+use crate::files::Files;
+use crate::model_clips::{ImportedClip, find_clip};
+use crate::problem::{Locate, Result};
+
+/// The model's `clips` keep their places. One that a table brings in under a name of theirs takes
+/// that one's place.
+pub fn read(
+    tables: &[At<ClipTable>],
+    model: &Model,
+    variables: &Variables,
+    clips: &mut Vec<Clip>,
+    files: &mut Files,
+) -> Result<Names> {
+    let mut names =
+        Names::new("clip", "the model has no clips: bring one in with `[[clip]]` and `file`");
+    for clip in &*clips {
+        names.add(clip.name());
+    }
+    let mut defined = Names::new("`[[clip]]`", "");
+    // Files first, so that a copy may be of a clip that a later table brings in.
+    let (imports, others): (Vec<_>, Vec<_>) = tables.iter().partition(|table| table.file.is_some());
+    for table in imports.into_iter().chain(others) {
+        let clip = match (&table.file, &table.clip) {
+            (Some(file), _) => import(table, file, model, files)?,
+            (None, Some(original)) => clips[names.find(original)?].clone(),
+            (None, None) => continue,
+        };
+        defined.declare(&table.name)?;
+        let place = names.get(&table.name).unwrap_or_else(|| names.add(&table.name));
+        let clip = clip.with_name(&names.all()[place]);
+        match clips.get_mut(place) {
+            Some(replaced) => *replaced = clip,
+            None => clips.push(clip),
+        }
+    }
+    let mut by_clip = vec![Vec::new(); clips.len()];
+    for table in tables {
+        by_clip[names.find(&table.name)?].push(table);
+    }
+    let marked = std::mem::take(clips).into_iter().zip(by_clip).map(|(clip, tables)| {
+        tables.into_iter().try_fold(clip, |clip, table| with_marks(clip, table, variables))
+    });
+    *clips = marked.collect::<Result<_>>()?;
+    Ok(names)
+}
+
+fn import(table: &ClipTable, file: &At<String>, model: &Model, files: &mut Files) -> Result<Clip> {
+    let has_namesake = find_clip(&files.model(file)?, &table.name).is_ok();
+    let name = table.clip.as_ref().or(has_namesake.then_some(&table.name));
+    let imported = ImportedClip::new(file, name, model, "model", files)?;
+    files.warnings.extend(imported.warning);
+    Ok(imported.clip)
+}
+
+/// With the table's events and curves.
+fn with_marks(mut clip: Clip, table: &ClipTable, variables: &Variables) -> Result<Clip> {
+    for (name, times) in &table.events.0 {
+        check_not_empty(name)?;
+        for time in &times.items {
+            let marked = clip.with_event(name, time.value).at(time.span);
+            clip = marked
+                .map_err(|problem| problem.help("times are seconds from the clip's start"))?;
+        }
+    }
+    // By name, as the clip keeps them: each then goes at the end of its list.
+    let mut curves = Vec::from_iter(&table.curves.0);
+    curves.sort_by_key(|(name, _)| &name.value);
+    for (name, keys) in curves {
+        clip =
+            clip.with_curve(&variables.curves.spelled(name)?, curve(name, keys)?).at(name.span)?;
+    }
+    Ok(clip)
+}
+
+fn curve(name: &Name, keys: &[At<Numbers<2>>]) -> Result<Curve> {
+    let Some(first) = keys.first() else {
+        let problem = name.problem(format!("the curve `{}` has no key", **name));
+        return Err(problem.help("write pairs of a time and a value, as in `[[0, 1], [0.5, 0]]`"));
+    };
+    if first.0[0] < 0.0 {
+        return Err(
+            first.problem(format!("a key's time cannot be negative, but is {}", first.0[0]))
+        );
+    }
+    if let Some([before, key]) = keys.windows(2).find(|pair| pair[1].0[0] <= pair[0].0[0]) {
+        let (time, earlier) = (key.0[0], before.0[0]);
+        let problem =
+            format!("this key at {time} s is not later than the one before, at {earlier} s");
+        return Err(key.problem(problem).help("a key is `[time, value]`, and times rise"));
+    }
+    let (times, values): (Vec<_>, Vec<_>) = keys.iter().map(|key| (key.0[0], key.0[1])).unzip();
+    Curve::new(Interpolation::Linear, 1, times, values).at(name.span)
+}

@@ -1,0 +1,135 @@
+//! From the text of a character file to a [`Character`].
+
+use std::path::PathBuf;
+
+use jointwise::NodeId;
+use jointwise::crowd::{Character, CharacterDescription};
+use jointwise_assets::Model;
+
+use super::names::{Names, Variables};
+use super::nodes::Nodes;
+use super::tables::CharacterTables;
+use super::{clips, ik, layers, states, transitions};
+use crate::file::Format;
+use crate::files::Files;
+use crate::graph::{Shaped, Shapes};
+use crate::problem::{Locate, Problem, Result, Span};
+
+/// What a character file gives. The model's nodes keep their ids in it, and its clips their places.
+pub struct LoadedCharacter {
+    pub model: Model,
+    pub model_path: PathBuf,
+    pub description: CharacterDescription,
+    pub character: Character,
+    /// Each `[[node]]`, in the character's rig, with its shape.
+    pub sockets: Vec<(NodeId, Option<Shaped>)>,
+}
+
+/// All that a table may name.
+pub(super) struct Scope {
+    pub nodes: Nodes,
+    pub clips: Names,
+    pub layers: Names,
+    pub states: Names,
+    pub variables: Variables,
+}
+
+impl LoadedCharacter {
+    /// `files` is in the folder of the file, and takes its warnings.
+    pub fn read(text: &str, files: &mut Files) -> Result<Self> {
+        let (file, garbled) = CharacterTables::parse(text)?;
+        files.warnings.extend(garbled);
+        files.ask_for(file.named_files());
+        let model = files.model(&file.model)?;
+        let mut description = model.describe().at(file.model.span)?;
+        let scope = Scope::new(&file, &model, &mut description, files)?;
+        let transition_spans = describe(&file, &scope, &mut description, &mut files.warnings)?;
+        let mut shapes = Shapes::default();
+        let sockets = file.node.iter().map(|table| {
+            let shape = shapes.of_table(table.shape.as_ref(), table.shapes.as_ref(), files)?;
+            Ok((scope.nodes.id(&table.name)?, shape))
+        });
+        let sockets = sockets.collect::<Result<_>>()?;
+        let character = Character::new(description.clone())
+            .map_err(|error| placed(error, &file, &description, &transition_spans))?;
+        Ok(Self { model_path: files.locate(&file.model)?, model, description, character, sockets })
+    }
+}
+
+impl Scope {
+    /// Adds the file's nodes and clips to `description`.
+    fn new(
+        file: &CharacterTables,
+        model: &Model,
+        description: &mut CharacterDescription,
+        files: &mut Files,
+    ) -> Result<Self> {
+        let variables = Variables::new(file)?;
+        let mut states = Names::new("state", "the file has no `[[state]]`");
+        for table in &file.state {
+            states.declare(&table.name)?;
+        }
+        Ok(Self {
+            clips: clips::read(&file.clip, model, &variables, &mut description.clips, files)?,
+            nodes: Nodes::new(&file.node, description)?,
+            layers: layers::names(&file.layer)?,
+            states,
+            variables,
+        })
+    }
+}
+
+/// Adds all else to `description`. Gives the place of each of its transitions.
+fn describe(
+    file: &CharacterTables,
+    scope: &Scope,
+    description: &mut CharacterDescription,
+    warnings: &mut Vec<Problem>,
+) -> Result<Vec<Span>> {
+    description.root_motion = file.root_motion.map(|mode| mode.0).unwrap_or_default();
+    let parameters = file.parameters.0.iter().map(|(name, value)| (name.value.clone(), *value));
+    description.parameters = parameters.collect();
+    description.triggers = scope.variables.triggers.all().to_vec();
+    for table in &file.layer {
+        description.layers.push(layers::read(table, scope)?);
+    }
+    for table in &file.state {
+        description.states.push(states::read(table, scope)?);
+    }
+    let mut spans = Vec::new();
+    for table in &file.transition {
+        description.transitions.extend(transitions::read(table, &description.states, scope)?);
+        spans.resize(description.transitions.len(), table.span);
+    }
+    description.ik = ik::read(&file.ik, scope, warnings)?;
+    for table in &file.limit {
+        description.limits.push((scope.nodes.names.spelled(&table.node)?, table.limit()?));
+    }
+    Ok(spans)
+}
+
+/// Puts what only building the character finds, such as a chain that does not hang together, at the
+/// table of the part that it names. Any other fault is the model's.
+fn placed(
+    error: jointwise::Error,
+    file: &CharacterTables,
+    description: &CharacterDescription,
+    transition_spans: &[Span],
+) -> Problem {
+    let jointwise::Error::InPart { part, cause, .. } = &error else {
+        return Problem { span: file.model.span, ..error.into() };
+    };
+    let named = |kind, name: &str, span| (format!("the {kind} `{}`", name.escape_debug()), span);
+    let solvers = description.ik.iter().zip(&file.ik);
+    let mut parts = (file.state.iter().map(|table| named("state", &table.name, table.span)))
+        .chain(file.layer.iter().map(|table| named("layer", &table.name, table.span)))
+        .chain(file.node.iter().map(|table| named("socket", &table.name, table.span)))
+        .chain(file.clip.iter().map(|table| named("clip", &table.name, table.span)))
+        .chain(solvers.map(|(ik, table)| named("solver", &ik.name, table.span)))
+        .chain((0..).zip(transition_spans).map(|(at, span)| (format!("transition {at}"), *span)))
+        .chain(file.root_motion.map(|mode| ("the root motion".into(), mode.span)));
+    match parts.find(|(name, _)| name == part) {
+        Some((_, span)) => Problem { span, ..Problem::from(*cause.clone()) },
+        None => Problem { span: file.model.span, ..error.clone().into() },
+    }
+}
