@@ -35,6 +35,11 @@ impl Layer {
         Self { weight, ..self }
     }
 
+    /// Whether, as a request, it lets a clip that still shows go on as it is.
+    pub(crate) fn leaves_phase_open(&self) -> bool {
+        self.looping && self.time == 0.0
+    }
+
     /// The time within a clip that lasts `duration`.
     #[inline]
     pub(crate) fn time_within(&self, duration: f32) -> f32 {

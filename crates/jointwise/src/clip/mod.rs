@@ -21,13 +21,12 @@
 //! # Ok::<(), jointwise::Error>(())
 //! ```
 
-#[allow(dead_code)]
 mod blend_space;
 mod climb;
 mod columns;
 mod curves;
 mod delaunay;
-#[allow(dead_code)]
+mod fader;
 pub(crate) mod gait;
 mod keys;
 mod layer;
@@ -51,14 +50,14 @@ mod strip;
 mod table;
 mod track;
 
-#[allow(unused_imports)]
 pub(crate) use blend_space::BlendSpace;
 pub use curves::{Clip, MorphTrack};
+pub(crate) use fader::{Easing, Fade, Fader};
 pub use keys::KeySpan;
 pub(crate) use layer::checked_weight;
 pub use layer::{Layer, Reference};
 pub use mask::Mask;
-pub(crate) use mixer::{Mixer, Share, Shares};
+pub(crate) use mixer::{MOST_SHARES, Mixer, Share, Shares};
 pub(crate) use model_space::ModelSpace;
 pub use morphs::MorphSet;
 pub use overlay::Overlay;

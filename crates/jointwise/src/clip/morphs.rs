@@ -86,6 +86,11 @@ impl MorphSet {
         self.ranges.get(&node).cloned().unwrap_or_default()
     }
 
+    /// Whether any clip has keys for the weight of this index.
+    pub(crate) fn is_keyed(&self, index: usize) -> bool {
+        self.clips.iter().any(|clip| clip.start(index).is_some())
+    }
+
     /// Blends `weights` toward `layer`. One that its clip has no keys for goes toward rest, as a
     /// joint does.
     ///

@@ -1,80 +1,140 @@
-//! From a description to a [`Character`]: names become ids, clips are packed, solvers are built.
+//! From a description to a [`Character`]: names become ids, and clips are packed.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::character::{AnimationLayer, Character, NamedSolver, Palette, Parts};
+use super::bounds::Boxes;
+use super::build_ik::{solvers, unanimated_joints};
+use super::character::{AnimationLayer, Character, Palette, Parts, RootMotion};
 use super::description::{
-    Amount, CharacterDescription, Exposed, IkDescription, LayerDescription, RootMotionMode,
+    CharacterDescription, Exposed, LayerDescription, ReferencePose, RootMotionMode,
     SocketDescription,
 };
-use crate::clip::{Channel, Mask, Mix, Mixer, Reference, RootMotionSet, checked_weight};
-use crate::ik::{Limit, Solver, SolverKind};
+use super::machine::{Context, Cues, Machine, Names, Number};
+use crate::clip::{Mask, Mix, Mixer, ModelSpace, MorphSet, Reference, RootMotionSet};
+use crate::ik::SolverKind;
 use crate::rig::from_rows;
-use crate::{Clip, ClipSet, Error, NodeId, Poses, Rig, Skin, math};
+use crate::{ClipSet, Error, NodeId, Poses, Rig, Skin};
 
 impl Character {
     /// Checks the description, and packs its clips.
     ///
     /// # Errors
-    /// If a name belongs to no node or to several, two layers or solvers have one name, a clip or
-    /// skin is for another rig, or a solver cannot be built. The error says in which part.
-    pub fn new(description: CharacterDescription) -> Result<Self, Error> {
-        let CharacterDescription {
-            mut rig,
-            mut clips,
-            skins,
-            sockets,
-            layers,
-            ik,
-            limits,
-            exposed,
-            root_motion,
-            boxes,
-            ..
-        } = description;
-        // Before sockets are added, which could give a stray id a node, or pass for a foot.
-        for clip in &clips {
-            let nodes: Vec<_> = clip.tracks().iter().map(|track| track.node()).collect();
-            rig.check_nodes(&nodes).map_err(within("the clip", clip.name()))?;
-        }
-        for (index, skin) in skins.iter().enumerate() {
-            rig.check_nodes(skin.joints())
-                .map_err(|error| error.within(format!("skin {index}")))?;
-        }
-        let root_motion = match root_motion {
-            RootMotionMode::Off => None,
-            mode => RootMotionSet::extract(&rig, &mut clips, Vec3::Y, |_| true)
-                .map_err(|error| error.within("the root motion"))?
-                .map(|motions| (mode, motions)),
-        };
-        let names = Names::with_sockets(&mut rig, &sockets)?;
+    /// If a name belongs to nothing or to several things, a clip or skin is for another rig, two clips
+    /// of a blend space are at one point, or a solver cannot be built. The error says in which part.
+    pub fn new(mut description: CharacterDescription) -> Result<Self, Error> {
+        check_nodes(&description)?;
+        // Sockets come after all that looks for feet, which they could pass for.
+        let mut rig = description.rig.clone();
+        let names = NodeNames::with_sockets(&mut rig, &description.sockets)?;
         let mut rest = Poses::new(&rig, 1);
-        let solvers = solvers(&ik, &limits, &names, &mut rest)?;
+        let mut solvers = solvers(&description, &names, &mut rest)?;
+        let cues = Cues::new(&description.clips);
+        let layer_names = layer_names(&description.layers)?;
+        let mut clips = HashMap::new();
+        for (index, clip) in description.clips.iter().enumerate() {
+            clips.entry(clip.name().to_owned()).or_insert(index as u32);
+        }
+        let context = Context {
+            description: &description,
+            clips: &clips,
+            layers: &layer_names,
+            curves: &cues.curve_names,
+            ankles: &ankles(&description, &names)?,
+            mask: &|subtrees| mask(subtrees, &names, &rig),
+        };
+        let machine = Machine::new(&context)?;
+        for (solver, ik) in solvers.iter_mut().zip(&description.ik) {
+            let weight = machine.weight(&ik.weight, context.curves);
+            solver.weight = weight.map_err(within("the solver", &ik.name))?;
+        }
+        let mut layers = vec![AnimationLayer::base()];
+        for layer in &description.layers {
+            let built = AnimationLayer::new(layer, &machine, &context, &rig);
+            layers.push(built.map_err(within("the layer", &layer.name))?);
+        }
+        let root_motion = root_motion(&mut description, &clips)?;
+        for layer in layers.iter_mut().filter(|layer| layer.mixer.reference().is_none()) {
+            let (mask, node) =
+                (&layer.mixer.mask, root_motion.as_ref().map(|it| it.motions.node()));
+            layer.root_weight =
+                node.map_or(0.0, |node| mask.as_ref().map_or(1.0, |it| it.weight(node)));
+        }
+        let CharacterDescription { clips, skins, sockets, morphs, morph_joints, .. } = &description;
         let skin_ranges = skins.iter().scan(0, |end, skin| {
             let start = std::mem::replace(end, *end + skin.joints().len());
             Some(start..*end)
         });
-        let exposed = exposed_nodes(&exposed, &names, &rig)?;
+        let exposed = exposed_nodes(&description.exposed, &names, &rig)?;
         Ok(Self(Arc::new(Parts {
-            clips: ClipSet::new(&rig, &clips)?,
+            clips: ClipSet::new(&rig, clips)?,
+            morphs: MorphSet::new(morphs, clips).carried_by(morph_joints),
+            cues,
+            machine,
             root_motion,
-            layers: animation_layers(&layers, &names, &rig)?,
-            unanimated_joints: unanimated_joints(&solvers, &clips),
+            sockets: sockets.iter().map(|it| names.find(&it.name)).collect::<Result<_, _>>()?,
+            curves_drive_layers: layers.iter().any(|it| matches!(it.driver, Number::Curve(_))),
+            layers,
+            layer_names,
+            unanimated_joints: unanimated_joints(&solvers, clips),
             solvers,
-            skin: palette(Skin::concatenated(&skins), &mut rest)?,
+            skin: palette(Skin::concatenated(skins), &mut rest)?,
             skin_ranges: skin_ranges.collect(),
             exposed: palette(Skin::unbound(&exposed), &mut rest)?,
-            boxes: super::bounds::Boxes::new(&boxes, &skins, &mut rest)?,
+            boxes: Boxes::new(&description.boxes, skins, &mut rest)?,
             rig,
         })))
     }
 }
 
+/// Before sockets are added, which could give a stray id a node.
+fn check_nodes(description: &CharacterDescription) -> Result<(), Error> {
+    let CharacterDescription { rig, clips, skins, morphs, .. } = description;
+    for clip in clips {
+        let nodes: Vec<_> = clip.tracks().iter().map(|track| track.node()).collect();
+        rig.check_nodes(&nodes).map_err(within("the clip", clip.name()))?;
+    }
+    for (index, skin) in skins.iter().enumerate() {
+        rig.check_nodes(skin.joints()).map_err(|error| error.within(format!("skin {index}")))?;
+    }
+    for (node, weights) in morphs {
+        let name = rig.name(*node).map_err(|error| error.within("the morph targets"))?;
+        if !weights.iter().all(|weight| weight.is_finite()) {
+            return Err(Error::not_finite(format!("a morph weight of {}", quoted(name))));
+        }
+    }
+    Ok(())
+}
+
+/// Leaves the clips that drive in place.
+fn root_motion(
+    description: &mut CharacterDescription,
+    indices: &HashMap<String, u32>,
+) -> Result<Option<RootMotion>, Error> {
+    let CharacterDescription { rig, clips, states, root_motion, .. } = description;
+    let by_default = *root_motion != RootMotionMode::Off;
+    let asking = states.iter().filter(|state| state.root_motion == Some(true));
+    let asked: HashSet<_> =
+        asking.flat_map(|it| &it.clips).map(|it| indices[it] as usize).collect();
+    let drives = |clip| by_default || asked.contains(&clip);
+    let motions = RootMotionSet::extract(rig, clips, Vec3::Y, drives)
+        .map_err(|error| error.within("the root motion"))?;
+    let mode = if by_default { *root_motion } else { RootMotionMode::Move };
+    Ok(motions.map(|motions| RootMotion { mode, by_default, motions }))
+}
+
+/// The tips of the first solver that places feet, but for sockets.
+fn ankles(description: &CharacterDescription, names: &NodeNames) -> Result<Vec<NodeId>, Error> {
+    let feet = description.ik.iter().find(|ik| ik.solver.kind == SolverKind::Feet);
+    let tips = feet.iter().flat_map(|ik| &ik.solver.tips).map(|tip| names.find(tip));
+    let tips = tips.collect::<Result<Vec<_>, _>>()?;
+    Ok(if description.rig.check_nodes(&tips).is_ok() { tips } else { Vec::new() })
+}
+
 /// Says in which part of the description an error lies.
-fn within(part: &str, name: &str) -> impl FnOnce(Error) -> Error {
+pub(super) fn within(part: &str, name: &str) -> impl FnOnce(Error) -> Error {
     move |error| error.within(format!("{part} {}", quoted(name)))
 }
 
@@ -83,9 +143,9 @@ pub(super) fn quoted(name: &str) -> String {
 }
 
 /// Each name's node, or `None` where several have it.
-struct Names(HashMap<String, Option<NodeId>>);
+pub(super) struct NodeNames(HashMap<String, Option<NodeId>>);
 
-impl Names {
+impl NodeNames {
     /// Adds the sockets to `rig`.
     fn with_sockets(rig: &mut Rig, sockets: &[SocketDescription]) -> Result<Self, Error> {
         let mut names = Self(HashMap::new());
@@ -104,7 +164,7 @@ impl Names {
         Ok(names)
     }
 
-    fn find(&self, name: &str) -> Result<NodeId, Error> {
+    pub(super) fn find(&self, name: &str) -> Result<NodeId, Error> {
         match self.0.get(name) {
             Some(&Some(node)) => Ok(node),
             Some(None) => Err(Error::invalid(quoted(name), "is the name of several nodes")),
@@ -113,7 +173,10 @@ impl Names {
     }
 }
 
-fn check_unique<'a>(part: &str, names: impl IntoIterator<Item = &'a String>) -> Result<(), Error> {
+pub(super) fn check_unique<'a>(
+    part: &str,
+    names: impl IntoIterator<Item = &'a String>,
+) -> Result<(), Error> {
     let mut seen = HashSet::new();
     match names.into_iter().find(|&name| !seen.insert(name)) {
         Some(name) => Err(Error::invalid(quoted(name), format!("is the name of several {part}"))),
@@ -121,7 +184,7 @@ fn check_unique<'a>(part: &str, names: impl IntoIterator<Item = &'a String>) -> 
     }
 }
 
-fn exposed_nodes(exposed: &Exposed, names: &Names, rig: &Rig) -> Result<Vec<NodeId>, Error> {
+fn exposed_nodes(exposed: &Exposed, names: &NodeNames, rig: &Rig) -> Result<Vec<NodeId>, Error> {
     match exposed {
         Exposed::All => Ok(rig.nodes().collect::<BTreeSet<_>>().into_iter().collect()),
         Exposed::Named(nodes) => {
@@ -131,110 +194,56 @@ fn exposed_nodes(exposed: &Exposed, names: &Names, rig: &Rig) -> Result<Vec<Node
     }
 }
 
-fn animation_layers(
-    descriptions: &[LayerDescription],
-    names: &Names,
-    rig: &Rig,
-) -> Result<Vec<AnimationLayer>, Error> {
-    let base = AnimationLayer {
-        name: "base".into(),
-        mixer: Mixer::new(Mix::Replace, None),
-        first_weight: 1.0,
-    };
-    let mut layers = vec![base];
-    for description in descriptions {
-        let layer = animation_layer(description, names, rig);
-        layers.push(layer.map_err(within("the layer", &description.name))?);
+fn layer_names(layers: &[LayerDescription]) -> Result<Names, Error> {
+    let base = String::from("base");
+    let all = || std::iter::once(&base).chain(layers.iter().map(|layer| &layer.name));
+    check_unique("layers", all())?;
+    let mut names = Names::default();
+    for name in all() {
+        names.add(name);
     }
-    check_unique("layers", layers.iter().map(|layer| &layer.name))?;
-    Ok(layers)
+    Ok(names)
 }
 
-fn animation_layer(
-    description: &LayerDescription,
-    names: &Names,
-    rig: &Rig,
-) -> Result<AnimationLayer, Error> {
+fn mask(subtrees: &[(String, f32)], names: &NodeNames, rig: &Rig) -> Result<Option<Mask>, Error> {
     let mut mask = Mask::default();
-    for (name, weight) in &description.mask {
+    for (name, weight) in subtrees {
         for node in rig.subtree(names.find(name)?)? {
             mask.set(node, *weight)?;
         }
     }
-    Ok(AnimationLayer {
-        name: description.name.clone(),
-        mixer: Mixer::new(
-            if description.additive { Mix::Add(Reference::Start) } else { Mix::Blend },
-            (!description.mask.is_empty()).then_some(mask),
-        ),
-        first_weight: match description.weight {
-            Amount::Fixed(weight) => checked_weight(weight, || "the weight".into())?,
-            Amount::Named(_) => 1.0,
-        },
-    })
+    Ok((!subtrees.is_empty()).then_some(mask))
 }
 
-fn solvers(
-    descriptions: &[IkDescription],
-    limits: &[(String, Limit)],
-    names: &Names,
-    rest: &mut Poses,
-) -> Result<Vec<NamedSolver>, Error> {
-    check_unique("solvers", descriptions.iter().map(|ik| &ik.name))?;
-    let limits = limits
-        .iter()
-        .map(|(name, limit)| Ok((names.find(name)?, *limit)))
-        .collect::<Result<Vec<_>, Error>>()
-        .map_err(|error| error.within("the limits"))?;
-    let mut solvers = Vec::<NamedSolver>::new();
-    for ik in descriptions {
-        let first = solvers.last().map_or(0, |solver| solver.effectors.end);
-        let solver = named_solver(ik, first, &limits, names, rest);
-        solvers.push(solver.map_err(within("the solver", &ik.name))?);
+impl AnimationLayer {
+    fn base() -> Self {
+        let (mixer, driver) = (Mixer::new(Mix::Replace, None), Number::Fixed(1.0));
+        Self { mixer, model_space: None, driver, root_weight: 0.0, first_weight: 1.0 }
     }
-    Ok(solvers)
-}
 
-fn named_solver(
-    ik: &IkDescription,
-    first_effector: usize,
-    limits: &[(NodeId, Limit)],
-    names: &Names,
-    rest: &mut Poses,
-) -> Result<NamedSolver, Error> {
-    let mut description = ik.solver.resolved(|name| names.find(name))?;
-    if let (SolverKind::Aim, Vec3::ZERO, &[tip]) =
-        (description.kind, description.axis, &description.tips[..])
-    {
-        let into_tip = math::invert_affine(rest.world(0, tip)?)
-            .map_err(|_| Error::invalid("the tip", "is scaled to zero, so it has no front"))?;
-        description.axis = into_tip.transform_vector3(Vec3::Z);
-        description.up_axis.get_or_insert(into_tip.transform_vector3(Vec3::Y));
+    fn new(
+        layer: &LayerDescription,
+        machine: &Machine,
+        context: &Context<'_>,
+        rig: &Rig,
+    ) -> Result<Self, Error> {
+        let mix = match (&layer.reference, layer.additive) {
+            (ReferencePose::Start, false) => Mix::Blend,
+            (_, false) => return Err(Error::invalid("a reference", "is for an additive layer")),
+            (ReferencePose::Start, true) => Mix::Add(Reference::Start),
+            (ReferencePose::Rest, true) => Mix::Add(Reference::Rest),
+            (ReferencePose::Clip(name), true) => {
+                Mix::Add(Reference::Clip(context.clip(name)? as usize))
+            }
+        };
+        let mixer = Mixer::new(mix, (context.mask)(&layer.mask)?);
+        let model_space = layer.model_space.then(|| ModelSpace::new(rig, &mixer)).transpose()?;
+        let (first_weight, driver) = match machine.weight(&layer.weight, context.curves)? {
+            Number::Fixed(weight) => (weight, Number::Fixed(1.0)),
+            driver => (1.0, driver),
+        };
+        Ok(Self { mixer, model_space, driver, root_weight: 0.0, first_weight })
     }
-    let solver = Solver::new(rest.rig(), &description, limits)?;
-    let mut leg_lengths = Vec::new();
-    if let Solver::Feet(feet) = &solver {
-        for leg in feet.legs() {
-            let [hip, knee, ankle] = leg.joints().map(|joint| rest.world(0, joint));
-            let knee = knee?.translation;
-            leg_lengths.push(hip?.translation.distance(knee) + knee.distance(ankle?.translation));
-        }
-    }
-    let effectors = first_effector..first_effector + description.tips.len();
-    Ok(NamedSolver { name: ik.name.clone(), solver, effectors, leg_lengths })
-}
-
-fn unanimated_joints(solvers: &[NamedSolver], clips: &[Clip]) -> Vec<NodeId> {
-    let is_animated = |node, channel| clips.iter().any(|clip| clip.track(node, channel).is_some());
-    let mut joints = BTreeSet::new();
-    for NamedSolver { solver, .. } in solvers {
-        joints.extend(solver.joints().filter(|&joint| !is_animated(joint, Channel::Rotation)));
-        if matches!(solver, Solver::Feet(_) | Solver::FullBody(_)) {
-            let root = solver.joints().next();
-            joints.extend(root.filter(|&root| !is_animated(root, Channel::Location)));
-        }
-    }
-    joints.into_iter().collect()
 }
 
 fn palette(skin: Skin, rest: &mut Poses) -> Result<Palette, Error> {

@@ -2,8 +2,9 @@
 
 use glam::Affine3A;
 
-use super::character::{EffectorId, LayerId};
+use super::character::EffectorId;
 use super::ground::GroundPlane;
+use super::ids::{LayerId, ParameterId, StateId, TriggerId};
 use super::members::{Crowd, check_root};
 use super::roster::CharacterId;
 use crate::clip::Playback;
@@ -59,6 +60,72 @@ impl Crowd {
         seconds: f32,
     ) -> Result<(), Error> {
         each(ids, "clips", clips, |id, clip| self.fade_to(id, layer, clip, seconds))
+    }
+
+    /// [`play_once`](Self::play_once) for each of `ids`.
+    pub fn play_each_once(
+        &mut self,
+        ids: &[CharacterId],
+        layer: LayerId,
+        clips: &[usize],
+        fade: f32,
+    ) -> Result<(), Error> {
+        each(ids, "clips", clips, |id, clip| self.play_once(id, layer, clip, fade))
+    }
+
+    /// [`stop_once`](Self::stop_once) for each of `ids`.
+    pub fn stop_each_once(
+        &mut self,
+        ids: &[CharacterId],
+        layer: LayerId,
+        fade: f32,
+    ) -> Result<(), Error> {
+        each(ids, "ids", ids, |id, _| self.stop_once(id, layer, fade))
+    }
+
+    /// [`set_parameter`](Self::set_parameter) for each of `ids`.
+    pub fn set_parameters(
+        &mut self,
+        ids: &[CharacterId],
+        parameter: ParameterId,
+        values: &[f32],
+    ) -> Result<(), Error> {
+        each(ids, "values", values, |id, value| self.set_parameter(id, parameter, value))
+    }
+
+    /// [`trigger`](Self::trigger) for each of `ids`.
+    pub fn trigger_each(&mut self, ids: &[CharacterId], trigger: TriggerId) -> Result<(), Error> {
+        each(ids, "ids", ids, |id, _| self.trigger(id, trigger))
+    }
+
+    /// [`go_to`](Self::go_to) for each of `ids`.
+    pub fn go_each_to(
+        &mut self,
+        ids: &[CharacterId],
+        states: &[StateId],
+        seconds: f32,
+    ) -> Result<(), Error> {
+        each(ids, "states", states, |id, state| self.go_to(id, state, seconds))
+    }
+
+    /// [`skip`](Self::skip) for each of `ids`.
+    pub fn skip_each(&mut self, ids: &[CharacterId], seconds: &[f32]) -> Result<(), Error> {
+        each(ids, "times", seconds, |id, seconds| self.skip(id, seconds))
+    }
+
+    /// [`set_phase`](Self::set_phase) for each of `ids`.
+    pub fn set_phases(
+        &mut self,
+        ids: &[CharacterId],
+        layer: LayerId,
+        phases: &[f32],
+    ) -> Result<(), Error> {
+        each(ids, "phases", phases, |id, phase| self.set_phase(id, layer, phase))
+    }
+
+    /// [`set_time_scale`](Self::set_time_scale) for each of `ids`.
+    pub fn set_time_scales(&mut self, ids: &[CharacterId], scales: &[f32]) -> Result<(), Error> {
+        each(ids, "scales", scales, |id, scale| self.set_time_scale(id, scale))
     }
 
     /// [`set_playback`](Self::set_playback) for each of `ids`.

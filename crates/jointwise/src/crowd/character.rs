@@ -6,23 +6,16 @@ use std::sync::Arc;
 use glam::Affine3A;
 
 use super::description::RootMotionMode;
-use crate::clip::{Mixer, RootMotionSet};
+use super::ids::LayerId;
+use super::machine::{Cues, Machine, Names, Number};
+use crate::clip::{Mixer, ModelSpace, MorphSet, RootMotionSet};
 use crate::ik::Solver;
 use crate::{ClipSet, Error, NodeId, Rig, Skin};
 
-/// A kind of character: its rig, packed clips, skins, layers and IK. It never changes, and a clone
+/// A kind of character: its rig, packed clips, skins, layers, states and IK. It never changes, and a clone
 /// shares it.
 #[derive(Debug, Clone)]
 pub struct Character(pub(super) Arc<Parts>);
-
-/// Names an animation layer of a [`Character`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct LayerId(pub(super) u32);
-
-impl LayerId {
-    /// The layer under all others, which every character has. It blends from the rest pose.
-    pub const BASE: Self = Self(0);
-}
 
 /// Names an end effector of a [`Character`]: one tip of one of its solvers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -35,9 +28,15 @@ pub struct EffectorId {
 pub(super) struct Parts {
     pub rig: Rig,
     pub clips: ClipSet,
-    pub root_motion: Option<(RootMotionMode, RootMotionSet)>,
+    pub morphs: MorphSet,
+    pub cues: Cues,
+    pub machine: Machine,
+    pub root_motion: Option<RootMotion>,
+    pub sockets: Vec<NodeId>,
     /// The base layer is the first.
     pub layers: Vec<AnimationLayer>,
+    pub layer_names: Names,
+    pub curves_drive_layers: bool,
     pub solvers: Vec<NamedSolver>,
     /// Joints of which IK writes a channel that no clip does. Each frame puts them back to rest.
     pub unanimated_joints: Vec<NodeId>,
@@ -49,9 +48,21 @@ pub(super) struct Parts {
 }
 
 #[derive(Debug)]
+pub(super) struct RootMotion {
+    pub mode: RootMotionMode,
+    /// Whether a clip that a call plays moves the root.
+    pub by_default: bool,
+    pub motions: RootMotionSet,
+}
+
+#[derive(Debug)]
 pub(super) struct AnimationLayer {
-    pub name: String,
     pub mixer: Mixer,
+    pub model_space: Option<ModelSpace>,
+    /// It multiplies the weight that the game sets.
+    pub driver: Number,
+    /// Its mask at the node that travels; 0 if it adds.
+    pub root_weight: f32,
     pub first_weight: f32,
 }
 
@@ -63,6 +74,10 @@ pub(super) struct NamedSolver {
     pub effectors: Range<usize>,
     /// For feet: each leg's length at rest, in the rig's space. Empty for other solvers.
     pub leg_lengths: Vec<f32>,
+    pub target: Option<NodeId>,
+    pub match_rotation: bool,
+    pub pole: Option<NodeId>,
+    pub weight: Number,
 }
 
 /// The matrices that are written for each character.
@@ -94,10 +109,35 @@ impl Character {
         self.0.clips.find(name)
     }
 
-    /// The layer called `name`. [`LayerId::BASE`] is called `base`.
-    pub fn layer(&self, name: &str) -> Option<LayerId> {
-        let index = self.0.layers.iter().position(|layer| layer.name == name)?;
-        Some(LayerId(index as u32))
+    /// The conditions of the description's transition of this index, in words.
+    pub fn conditions(&self, transition: usize) -> Option<&str> {
+        self.0.machine.transitions.get(transition).map(|it| it.text.as_str())
+    }
+
+    /// What becomes of the clips' travel. It is `Move` also where only some states ask for that,
+    /// and `Off` where no clip travels.
+    pub fn root_motion(&self) -> RootMotionMode {
+        self.0.root_motion.as_ref().map_or(RootMotionMode::Off, |root| root.mode)
+    }
+
+    /// The node whose travel is the root motion.
+    pub fn travelling_node(&self) -> Option<NodeId> {
+        self.0.root_motion.as_ref().map(|root| root.motions.node())
+    }
+
+    /// The sockets, in the description's order.
+    pub fn sockets(&self) -> &[NodeId] {
+        &self.0.sockets
+    }
+
+    /// Which of a character's [morph weights](super::Crowd::morph_weights) belong to the mesh at `node`.
+    pub fn morph_range(&self, node: NodeId) -> Range<usize> {
+        self.0.morphs.range(node)
+    }
+
+    /// Whether any clip has keys for the morph weight of this index.
+    pub fn animates_morph(&self, index: usize) -> bool {
+        self.0.morphs.is_keyed(index)
     }
 
     /// The end effector of the solver called `name`; of several, the first.
@@ -130,6 +170,11 @@ impl Character {
 }
 
 impl Parts {
+    /// Whether steps are likely to have events.
+    pub(super) fn has_events(&self) -> bool {
+        self.cues.event_names.len() + self.machine.states.len() > 0
+    }
+
     /// Of all solvers together.
     pub(super) fn effector_count(&self) -> usize {
         self.solvers.last().map_or(0, |solver| solver.effectors.end)
@@ -150,6 +195,12 @@ impl Parts {
 }
 
 impl NamedSolver {
+    /// Whether its goals are other than the game sets them.
+    #[inline]
+    pub(super) fn is_driven(&self) -> bool {
+        self.target.is_some() || self.pole.is_some() || self.weight != Number::Fixed(1.0)
+    }
+
     #[inline]
     pub(super) fn places_feet(&self) -> bool {
         matches!(self.solver, Solver::Feet(_))

@@ -14,7 +14,7 @@ impl Crowd {
     /// has at first, leaves it to the clips.
     ///
     /// # Errors
-    /// If the goal holds a value that is not finite, or the effector is a foot.
+    /// If the goal holds a value that is not finite, or the effector is a foot or has its own target.
     #[inline]
     pub fn set_goal(
         &mut self,
@@ -23,6 +23,10 @@ impl Crowd {
         goal: Goal,
     ) -> Result<(), Error> {
         let at = self.effector_of_kind(id, effector, false)?;
+        if self.character.0.solver_of(effector)?.target.is_some() {
+            let why = "follows one of the character's own nodes, and takes no goal";
+            return Err(Error::invalid(self.name_of(id, effector), why));
+        }
         if !goal.target().is_finite() {
             return Err(Error::not_finite(format!("the goal of {}", self.name_of(id, effector))));
         }
@@ -96,6 +100,7 @@ impl Crowd {
         let weight =
             checked_weight(weight, || format!("the weight of {}", self.name_of(id, foot)))?;
         self.state.stances[at].set_weight(weight);
+        self.state.foot_weights[at] = Some(weight);
         Ok(())
     }
 

@@ -4,20 +4,19 @@ use super::description::RootMotionMode;
 use super::ground::GroundRay;
 #[cfg(feature = "contacts")]
 use super::ground::body_under;
+use super::machine::{LONGEST_STEP, Step};
 use super::members::Crowd;
-use super::posing::{Animate, Phases, Posing, Solve};
+use super::posing::{Phases, Posing, Solve};
 use crate::Error;
 #[cfg(feature = "contacts")]
 use crate::physics::World;
-
-/// In seconds. With the limit on speeds, it keeps every clock finite.
-const LONGEST_STEP: f32 = 1e6;
 
 /// The phases of one call.
 #[derive(Default)]
 struct Pass<'a> {
     /// By how many seconds.
-    animate: Option<f32>,
+    advance: Option<f32>,
+    pose: bool,
     solve: bool,
     ray: Option<GroundRay<'a>>,
     write: bool,
@@ -27,7 +26,7 @@ struct Pass<'a> {
 
 impl Pass<'_> {
     fn whole(seconds: f32) -> Self {
-        Self { animate: Some(seconds), solve: true, write: true, ..Self::default() }
+        Self { advance: Some(seconds), pose: true, solve: true, write: true, ..Self::default() }
     }
 }
 
@@ -57,13 +56,27 @@ impl Crowd {
         self.run(Pass { ray: Some(&ray), ..Pass::whole(seconds) })
     }
 
-    /// The first phase: moves clocks, fades and roots on by `seconds`, and gives each character the
-    /// pose of its clips. Nothing is left of the last frame's IK and overrides.
+    /// The first phase: [advances](Self::advance) by `seconds`, and gives each character the pose of
+    /// its clips. Nothing is left of the last frame's IK and overrides.
     ///
     /// # Errors
     /// If `seconds` is not from 0 to 1e6.
     pub fn animate(&mut self, seconds: f32) -> Result<(), Error> {
-        self.run(Pass { animate: Some(seconds), ..Pass::default() })
+        self.run(Pass { advance: Some(seconds), pose: true, ..Pass::default() })
+    }
+
+    /// Moves states, fades, curves and roots on by `seconds`, and lists the [events](Self::events).
+    /// It poses nobody, so it is all that a server may need.
+    ///
+    /// # Errors
+    /// If `seconds` is not from 0 to 1e6.
+    pub fn advance(&mut self, seconds: f32) -> Result<(), Error> {
+        self.run(Pass { advance: Some(seconds), ..Pass::default() })
+    }
+
+    /// Gives each character the pose of its clips as they stand.
+    pub(super) fn pose(&mut self) {
+        self.run(Pass { pose: true, ..Pass::default() }).expect("posing takes no input");
     }
 
     /// The second phase: runs the character's solvers, in order. A foot stands on its
@@ -100,20 +113,20 @@ impl Crowd {
     }
 
     fn run(&mut self, pass: Pass<'_>) -> Result<(), Error> {
-        let unsolved = self.check(&pass)?;
+        self.check(&pass)?;
         let Self { character, roster, state, terrain, poses, overrides, matrices, .. } = self;
-        let parts = &*character.0;
-        let moves_roots = matches!(parts.root_motion, Some((RootMotionMode::Move, _)));
+        let (parts, seconds) = (&*character.0, self.since_solve + pass.advance.unwrap_or(0.0));
+        self.roots_changed |=
+            pass.advance.is_some() && character.root_motion() == RootMotionMode::Move;
+        let step = |seconds| Step::new(seconds, roster.len(), parts.root_motion.is_some());
         let phases = Phases {
-            animate: pass.animate.map(|seconds| Animate { seconds, overridden: overrides.nodes() }),
-            place_roots: self.roots_changed || (pass.animate.is_some() && moves_roots),
-            solve: unsolved.filter(|_| pass.solve).map(|seconds| Solve {
-                seconds,
-                terrain,
-                ray: pass.ray,
-            }),
+            advance: pass.advance.map(step),
+            pose: pass.pose.then(|| overrides.nodes()),
+            place_roots: self.roots_changed && (pass.pose || pass.solve || pass.write),
+            solve: pass.solve.then_some(Solve { seconds, terrain, ray: pass.ray }),
         };
-        if pass.animate.is_some() {
+        self.roots_changed &= !phases.place_roots;
+        if pass.pose {
             matrices.begin_frame();
         }
         let writing = pass.write.then(|| matrices.start_write(parts, roster, pass.out));
@@ -121,25 +134,24 @@ impl Crowd {
         if pass.write {
             matrices.finish_write(parts);
         }
-        if pass.animate.is_some() {
+        if pass.pose {
             overrides.clear();
+            self.place_morph_weights();
         }
-        self.roots_changed = false;
-        self.unsolved = unsolved.filter(|_| !pass.solve);
+        if pass.advance.is_some() {
+            self.gather_events();
+        }
+        self.can_solve = (self.can_solve || pass.pose) && !pass.solve;
+        self.since_solve = if pass.solve { 0.0 } else { seconds };
         Ok(())
     }
 
-    /// Gives the seconds that a solve would have to cover.
-    fn check(&self, pass: &Pass<'_>) -> Result<Option<f32>, Error> {
-        let mut unsolved = self.unsolved;
-        if let Some(seconds) = pass.animate {
-            if !(0.0..=LONGEST_STEP).contains(&seconds) {
-                let why = format!("is {seconds}, and must be from 0 to {LONGEST_STEP:e} seconds");
-                return Err(Error::invalid("the time step", why));
-            }
-            unsolved = Some(unsolved.unwrap_or(0.0) + seconds);
+    fn check(&self, pass: &Pass<'_>) -> Result<(), Error> {
+        if let Some(seconds) = pass.advance.filter(|it| !(0.0..=LONGEST_STEP).contains(it)) {
+            let why = format!("is {seconds}, and must be from 0 to {LONGEST_STEP:e} seconds");
+            return Err(Error::invalid("the time step", why));
         }
-        if pass.solve && unsolved.is_none() {
+        if pass.solve && !(self.can_solve || pass.pose) {
             let why = "needs an `animate` before it, since IK starts from the clips' pose";
             return Err(Error::invalid("each `solve`", why));
         }
@@ -147,6 +159,6 @@ impl Crowd {
             let expected = self.places() * self.character.skin_joints().len();
             Error::check_length("matrices", expected, out.len())?;
         }
-        Ok(unsolved)
+        Ok(())
     }
 }

@@ -1,21 +1,21 @@
-//! What each character plays on each of its layers.
+//! Playing clips on a character's layers from code.
 
 use super::build::quoted;
-use super::character::LayerId;
+use super::ids::LayerId;
+use super::machine::{Animator, FASTEST, LayerState, Log, Voice};
 use super::members::Crowd;
 use super::roster::CharacterId;
 use crate::clip::{Playback, checked_weight};
 use crate::{Error, Layer};
 
-const FASTEST: f32 = 1e6;
-
 impl Crowd {
-    /// Cuts to `clip`, at its time and weight.
+    /// Cuts to `clip`, at its time and weight. A layer that has states leaves them, until
+    /// [`go_to`](Self::go_to).
     ///
     /// # Errors
     /// If the character has no such clip, the time is not finite, or the weight is not from 0 to 1.
     pub fn play(&mut self, id: CharacterId, layer: LayerId, clip: Layer) -> Result<(), Error> {
-        self.set_playback(id, layer, Playback::new(clip))
+        self.fade_to(id, layer, clip, 0.0)
     }
 
     /// Fades to `clip` within `seconds`, whatever the layer's speed, as [`Playback::fade_to`] does:
@@ -31,24 +31,46 @@ impl Crowd {
         clip: Layer,
         seconds: f32,
     ) -> Result<(), Error> {
-        let at = self.layer_index(id, layer)?;
+        let lane = self.lane_for(id, layer)?;
         let clip = self.character.clips().checked(clip, || self.describe(id, layer))?;
-        if !(0.0..=f32::MAX).contains(&seconds) {
-            let what = format!("the fade of {}", self.describe(id, layer));
-            return Err(Error::invalid(what, "must last a finite time of 0 or more"));
-        }
-        self.state.layers[at].playback.fade_to(clip, seconds);
+        self.check_fade(id, layer, seconds)?;
+        self.animator(lane).fade_to(layer.index(), clip, seconds);
         Ok(())
     }
 
-    /// A layer's clock and fade. [`Playback::target`] says which clip it is at, and when. A layer
-    /// that has played nothing is at weight 0.
-    #[inline]
-    pub fn playback(&self, id: CharacterId, layer: LayerId) -> Result<Playback, Error> {
-        Ok(self.state.layers[self.layer_index(id, layer)?].playback)
+    /// Plays clip number `clip` once, over whatever the layer plays, whose states go on under it. It
+    /// fades in over `fade` seconds, and out over as many before its end, each at most half of its
+    /// length. An [event](Self::events) tells that it has finished, or that another call interrupted it.
+    ///
+    /// # Errors
+    /// If the character has no such clip, or `fade` is negative or not finite.
+    #[doc(alias("one shot", "montage"))]
+    pub fn play_once(
+        &mut self,
+        id: CharacterId,
+        layer: LayerId,
+        clip: usize,
+        fade: f32,
+    ) -> Result<(), Error> {
+        let lane = self.lane_for(id, layer)?;
+        self.character.clips().checked(Layer::new(clip, 0.0), || self.describe(id, layer))?;
+        self.check_fade(id, layer, fade)?;
+        self.animator(lane).play_once(layer.index(), clip, fade);
+        Ok(())
     }
 
-    /// Replaces a layer's clock and fade, as for one that came over the network.
+    /// Fades out the clip that [plays once](Self::play_once), if one does.
+    ///
+    /// # Errors
+    /// If `fade` is negative or not finite.
+    pub fn stop_once(&mut self, id: CharacterId, layer: LayerId, fade: f32) -> Result<(), Error> {
+        let lane = self.lane_for(id, layer)?;
+        self.check_fade(id, layer, fade)?;
+        self.animator(lane).stop_once(layer.index(), fade);
+        Ok(())
+    }
+
+    /// Gives a layer the clips, times and fade of `playback`, for a game that keeps those itself.
     ///
     /// # Errors
     /// As [`play`](Self::play), for each of its clips.
@@ -59,16 +81,18 @@ impl Crowd {
         layer: LayerId,
         playback: Playback,
     ) -> Result<(), Error> {
-        let at = self.layer_index(id, layer)?;
-        let playback = playback.checked(self.character.clips(), || self.describe(id, layer))?;
-        self.state.layers[at].playback = playback;
+        let (lane, parts) = (self.lane_for(id, layer)?, &*self.character.0);
+        playback.check(&parts.clips, || self.describe(id, layer))?;
+        let state = &mut self.state.layers.of_mut(lane)[layer.index()];
+        playback.0.map_into(&mut state.states, |clip| Voice::of_clip(parts, clip).untold());
+        state.is_new = false;
         Ok(())
     }
 
     /// What [`set_speed`](Self::set_speed) set.
     #[inline]
     pub fn speed(&self, id: CharacterId, layer: LayerId) -> Result<f32, Error> {
-        Ok(self.state.layers[self.layer_index(id, layer)?].speed)
+        Ok(self.layer_state(id, layer)?.speed)
     }
 
     /// How fast a layer's clips play: 1 at first, 0 to pause, and below 0 for backward.
@@ -77,23 +101,24 @@ impl Crowd {
     /// If `speed` is not from -1e6 to 1e6.
     #[inline]
     pub fn set_speed(&mut self, id: CharacterId, layer: LayerId, speed: f32) -> Result<(), Error> {
-        let at = self.layer_index(id, layer)?;
+        let lane = self.lane_for(id, layer)?;
         if !(-FASTEST..=FASTEST).contains(&speed) {
             let what = format!("the speed of {}", self.describe(id, layer));
             return Err(Error::invalid(what, format!("must be from -{FASTEST:e} to {FASTEST:e}")));
         }
         // A negative zero would count as backward.
-        self.state.layers[at].speed = speed + 0.0;
+        self.state.layers.of_mut(lane)[layer.index()].speed = speed + 0.0;
         Ok(())
     }
 
     /// A layer's weight: that of its description, until [`set_weight`](Self::set_weight).
     #[inline]
     pub fn weight(&self, id: CharacterId, layer: LayerId) -> Result<f32, Error> {
-        Ok(self.state.layers[self.layer_index(id, layer)?].weight)
+        Ok(self.layer_state(id, layer)?.weight)
     }
 
-    /// Sets a layer's weight at once. It multiplies the weights of the clips that the layer plays.
+    /// Sets a layer's weight at once. It multiplies the weights of the clips that the layer plays,
+    /// and the parameter or curve that drives it.
     ///
     /// # Errors
     /// If `weight` is not from 0 to 1. Rounding past either is forgiven.
@@ -104,22 +129,58 @@ impl Crowd {
         layer: LayerId,
         weight: f32,
     ) -> Result<(), Error> {
-        let at = self.layer_index(id, layer)?;
+        let lane = self.lane_for(id, layer)?;
         let what = || format!("the weight of {}", self.describe(id, layer));
-        self.state.layers[at].weight = checked_weight(weight, what)?;
+        self.state.layers.of_mut(lane)[layer.index()].weight = checked_weight(weight, what)?;
         Ok(())
     }
 
+    /// The character's lane, if it has such a layer.
     #[inline]
-    fn layer_index(&self, id: CharacterId, layer: LayerId) -> Result<usize, Error> {
-        let parts = &self.character.0;
-        parts.layer(layer)?;
-        Ok(self.roster.lane(id)? * parts.layers.len() + layer.0 as usize)
+    pub(super) fn lane_for(&self, id: CharacterId, layer: LayerId) -> Result<usize, Error> {
+        self.character.0.layer(layer)?;
+        self.roster.lane(id)
+    }
+
+    #[inline]
+    pub(super) fn layer_state(
+        &self,
+        id: CharacterId,
+        layer: LayerId,
+    ) -> Result<&LayerState, Error> {
+        Ok(&self.state.layers.of(self.lane_for(id, layer)?)[layer.index()])
+    }
+
+    /// For a call between steps.
+    #[inline]
+    pub(super) fn animator(&mut self, lane: usize) -> Animator<'_> {
+        let member = self.state.members[lane];
+        Animator {
+            parts: &self.character.0,
+            layers: self.state.layers.of_mut(lane),
+            numbers: self.state.numbers.of_mut(lane),
+            triggers: self.state.triggers.of_mut(lane),
+            log: Log::new(&mut self.events.pending, member.id, member.clock, u64::MAX),
+        }
+    }
+
+    #[inline]
+    pub(super) fn check_fade(
+        &self,
+        id: CharacterId,
+        layer: LayerId,
+        seconds: f32,
+    ) -> Result<(), Error> {
+        if (0.0..=f32::MAX).contains(&seconds) {
+            return Ok(());
+        }
+        let what = format!("the fade of {}", self.describe(id, layer));
+        Err(Error::invalid(what, "must last a finite time of 0 or more"))
     }
 
     #[cold]
-    fn describe(&self, id: CharacterId, LayerId(index): LayerId) -> String {
-        let name = quoted(&self.character.0.layers[index as usize].name);
+    pub(super) fn describe(&self, id: CharacterId, layer: LayerId) -> String {
+        let name = quoted(self.character.layer_name(layer).unwrap_or_default());
         format!("the layer {name} of character {id}")
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::Affine3A;
 
 use super::character::Character;
+use super::events::Events;
 use super::ground::Terrain;
 use super::limits::check_matrix;
 use super::nodes::Overrides;
@@ -26,14 +27,19 @@ pub struct Crowd {
     pub(super) roster: Roster,
     pub(super) state: State,
     pub(super) terrain: Terrain,
-    /// The seconds that were animated since the last solve; `None` once IK has changed the pose.
-    pub(super) unsolved: Option<f32>,
+    pub(super) events: Events,
+    /// In seconds.
+    pub(super) since_solve: f32,
+    /// Whether the pose is that of the clips, which IK has not changed.
+    pub(super) can_solve: bool,
     // The rest is computed anew in every frame.
     /// Each lane is an instance.
     pub(super) poses: Poses,
     pub(super) roots_changed: bool,
     pub(super) overrides: Overrides,
     pub(super) matrices: Matrices,
+    /// By place.
+    pub(super) morph_weights: Vec<f32>,
 }
 
 impl Crowd {
@@ -46,13 +52,16 @@ impl Crowd {
         Self {
             character: character.clone(),
             roster: Roster::default(),
-            state: State::new(poses.block_width()),
+            state: State::new(&character.0, poses.block_width()),
             terrain: Terrain::None,
-            unsolved: None,
+            events: Events::default(),
+            since_solve: 0.0,
+            can_solve: false,
             poses,
             roots_changed: false,
             overrides: Overrides::default(),
             matrices: Matrices::default(),
+            morph_weights: Vec::new(),
         }
     }
 
@@ -97,8 +106,8 @@ impl Crowd {
         self.roster.ids()
     }
 
-    /// Adds a character at `root`. It stands at rest until it plays a clip, and has its matrices at
-    /// once.
+    /// Adds a character at `root`. It has the matrices of the rest pose at once, and its layers
+    /// start in their first states.
     ///
     /// # Errors
     /// If `root` is not finite or has an entry past 1e12, or the crowd is full.
@@ -116,6 +125,7 @@ impl Crowd {
         self.state.swap_remove(&self.character.0, lane);
         self.roster.swap_remove(lane);
         self.matrices.clear(&self.character.0, id.index());
+        self.rest_morph_weights(id.index());
         Ok(())
     }
 
@@ -135,7 +145,7 @@ impl Crowd {
         let lane = self.roster.lane(id)?;
         check_root(&root, || format!("character {id}"))?;
         self.state.roots[lane] = root;
-        if let Some(travel) = self.state.travels.get_mut(lane) {
+        if let [travel] = self.state.travels.of_mut(lane) {
             travel.origin = root;
             travel.since_origin = RigidMotion::IDENTITY;
         }
@@ -159,20 +169,21 @@ impl Crowd {
         Ok(())
     }
 
-    /// The root motion of the last [`animate`](Self::animate), in the character's own frame: the
+    /// The root motion of the last step, in the character's own frame: the
     /// root times this is where its clips would have carried it. Without root motion, the identity.
     pub fn travel(&self, id: CharacterId) -> Result<Affine3A, Error> {
-        let travel = self.state.travels.get(self.roster.lane(id)?);
+        let travel = self.state.travels.of(self.roster.lane(id)?).first();
         Ok(travel.map_or(Affine3A::IDENTITY, |travel| travel.last_step.to_affine()))
     }
 
     /// After the checks.
     pub(super) fn add(&mut self, root: Affine3A) -> CharacterId {
         let id = self.roster.add();
-        self.state.push(&self.character.0, root);
+        self.state.push(&self.character.0, id, root);
         self.poses.resize(self.roster.len());
         self.roots_changed = true;
         self.matrices.put_at_rest(&self.character.0, id.index(), root);
+        self.rest_morph_weights(id.index());
         id
     }
 }

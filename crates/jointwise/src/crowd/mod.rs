@@ -1,5 +1,5 @@
 //! The runtime: a [`Character`] is what a kind of character shares, and a [`Crowd`] owns all that
-//! changes about any number of them. One update takes them through clips, layers, root motion and
+//! changes about any number of them. One update takes them through states, clips, layers, root motion and
 //! IK to skinning matrices, on SIMD lanes and all threads.
 //!
 //! ```
@@ -24,17 +24,22 @@
 
 mod bounds;
 mod build;
+mod build_ik;
 mod bulk;
 mod character;
 mod description;
 mod effectors;
+mod events;
 mod frame;
 mod ground;
 mod height_field;
+mod ids;
+mod inspection;
 mod layers;
 mod limits;
 mod machine;
 mod members;
+mod morph_weights;
 mod nodes;
 mod output;
 mod posing;
@@ -42,15 +47,19 @@ mod previous;
 mod ragdoll;
 mod roster;
 mod state;
-mod travel;
+mod states;
+mod swap;
 
-pub use character::{Character, EffectorId, LayerId};
+pub use character::{Character, EffectorId};
 pub use description::{
     Amount, CharacterDescription, Exposed, IkDescription, LayerDescription, ReferencePose,
     RootMotionMode, SocketDescription,
 };
+pub use events::{Event, EventKind};
 pub use ground::{GroundPlane, Terrain};
 pub use height_field::HeightField;
+pub use ids::{CurveId, EventId, LayerId, ParameterId, StateId, TriggerId};
+pub use inspection::{LastTransition, Playing};
 pub use machine::{Comparison, Condition, StateDescription, TransitionDescription};
 pub use members::Crowd;
 pub use ragdoll::{RagdollControl, RagdollDriver};

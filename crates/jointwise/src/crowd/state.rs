@@ -3,26 +3,59 @@
 use glam::Affine3A;
 
 use super::character::{NamedSolver, Parts};
+use super::events::USUAL_EVENTS;
 use super::ground::GroundPlane;
-use crate::clip::{Playback, RigidMotion};
+use super::machine::{EventLog, LayerState, Trigger, Voice};
+use super::roster::CharacterId;
+use crate::Goal;
+use crate::clip::RigidMotion;
 use crate::ik::{Report, Stance};
 use crate::rig::take_mut;
-use crate::{Goal, Layer};
 
 #[derive(Debug, Clone)]
 pub(super) struct State {
     /// The lanes in a block.
-    width: usize,
+    pub width: usize,
+    pub members: Vec<Member>,
     pub roots: Vec<Affine3A>,
-    /// Empty without root motion.
-    pub travels: Vec<Travel>,
-    /// By lane, then layer.
-    pub layers: Vec<LayerState>,
+    /// None without root motion.
+    pub travels: Column<Travel>,
+    pub layers: Column<LayerState>,
+    /// The parameters, the curves, and room for the curves again.
+    pub numbers: Column<f32>,
+    pub triggers: Column<Trigger>,
+    pub morph_weights: Column<f32>,
+    /// By block. They are empty between steps.
+    pub logs: Vec<EventLog>,
     // By block, solver, lane and tip, so that a solver finds those of a block in one slice.
     pub goals: Vec<Goal>,
     pub reports: Vec<Report>,
     pub stances: Vec<Stance>,
     pub planes: Vec<Option<GroundPlane>>,
+    /// As the game set them.
+    pub foot_weights: Vec<Option<f32>>,
+    /// The goals of driven solvers, as they are solved.
+    driven_goals: Vec<Goal>,
+}
+
+/// The same number of items for each lane.
+#[derive(Debug, Clone)]
+pub(super) struct Column<T> {
+    items: Vec<T>,
+    each: usize,
+}
+
+pub(super) struct ColumnRange<'a, T> {
+    pub items: &'a mut [T],
+    each: usize,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Member {
+    pub id: CharacterId,
+    /// The seconds that it has lived, on its own scale.
+    pub clock: f64,
+    pub time_scale: f32,
 }
 
 /// Root motion is added up apart from the root, in `f64`, so that hours of it neither drift nor skew.
@@ -34,64 +67,73 @@ pub(super) struct Travel {
     pub last_step: RigidMotion,
 }
 
-#[derive(Debug, Clone, Copy)]
-pub(super) struct LayerState {
-    pub playback: Playback,
-    pub speed: f32,
-    pub weight: f32,
-}
-
 /// The state of a range of blocks.
 pub(super) struct StateRange<'a> {
     pub width: usize,
+    pub members: &'a mut [Member],
     pub roots: &'a mut [Affine3A],
-    pub travels: &'a mut [Travel],
-    pub layers: &'a mut [LayerState],
+    pub travels: ColumnRange<'a, Travel>,
+    pub layers: ColumnRange<'a, LayerState>,
+    pub numbers: ColumnRange<'a, f32>,
+    pub triggers: ColumnRange<'a, Trigger>,
+    pub morph_weights: ColumnRange<'a, f32>,
+    pub logs: &'a mut [EventLog],
     pub goals: &'a mut [Goal],
     pub reports: &'a mut [Report],
     pub stances: &'a mut [Stance],
     pub planes: &'a mut [Option<GroundPlane>],
+    pub foot_weights: &'a mut [Option<f32>],
+    pub driven_goals: &'a mut [Goal],
 }
 
-const SILENT: Playback = Playback::new(Layer::new(0, 0.0).with_weight(0.0));
-
 impl State {
-    pub(super) fn new(width: usize) -> Self {
+    pub(super) fn new(parts: &Parts, width: usize) -> Self {
         Self {
             width,
+            members: Vec::new(),
             roots: Vec::new(),
-            travels: Vec::new(),
-            layers: Vec::new(),
+            travels: Column::new(parts.root_motion.is_some().into()),
+            layers: Column::new(parts.layers.len()),
+            numbers: Column::new(parts.machine.parameters.len() + 2 * parts.cues.curve_names.len()),
+            triggers: Column::new(parts.machine.triggers.len()),
+            morph_weights: Column::new(parts.morphs.rest().len()),
+            logs: Vec::new(),
             goals: Vec::new(),
             reports: Vec::new(),
             stances: Vec::new(),
             planes: Vec::new(),
+            foot_weights: Vec::new(),
+            driven_goals: Vec::new(),
         }
     }
 
-    /// Adds a lane that plays nothing and has no goals.
-    pub(super) fn push(&mut self, parts: &Parts, root: Affine3A) {
+    /// Adds a lane that is in its first states, and has no goals.
+    pub(super) fn push(&mut self, parts: &Parts, id: CharacterId, root: Affine3A) {
+        let (still, first_values) = (RigidMotion::IDENTITY, &parts.machine.first_values);
+        self.members.push(Member { id, clock: 0.0, time_scale: 1.0 });
         self.roots.push(root);
-        if parts.root_motion.is_some() {
-            let still = RigidMotion::IDENTITY;
-            self.travels.push(Travel { origin: root, since_origin: still, last_step: still });
-        }
-        for layer in &parts.layers {
-            let weight = layer.first_weight;
-            self.layers.push(LayerState { playback: SILENT, speed: 1.0, weight });
-        }
-        self.fit_effectors(parts);
+        self.travels.push(|_| Travel { origin: root, since_origin: still, last_step: still });
+        self.layers.push(|index| {
+            let first = parts.machine.first_states[index];
+            let first = first.map(|state| Voice::of_state(parts, state, first_values));
+            LayerState::new(first, parts.layers[index].first_weight)
+        });
+        self.numbers.push(|index| first_values.get(index).copied().unwrap_or(0.0));
+        self.triggers.push(|_| Trigger::default());
+        self.morph_weights.push(|index| parts.morphs.rest()[index]);
+        self.fit_blocks(parts);
     }
 
     /// The last lane moves to `lane`.
     pub(super) fn swap_remove(&mut self, parts: &Parts, lane: usize) {
-        let (last, layers) = (self.roots.len() - 1, parts.layers.len());
+        let last = self.roots.len() - 1;
+        self.members.swap_remove(lane);
         self.roots.swap_remove(lane);
-        if parts.root_motion.is_some() {
-            self.travels.swap_remove(lane);
-        }
-        self.layers.copy_within(last * layers.., lane * layers);
-        self.layers.truncate(last * layers);
+        self.travels.swap_remove(lane);
+        self.layers.swap_remove(lane);
+        self.numbers.swap_remove(lane);
+        self.triggers.swap_remove(lane);
+        self.morph_weights.swap_remove(lane);
         for solver in &parts.solvers {
             let [from, to] = [last, lane].map(|lane| self.first_effector(parts, solver, lane));
             for tip in 0..solver.effectors.len() {
@@ -99,9 +141,10 @@ impl State {
                 move_out(&mut self.reports, from + tip, to + tip);
                 move_out(&mut self.stances, from + tip, to + tip);
                 move_out(&mut self.planes, from + tip, to + tip);
+                move_out(&mut self.foot_weights, from + tip, to + tip);
             }
         }
-        self.fit_effectors(parts);
+        self.fit_blocks(parts);
     }
 
     /// Where the first tip of `solver` is for `lane`, in the columns of effectors.
@@ -113,17 +156,37 @@ impl State {
     }
 
     pub(super) fn whole(&mut self) -> StateRange<'_> {
-        let Self { width, roots, travels, layers, goals, reports, stances, planes } = self;
-        StateRange { width: *width, roots, travels, layers, goals, reports, stances, planes }
+        StateRange {
+            width: self.width,
+            members: &mut self.members,
+            roots: &mut self.roots,
+            travels: self.travels.whole(),
+            layers: self.layers.whole(),
+            numbers: self.numbers.whole(),
+            triggers: self.triggers.whole(),
+            morph_weights: self.morph_weights.whole(),
+            logs: &mut self.logs,
+            goals: &mut self.goals,
+            reports: &mut self.reports,
+            stances: &mut self.stances,
+            planes: &mut self.planes,
+            foot_weights: &mut self.foot_weights,
+            driven_goals: &mut self.driven_goals,
+        }
     }
 
     /// Keeps whole blocks. Lanes that nobody has hold defaults.
-    fn fit_effectors(&mut self, parts: &Parts) {
-        let count = self.roots.len().next_multiple_of(self.width) * parts.effector_count();
+    fn fit_blocks(&mut self, parts: &Parts) {
+        let blocks = self.roots.len().div_ceil(self.width);
+        let room = if parts.has_events() { USUAL_EVENTS * self.width } else { 0 };
+        self.logs.resize_with(blocks, || EventLog { events: Vec::with_capacity(room), skipped: 0 });
+        let count = blocks * self.width * parts.effector_count();
         self.goals.resize(count, Goal::default());
         self.reports.resize(count, Report::default());
         self.stances.resize(count, Stance::default());
         self.planes.resize(count, None);
+        self.foot_weights.resize(count, None);
+        self.driven_goals.resize(count, Goal::default());
     }
 }
 
@@ -133,21 +196,75 @@ fn move_out<T: Copy + Default>(items: &mut [T], from: usize, to: usize) {
     items[from] = T::default();
 }
 
+impl<T: Copy> Column<T> {
+    fn new(each: usize) -> Self {
+        Self { items: Vec::new(), each }
+    }
+
+    #[inline]
+    pub(super) fn of(&self, lane: usize) -> &[T] {
+        &self.items[lane * self.each..][..self.each]
+    }
+
+    #[inline]
+    pub(super) fn of_mut(&mut self, lane: usize) -> &mut [T] {
+        &mut self.items[lane * self.each..][..self.each]
+    }
+
+    fn push(&mut self, item: impl FnMut(usize) -> T) {
+        self.items.extend((0..self.each).map(item));
+    }
+
+    fn swap_remove(&mut self, lane: usize) {
+        let last = self.items.len() - self.each;
+        self.items.copy_within(last.., lane * self.each);
+        self.items.truncate(last);
+    }
+
+    fn whole(&mut self) -> ColumnRange<'_, T> {
+        ColumnRange { items: &mut self.items, each: self.each }
+    }
+}
+
+impl<T> ColumnRange<'_, T> {
+    #[inline]
+    pub(super) fn of(&self, lane: usize) -> &[T] {
+        &self.items[lane * self.each..][..self.each]
+    }
+
+    #[inline]
+    pub(super) fn of_mut(&mut self, lane: usize) -> &mut [T] {
+        &mut self.items[lane * self.each..][..self.each]
+    }
+
+    #[inline]
+    fn take_next(&mut self, lanes: usize) -> Self {
+        Self { items: take_mut(&mut self.items, lanes * self.each), each: self.each }
+    }
+}
+
 impl StateRange<'_> {
     /// Cuts off the next `lanes`: whole blocks, or all that are left.
     #[inline]
     pub(super) fn take_next(&mut self, parts: &Parts, lanes: usize) -> Self {
-        let travels = if parts.root_motion.is_some() { lanes } else { 0 };
-        let effectors = ((lanes + self.width - 1) & !(self.width - 1)) * parts.effector_count();
+        let blocks = (lanes + self.width - 1) >> self.width.trailing_zeros();
+        let effectors = blocks * self.width * parts.effector_count();
         Self {
             width: self.width,
+            members: take_mut(&mut self.members, lanes),
             roots: take_mut(&mut self.roots, lanes),
-            travels: take_mut(&mut self.travels, travels),
-            layers: take_mut(&mut self.layers, lanes * parts.layers.len()),
+            travels: self.travels.take_next(lanes),
+            layers: self.layers.take_next(lanes),
+            numbers: self.numbers.take_next(lanes),
+            triggers: self.triggers.take_next(lanes),
+            morph_weights: self.morph_weights.take_next(lanes),
+            logs: take_mut(&mut self.logs, blocks),
             goals: take_mut(&mut self.goals, effectors),
             reports: take_mut(&mut self.reports, effectors),
             stances: take_mut(&mut self.stances, effectors),
             planes: take_mut(&mut self.planes, effectors),
+            foot_weights: take_mut(&mut self.foot_weights, effectors),
+            driven_goals: take_mut(&mut self.driven_goals, effectors),
         }
     }
 }

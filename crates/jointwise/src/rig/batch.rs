@@ -97,6 +97,12 @@ impl<'a> Batch<'a> {
         self.world_at(node.slot())
     }
 
+    /// The world matrix of `node` in one lane.
+    pub(crate) fn world_in(&mut self, lane: usize, node: NodeId) -> glam::Affine3A {
+        self.update_world(node.slot());
+        self.block.world(lane, node.slot())
+    }
+
     /// Starts to fetch the basis of `node` in the batch that runs next.
     #[inline(always)]
     pub(crate) fn prefetch_basis<F: Lanes>(&self, node: NodeId) {

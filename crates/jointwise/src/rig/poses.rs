@@ -49,7 +49,16 @@ struct Instance {
 impl Poses {
     /// `count` instances of a copy of `rig`, at rest.
     pub fn new(rig: &Rig, count: usize) -> Self {
-        let isa = isa_for(Isa::active(), count);
+        Self::on(Isa::active(), Pool { parallel: true, host: None }, rig, count)
+    }
+
+    /// As many instances of another rig, on the same level and threads.
+    pub(crate) fn of_other_rig(&self, rig: &Rig) -> Self {
+        Self::on(self.isa, self.pool.clone(), rig, self.len)
+    }
+
+    fn on(isa: Isa, pool: Pool, rig: &Rig, count: usize) -> Self {
+        let isa = isa_for(isa, count);
         Self {
             rig: rig.clone(),
             isa,
@@ -58,7 +67,7 @@ impl Poses {
             rotations: BTreeMap::new(),
             departures: Departures::default(),
             workers: Vec::new(),
-            pool: Pool { parallel: true, host: None },
+            pool,
         }
     }
 

@@ -41,7 +41,7 @@ pub(crate) use lanes::{Lanes, MAX_WIDTH, Mask};
 pub use level::SimdLevel;
 pub(crate) use packed::store_records;
 pub(crate) use places::{LaneRecords, Places, Records};
-pub(crate) use prefetch::{prefetch, prefetch_following, prefetch_span};
+pub(crate) use prefetch::{prefetch, prefetch_following, prefetch_heads, prefetch_span};
 pub(crate) use quats::Quats;
 pub(crate) use records::{Rows, load_strided, store_strided};
 pub(crate) use single::Scalar;

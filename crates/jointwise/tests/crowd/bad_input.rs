@@ -56,7 +56,7 @@ fn a_refused_call_names_its_cause_and_changes_nothing() {
         crowd.override_parent_inverse(gone, hand, here),
         crowd.root(gone).map(drop),
         crowd.travel(gone).map(drop),
-        crowd.playback(gone, BASE).map(drop),
+        crowd.state(gone, BASE).map(drop),
         crowd.speed(gone, BASE).map(drop),
         crowd.weight(gone, BASE).map(drop),
         crowd.goal(gone, arm).map(drop),
@@ -128,8 +128,7 @@ fn a_stored_fade_without_time_left_is_refused() {
     playback.fade_to(WALK, 1.0);
     playback.advance(crowd.character().clips(), 0.5);
     playback.fade_to(RUN, 1.0);
-    for (field, seconds) in [("/fade/seconds_left", 0.0), ("/fade/target/Queued/seconds_left", 2.0)]
-    {
+    for (field, seconds) in [("/seconds", 0.0), ("/elapsed", 2.0), ("/waiting/2", -1.0)] {
         let mut stored = serde_json::to_value(playback).unwrap();
         *stored.pointer_mut(field).unwrap() = seconds.into();
         let received = serde_json::from_value(stored).unwrap();

@@ -30,9 +30,9 @@ fn a_fade_is_even_and_takes_its_seconds_at_any_speed() {
                 let walk = frame as f32 / 12.0;
                 assert_near(shares(&crowd, id, "gauge"), vec3(1.0 - walk, walk, 0.0), 1e-5);
             }
-            let playback = crowd.playback(id, BASE).unwrap();
-            assert_eq!((playback.base().clip, playback.fading().weight), (1, 0.0));
-            assert!((playback.base().time - (0.2 * speed).rem_euclid(1.0)).abs() < 1e-5);
+            let [only] = Vec::from_iter(crowd.playing(id).unwrap())[..] else { panic!() };
+            assert_eq!((only.clip, only.weight), (Some(1), 1.0));
+            assert!((only.time - (0.2 * speed).rem_euclid(1.0)).abs() < 1e-5);
         }
     });
 }
@@ -145,7 +145,7 @@ fn turning_back_takes_up_the_clip_that_was_leaving() {
     crowd.fade_to(id, BASE, IDLE, 0.5).unwrap();
     crowd.update(0.25).unwrap();
     assert_near(shares(&crowd, id, "gauge"), vec3(0.625, 0.375, 0.0), 1e-6);
-    assert_eq!(crowd.playback(id, BASE).unwrap().target().time, 0.625);
+    assert_eq!(crowd.playing(id).unwrap().next().unwrap().time, 0.625);
 }
 
 #[test]

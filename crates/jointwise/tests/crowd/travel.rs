@@ -70,9 +70,9 @@ fn so_does_one_that_was_interrupted() {
         crowd.fade_to(id, BASE, IDLE, 0.625).unwrap();
         root_after(&mut crowd, id, 1.0, frames)
     };
-    // From 1 to 1.5 m/s in 0.25 s; back to 1 in 0.125 s, as the run leaves; to rest in 0.5 s.
+    // From 1 to 1.5 m/s in 0.25 s; evenly to rest in 0.625 s.
     for frames in [1, 3, 144] {
-        assert_near(distance(frames), Vec3::Z * (0.3125 + 0.15625 + 0.25), 1e-4);
+        assert_near(distance(frames), Vec3::Z * (0.3125 + 0.46875), 1e-4);
     }
 }
 

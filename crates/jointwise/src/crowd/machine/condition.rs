@@ -88,13 +88,23 @@ impl FromStr for Condition {
                 if value.contains(is_sign) { "; several conditions go in a list" } else { "" };
             return Err(refuse(format!("must end in a finite number, such as 2 or 0.5{list}")));
         };
-        if name == "phase" && comparison == Comparison::Unequal {
-            return Err(refuse("would always hold at once: compare `phase` with < or >".into()));
-        }
-        if name == "phase" && !(0.0..=1.0).contains(&value) {
-            return Err(refuse("is out of range: `phase` runs from 0 to 1".into()));
-        }
-        Ok(Self::Compare { name: name.into(), comparison, value })
+        let condition = Self::Compare { name: name.into(), comparison, value };
+        condition.check().map(|()| condition)
+    }
+}
+
+impl Condition {
+    pub(super) fn check(&self) -> Result<(), Error> {
+        let Self::Compare { name, comparison, value } = self else { return Ok(()) };
+        let why = match name.as_str() {
+            _ if !value.is_finite() => "must end in a finite number",
+            "phase" if *comparison == Comparison::Unequal => {
+                "would always hold at once: compare `phase` with < or >"
+            }
+            "phase" if !(0.0..=1.0).contains(value) => "is out of range: `phase` runs from 0 to 1",
+            _ => return Ok(()),
+        };
+        Err(Error::invalid(format!("the condition {}", quoted(&self.to_string())), why))
     }
 }
 

@@ -1,0 +1,201 @@
+//! Hot reload: another [`Character`] under a live crowd. All that changes is carried over by name.
+
+use std::collections::HashMap;
+
+use super::character::{Character, Parts};
+use super::events::{Event, EventKind};
+use super::ids::{EventId, LayerId, StateId};
+use super::machine::{Entry, LayerState, Names, Voice};
+use super::members::Crowd;
+use super::nodes::Overrides;
+use super::state::State;
+use crate::Layer;
+
+impl Crowd {
+    /// Swaps `character` in, as after its file has changed. Every [`CharacterId`](super::CharacterId)
+    /// holds, with its place and root. Other ids are the new character's: look them up again.
+    ///
+    /// States, clips, times, fades, parameters, triggers and goals go on wherever the new one has
+    /// their names. A layer whose state is gone starts in its first. A parameter or a layer's weight
+    /// that still has its first value takes the new one. Everyone is posed anew, without IK.
+    pub fn set_character(&mut self, character: &Character) {
+        let old = std::mem::replace(&mut self.character, character.clone());
+        let swap = Swap::new(&old.0, &character.0);
+        let mut state = State::new(&character.0, self.state.width);
+        for (lane, member) in self.state.members.iter().enumerate() {
+            state.push(&character.0, member.id, self.state.roots[lane]);
+            swap.carry(lane, &self.state, &mut state);
+        }
+        self.state = state;
+        for log in [&mut self.events.last_step, &mut self.events.pending] {
+            log.events.retain_mut(|event| swap.event(event).map(|new| *event = new).is_some());
+        }
+        self.poses = self.poses.of_other_rig(character.rig());
+        self.overrides = Overrides::default();
+        self.roots_changed = true;
+        self.morph_weights = character.0.morphs.rest().repeat(self.places());
+        self.pose();
+        self.rewrite_output();
+    }
+}
+
+/// By old index, the new one.
+struct Swap<'a> {
+    old: &'a Parts,
+    new: &'a Parts,
+    clips: Vec<Option<usize>>,
+    layers: Vec<Option<u32>>,
+    states: Vec<Option<u32>>,
+    transitions: Vec<Option<u32>>,
+    parameters: Vec<Option<u32>>,
+    triggers: Vec<Option<u32>>,
+    curves: Vec<Option<u32>>,
+    solvers: Vec<Option<usize>>,
+}
+
+impl<'a> Swap<'a> {
+    fn new(old: &'a Parts, new: &'a Parts) -> Self {
+        let by_name = |old: &Names, new: &Names| old.all().iter().map(|it| new.find(it)).collect();
+        let clips: HashMap<_, _> =
+            (0..new.clips.len()).rev().map(|it| (new.clips.name(it), it)).collect();
+        let clip = |index| match old.clips.name(index) {
+            name if name == new.clips.name(index) => Some(index),
+            name => clips.get(&name).copied(),
+        };
+        let states: Vec<Option<u32>> = by_name(&old.machine.state_names, &new.machine.state_names);
+        let ways =
+            new.machine.transitions.iter().zip(0..).map(|(it, at)| ((Some(it.to), &it.text), at));
+        let ways: HashMap<_, _> = ways.collect();
+        let transitions = old
+            .machine
+            .transitions
+            .iter()
+            .map(|it| ways.get(&(states[it.to as usize], &it.text)).copied());
+        let solvers = old.solvers.iter().map(|old| {
+            let alike = |it: &super::character::NamedSolver| {
+                it.name == old.name && it.places_feet() == old.places_feet()
+            };
+            new.solvers.iter().position(alike)
+        });
+        Self {
+            old,
+            new,
+            clips: (0..old.clips.len()).map(clip).collect(),
+            layers: by_name(&old.layer_names, &new.layer_names),
+            transitions: transitions.collect(),
+            states,
+            parameters: by_name(&old.machine.parameters, &new.machine.parameters),
+            triggers: by_name(&old.machine.triggers, &new.machine.triggers),
+            curves: by_name(&old.cues.curve_names, &new.cues.curve_names),
+            solvers: solvers.collect(),
+        }
+    }
+
+    /// Into a lane of `to` that is as new.
+    fn carry(&self, lane: usize, from: &State, to: &mut State) {
+        to.members[lane] = from.members[lane];
+        if let ([old], [new]) = (from.travels.of(lane), to.travels.of_mut(lane)) {
+            *new = *old;
+        }
+        let (before, after) = (from.numbers.of(lane), to.numbers.of_mut(lane));
+        for (old, new) in pairs(&self.parameters) {
+            if before[old] != self.old.machine.first_values[old] {
+                after[new] = before[old];
+            }
+        }
+        for (old, new) in pairs(&self.curves) {
+            after[self.new.machine.parameters.len() + new] = before[self.parameters.len() + old];
+        }
+        for (old, new) in pairs(&self.triggers) {
+            to.triggers.of_mut(lane)[new] = from.triggers.of(lane)[old];
+        }
+        for (old, new) in pairs(&self.layers) {
+            let (source, target) = (&from.layers.of(lane)[old], &mut to.layers.of_mut(lane)[new]);
+            if source.weight != self.old.layers[old].first_weight {
+                target.weight = source.weight;
+            }
+            self.layer(source, target, |voice| self.voice(voice, new, before, after));
+        }
+        for (old, new) in self.old.solvers.iter().zip(&self.solvers) {
+            let Some(new) = new.map(|index| &self.new.solvers[index]) else { continue };
+            let source = from.first_effector(self.old, old, lane);
+            let target = to.first_effector(self.new, new, lane);
+            for tip in 0..old.effectors.len().min(new.effectors.len()) {
+                let (source, target) = (source + tip, target + tip);
+                to.goals[target] = from.goals[source];
+                to.stances[target] = from.stances[source];
+                to.planes[target] = from.planes[source];
+                to.foot_weights[target] = from.foot_weights[source];
+                to.stances[target].set_weight(from.foot_weights[source].unwrap_or(1.0));
+            }
+        }
+    }
+
+    fn layer(
+        &self,
+        old: &LayerState,
+        new: &mut LayerState,
+        voice: impl Fn(&Voice) -> Option<Voice>,
+    ) {
+        let or_silent = |old: &Voice| voice(old).unwrap_or(Voice::SILENT);
+        new.speed = old.speed;
+        if !old.is_new && voice(old.current()).is_some() {
+            old.states.map_into(&mut new.states, or_silent);
+            new.is_new = false;
+            new.last_entry = old.last_entry.and_then(|entry| self.entry(entry));
+        }
+        if old.plays_once && voice(old.once.item(old.once.target())).is_some() {
+            old.once.map_into(&mut new.once, or_silent);
+            (new.plays_once, new.once_fade) = (true, old.once_fade);
+        }
+    }
+
+    /// `before` and `after` are the old and the new parameters.
+    fn voice(&self, old: &Voice, layer: usize, before: &[f32], after: &[f32]) -> Option<Voice> {
+        let voice = match old.state() {
+            Some(state) => {
+                let in_layer =
+                    |&it: &u32| self.new.machine.states[it as usize].layer as usize == layer;
+                Voice::of_state(self.new, self.states[state as usize].filter(in_layer)?, after)
+            }
+            None => {
+                let clip = Layer::new(self.clips[old.clip()?]?, 0.0);
+                Voice::of_clip(self.new, &if old.looping { clip.looping() } else { clip })
+            }
+        };
+        Some(voice.continuing(self.new, after, old, old.phase(self.old, before)))
+    }
+
+    fn entry(&self, entry: Entry) -> Option<Entry> {
+        let transition = entry.transition.map(|it| self.transitions[it as usize]);
+        Some(Entry {
+            from: entry.from.and_then(|state| self.states[state as usize]),
+            to: self.states[entry.to as usize]?,
+            transition: transition.map_or(Some(None), |known| known.map(Some))?,
+            ..entry
+        })
+    }
+
+    fn event(&self, event: &Event) -> Option<Event> {
+        let kind = match event.kind {
+            EventKind::Marker(name) => {
+                let name = self.old.cues.event_names.name(name.0)?;
+                EventKind::Marker(EventId(self.new.cues.event_names.find(name)?))
+            }
+            other => other,
+        };
+        Some(Event {
+            kind,
+            layer: LayerId(self.layers[event.layer.index()]?),
+            state: event.state.and_then(|state| self.states[state.index()]).map(StateId),
+            clip: event.clip.and_then(|clip| self.clips[clip]),
+            transition: event.transition.and_then(|it| self.transitions[it]).map(|it| it as usize),
+            ..*event
+        })
+    }
+}
+
+/// Each old index that has a new one, with that.
+fn pairs(map: &[Option<u32>]) -> impl Iterator<Item = (usize, usize)> {
+    map.iter().enumerate().filter_map(|(old, new)| Some((old, (*new)? as usize)))
+}
