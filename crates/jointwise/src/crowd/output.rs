@@ -9,9 +9,9 @@ use super::character::{Palette, Parts};
 use super::members::Crowd;
 use super::previous::{Cut, Previous};
 use super::roster::{CharacterId, Roster};
-use crate::Error;
-use crate::rig::{Stage, to_rows};
+use crate::rig::{Stage, place, to_rows};
 use crate::simd::Places;
+use crate::{Error, Skin};
 
 pub(super) const ZERO: [f32; 12] = [0.0; 12];
 
@@ -72,6 +72,24 @@ impl Crowd {
     #[inline]
     pub fn all_world_matrices(&self) -> &[[f32; 12]] {
         &self.matrices.exposed
+    }
+
+    /// Writes the matrices of any `skin` of this rig to `out`, by place, for the pose that the last
+    /// phase left: those of armour with a skin of its own, or with [`Skin::unbound`] the world
+    /// matrices of any nodes. The crowd's own arrays stay as they are.
+    ///
+    /// # Errors
+    /// If a joint is not the character's, or `out` does not have one matrix for each joint of each
+    /// of the [places](Self::places).
+    pub fn write_skin(&mut self, skin: &Skin, out: &mut [[f32; 12]]) -> Result<(), Error> {
+        let joints = skin.joints().len();
+        self.character.rig().check_nodes(skin.joints())?;
+        Error::check_length("matrices", self.places() * joints, out.len())?;
+        clear_vacant(out, joints, &self.roster);
+        let placing = self.roots_changed.then(|| place(&self.state.roots));
+        self.poses.run((placing, write_at(skin, out, &self.roster.places)))?;
+        self.roots_changed = false;
+        Ok(())
     }
 
     /// Writes every array anew, once the character and the poses have been swapped.
@@ -144,15 +162,13 @@ impl Matrices {
                 previous.before_write([skin, exposed]);
             }
         }
-        if let Some(out) = callers.as_mut().filter(|_| roster.len() < places.end()) {
-            for place in roster.vacant_places() {
-                out[parts.skin.at(place)].fill(ZERO);
-            }
+        if let Some(out) = &mut callers {
+            clear_vacant(out, parts.skin.rest.len(), roster);
         }
         (
-            skin.as_mut().and_then(|own| parts.skin.write_at(own, places)),
-            callers.and_then(|out| parts.skin.write_at(out, places)),
-            parts.exposed.write_at(exposed, places),
+            skin.as_mut().and_then(|own| write_at(&parts.skin.skin, own, places)),
+            callers.and_then(|out| write_at(&parts.skin.skin, out, places)),
+            write_at(&parts.exposed.skin, exposed, places),
             bounds.as_mut().map(|bounds| parts.boxes.write_at(bounds, places)),
         )
     }
@@ -187,12 +203,21 @@ impl Palette {
     pub(super) fn at(&self, place: usize) -> Range<usize> {
         place * self.rest.len()..(place + 1) * self.rest.len()
     }
+}
 
-    fn write_at<'a>(
-        &'a self,
-        out: &'a mut [[f32; 12]],
-        places: &'a Places,
-    ) -> Option<impl Stage + 'a> {
-        (!self.rest.is_empty()).then(|| self.skin.write_at(out, places))
+fn write_at<'a>(
+    skin: &'a Skin,
+    out: &'a mut [[f32; 12]],
+    places: &'a Places,
+) -> Option<impl Stage + 'a> {
+    (!skin.joints().is_empty()).then(|| skin.write_at(out, places))
+}
+
+/// In a buffer of the caller's, which has `joints` matrices for each place.
+fn clear_vacant(out: &mut [[f32; 12]], joints: usize, roster: &Roster) {
+    if roster.len() < roster.places.end() {
+        for place in roster.vacant_places() {
+            out[place * joints..][..joints].fill(ZERO);
+        }
     }
 }

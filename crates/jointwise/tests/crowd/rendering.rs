@@ -2,7 +2,7 @@
 
 use jointwise::crowd::CharacterDescription;
 use jointwise::glam::{Affine3A, DAffine3, DVec3, Mat3, Vec3, vec3};
-use jointwise::{Character, CharacterId, Crowd, NodeId, Rig, Transform};
+use jointwise::{Character, CharacterId, Crowd, NodeId, Rig, Skin, Transform};
 use jointwise_testkit::Random;
 
 use crate::figure::*;
@@ -131,6 +131,27 @@ fn what_is_not_kept_is_an_error_that_names_the_switch() {
         };
         assert_eq!(says(crowd.bounds(id).err(), "keep_bounds"), !keep);
         assert_eq!(says(crowd.previous_skin_matrices(id).err(), "keep_previous_matrices"), !keep);
+    }
+}
+
+#[test]
+fn any_skin_is_written_by_place_under_the_newest_roots() {
+    let mut crowd = on_a_slope(full());
+    let ids: Vec<_> = (0..19).map(|seed| spawn_busy(&mut crowd, seed)).collect();
+    crowd.despawn(ids[4]).unwrap();
+    update(&mut crowd);
+    crowd.set_root(ids[0], at(5.0, 0.0, 0.0)).unwrap();
+    let joints = ["grip", "left knee"].map(|name| node(&crowd, name));
+    let skin = Skin::new(&joints, &[3, 4].map(inverse_bind)).unwrap();
+    let mut out = [[[1.0; 12]; 2]; 19];
+    assert!(crowd.write_skin(&skin, out[1..].as_flattened_mut()).is_err());
+    crowd.write_skin(&skin, out.as_flattened_mut()).unwrap();
+    assert_eq!(out[4], [[0.0; 12]; 2]);
+    for id in crowd.ids() {
+        for (index, rows) in out[id.index()].into_iter().enumerate() {
+            let expected = crowd.world(id, joints[index]).unwrap() * inverse_bind(3 + index);
+            assert_near(vec3(rows[3], rows[7], rows[11]), expected.translation.into(), 1e-5);
+        }
     }
 }
 
