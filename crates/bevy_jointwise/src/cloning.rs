@@ -10,8 +10,8 @@ use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_mesh::skinning::SkinnedMesh;
 
-use crate::IkGoal;
 use crate::hierarchy::lineage;
+use crate::{Animator, IkGoal};
 
 /// The root of the last cloned tree that was marked, so that each is walked only once.
 #[derive(Resource, PartialEq)]
@@ -76,6 +76,7 @@ fn map_again(world: &mut World, mapper: &mut dyn EntityMapper, originals: &[Enti
         if clone == original {
             continue;
         }
+        map_component::<Animator>(world, mapper, clone);
         map_component::<IkGoal>(world, mapper, clone);
         map_component::<SkinnedMesh>(world, mapper, clone);
         #[cfg(feature = "physics")]

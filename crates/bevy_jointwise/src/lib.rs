@@ -2,6 +2,7 @@
 //!
 //! | component | on | gives |
 //! |---|---|---|
+//! | [`Animator`] | a character | states, events, root motion and IK from a character file |
 //! | [`ParentInverse`], by [`ParentingCommands`] | any entity | Blender's parenting, shear included |
 //! | [`IkGoal`], [`JointLimit`] | joints | inverse kinematics over Bevy's animation |
 //! | [`CrowdMember`] | a character | clips sampled by Jointwise, for large crowds |
@@ -48,7 +49,10 @@ mod refusal;
 mod rest;
 
 pub use convert::{ToBevy, ToJointwise};
-pub use crowd::{CrowdMember, CrowdPlayback};
+pub use crowd::{
+    Animator, AnimatorEvent, AnimatorGoal, AnimatorMessage, Animators, CharacterAsset, CrowdMember,
+    CrowdPlayback, LayerState,
+};
 pub use ik::{IkGoal, IkReport, IkSolver, IkTarget, JointLimit};
 pub use jointwise::{self, Layer, Limit, Parenting, Unparenting};
 pub use parenting::{ParentInverse, ParentingCommands};

@@ -10,7 +10,8 @@ use bevy_transform::systems::{propagate_parent_transforms, sync_simple_transform
 
 use crate::propagate::{propagate_past_bevy, propagate_when_enabled};
 use crate::{
-    CrowdMember, CrowdPlayback, IkGoal, IkReport, JointLimit, ParentInverse, Refusal, Rest,
+    Animator, AnimatorMessage, CharacterAsset, CrowdMember, CrowdPlayback, IkGoal, IkReport,
+    JointLimit, ParentInverse, Refusal, Rest,
 };
 use crate::{cloning, crowd, hierarchy, ik, refusal, rest};
 
@@ -23,9 +24,10 @@ pub struct JointwisePlugin;
 #[non_exhaustive]
 pub enum JointwiseSystems {
     /// Takes back what IK and ragdolls wrote in the last frame, records [`Rest`](crate::Rest)s, and
-    /// sorts crowd members into batches. It runs before Bevy's `AnimationSystems`.
+    /// sorts animators and crowd members into batches. It runs before Bevy's `AnimationSystems`.
     Prepare,
-    /// Plays the clips of crowd members. It and the next two run after `AnimationSystems`, and
+    /// Plays the clips of crowd members, and runs animators with their root motion, messages and
+    /// own IK. It and the next two run after `AnimationSystems`, and
     /// before `TransformSystems::Propagate`.
     Clips,
     /// Solves IK goals.
@@ -42,7 +44,8 @@ pub enum JointwiseSystems {
 #[reflect(Resource, Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Batches {
-    /// One for each different skeleton and list of clips among crowd members.
+    /// One for each different skeleton and list of clips among crowd members, and one for each
+    /// character among animators.
     pub crowds: usize,
     /// One for each different chain, with its solver, limits, order and depth in the hierarchy.
     pub ik: usize,
@@ -59,6 +62,8 @@ impl Plugin for JointwisePlugin {
             rest::record_rests,
             crowd::notice_changed_clips
                 .run_if(resource_exists::<Messages<AssetEvent<AnimationClip>>>),
+            crowd::notice_changed_characters
+                .run_if(resource_exists::<Messages<AssetEvent<CharacterAsset>>>),
             crowd::update_membership,
         );
         let last_in_propagation = || {
@@ -66,7 +71,10 @@ impl Plugin for JointwisePlugin {
                 Propagate.after(propagate_parent_transforms).after(sync_simple_transforms);
             after_bevy.in_set(TransformSystems::Propagate)
         };
-        app.register_type::<Batches>()
+        app.register_type::<Animator>()
+            .register_type::<AnimatorMessage>()
+            .register_type::<crowd::Socket>()
+            .register_type::<Batches>()
             .register_type::<CrowdMember>()
             .register_type::<CrowdPlayback>()
             .register_type::<IkGoal>()
@@ -76,6 +84,7 @@ impl Plugin for JointwisePlugin {
             .register_type::<Refusal>()
             .register_type::<Rest>();
         app.add_message::<Refusal>()
+            .add_message::<AnimatorMessage>()
             .init_resource::<Batches>()
             .init_resource::<crowd::Crowds>()
             .init_resource::<hierarchy::Overrides>()
@@ -88,14 +97,23 @@ impl Plugin for JointwisePlugin {
             .configure_sets(PostStartup, last_in_propagation())
             .add_systems(PostStartup, propagate_past_bevy.in_set(Propagate))
             .add_systems(PostUpdate, prepare.chain().in_set(Prepare))
-            .add_systems(PostUpdate, crowd::play_clips.in_set(Clips))
+            .add_systems(
+                PostUpdate,
+                (crowd::play_clips, crowd::run_animators).chain().in_set(Clips),
+            )
             .add_systems(PostUpdate, ik::solve_goals.in_set(Ik))
             .add_systems(
                 PostUpdate,
                 (crowd::place_joints, propagate_past_bevy).chain().in_set(Propagate),
             )
             .add_systems(Last, refusal::log_new_refusals);
+        crowd::register_asset(app);
         #[cfg(feature = "physics")]
         app.add_plugins(crate::physics::plugin);
+    }
+
+    fn finish(&self, app: &mut App) {
+        // For an app that added its `AssetPlugin` after this one.
+        crowd::register_asset(app);
     }
 }

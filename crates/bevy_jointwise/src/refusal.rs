@@ -11,8 +11,8 @@ use bevy_reflect::Reflect;
 /// Says that a component or command of `entity` was left out, and why. All others carry on.
 ///
 /// It is written in every frame in which the input is tried, and logged as a warning in the first.
-/// What keeps a body, a ragdoll or a crowd member from being set up is written once, and again
-/// when its hierarchy changes.
+/// What keeps a body, a ragdoll, a crowd member or an animator from being set up is written once,
+/// and again when its hierarchy changes.
 #[derive(Message, Reflect, Debug, Clone, PartialEq)]
 #[reflect(Message, Debug, Clone, PartialEq)]
 #[non_exhaustive]
@@ -58,6 +58,24 @@ pub enum Reason {
          and the same names above it, as in the clip's file"
     )]
     ClipUnmatched(usize),
+    /// An animator's character failed to load. The entity stands still until a reload brings it.
+    #[error("the character did not load: {0}")]
+    CharacterNotLoaded(String),
+    /// No entities under an animator have the names of its character's joints. It runs without them.
+    #[error(
+        "the model under the animator is not its character's: a joint must have the same name, \
+         and the same names above it, as in the character's `model`"
+    )]
+    ModelUnmatched,
+    /// An animator was given a name that its character does not have.
+    #[error("the character has no {kind} called `{}`", name.escape_debug())]
+    #[non_exhaustive]
+    UnknownName {
+        /// What it should name, such as `parameter` or `state`.
+        kind: &'static str,
+        /// As it was given.
+        name: String,
+    },
     /// A value is outside what the component accepts.
     #[error("{0}")]
     Invalid(&'static str),
@@ -78,8 +96,8 @@ pub(crate) fn accepted<T>(
     result.map_err(|reason| refusals.write(Refusal::new(entity, reason))).ok()
 }
 
-/// Who was refused in one frame, for which kind of reason, and over which clip.
-type Refused = HashSet<(Entity, Discriminant<Reason>, Option<usize>)>;
+/// Who was refused in one frame, for which kind of reason, and over which clip or name.
+type Refused = HashSet<(Entity, Discriminant<Reason>, Option<String>)>;
 
 pub(crate) fn log_new_refusals(
     mut refusals: MessageReader<Refusal>,
@@ -90,12 +108,15 @@ pub(crate) fn log_new_refusals(
     let [now, before] = &mut *refused;
     now.clear();
     for Refusal { entity, reason } in refusals.read() {
-        let clip = match *reason {
-            Reason::ClipNotLoaded { index, .. } | Reason::ClipUnmatched(index) => Some(index),
+        let subject = match reason {
+            Reason::ClipNotLoaded { index, .. } | Reason::ClipUnmatched(index) => {
+                Some(index.to_string())
+            }
+            Reason::UnknownName { name, .. } => Some(name.clone()),
             _ => None,
         };
-        let key = (*entity, discriminant(reason), clip);
-        if now.insert(key) && !before.contains(&key) {
+        let key = (*entity, discriminant(reason), subject);
+        if now.insert(key.clone()) && !before.contains(&key) {
             let name = names.get(*entity).map_or(entity.to_string(), |name| name.to_string());
             log::warn!("{name}: {reason}");
         }

@@ -1,123 +1,91 @@
-//! From left to right: a figure sheared by its parent, one that Bevy animates under IK, and one
-//! that keeps falling as a ragdoll. Behind them is a crowd whose clips Jointwise plays.
+//! A hero among a crowd, all run by `hero.character.toml`. Save that file while this runs, and they
+//! change. W walks, and with Shift runs. A and D turn, Space attacks, and E waves.
+//!
+//! Ahead, from left to right: a figure sheared by its parent, one that Bevy animates under IK, and
+//! one that keeps falling as a ragdoll.
+
+mod crowd;
+mod hero;
+mod showcase;
+
+use std::f32::consts::PI;
 
 use bevy::core_pipeline::tonemapping::Tonemapping;
 use bevy::prelude::*;
-use bevy::world_serialization::WorldInstanceReady;
-use bevy_jointwise::jointwise::physics::{Body, Shape};
-use bevy_jointwise::{
-    CrowdMember, CrowdPlayback, IkGoal, IkSolver, JointwisePlugin, Layer, Parenting,
-    ParentingCommands, Ragdoll, RigidBody, ToJointwise,
-};
+use bevy_jointwise::{Animator, AnimatorMessage, JointwisePlugin, JointwiseSystems};
 
-const MODEL: &str = "figure.glb";
-const IDLE: usize = 0;
-const RUN: usize = 2;
-/// Idle, Walk, Run and Wave.
-const CLIPS: usize = 4;
-const STEP: Vec3 = Vec3::new(0.15, 0.3, 0.35);
+use hero::Hero;
+
+const CHARACTER: &str = "hero.character.toml";
+const MODEL: &str = "models/figure.glb";
 
 fn main() -> AppExit {
-    let file_path = concat!(env!("CARGO_MANIFEST_DIR"), "/../models").into();
+    let file_path = concat!(env!("CARGO_MANIFEST_DIR"), "/..").into();
+    let title = "W walks, Shift runs, A and D turn, Space attacks, E waves".into();
+    let window = WindowPlugin { primary_window: Some(Window { title, ..default() }), ..default() };
+    // Root motion has moved the hero by then.
+    let follow = follow_hero.after(JointwiseSystems::Clips).before(TransformSystems::Propagate);
     App::new()
-        .add_plugins((DefaultPlugins.set(AssetPlugin { file_path, ..default() }), JointwisePlugin))
-        .add_systems(Startup, (spawn_set, spawn_figures))
-        .add_systems(Update, (move_ball, stretch, trip))
+        .add_plugins(DefaultPlugins.set(AssetPlugin { file_path, ..default() }).set(window))
+        .add_plugins((JointwisePlugin, showcase::plugin))
+        .add_systems(Startup, (spawn_hero, crowd::spawn).chain())
+        .add_systems(Update, (hero::steer, crowd::wander, leave_footprints))
+        .add_systems(PostUpdate, follow)
         .run()
 }
 
-#[derive(Component)]
-struct Ball;
-
-#[derive(Component)]
-struct Stretching;
-
-fn spawn_set(
+fn spawn_hero(
     mut commands: Commands,
+    assets: Res<AssetServer>,
     mut meshes: ResMut<Assets<Mesh>>,
     mut materials: ResMut<Assets<StandardMaterial>>,
-) -> Result {
-    let view = Transform::from_xyz(0.6, 2.2, 5.0).looking_at(Vec3::Y * 0.8, Vec3::Y);
-    commands.spawn((Camera3d::default(), Tonemapping::Reinhard, view));
+) {
+    let blade = Mesh3d(meshes.add(Cuboid::new(0.03, 0.05, 0.7)));
+    let steel = MeshMaterial3d(materials.add(Color::srgb(0.8, 0.8, 0.9)));
+    let sword = commands.spawn((blade, steel, Transform::from_xyz(0.0, 0.0, 0.25))).id();
+    let mut animator = Animator::new(assets.load(CHARACTER));
+    animator.attach(sword, "grip");
+    animator.set_ground("feet", Vec3::ZERO);
+    let scene = WorldAssetRoot(assets.load(GltfAssetLabel::Scene(0).from_asset(MODEL)));
+    let place = Transform::from_xyz(0.8, 0.0, 3.0).with_rotation(Quat::from_rotation_y(PI));
+    commands.spawn((Hero, scene, animator, place));
+
+    commands.spawn((
+        Camera3d::default(),
+        Tonemapping::Reinhard,
+        Transform::from_xyz(2.0, 3.0, 8.0),
+    ));
     let sun = DirectionalLight { shadow_maps_enabled: true, ..default() };
     commands.spawn((sun, Transform::from_xyz(2.0, 4.0, 3.0).looking_at(Vec3::ZERO, Vec3::Y)));
-
-    let blocks = [
-        (Vec3::new(40.0, 1.0, 40.0), Vec3::ZERO, Color::srgb(0.4, 0.45, 0.4)),
-        (Vec3::new(0.4, STEP.y, 0.5), STEP, Color::srgb(0.6, 0.45, 0.3)),
-    ];
-    for (size, top, color) in blocks {
-        commands.spawn((
-            Transform::from_translation(top - Vec3::Y * size.y / 2.0),
-            Mesh3d(meshes.add(Cuboid::from_size(size))),
-            MeshMaterial3d(materials.add(color)),
-            RigidBody(Body::fixed().with_shape(Shape::cuboid(size.to_jointwise())?)),
-        ));
-    }
-    let red = MeshMaterial3d(materials.add(Color::srgb(0.9, 0.1, 0.1)));
-    commands.spawn((Ball, Mesh3d(meshes.add(Sphere::new(0.07))), red));
-    Ok(())
 }
 
-fn spawn_figures(mut commands: Commands, assets: Res<AssetServer>) {
-    let scene = WorldAssetRoot(assets.load(GltfAssetLabel::Scene(0).from_asset(MODEL)));
-    commands.spawn(scene.clone()).observe(play_and_reach);
-
-    let clip = |index| assets.load(GltfAssetLabel::Animation(index).from_asset(MODEL));
-    let member = CrowdMember::new((0..CLIPS).map(clip));
-    let figure = |x, z, layer: Layer| {
-        let playback = CrowdPlayback::new(layer.looping());
-        (scene.clone(), member.clone(), playback, Transform::from_xyz(x, 0.0, z))
-    };
-    for index in 0..27 {
-        let (x, z) = ((index % 9) as f32 * 1.3 - 5.5, (index / 9) as f32 * -1.6 - 3.0);
-        commands.spawn(figure(x, z, Layer::new(index % CLIPS, index as f32 * 0.37)));
-    }
-    commands.spawn((figure(1.6, 0.0, Layer::new(RUN, 0.0)), Ragdoll::new(70.0)));
-
-    let slanted = Transform::from_xyz(-2.2, 0.0, 0.0).with_rotation(Quat::from_rotation_z(0.8));
-    let parent = commands.spawn((Stretching, slanted)).id();
-    commands.spawn(figure(-2.2, 0.0, Layer::new(IDLE, 0.0))).parent_to(parent, Parenting::Inverse);
-}
-
-fn play_and_reach(
-    ready: On<WorldInstanceReady>,
-    mut commands: Commands,
-    children: Query<&Children>,
-    mut joints: Query<(&Name, Option<&mut AnimationPlayer>)>,
-    ball: Single<Entity, With<Ball>>,
-    assets: Res<AssetServer>,
+fn follow_hero(
+    time: Res<Time>,
+    hero: Single<&Transform, With<Hero>>,
+    mut camera: Single<&mut Transform, (With<Camera3d>, Without<Hero>)>,
 ) {
-    for entity in children.iter_descendants(ready.entity) {
-        let Ok((name, player)) = joints.get_mut(entity) else { continue };
-        if let Some(mut player) = player {
-            let clip = assets.load(GltfAssetLabel::Animation(IDLE).from_asset(MODEL));
-            let (graph, node) = AnimationGraph::from_clip(clip);
-            player.play(node).repeat();
-            commands.entity(entity).insert(AnimationGraphHandle(assets.add(graph)));
+    // A glTF model faces +z.
+    let behind = hero.transform_point(Vec3::new(-0.8, 2.4, -4.5));
+    camera.translation.smooth_nudge(&behind, 3.0, time.delta_secs());
+    camera.look_at(hero.translation + Vec3::Y * 1.2, Vec3::Y);
+}
+
+/// Marks the hero's last steps on the ground.
+fn leave_footprints(
+    mut messages: MessageReader<AnimatorMessage>,
+    heroes: Query<&Transform, With<Hero>>,
+    mut commands: Commands,
+    assets: Res<AssetServer>,
+    mut prints: Local<Vec<Entity>>,
+) {
+    for step in messages.read().filter(|message| message.is_marker("step") && message.leads) {
+        let Ok(&place) = heroes.get(step.entity) else { continue };
+        let disc = Mesh3d(assets.add(Cylinder::new(0.08, 0.01).into()));
+        let dark =
+            MeshMaterial3d::<StandardMaterial>(assets.add(Color::srgb(0.2, 0.2, 0.2).into()));
+        prints.push(commands.spawn((disc, dark, place)).id());
+        if prints.len() > 40 {
+            commands.entity(prints.remove(0)).despawn();
         }
-        let goal = match name.as_str() {
-            "RightHand" => IkGoal::two_bone(*ball),
-            "LeftFoot" => IkGoal::two_bone(STEP + Vec3::Y * 0.08).matching_rotation(),
-            "Head" => IkGoal::new(IkSolver::Aim { axis: Vec3::Z }, 1, *ball),
-            _ => continue,
-        };
-        commands.entity(entity).insert(goal);
     }
-}
-
-fn move_ball(time: Res<Time>, mut ball: Single<&mut Transform, With<Ball>>) {
-    let (sin, cos) = time.elapsed_secs().sin_cos();
-    ball.translation = Vec3::new(-0.35 + 0.15 * cos, 1.5 + 0.2 * sin, 0.35);
-}
-
-fn stretch(time: Res<Time>, mut parent: Single<&mut Transform, With<Stretching>>) {
-    parent.scale.x = 1.5 + 0.3 * time.elapsed_secs().sin();
-}
-
-/// Runs for two seconds, lies for three, and takes one to blend back.
-fn trip(time: Res<Time>, mut ragdoll: Single<&mut Ragdoll>) {
-    let phase = time.elapsed_secs() % 6.0;
-    ragdoll.active = phase > 2.0;
-    ragdoll.blend = (6.0 - phase).min(1.0);
 }

@@ -8,7 +8,7 @@ use bevy_transform::components::GlobalTransform;
 use jointwise::Layer;
 use jointwise::crowd::{CharacterId, Crowd, LayerId};
 
-use super::batch::{Batch, Member};
+use super::batch::{Batch, Member, Source};
 use super::{CrowdJoint, CrowdPlayback, Crowds};
 use crate::hierarchy::Hierarchy;
 use crate::refusal::accepted;
@@ -25,7 +25,8 @@ pub(crate) fn play_clips(
     mut refusals: MessageWriter<Refusal>,
 ) {
     counts.crowds = crowds.count();
-    for Batch { crowd, members, .. } in crowds.batches.iter_mut().flatten() {
+    for Batch { source, crowd, members, .. } in crowds.batches.iter_mut().flatten() {
+        let Source::Clips(_) = source else { continue };
         for &Member { entity, id, .. } in members.iter().flatten() {
             let played = playbacks.get_mut(entity).ok().and_then(|(mut playback, disabled)| {
                 // One that was disabled since the batches were made leaves in the next frame.
@@ -56,31 +57,41 @@ fn advance(
     Ok(crowd.set_playback(id, LayerId::BASE, **playback)?)
 }
 
-type HasInverse = (With<ParentInverse>, Allow<Disabled>);
+/// The joints that have a parent inverse.
+pub(super) type Inverses<'w, 's> =
+    Query<'w, 's, (Entity, &'static CrowdJoint), (With<ParentInverse>, Allow<Disabled>)>;
 
 pub(crate) fn place_joints(
     mut hierarchy: Hierarchy,
-    inverses: Query<(Entity, &CrowdJoint), HasInverse>,
+    inverses: Inverses,
     mut joints: Query<(&CrowdJoint, &mut GlobalTransform)>,
     mut refusals: MessageWriter<Refusal>,
 ) {
-    for (entity, &CrowdJoint { slot, node, .. }) in &inverses {
-        let inverse = hierarchy.parent_inverse(entity);
-        let crowd = &mut hierarchy.crowds.batch_mut(slot.batch).crowd;
-        accepted(crowd.override_parent_inverse(slot.id, node, inverse), entity, &mut refusals);
+    for (entity, joint) in &inverses {
+        accepted(place_inverse(&mut hierarchy, entity, joint), entity, &mut refusals);
     }
     for batch in 0..hierarchy.crowds.batches.len() {
         place_roots(&mut hierarchy, batch, &mut refusals);
     }
-    for batch in hierarchy.crowds.batches.iter_mut().flatten() {
-        batch.crowd.write();
+    for Batch { crowd, nodes, worlds, .. } in hierarchy.crowds.batches.iter_mut().flatten() {
+        worlds.resize(crowd.places() * nodes.joints().len(), [0.0; 12]);
+        crowd.write_skin(nodes, worlds).expect("the nodes are the crowd's own");
     }
     let crowds = &*hierarchy.crowds;
-    joints.par_iter_mut().for_each(|(&CrowdJoint { slot, node, .. }, mut global)| {
-        let Batch { crowd, nodes, .. } = crowds.batch(slot.batch);
-        let rows = &crowd.all_world_matrices()[slot.id.index() * nodes.len() + node.index()];
+    joints.par_iter_mut().for_each(|(&CrowdJoint { slot, column, .. }, mut global)| {
+        let Batch { nodes, worlds, .. } = crowds.batch(slot.batch);
+        let rows = &worlds[slot.id.index() * nodes.joints().len() + column as usize];
         *global = from_rows(rows).into();
     });
+}
+
+pub(super) fn place_inverse(
+    hierarchy: &mut Hierarchy,
+    entity: Entity,
+    &CrowdJoint { slot, node, .. }: &CrowdJoint,
+) -> Result<(), jointwise::Error> {
+    let inverse = hierarchy.parent_inverse(entity);
+    hierarchy.crowds.batch_mut(slot.batch).crowd.override_parent_inverse(slot.id, node, inverse)
 }
 
 fn place_roots(hierarchy: &mut Hierarchy, batch: usize, refusals: &mut MessageWriter<Refusal>) {

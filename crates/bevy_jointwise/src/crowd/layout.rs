@@ -24,15 +24,21 @@ pub(super) struct Layout {
 pub(super) struct Joint {
     parent: Option<usize>,
     pub target: Option<AnimationTargetId>,
-    pub rest: Transform,
+    rest: Transform,
 }
 
 /// One member's entities.
 pub(super) struct Skeleton {
     /// The parent of the top joints.
     pub anchor: Entity,
-    /// In the layout's order.
-    pub joints: Vec<Entity>,
+    /// In the order of the batch's nodes. Only an animator's may lack an entity.
+    pub joints: Vec<Option<Entity>>,
+}
+
+impl Skeleton {
+    pub fn empty(anchor: Entity) -> Self {
+        Self { anchor, joints: Vec::new() }
+    }
 }
 
 impl Layout {
@@ -43,30 +49,29 @@ impl Layout {
     ) -> Option<(Self, Skeleton)> {
         let (anchor, is_joint) = span_targets(tree)?;
         let mut layout = Self { clips, joints: Vec::new() };
-        let mut skeleton = Skeleton { anchor: tree[anchor].entity.id(), joints: Vec::new() };
+        let mut skeleton = Skeleton::empty(tree[anchor].entity.id());
         let mut places = vec![None; tree.len()];
         for (index, &Descendant { entity, parent, target }) in tree.iter().enumerate() {
             if !is_joint[index] {
                 continue;
             }
             places[index] = Some(layout.joints.len());
-            skeleton.joints.push(entity.id());
-            let rest = entity.get::<Rest>().map(|rest| &rest.0).or(entity.get());
+            skeleton.joints.push(Some(entity.id()));
             layout.joints.push(Joint {
                 parent: parent.and_then(|parent| places[parent]),
                 target,
-                rest: rest.copied().unwrap_or_default(),
+                rest: rest_of(entity),
             });
         }
         Some((layout, skeleton))
     }
 
-    /// The rig, with unique names after `entities`, and its nodes in the order of the joints.
-    pub fn to_rig(&self, world: &World, entities: &[Entity]) -> Result<(Rig, Vec<NodeId>), Reason> {
+    /// The rig, with unique names after `skeleton`, and its nodes in the order of the joints.
+    pub fn to_rig(&self, world: &World, skeleton: &Skeleton) -> Result<(Rig, Vec<NodeId>), Reason> {
         let mut rig = Rig::new();
         let mut nodes = Vec::new();
         let mut taken = HashSet::new();
-        for (joint, &entity) in self.joints.iter().zip(entities) {
+        for (joint, &entity) in self.joints.iter().zip(skeleton.joints.iter().flatten()) {
             let mut name = world.get::<Name>(entity).map_or(entity.to_string(), Name::to_string);
             while !taken.insert(name.clone()) {
                 name = format!("{name} ({entity})");
@@ -76,6 +81,11 @@ impl Layout {
         }
         Ok((rig, nodes))
     }
+}
+
+/// What was recorded, or else how it stands.
+pub(super) fn rest_of(joint: EntityRef) -> Transform {
+    joint.get::<Rest>().map(|rest| &rest.0).or(joint.get()).copied().unwrap_or_default()
 }
 
 /// The lowest common ancestor of the targets that is not one itself, and whether each entity is a

@@ -1,11 +1,11 @@
-//! Telling a clip that is still loading from one that will never come.
+//! Telling an asset that is still loading from one that will never come.
 
 use std::collections::HashSet;
 use std::pin::pin;
 use std::task::{Context, Poll, Waker};
 
 use bevy_animation::AnimationClip;
-use bevy_asset::{AssetId, AssetServer, Assets, Handle, LoadState};
+use bevy_asset::{Asset, AssetId, AssetServer, Assets, Handle, LoadState};
 use bevy_ecs::prelude::*;
 
 use crate::Reason;
@@ -36,20 +36,31 @@ fn failure(world: &World, handle: &Handle<AnimationClip>, is_lost: bool) -> Opti
     if !world.contains_resource::<Assets<AnimationClip>>() {
         return Some("the app has no `AnimationPlugin`".into());
     }
-    if handle.id() == AssetId::default() {
-        return Some("it is the default handle, as one saved without a path becomes".into());
-    }
-    let removed = || "it was removed from the assets".into();
     let server = world.get_resource::<AssetServer>()?;
     match (server.load_state(handle), handle.path()) {
-        (LoadState::Failed(error), _) => Some(error.to_string()),
-        (LoadState::Loaded, _) => Some(removed()),
-        (LoadState::NotLoaded, _) => is_lost.then(removed),
         // Bevy leaves a handle of the wrong type loading for ever.
         (LoadState::Loading, Some(path)) if path.label().is_none() && !has_clip_loader(server) => {
             Some(format!("`{path}` is a whole file; name a clip in it, as in `{path}#Animation0`"))
         }
-        _ => None,
+        _ => why_absent(server, handle, is_lost),
+    }
+}
+
+/// Why an asset that is not among the assets will not come. `None` if it still may.
+pub(super) fn why_absent<A: Asset>(
+    server: &AssetServer,
+    handle: &Handle<A>,
+    is_lost: bool,
+) -> Option<String> {
+    if handle.id() == AssetId::default() {
+        return Some("it is the default handle, as one saved without a path becomes".into());
+    }
+    let removed = || "it was removed from the assets".into();
+    match server.load_state(handle) {
+        LoadState::Failed(error) => Some(error.to_string()),
+        LoadState::Loaded => Some(removed()),
+        LoadState::NotLoaded => is_lost.then(removed),
+        LoadState::Loading => None,
     }
 }
 

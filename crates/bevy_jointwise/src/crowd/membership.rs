@@ -1,6 +1,7 @@
 //! Members joining and leaving crowds as entities are spawned, re-parented and despawned.
 //!
-//! A member whose hierarchy changes in any way leaves its batch, and joins one anew.
+//! A member whose hierarchy changes in any way gives its joints back, and takes them anew. A
+//! `CrowdMember` also leaves its batch meanwhile; an `Animator`, whose state is there, stays.
 
 use std::collections::HashSet;
 
@@ -11,10 +12,12 @@ use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_transform::components::Transform;
 
-use super::batch::{Batch, Slot};
-use super::layout::Layout;
+use super::batch::{Slot, Source, character_of};
+use super::layout::{Layout, Skeleton, rest_of};
 use super::loading::loaded_clips;
-use super::{Attached, CrowdJoint, CrowdMember, Crowds, targets};
+use super::{
+    Animator, Attached, CrowdJoint, CrowdMember, Crowds, IsMember, animator, is_member, targets,
+};
 use crate::hierarchy::lineage;
 use crate::{Reason, Refusal, Rest, ToBevy};
 
@@ -22,17 +25,19 @@ use crate::{Reason, Refusal, Rest, ToBevy};
 #[derive(Resource, Default)]
 pub(crate) struct Pending {
     /// Entities at which the hierarchy changed.
-    dirty: Vec<Entity>,
-    /// Members that wait for their clips.
-    loading: Vec<Entity>,
+    pub(super) dirty: Vec<Entity>,
+    /// Members that wait for their clips or their character.
+    pub(super) loading: Vec<Entity>,
     /// Members' clips that failed or were removed. A reload may still bring them.
     lost: HashSet<AssetId<AnimationClip>>,
 }
 
 pub(crate) fn watch_hierarchy(app: &mut App) {
     app.init_resource::<Pending>()
-        .add_observer(mark_dirty::<Insert, (ChildOf, CrowdMember, AnimationTargetId, Rest)>)
-        .add_observer(mark_dirty::<Remove, (ChildOf, CrowdMember)>)
+        .add_observer(
+            mark_dirty::<Insert, (ChildOf, CrowdMember, Animator, AnimationTargetId, Rest)>,
+        )
+        .add_observer(mark_dirty::<Remove, (ChildOf, CrowdMember, Animator)>)
         .add_observer(mark_toggled::<Add>)
         .add_observer(mark_toggled::<Remove>);
 }
@@ -49,7 +54,7 @@ fn mark_dirty<E: EntityEvent, B: Bundle>(
 
 fn mark_toggled<E: EntityEvent>(
     event: On<E, Disabled>,
-    members: Query<(), (With<CrowdMember>, Allow<Disabled>)>,
+    members: Query<(), (IsMember, Allow<Disabled>)>,
     mut pending: ResMut<Pending>,
 ) {
     let entity = event.event().event_target();
@@ -80,7 +85,8 @@ pub(crate) fn notice_changed_clips(
             _ => continue,
         };
         for batch in crowds.batches.iter_mut().flatten() {
-            batch.outdated |= batch.layout.clips.contains(&Some(id));
+            batch.outdated |=
+                matches!(&batch.source, Source::Clips(it) if it.clips.contains(&Some(id)));
         }
         pending.dirty.extend(members_with(id));
     }
@@ -90,7 +96,7 @@ type Reclaimed = (With<CrowdJoint>, With<Transform>);
 
 pub(crate) fn update_membership(
     world: &mut World,
-    members: &mut QueryState<(), With<CrowdMember>>,
+    members: &mut QueryState<(), IsMember>,
     reclaimed: &mut QueryState<Entity, Reclaimed>,
     mut dirty: Local<Vec<Entity>>,
 ) {
@@ -115,6 +121,7 @@ fn regroup(world: &mut World, crowds: &mut Crowds, dirty: &[Entity]) {
     for &member in &members {
         leave(world, crowds, member);
     }
+    animator::swap_characters(world, crowds);
     let mut refused = Vec::new();
     for &member in &members {
         if let Err(reason) = admit(world, crowds, member, &mut refused) {
@@ -133,10 +140,10 @@ fn regroup(world: &mut World, crowds: &mut Crowds, dirty: &[Entity]) {
 }
 
 fn affected_members(world: &World, crowds: &Crowds, dirty: &[Entity]) -> Vec<Entity> {
-    let is_member =
-        |it: &Entity| crowds.slots.contains_key(it) || world.get::<CrowdMember>(*it).is_some();
+    let counts =
+        |it: &Entity| crowds.slots.contains_key(it) || world.get_entity(*it).is_ok_and(is_member);
     let parent_of = |entity| world.get::<ChildOf>(entity).map(ChildOf::parent);
-    let above = dirty.iter().flat_map(|&entity| lineage(entity, parent_of).filter(is_member));
+    let above = dirty.iter().flat_map(|&entity| lineage(entity, parent_of).filter(counts));
     let mut members = Vec::from_iter(above);
     members.sort_unstable_by_key(|member| (member.index(), member.generation().to_bits()));
     members.dedup();
@@ -145,7 +152,11 @@ fn affected_members(world: &World, crowds: &Crowds, dirty: &[Entity]) -> Vec<Ent
 
 /// Gives the joints of `member` back to Bevy, as they stand.
 fn leave(world: &mut World, crowds: &mut Crowds, member: Entity) {
-    let Some(joints) = crowds.despawn(member) else { return };
+    let Some(&slot) = crowds.slots.get(&member) else { return };
+    let joints = crowds.unbind(slot);
+    if !world.get::<Animator>(member).is_some_and(|animator| animator.runs_in(slot)) {
+        crowds.despawn(member);
+    }
     for &(joint, basis) in &joints {
         if let Ok(mut entity) = world.get_entity_mut(joint) {
             entity.remove::<CrowdJoint>().insert_if_new(basis.to_bevy());
@@ -154,18 +165,21 @@ fn leave(world: &mut World, crowds: &mut Crowds, member: Entity) {
     mark_children(world, joints.iter().map(|&(joint, _)| joint));
 }
 
-/// Has `member` join a batch, if its model and clips are there. Clips that it has to do without go
-/// into `refused`.
+/// Has `member` join a batch, if its model and clips are there. What it has to do without goes into
+/// `refused`.
 fn admit(
     world: &mut World,
     crowds: &mut Crowds,
     member: Entity,
     refused: &mut Vec<Reason>,
 ) -> Result<(), Reason> {
-    let enabled = world.get::<Disabled>(member).is_none();
-    let Some(component) = world.get::<CrowdMember>(member).filter(|_| enabled) else {
+    if world.get::<Disabled>(member).is_some() {
         return Ok(());
-    };
+    }
+    if world.get::<Animator>(member).is_some() {
+        return animator::admit(world, crowds, member, refused);
+    }
+    let Some(component) = world.get::<CrowdMember>(member) else { return Ok(()) };
     if component.clips.is_empty() {
         return Err(Reason::Invalid("a crowd member needs at least one clip"));
     }
@@ -194,28 +208,43 @@ fn admit(
             }
         }
     }
-    let mut slot = None;
+    let mut joined = None;
     if let Some((layout, skeleton)) = found {
-        let batch = crowds.find_or_add(world, layout, &skeleton, &clips)?;
-        slot = Some(crowds.spawn(batch, member, skeleton)?);
+        let is_its = |source: &Source| matches!(source, Source::Clips(it) if *it == layout);
+        let batch = match crowds.find(is_its) {
+            Some(batch) => batch,
+            None => {
+                let character = character_of(world, &layout, &skeleton, &clips)?;
+                crowds.add(Source::Clips(layout), &character)
+            }
+        };
+        joined = Some((crowds.spawn(batch, member)?, skeleton));
     }
     world.resource_mut::<Pending>().lost.extend(failed);
-    if let Some(slot) = slot {
-        take_joints(world, crowds.batch(slot.batch), slot);
+    if let Some((slot, skeleton)) = joined {
+        take_joints(world, crowds, slot, skeleton);
     }
     Ok(())
 }
 
-/// Takes the joints of the member in `slot` from Bevy.
-fn take_joints(world: &mut World, batch: &Batch, slot: Slot) {
-    let member = batch.members[slot.id.index()].as_ref().expect("it was just spawned");
-    let nodes = batch.nodes.iter().zip(&batch.layout.joints);
-    for (&entity, (&node, joint)) in member.skeleton.joints.iter().zip(nodes) {
-        let mut entity = world.entity_mut(entity);
-        entity.remove::<Transform>().insert(CrowdJoint { member: member.entity, slot, node });
-        entity.insert_if_new(Rest(joint.rest));
+/// Takes the joints of `skeleton` from Bevy, for the member in `slot`.
+pub(super) fn take_joints(world: &mut World, crowds: &mut Crowds, slot: Slot, skeleton: Skeleton) {
+    let member = crowds.member_mut(slot).entity;
+    let nodes = crowds.batch(slot.batch).nodes.joints();
+    for (column, (&node, &joint)) in nodes.iter().zip(&skeleton.joints).enumerate() {
+        let Some(joint) = joint else { continue };
+        let rest = Rest(rest_of(world.entity(joint)));
+        let mut joint = world.entity_mut(joint);
+        joint.remove::<Transform>().insert(CrowdJoint {
+            member,
+            slot,
+            node,
+            column: column as u32,
+        });
+        joint.insert_if_new(rest);
     }
-    mark_children(world, member.skeleton.joints.iter().copied());
+    mark_children(world, skeleton.joints.iter().flatten().copied());
+    crowds.member_mut(slot).skeleton = skeleton;
 }
 
 fn mark_children(world: &mut World, joints: impl Iterator<Item = Entity>) {

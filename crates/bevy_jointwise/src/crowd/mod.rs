@@ -1,6 +1,7 @@
 //! Characters that run on a [`jointwise::crowd::Crowd`], which samples their clips and places their
 //! joints.
 
+mod animator;
 mod batch;
 mod frame;
 mod layout;
@@ -20,6 +21,10 @@ use jointwise::{Layer, NodeId};
 use serde::{Deserialize, Serialize};
 
 use crate::cloning::clone_in_tree;
+pub use animator::{
+    Animator, AnimatorEvent, AnimatorGoal, AnimatorMessage, Animators, CharacterAsset, LayerState,
+};
+pub(crate) use animator::{Socket, notice_changed_characters, register_asset, run_animators};
 pub(crate) use batch::Crowds;
 use batch::Slot;
 pub(crate) use frame::{place_joints, play_clips};
@@ -38,7 +43,7 @@ pub(crate) use membership::{notice_changed_clips, update_membership, watch_hiera
 /// its joints. A clip that fails to load or animates no joint gives a [`Refusal`](crate::Refusal).
 /// While this entity is `Disabled`, the character is out of its batch and its clock stands.
 ///
-/// Only curves of `Transform` are played: no morph weights, and no animation events.
+/// Only curves of `Transform` are played: for morph weights and events, use an [`Animator`].
 #[derive(Component, Reflect, Debug, Clone)]
 #[reflect(Component, Debug, Clone)]
 #[component(immutable, clone_behavior = Custom(clone_in_tree::<Self>))]
@@ -103,6 +108,12 @@ impl DerefMut for CrowdPlayback {
     }
 }
 
+type IsMember = Or<(With<CrowdMember>, With<Animator>)>;
+
+fn is_member(entity: EntityRef) -> bool {
+    entity.contains::<CrowdMember>() || entity.contains::<Animator>()
+}
+
 /// An entity whose local transform is in a crowd, not in a `Transform`.
 #[derive(Component)]
 #[component(clone_behavior = Ignore)]
@@ -110,6 +121,8 @@ pub(crate) struct CrowdJoint {
     member: Entity,
     slot: Slot,
     node: NodeId,
+    /// Its index among the nodes of its batch.
+    column: u32,
 }
 
 /// A child of a [`CrowdJoint`] that is not one itself, such as a prop.

@@ -7,7 +7,7 @@ use bevy_ecs::prelude::*;
 use bevy_mesh::skinning::SkinnedMesh;
 use bevy_world_serialization::{WorldAssetRoot, WorldInstance, WorldInstanceSpawner};
 
-use super::CrowdMember;
+use super::is_member;
 
 /// The member, or an entity under it.
 pub(super) struct Descendant<'w> {
@@ -25,7 +25,7 @@ pub(super) fn descendants(world: &World, member: Entity) -> Vec<Descendant<'_>> 
     let mut pending = vec![(member, None)];
     while let Some((id, parent)) = pending.pop() {
         let Ok(entity) = world.get_entity(id) else { continue };
-        if parent.is_none() || !entity.contains::<CrowdMember>() {
+        if parent.is_none() || !is_member(entity) {
             let children = entity.get::<Children>().into_iter().flatten();
             pending.extend(children.rev().map(|&child| (child, Some(tree.len()))));
             tree.push(Descendant { entity, parent, target: None });
@@ -126,7 +126,7 @@ fn path_id(tree: &[Descendant], root: usize, index: usize) -> Option<AnimationTa
 }
 
 impl<'w> Descendant<'w> {
-    fn name(&self) -> Option<&'w Name> {
+    pub fn name(&self) -> Option<&'w Name> {
         self.entity.get()
     }
 }

@@ -171,7 +171,7 @@ impl Batch {
 }
 
 /// The core's goal, and the target's world matrix.
-fn resolve(goal: &IkGoal, hierarchy: &Hierarchy) -> Result<(Goal, Affine3A), Reason> {
+pub(crate) fn resolve(goal: &IkGoal, hierarchy: &Hierarchy) -> Result<(Goal, Affine3A), Reason> {
     let world = |target| match target {
         IkTarget::Entity(entity) => {
             hierarchy.check_enabled(entity).and_then(|()| hierarchy.world(entity))
@@ -194,7 +194,7 @@ fn resolve(goal: &IkGoal, hierarchy: &Hierarchy) -> Result<(Goal, Affine3A), Rea
 }
 
 /// The origin of `matrix`, and the upper normal of its xz plane. A wall is no ground.
-fn plane(matrix: Affine3A) -> Option<[Vec3; 2]> {
+pub(crate) fn plane(matrix: Affine3A) -> Option<[Vec3; 2]> {
     let normal = Vec3::from(matrix.z_axis.cross(matrix.x_axis)).try_normalize()?;
     (normal.y.abs() > 1e-3).then(|| [matrix.translation.into(), normal * normal.y.signum()])
 }

@@ -14,6 +14,7 @@ use jointwise::ik::{Outcome, Stance};
 use serde::{Deserialize, Serialize};
 
 use crate::cloning::clone_in_tree;
+pub(crate) use batch::{plane, resolve};
 pub(crate) use solve::solve_goals;
 
 /// Makes this entity an end effector: its ancestors turn from the animated pose until it reaches a

@@ -13,7 +13,7 @@ use jointwise::physics::{self, ragdoll::Fit};
 use jointwise::{Limit, NodeId, Rig};
 
 use super::Ragdoll;
-use crate::crowd::CrowdJoint;
+use crate::crowd::{CrowdJoint, Socket};
 use crate::hierarchy::Hierarchy;
 use crate::{JointLimit, Reason};
 
@@ -25,7 +25,7 @@ pub(super) struct SkeletonQuery<'w, 's> {
     children: Query<'w, 's, &'static Children, Allow<Disabled>>,
     characters: Query<'w, 's, (), (With<Ragdoll>, Allow<Disabled>)>,
     skins: Query<'w, 's, (&'static SkinnedMesh, &'static Mesh3d), Allow<Disabled>>,
-    unskinned: Query<'w, 's, (), (IsJoint, Allow<Disabled>)>,
+    unskinned: Query<'w, 's, (), (IsJoint, Without<Socket>, Allow<Disabled>)>,
     limits: Query<'w, 's, &'static JointLimit, Allow<Disabled>>,
     meshes: Option<Res<'w, Assets<Mesh>>>,
     binds: Option<Res<'w, Assets<SkinnedMeshInverseBindposes>>>,

@@ -207,7 +207,7 @@ fn a_clip_that_fails_to_load_is_refused_with_its_cause_and_the_others_play() {
     ];
     for (path, cause) in cases {
         let (mut app, folder) = app_with_files();
-        folder.insert_asset(Path::new("damaged.clips"), vec![0xff]);
+        folder.files.insert_asset(Path::new("damaged.clips"), vec![0xff]);
         let good = load(&app, "figure.clips#Run");
         wait_for(&mut app, &good);
         let figure = Figure::spawn(&mut app, Transform::IDENTITY);
@@ -239,7 +239,7 @@ fn a_failed_clip_is_refused_without_a_model_and_plays_once_it_is_loaded_again() 
 
     let figure = Figure::spawn_under(&mut app, root);
     app.update();
-    folder.insert_asset_text(Path::new("late.clips"), "Wave");
+    folder.files.insert_asset_text(Path::new("late.clips"), "Wave");
     assert_eq!(load(&app, "late.clips#Wave"), clip);
     wait_until(&mut app, |app| app.world().resource::<Batches>().crowds == 1);
     figure.assert_plays(&app, clip_index("Wave"), 0.5);

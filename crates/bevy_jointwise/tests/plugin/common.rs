@@ -15,11 +15,11 @@ pub const FRAME: f32 = 1.0 / 60.0;
 
 /// Time starts with the next update.
 pub fn app() -> App {
-    with_plugins(App::new())
+    with_plugins(App::new(), AssetPlugin::default())
 }
 
-pub fn with_plugins(mut app: App) -> App {
-    app.add_plugins((TaskPoolPlugin::default(), TimePlugin, AssetPlugin::default()))
+pub fn with_plugins(mut app: App, assets: AssetPlugin) -> App {
+    app.add_plugins((TaskPoolPlugin::default(), TimePlugin, assets))
         .add_plugins((TransformPlugin, AnimationPlugin, JointwisePlugin))
         .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs_f32(FRAME)));
     app.update();
@@ -87,7 +87,7 @@ impl Inspect for App {
 }
 
 /// Those that were not taken yet, over the next `frames`.
-#[cfg(feature = "physics")]
+#[cfg(any(feature = "physics", feature = "character-files"))]
 pub fn messages<M: Message>(app: &mut App, frames: usize) -> Vec<M> {
     let mut found = Vec::new();
     for _ in 0..frames {

@@ -75,7 +75,7 @@ fn assert_walks_alone(app: &mut App, root: Entity) {
     assert_eq!((app.world().resource::<Batches>().crowds, app.refusals()), (1, vec![]));
 }
 
-fn clone_tree(app: &mut App, root: Entity) -> Entity {
+pub fn clone_tree(app: &mut App, root: Entity) -> Entity {
     let mut root = app.world_mut().entity_mut(root);
     root.clone_and_spawn_with_opt_out(|cloner| _ = cloner.linked_cloning(true))
 }
@@ -86,8 +86,17 @@ fn register_bevys_types(app: &mut App) {
     app.register_type::<(AnimationTargetId, AnimatedBy, Disabled)>();
 }
 
-/// A new app with the whole world of `saved`, by way of a scene's text.
+/// A new app with the whole world of `saved`.
 fn save_and_load(saved: &mut App) -> (App, EntityHashMap<Entity>) {
+    let (mut app, _) = app_with_files();
+    let clip = load(&app, "figure.clips#Walk");
+    wait_for(&mut app, &clip);
+    let entities = copy_world(saved, &mut app);
+    (app, entities)
+}
+
+/// Puts the whole world of `saved` into `app`, by way of a scene's text.
+pub fn copy_world(saved: &mut App, app: &mut App) -> EntityHashMap<Entity> {
     register_bevys_types(saved);
     let registry = saved.world().resource::<AppTypeRegistry>().read();
     let entities = saved.world().iter_entities().map(|entity| entity.id());
@@ -99,10 +108,7 @@ fn save_and_load(saved: &mut App) -> (App, EntityHashMap<Entity>) {
     let scene = scene.extract_entities(entities).extract_resources().build();
     let text = scene.serialize(&registry).unwrap();
 
-    let (mut app, _) = app_with_files();
-    register_bevys_types(&mut app);
-    let clip = load(&app, "figure.clips#Walk");
-    wait_for(&mut app, &clip);
+    register_bevys_types(app);
     // So that no entity keeps its id.
     for _ in 0..500 {
         app.spawn(());
@@ -114,7 +120,7 @@ fn save_and_load(saved: &mut App) -> (App, EntityHashMap<Entity>) {
         .unwrap();
     let mut entities = EntityHashMap::default();
     scene.write_to_world(app.world_mut(), &mut entities).unwrap();
-    (app, entities)
+    entities
 }
 
 #[test]

@@ -18,7 +18,7 @@ use jointwise_testkit::Gltf;
 
 use crate::common::{Inspect, assert_same};
 
-const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/models/figure.glb");
+pub const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/models/figure.glb");
 pub static MODEL: LazyLock<Model> = LazyLock::new(|| Model::open(PATH).unwrap());
 static TRUTH: LazyLock<Gltf> = LazyLock::new(|| Gltf::open(PATH));
 

@@ -1,12 +1,13 @@
 //! Files in memory that load through Bevy's asset server, with a clip under each label.
 
 use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
 use bevy_animation::AnimationClip;
 use bevy_app::App;
 use bevy_asset::io::memory::{Dir, MemoryAssetReader};
-use bevy_asset::io::{AssetSourceBuilder, AssetSourceId, Reader};
-use bevy_asset::{Asset, AssetApp, AssetLoader, AssetServer, Handle, LoadContext};
+use bevy_asset::io::{AssetSourceBuilder, AssetSourceEvent, AssetSourceId, AssetWatcher, Reader};
+use bevy_asset::{Asset, AssetApp, AssetLoader, AssetPlugin, AssetServer, Handle, LoadContext};
 use bevy_reflect::TypePath;
 
 use crate::common::with_plugins;
@@ -45,15 +46,41 @@ impl AssetLoader for ClipFileLoader {
     }
 }
 
+/// An app's assets, which it watches for changes.
+#[derive(Default)]
+pub struct Folder {
+    pub files: Dir,
+    notify: Arc<OnceLock<Notify>>,
+}
+
+type Notify = Box<dyn Fn(AssetSourceEvent) + Send + Sync>;
+
+struct Watcher;
+
+impl AssetWatcher for Watcher {}
+
+impl Folder {
+    /// Writes a file, and tells the app as a file watcher would.
+    pub fn save(&self, path: &str, bytes: impl Into<Vec<u8>>) {
+        self.files.insert_asset(Path::new(path), bytes.into());
+        self.notify.get().unwrap()(AssetSourceEvent::ModifiedAsset(path.into()));
+    }
+}
+
 /// An app, and its folder of assets, which holds `figure.clips`.
-pub fn app_with_files() -> (App, Dir) {
-    let (mut app, folder) = (App::new(), Dir::default());
-    folder.insert_asset_text(Path::new("figure.clips"), "Walk Run");
-    let root = folder.clone();
+pub fn app_with_files() -> (App, Folder) {
+    let (mut app, folder) = (App::new(), Folder::default());
+    folder.files.insert_asset_text(Path::new("figure.clips"), "Walk Run");
+    let (root, notify) = (folder.files.clone(), folder.notify.clone());
     let source =
         AssetSourceBuilder::new(move || Box::new(MemoryAssetReader { root: root.clone() }));
+    let source = source.with_watcher(move |sender| {
+        notify.get_or_init(|| Box::new(move |event| sender.try_send(event).unwrap()));
+        Some(Box::new(Watcher))
+    });
     app.register_asset_source(AssetSourceId::Default, source);
-    let mut app = with_plugins(app);
+    let watching = AssetPlugin { watch_for_changes_override: Some(true), ..Default::default() };
+    let mut app = with_plugins(app, watching);
     app.init_asset::<ClipFile>().register_asset_loader(ClipFileLoader);
     (app, folder)
 }
