@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use jointwise::glam::{Quat, vec3};
 
-use crate::gait::{Foot, Gait, RUN, WALK, place_foot};
+use crate::gait::{Foot, Gait, JOG, RUN, WALK, place_foot};
 use crate::skeleton::{ANKLE_HEIGHT, ELBOW_BEND, HIP_WIDTH, SIDES, Skeleton, turn};
 
 pub struct Loop {
@@ -15,7 +15,7 @@ pub struct Loop {
     pub pose: fn(&mut Skeleton, f32),
 }
 
-pub const LOOPS: [Loop; 7] = [
+pub const LOOPS: [Loop; 8] = [
     Loop { name: "Idle", seconds: 4.0, steps: 16, pose: idle },
     Loop { name: "Walk", seconds: WALK.seconds, steps: 40, pose: |pose, at| WALK.pose(pose, at) },
     Loop { name: "Run", seconds: RUN.seconds, steps: 42, pose: |pose, at| RUN.pose(pose, at) },
@@ -33,6 +33,12 @@ pub const LOOPS: [Loop; 7] = [
         pose: |pose, at| ahead(&RUN, pose, at),
     },
     Loop { name: "Punch", seconds: 0.8, steps: 32, pose: punch },
+    Loop {
+        name: "JogAhead",
+        seconds: JOG.seconds,
+        steps: 40,
+        pose: |pose, at| ahead(&JOG, pose, at),
+    },
 ];
 
 /// The gait, going over the ground.

@@ -39,6 +39,19 @@ pub const WALK: Gait = Gait {
     elbow: 24.0,
 };
 
+pub const JOG: Gait = Gait {
+    seconds: 0.8,
+    speed: 2.1,
+    stance: 0.425,
+    reach: 0.26,
+    strike: 11.0,
+    lift: 0.11,
+    sink: [0.04, 0.024, 0.16],
+    lean: 6.0,
+    arm_swing: 28.0,
+    elbow: 72.0,
+};
+
 pub const RUN: Gait = Gait {
     seconds: 0.7,
     speed: 3.0,

@@ -3,7 +3,7 @@ use jointwise_assets::Model;
 use jointwise_testkit::Gltf;
 
 use crate::clips::LOOPS;
-use crate::gait::{RUN, WALK};
+use crate::gait::{JOG, RUN, WALK};
 
 const COMMITTED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/models/figure.glb");
 
@@ -53,11 +53,12 @@ fn it_stands_on_the_ground_and_is_1_8_metres_tall() {
 #[test]
 fn a_planted_foot_moves_with_the_ground() {
     let file = Gltf::open(COMMITTED);
-    for (clip, gait) in [(1, WALK), (2, RUN)] {
+    // The ground passes under a clip that stays in place.
+    for (clip, gait, ground) in [(1, WALK, 1.0), (2, RUN, 1.0), (5, RUN, 0.0), (7, JOG, 0.0)] {
         let ball = |share: f32| {
             let time = f64::from(share * gait.stance * gait.seconds);
             let at = file.worlds(Some(clip), time)[file.node("LeftToe")].w_axis.truncate();
-            at.as_vec3() + Vec3::Z * gait.speed * time as f32
+            at.as_vec3() + Vec3::Z * ground * gait.speed * time as f32
         };
         for percent in 25..=100 {
             let slip = ball(percent as f32 / 100.0).distance(ball(0.25));

@@ -12,7 +12,7 @@ use crate::args::{Mass, RobotFormat};
 
 pub fn run(args: &Mass, console: &mut Console) -> Result<()> {
     if Scene::is_scene_file(&args.input.file) {
-        let message = "`mass` weighs a model, an .obj or an .stl, not a scene";
+        let message = "`mass` weighs a model, an .obj or an .stl, not a scene or a character";
         let error = Error::new(ErrorKind::Invalid, &args.input.file, message);
         return Err(error.with_help("`inspect` shows the mass of each body in a scene"));
     }

@@ -4,6 +4,7 @@ use jointwise::Clip;
 use jointwise::clip::{Curve, Interpolation};
 use jointwise_assets::Model;
 
+use super::limits::{check_keys, key_bytes};
 use super::names::{Names, Variables, check_not_empty};
 use super::tables::ClipTable;
 use crate::file::{At, Name, Numbers};
@@ -25,6 +26,7 @@ pub fn read(
     for clip in &*clips {
         names.add(clip.name());
     }
+    let mut bytes = 0;
     let mut defined = Names::new("`[[clip]]`", "");
     // Files first, so that a copy may be of a clip that a later table brings in.
     let (imports, others): (Vec<_>, Vec<_>) = tables.iter().partition(|table| table.file.is_some());
@@ -35,6 +37,8 @@ pub fn read(
             (None, None) => continue,
         };
         defined.declare(&table.name)?;
+        bytes += key_bytes(&clip);
+        check_keys(bytes).at(table.span)?;
         let place = names.get(&table.name).unwrap_or_else(|| names.add(&table.name));
         let clip = clip.with_name(&names.all()[place]);
         match clips.get_mut(place) {
@@ -46,9 +50,8 @@ pub fn read(
     for table in tables {
         by_clip[names.find(&table.name)?].push(table);
     }
-    let marked = std::mem::take(clips).into_iter().zip(by_clip).map(|(clip, tables)| {
-        tables.into_iter().try_fold(clip, |clip, table| with_marks(clip, table, variables))
-    });
+    let marked = (std::mem::take(clips).into_iter().zip(by_clip))
+        .map(|(clip, tables)| with_marks(clip, &tables, variables));
     *clips = marked.collect::<Result<_>>()?;
     Ok(names)
 }
@@ -61,9 +64,9 @@ fn import(table: &ClipTable, file: &At<String>, model: &Model, files: &mut Files
     Ok(imported.clip)
 }
 
-/// With the table's events and curves.
-fn with_marks(mut clip: Clip, table: &ClipTable, variables: &Variables) -> Result<Clip> {
-    for (name, times) in &table.events.0 {
+/// With the events and curves of `tables`.
+fn with_marks(mut clip: Clip, tables: &[&At<ClipTable>], variables: &Variables) -> Result<Clip> {
+    for (name, times) in tables.iter().flat_map(|table| &table.events.0) {
         check_not_empty(name)?;
         for time in &times.items {
             let marked = clip.with_event(name, time.value).at(time.span);
@@ -72,7 +75,7 @@ fn with_marks(mut clip: Clip, table: &ClipTable, variables: &Variables) -> Resul
         }
     }
     // By name, as the clip keeps them: each then goes at the end of its list.
-    let mut curves = Vec::from_iter(&table.curves.0);
+    let mut curves = Vec::from_iter(tables.iter().flat_map(|table| &table.curves.0));
     curves.sort_by_key(|(name, _)| &name.value);
     for (name, keys) in curves {
         clip =

@@ -1,5 +1,6 @@
 //! From the text of a character file to a [`Character`].
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use jointwise::NodeId;
@@ -9,7 +10,7 @@ use jointwise_assets::Model;
 use super::names::{Names, Variables};
 use super::nodes::Nodes;
 use super::tables::CharacterTables;
-use super::{clips, ik, layers, states, transitions};
+use super::{clips, ik, layers, limits, states, transitions};
 use crate::file::Format;
 use crate::files::Files;
 use crate::graph::{Shaped, Shapes};
@@ -41,6 +42,7 @@ impl LoadedCharacter {
         files.warnings.extend(garbled);
         files.ask_for(file.named_files());
         let model = files.model(&file.model)?;
+        limits::check_tables(&file, model.rig().len())?;
         let mut description = model.describe().at(file.model.span)?;
         let scope = Scope::new(&file, &model, &mut description, files)?;
         let transition_spans = describe(&file, &scope, &mut description, &mut files.warnings)?;
@@ -102,9 +104,10 @@ fn describe(
         spans.resize(description.transitions.len(), table.span);
     }
     description.ik = ik::read(&file.ik, scope, warnings)?;
-    for table in &file.limit {
-        description.limits.push((scope.nodes.names.spelled(&table.node)?, table.limit()?));
-    }
+    // Of two on one node, the later counts.
+    let limits =
+        file.limit.iter().map(|it| Ok((scope.nodes.names.spelled(&it.node)?, it.limit()?)));
+    description.limits = limits.collect::<Result<BTreeMap<_, _>>>()?.into_iter().collect();
     Ok(spans)
 }
 

@@ -6,6 +6,7 @@
 mod clips;
 mod ik;
 mod layers;
+mod limits;
 mod load;
 mod names;
 mod nodes;

@@ -7,10 +7,7 @@ use super::load::Scope;
 use super::names::Variables;
 use super::tables::TransitionTable;
 use crate::file::{At, Name};
-use crate::problem::{Locate, Problem, Result};
-
-/// The most conditions in one `when`. Each state of `from` gets a copy of them.
-const MOST_CONDITIONS: usize = 64;
+use crate::problem::{Locate, Result};
 
 /// One for each state of `from`.
 pub fn read(
@@ -69,10 +66,6 @@ fn conditions(table: &At<TransitionTable>, scope: &Scope) -> Result<Vec<Conditio
         None => Err(table.problem("this table needs the key `when`").help(help)),
         Some(when) if when.items.is_empty() => {
             Err(when.span.problem("the list of conditions is empty").help(help))
-        }
-        Some(when) if when.items.len() > MOST_CONDITIONS => {
-            let problem = format!("`when` passes the limit of {MOST_CONDITIONS} conditions");
-            Err(Problem::limit(problem)).at(when.span)
         }
         Some(when) => when.items.iter().map(|text| condition(text, &scope.variables)).collect(),
     }

@@ -92,6 +92,23 @@ fn mistakes_in_a_clip() {
 }
 
 #[test]
+fn what_would_cost_more_than_its_lines_has_a_limit() {
+    let repeated = |table: &str, count| -> String {
+        (0..count).map(|index| table.replace('N', &index.to_string()) + "\n").collect()
+    };
+    let masked = "[[node]]\nname = 'N'\n[[layer]]\nname = 'N'\nmask = 'Head'";
+    for (text, line) in [
+        (repeated("[[clip]]\nname = 'N'\nclip = 'Walk'", 10_001), 30_002),
+        (repeated("[[ik]]\nname = 'N'\ntip = 'LeftHand'", 1_001), 3_002),
+        // With the figure's 22 nodes, 9,978 masks fit.
+        (repeated(masked, 10_000), 9_979 * 5 + 1),
+    ] {
+        let error = open(&text).unwrap_err();
+        assert_eq!((error.kind(), error.line()), (ErrorKind::Limit, Some(line)), "{error}");
+    }
+}
+
+#[test]
 fn mistakes_in_a_state() {
     assert_each_refused(
         "state",
@@ -138,6 +155,7 @@ fn mistakes_in_a_transition() {
             ("from = «'*'; to = 'move'; when = 'end'", "leave `from` out"),
             ("from = «[]; to = 'move'; when = 'end'", "leave `from` out"),
             ("from = «'wave'; to = 'move'; when = 'end'", "within one layer"),
+            ("to = 'move'; when = ['phase > 0.6', 'phase < 0.4']", "never hold together"),
             ("to = 'move'", "when = \"end\""),
             ("to = 'move'; when = 'end'; duration = «-1", "cannot be negative"),
         ],

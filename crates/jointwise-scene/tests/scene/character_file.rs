@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::io::ErrorKind;
 use std::sync::{Arc, Mutex};
 
-use jointwise::Crowd;
 use jointwise::crowd::{Amount, ReferencePose, RootMotionMode};
 use jointwise::glam::{Affine3A, Vec2, Vec3};
+use jointwise::{Crowd, Limit};
 use jointwise_scene::{CharacterFile, Error, OpenOptions};
 
 use crate::support::example;
@@ -137,7 +137,7 @@ fn solvers_have_the_scenes_defaults_and_names_of_their_own() {
             { name = 'LeftHand', solver = 'aim', tip = 'Head' },
             { name = 'all', root = 'Hips', goals = [{ tip = 'Head', weight = 2 }, { tip = 'RightHand' }] },
         ]
-        limit = [{ node = 'LeftForeArm', hinge = { min = -150, max = 0 } }]",
+        limit = [{ node = 'LeftForeArm', cone = {} }, { node = 'LeftForeArm', hinge = { min = -90, max = 0 } }]",
     );
     let file = file.unwrap();
     let [feet, hand, aim, all] = &file.description().ik[..] else { panic!() };
@@ -153,7 +153,9 @@ fn solvers_have_the_scenes_defaults_and_names_of_their_own() {
         (&all.solver.priorities[..], file.character().effectors("all").count()),
         (&[2.0, 1.0][..], 2)
     );
-    assert_eq!((&*file.description().limits[0].0, file.warnings().len()), ("LeftForeArm", 0));
+    let later = Limit::hinge(Vec3::X, -90f32.to_radians(), 0.0).unwrap();
+    assert_eq!(file.description().limits, [("LeftForeArm".into(), later)]);
+    assert!(file.warnings().is_empty());
 }
 
 #[test]
@@ -197,7 +199,7 @@ fn the_examples_steps_fire_where_a_heel_lands() {
     let file = CharacterFile::open(example("hero.character.toml")).unwrap();
     assert_eq!(file.sources(), [example("hero.character.toml"), example("models/figure.glb")]);
     let gltf = jointwise_testkit::Gltf::open(file.model_path());
-    for name in ["WalkAhead", "RunAhead"] {
+    for name in ["WalkAhead", "JogAhead", "RunAhead"] {
         let index = file.character().clip(name).unwrap();
         let clip = &file.description().clips[index];
         assert_eq!(clip.events().len(), 2);
@@ -209,5 +211,18 @@ fn the_examples_steps_fire_where_a_heel_lands() {
             };
             assert!(heel(-0.05) > 0.004 && heel(0.0).abs() < 0.001, "{foot} in {name}");
         }
+    }
+}
+
+#[test]
+fn the_example_goes_at_about_the_speed_that_it_is_given() {
+    let hero = CharacterFile::open(example("hero.character.toml")).unwrap().character().clone();
+    for speed in [0.0, 0.3, 0.6, 1.2, 1.6, 2.0, 2.3, 2.7, 3.0] {
+        let mut crowd = Crowd::new(&hero);
+        let id = crowd.spawn(Affine3A::IDENTITY).unwrap();
+        crowd.set_parameter(id, hero.parameter("speed").unwrap(), speed).unwrap();
+        (0..600).for_each(|_| crowd.update(0.1).unwrap());
+        let velocity = Vec3::from(crowd.root(id).unwrap().translation) / 60.0;
+        assert!(velocity.distance(Vec3::Z * speed) < 0.06, "{velocity} for {speed}");
     }
 }
