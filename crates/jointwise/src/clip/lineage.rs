@@ -1,4 +1,4 @@
-//! Forward kinematics on a clip's exact curves, for one node and those round it.
+//! Forward kinematics on a clip's exact curves, for one node.
 
 use glam::Affine3A;
 
@@ -8,76 +8,122 @@ use crate::Error;
 use crate::math::Transform;
 use crate::rig::{NodeId, Rig};
 
-/// Where the path is not straight between keys, it is sampled this many times a second.
+/// A curved path is sampled this many times a second, and at most so often between two keys.
 const SAMPLE_RATE: f32 = 120.0;
-const MOST_SAMPLES: f32 = 100_000.0;
+/// Keys that are at most these seconds apart sample a motion well enough by themselves.
+const DENSE: f32 = 1.0 / 20.0;
 
 /// A node and its ancestors, as a clip moves them.
 pub(super) struct Lineage<'a> {
-    pub rig: &'a Rig,
     pub clip: &'a Clip,
-    /// From the node up.
-    nodes: Vec<NodeId>,
+    /// From the top down: the ancestors that move, and then the node.
+    links: Vec<Link>,
+}
+
+struct Link {
+    node: NodeId,
+    /// All that lies between its basis and that of the link before.
+    fixed: Affine3A,
+    rest: Transform,
 }
 
 impl<'a> Lineage<'a> {
-    pub(super) fn new(rig: &'a Rig, clip: &'a Clip, node: NodeId) -> Result<Self, Error> {
-        let mut nodes = vec![node];
-        while let Some(parent) = rig.parent(nodes[nodes.len() - 1])? {
-            nodes.push(parent);
+    pub(super) fn new(rig: &Rig, clip: &'a Clip, node: NodeId) -> Result<Self, Error> {
+        let link = |node| -> Result<_, Error> {
+            Ok(Link { node, fixed: rig.parent_inverse(node)?, rest: rig.rest(node)? })
+        };
+        let (mut links, mut top) = (Vec::new(), link(node)?);
+        let mut next = rig.parent(node)?;
+        while let Some(above) = next {
+            let parent = link(above)?;
+            if moves(clip, above) {
+                links.push(std::mem::replace(&mut top, parent));
+            } else {
+                top.fixed = parent.matrix(clip, 0.0) * top.fixed;
+            }
+            next = rig.parent(above)?;
         }
-        Ok(Self { rig, clip, nodes })
+        links.push(top);
+        links.reverse();
+        Ok(Self { clip, links })
+    }
+
+    fn own(&self) -> &Link {
+        &self.links[self.links.len() - 1]
     }
 
     pub(super) fn node(&self) -> NodeId {
-        self.nodes[0]
+        self.own().node
     }
 
-    fn tracks(&self, node: NodeId) -> impl Iterator<Item = &Track> {
-        let channels = [Channel::Location, Channel::Rotation, Channel::Scale];
-        channels.into_iter().filter_map(move |channel| self.clip.track(node, channel))
-    }
-
-    pub(super) fn basis(&self, node: NodeId, time: f32) -> Result<Transform, Error> {
-        let mut basis = self.rig.rest(node)?;
-        self.tracks(node).for_each(|track| track.apply(time, &mut basis));
-        Ok(basis)
-    }
-
-    /// The matrix of any node of the rig, in its parent's space.
-    pub(super) fn local(&self, node: NodeId, time: f32) -> Result<Affine3A, Error> {
-        Ok(self.rig.parent_inverse(node)? * self.basis(node, time)?.to_affine())
+    pub(super) fn basis(&self, time: f32) -> Transform {
+        basis(self.clip, self.node(), self.own().rest, time)
     }
 
     /// The space that the node's basis is in.
-    pub(super) fn frame(&self, time: f32) -> Result<Affine3A, Error> {
-        let mut frame = self.rig.parent_inverse(self.node())?;
-        for &above in &self.nodes[1..] {
-            frame = self.local(above, time)? * frame;
-        }
-        Ok(frame)
+    pub(super) fn frame(&self, time: f32) -> Affine3A {
+        let above = self.links[..self.links.len() - 1].iter();
+        above.rfold(self.own().fixed, |frame, link| link.matrix(self.clip, time) * frame)
     }
 
-    pub(super) fn world(&self, time: f32) -> Result<Affine3A, Error> {
-        Ok(self.frame(time)? * self.basis(self.node(), time)?.to_affine())
+    pub(super) fn world(&self, time: f32) -> Affine3A {
+        self.frame(time) * self.basis(time).to_affine()
     }
 
-    /// Times between which the node's path may be taken as straight.
-    pub(super) fn sample_times(&self, turns: bool) -> Vec<f32> {
-        let (duration, mut curved) = (self.clip.duration(), turns);
-        let mut times = vec![0.0, duration];
-        for track in self.nodes.iter().flat_map(|&node| self.tracks(node)) {
-            times.extend(track.times());
+    /// Times between which the node's path may be taken as straight. If `densely`, they are also
+    /// near enough to each other to follow a turn.
+    pub(super) fn sample_times(&self, densely: bool) -> Vec<f32> {
+        let (duration, mut is_curved) = (self.clip.duration(), self.links.len() > 1);
+        let mut keys = vec![0.0, duration];
+        let all = self.links.iter().flat_map(|link| tracks(self.clip, link.node));
+        for track in all.filter(|track| varies(track)) {
+            keys.extend(track.times());
             if track.interpolation() == Interpolation::Step {
-                times.extend(track.times().iter().map(|time| time.next_down()));
+                keys.extend(track.times().iter().map(|time| time.next_down()));
             }
-            curved |= track.interpolation() == Interpolation::Cubic || track.node() != self.node();
+            is_curved |= track.interpolation() == Interpolation::Cubic;
         }
-        let samples = if curved { (duration * SAMPLE_RATE).ceil().min(MOST_SAMPLES) } else { 0.0 };
-        times.extend((1..samples as usize).map(|sample| duration * sample as f32 / samples));
-        times.retain(|time| (0.0..=duration).contains(time));
-        times.sort_by(f32::total_cmp);
+        keys.retain(|time| (0.0..=duration).contains(time));
+        keys.sort_by(f32::total_cmp);
+        let mut times = vec![0.0];
+        for &[from, to] in keys.array_windows() {
+            if is_curved || (densely && to - from > DENSE) {
+                let pieces = ((to - from) * SAMPLE_RATE).round().min(SAMPLE_RATE);
+                let inner =
+                    (1..pieces as u8).map(|it| from + (to - from) * (f32::from(it) / pieces));
+                times.extend(inner.filter(|&time| time < to));
+            }
+            times.push(to);
+        }
         times.dedup();
         times
     }
+}
+
+impl Link {
+    fn matrix(&self, clip: &Clip, time: f32) -> Affine3A {
+        self.fixed * basis(clip, self.node, self.rest, time).to_affine()
+    }
+}
+
+pub(super) fn tracks(clip: &Clip, node: NodeId) -> impl Iterator<Item = &Track> {
+    let channels = [Channel::Location, Channel::Rotation, Channel::Scale];
+    channels.into_iter().filter_map(move |channel| clip.track(node, channel))
+}
+
+pub(super) fn basis(clip: &Clip, node: NodeId, mut rest: Transform, time: f32) -> Transform {
+    for track in tracks(clip, node) {
+        track.apply(time, &mut rest);
+    }
+    rest
+}
+
+/// Whether the basis of `node` changes over `clip`.
+pub(super) fn moves(clip: &Clip, node: NodeId) -> bool {
+    tracks(clip, node).any(varies)
+}
+
+fn varies(track: &Track) -> bool {
+    let first = track.control_points().next();
+    track.control_points().any(|point| Some(point) != first)
 }

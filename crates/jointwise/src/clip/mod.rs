@@ -22,12 +22,20 @@
 //! ```
 
 mod blend_space;
+mod carriers;
 mod climb;
 mod columns;
+mod course;
 mod curves;
 mod delaunay;
 mod fader;
+mod feet;
+mod figure;
+#[allow(dead_code)]
 pub(crate) mod gait;
+mod heading;
+mod hips;
+mod in_place;
 mod keys;
 mod layer;
 mod lineage;
@@ -38,6 +46,7 @@ mod morphs;
 mod overlay;
 mod playback;
 mod rigid_motion;
+mod root_joint;
 mod root_motion;
 mod root_motion_set;
 mod sample;
@@ -47,8 +56,10 @@ mod set;
 mod stored;
 mod stride;
 mod strip;
+mod sway;
 mod table;
 mod track;
+mod trajectory;
 
 pub(crate) use blend_space::BlendSpace;
 pub use curves::{Clip, MorphTrack};
@@ -68,6 +79,7 @@ pub use root_motion_set::RootMotionSet;
 pub(crate) use sample::Mix;
 pub use scalar_curve::Curve;
 pub use set::ClipSet;
+#[allow(unused_imports)]
 pub(crate) use stride::Stride;
 pub use strip::Strip;
 pub use track::{Channel, Interpolation, Track};

@@ -1,12 +1,14 @@
 //! Root motion blending: the travel of several layers, mixed by the weights that mix their poses.
 
-use glam::{DQuat, DVec3, Vec3};
+use glam::{DVec3, Vec3};
 
-use super::Stride;
+use super::carriers::Carriers;
 use super::curves::Clip;
+use super::figure::Figure;
 use super::layer::Layer;
 use super::rigid_motion::RigidMotion;
-use super::root_motion::{RootMotion, Trajectory};
+use super::stride::Stride;
+use super::trajectory::Trajectory;
 use crate::Error;
 use crate::rig::{NodeId, Rig};
 
@@ -38,43 +40,60 @@ use crate::rig::{NodeId, Rig};
 pub struct RootMotionSet {
     node: NodeId,
     up: DVec3,
-    /// By clip; `None` for one that does not drive.
+    /// By clip; `None` for one that does not drive, or stays where it is.
     trajectories: Vec<Option<Trajectory>>,
+    /// By clip.
+    origins: Vec<RigidMotion>,
 }
 
 impl RootMotionSet {
     /// Takes the root motion out of each clip whose index `drives` accepts, so that it plays in
-    /// place. All take it from one [`node`](Self::node): the one that gets farthest in one loop of
-    /// any of them. `up` is the ground's normal in the rig's space.
+    /// place: where the rig rests, and facing the same way, wherever it was made. Each clip may have
+    /// its travel on a root joint or on the hips. `up` is the ground's normal in the rig's space.
     ///
-    /// Gives `None`, and changes no clip, if none of those clips has a location track.
+    /// Gives `None`, and changes no clip, if none of those clips has a track for such a joint.
     ///
     /// # Errors
-    /// As [`RootMotion::new`]. No clip is changed then.
+    /// As [`RootMotion::new`](super::RootMotion::new). No clip is changed then.
     pub fn extract(
         rig: &Rig,
         clips: &mut [Clip],
         up: Vec3,
         drives: impl Fn(usize) -> bool,
     ) -> Result<Option<Self>, Error> {
-        let driving = || clips.iter().enumerate().filter(|&(index, _)| drives(index));
-        let Some(node) = farthest_node(rig, driving().map(|(_, clip)| clip), up)? else {
-            return Ok(None);
+        let indices: Vec<usize> = (0..clips.len()).filter(|&index| drives(index)).collect();
+        let driving: Vec<&Clip> = indices.iter().map(|&index| &clips[index]).collect();
+        let figure = Figure::new(rig, up, &driving)?;
+        let Some(carriers) = Carriers::new(&figure, &driving)? else { return Ok(None) };
+        let parted =
+            driving.iter().map(|clip| carriers.part(clip)).collect::<Result<Vec<_>, _>>()?;
+
+        let changed = parted.iter().flat_map(|parted| parted.joints.iter().copied());
+        let top = changed.reduce(|top, joint| figure.common_ancestor(top, joint).unwrap_or(top));
+        let mut set = Self {
+            node: figure.joints[top.unwrap_or(carriers.last())].node,
+            up: figure.up,
+            trajectories: vec![None; clips.len()],
+            origins: vec![RigidMotion::IDENTITY; clips.len()],
         };
-        let motions = driving()
-            .map(|(index, clip)| Ok((index, RootMotion::new(rig, clip, node, up)?)))
-            .collect::<Result<Vec<_>, Error>>()?;
-        let mut trajectories = vec![None; clips.len()];
-        for (index, motion) in motions {
-            clips[index] = motion.in_place;
-            trajectories[index] = Some(motion.trajectory);
+        for (index, parted) in indices.into_iter().zip(parted) {
+            clips[index] = parted.in_place;
+            set.origins[index] = parted.origin;
+            set.trajectories[index] = Some(parted.trajectory).filter(|path| !path.is_still());
         }
-        Ok(Some(Self { node, up: up.as_dvec3().normalize(), trajectories }))
+        Ok(Some(set))
     }
 
-    /// The node whose travel was taken out.
+    /// The node whose travel was taken out. If there are several, it is the lowest that holds them
+    /// all.
     pub fn node(&self) -> NodeId {
         self.node
+    }
+
+    /// Where `clip` started its character before it was put in place. A character that starts there,
+    /// and moves by each [`delta`](Self::delta), goes exactly as the original clip does.
+    pub fn origin(&self, clip: usize) -> RigidMotion {
+        self.origins.get(clip).copied().unwrap_or(RigidMotion::IDENTITY)
     }
 
     /// The root motion of one step, as the character sees it at the step's start: multiply its
@@ -99,44 +118,19 @@ impl RootMotionSet {
         self.motion(blended)
     }
 
-    /// The step of `clip` between two times, which are not wrapped.
+    /// The step of `clip` between two times, which are not wrapped. It is quickest if both are
+    /// within the first loop.
+    #[inline]
     pub(crate) fn stride(&self, clip: usize, from: f64, to: f64, looping: bool) -> Stride {
-        let Some(Some(path)) = self.trajectories.get(clip) else { return Stride::default() };
-        if !(to - from).is_finite() || path.duration == 0.0 {
-            return Stride::default();
-        }
-        let held = |time: f64| if looping { time } else { time.clamp(0.0, path.duration.into()) };
-        let step = if looping { path.delta(from, to) } else { path.clamped_delta(from, to) };
-        let turn = path.turn * (held(to) - held(from)) / f64::from(path.duration);
-        Stride {
-            turn,
-            translation: DQuat::from_axis_angle(self.up, -turn / 2.0) * step.translation,
+        match self.trajectories.get(clip) {
+            Some(Some(path)) if (to - from).is_finite() => path.stride(from, to, looping),
+            _ => Stride::default(),
         }
     }
 
     /// What a stride, or a blend of strides, does to the character.
-    pub(crate) fn motion(&self, Stride { turn, translation }: Stride) -> RigidMotion {
-        let half = DQuat::from_axis_angle(self.up, turn / 2.0);
-        RigidMotion { rotation: half * half, translation: half * translation }
+    #[inline]
+    pub(crate) fn motion(&self, stride: Stride) -> RigidMotion {
+        stride.motion(self.up)
     }
-}
-
-/// The node that gets farthest in one loop of any of `clips`.
-fn farthest_node<'a>(
-    rig: &Rig,
-    clips: impl Iterator<Item = &'a Clip>,
-    up: Vec3,
-) -> Result<Option<NodeId>, Error> {
-    let mut farthest = None;
-    let mut longest = -1.0;
-    for clip in clips {
-        let Some(node) = RootMotion::travelling_node(rig, clip) else { continue };
-        let motion = RootMotion::new(rig, clip, node, up)?;
-        let distance = motion.at(clip.duration()).translation.length();
-        if distance > longest {
-            farthest = Some(node);
-            longest = distance;
-        }
-    }
-    Ok(farthest)
 }

@@ -4,10 +4,10 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use jointwise::clip::{RigidMotion, RootMotionSet, Strip};
+use jointwise::clip::{Channel, Interpolation, RigidMotion, RootMotionSet, Strip};
 use jointwise::glam::{Affine3A, Vec3};
 use jointwise::math::{decompose, invert_affine};
-use jointwise::{Clip, Layer, NodeId, Transform};
+use jointwise::{Clip, Layer, NodeId, Rig, Track, Transform};
 
 use super::strip::CrowdStrip;
 use super::strips::Strips;
@@ -42,12 +42,19 @@ impl RootMotion {
         let Some(motions) = RootMotionSet::extract(rig, clips, up, drives)? else {
             return Ok(None);
         };
+        if let Some(clip) = (0..clips.len()).find(|&clip| drives(clip)) {
+            keep_posed(clips, clip, rig, motions.node())?;
+        }
         let lineage =
             std::iter::successors(Some(motions.node()), |&id| rig.parent(id).ok()?).collect();
         let mut motion = Self { lineage, motions: motions.into(), accumulated: Vec::new() };
         // At time 0 a model stands where its clip has it.
-        let start =
-            |copy| motion.blend(strips, copy, 0.0, |strip| (0.0, strip.layer_at(0.0).time.into()));
+        let start = |copy| {
+            motion.blend(strips, copy, 0.0, |strip| {
+                let travel = motion.step(strip, 0.0, strip.layer_at(0.0).time.into());
+                motion.motions.origin(strip.clip).then(travel)
+            })
+        };
         motion.accumulated = (0..crowd.poses().len()).map(|copy| (0.0, start(copy))).collect();
         Ok(Some(motion))
     }
@@ -92,29 +99,35 @@ impl RootMotion {
         let (reached, travel) = self.accumulated[copy];
         let step = self.blend(strips, copy, reached.midpoint(time), |strip| {
             let seconds = strip.unwrapped_time(time) - strip.unwrapped_time(reached);
-            (strip.layer_at(reached).time, seconds)
+            self.step(strip, strip.layer_at(reached).time, seconds)
         });
         travel.then(step)
     }
 
-    /// Blends the strips' root motion by their weights at `time`. `step_of` gives each one's time
-    /// in its clip at the step's start, and the seconds by which that advances.
+    /// The travel of `strip` alone, in `seconds` from a time in its clip.
+    fn step(&self, strip: &Strip, from: f32, seconds: f64) -> RigidMotion {
+        let mut layer = Layer::new(strip.clip, from);
+        layer.looping = strip.looping;
+        self.motions.delta([(layer, seconds)])
+    }
+
+    /// Blends what `motion_of` gives for each strip, by their weights at `time`.
     fn blend(
         &self,
         strips: &Strips,
         copy: usize,
         time: f64,
-        step_of: impl Fn(&Strip) -> (f32, f64),
+        motion_of: impl Fn(&Strip) -> RigidMotion,
     ) -> RigidMotion {
         let strips = strips.showing_in(copy, time).into_iter();
         let driving = strips.filter(|strip| !strip.additive && strip.reaches(self.lineage[0]));
-        self.motions.delta(driving.map(|strip| {
-            let strip = strip.of_copy(copy);
-            let (from, seconds) = step_of(&strip);
-            let mut layer = Layer::new(strip.clip, from).with_weight(strip.weight_at(time));
-            layer.looping = strip.looping;
-            (layer, seconds)
-        }))
+        driving.map(|strip| strip.of_copy(copy)).fold(RigidMotion::IDENTITY, |under, strip| {
+            match strip.weight_at(time) {
+                0.0 => under,
+                1.0 => motion_of(&strip),
+                weight => under.blend(motion_of(&strip), weight.into()),
+            }
+        })
     }
 
     fn carry(
@@ -137,4 +150,22 @@ impl RootMotion {
         let location = shift.transform_point3(basis.location);
         scene.set_basis(node, Transform { location, rotation, ..basis })
     }
+}
+
+/// Travel is added to the joint's pose in every frame, so clips must set that anew. Gives `clip` a
+/// track at rest for each channel of `node` that none of `clips` has.
+fn keep_posed(clips: &mut [Clip], clip: usize, rig: &Rig, node: NodeId) -> Result<()> {
+    let (rest, how) = (rig.rest(node)?, Interpolation::Linear);
+    let has = |channel: Channel| {
+        let mut tracks = clips.iter().flat_map(Clip::tracks);
+        tracks.any(|track| (track.node(), track.channel()) == (node, channel))
+    };
+    let mut tracks = vec![
+        Track::location(node, how, &[0.0], &[rest.location])?,
+        Track::rotation(node, how, &[0.0], &[rest.rotation])?,
+    ];
+    tracks.retain(|track| !has(track.channel()));
+    tracks.extend_from_slice(clips[clip].tracks());
+    clips[clip] = clips[clip].clone().with_tracks(tracks)?;
+    Ok(())
 }

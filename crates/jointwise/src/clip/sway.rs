@@ -1,0 +1,78 @@
+//! Tells sway from travel by running medians (Tukey 1977), which remove what goes to and fro within
+//! their window, and leave ramps, steps and rests exactly as they are.
+
+use super::keys::KeySpan;
+use super::track::Interpolation;
+
+/// In seconds: a slow walk's stride.
+pub(super) const WINDOW: f64 = 1.2;
+/// Samples a second.
+const RATE: f64 = 60.0;
+
+/// How a signal would go on past one of its ends.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum End {
+    /// As it is there.
+    Holds,
+    /// At the mean pace that it has near there.
+    Moves,
+    /// The same, and the end itself may lie anywhere in a swing.
+    Swings,
+}
+
+/// The part of `values` that only goes to and fro, at each of `times`, which rise from 0.
+pub(super) fn sway(times: &[f32], values: &[f64], ends: [End; 2]) -> Vec<f64> {
+    let duration = f64::from(times[times.len() - 1]);
+    let steps = ((duration * RATE).ceil() as usize).min(4 * times.len());
+    if steps < 2 {
+        return vec![0.0; times.len()];
+    }
+    let grid: Vec<f64> = (0..=steps).map(|step| duration * step as f64 / steps as f64).collect();
+    let reach = (WINDOW / 2.0 * steps as f64 / duration).round() as usize;
+    let even: Vec<f64> = grid.iter().map(|&time| interpolate(times, values, time)).collect();
+
+    // A median of the pace finds steady travel, round corners and through starts and stops.
+    let paces: Vec<f64> = even.array_windows().map(|[from, to]| to - from).collect();
+    let paces = smooth(&paces, reach, ends.map(|end| end != End::Holds));
+    let mut travelled = 0.0;
+    let mut rest = vec![even[0]];
+    for (value, pace) in even[1..].iter().zip(paces) {
+        travelled += pace;
+        rest.push(value - travelled);
+    }
+    // One of what is left finds lunges, which are too short for the first.
+    let lunges = smooth(&rest, reach, ends.map(|end| end == End::Swings));
+    let sway: Vec<f64> = rest.iter().zip(lunges).map(|(rest, lunge)| rest - lunge).collect();
+    times.iter().map(|&time| interpolate(&grid, &sway, time.into())).collect()
+}
+
+fn interpolate<T: Copy + Into<f64>>(times: &[T], values: &[f64], time: f64) -> f64 {
+    KeySpan::find(times, time).interpolate(Interpolation::Linear, |key| values[key])
+}
+
+/// One median leaves a third of a swing whose period is not its window.
+fn smooth(values: &[f64], reach: usize, mirrored: [bool; 2]) -> Vec<f64> {
+    running_median(&running_median(values, reach, mirrored), reach, mirrored)
+}
+
+/// Past an end, `values` are `mirrored`, or else the last one is repeated.
+fn running_median(values: &[f64], reach: usize, mirrored: [bool; 2]) -> Vec<f64> {
+    let (last, reach) = (values.len() as isize - 1, reach.min(values.len() - 1) as isize);
+    let at = |index: isize| match index {
+        ..0 if mirrored[0] => values[-index as usize],
+        _ if index > last && mirrored[1] => values[(2 * last - index).max(0) as usize],
+        _ => values[index.clamp(0, last) as usize],
+    };
+    let mut window: Vec<f64> = (-reach..=reach).map(at).collect();
+    window.sort_by(f64::total_cmp);
+    let place =
+        |window: &[f64], value: f64| window.partition_point(|it| it.total_cmp(&value).is_lt());
+    let mut medians = Vec::with_capacity(values.len());
+    for index in 0..=last {
+        medians.push(window[reach as usize]);
+        let (leaving, entering) = (at(index - reach), at(index + reach + 1));
+        window.remove(place(&window, leaving));
+        window.insert(place(&window, entering), entering);
+    }
+    medians
+}
