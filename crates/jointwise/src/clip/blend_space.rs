@@ -279,3 +279,7 @@ fn barycentric(indices: [u32; 3], areas: [i64; 3]) -> Weights {
     }
     weights
 }
+
+#[cfg(test)]
+#[path = "blend_space_tests.rs"]
+mod tests;

@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use glam::{Affine3A, DQuat, DVec3};
+use glam::{Affine3A, DQuat, DVec2, DVec3};
 
 use super::curves::Clip;
 use super::figure::{Figure, position};
@@ -24,6 +24,7 @@ pub(super) const SHIFT: f64 = 0.3;
 pub(super) const STANCE: f64 = 65.0 * PI / 180.0;
 /// A cycle's last pose is its first, if its joints are this near on average.
 const SAME_POSE: f64 = 0.03;
+const HEAD_SAMPLES: usize = 32;
 
 /// A joint's motion in one clip, in the rig's space.
 pub(super) struct Take<'a> {
@@ -107,6 +108,19 @@ impl<'a> Take<'a> {
         let head = self.figure.head(self.joint);
         let rest = rotation(self.figure.joints[head].standing);
         self.poses.each_ref().map(|pose| twist(rotation(pose[head]), rest, self.figure.up))
+    }
+
+    /// By how many radians the head is turned from the joint, on average over the clip.
+    pub(super) fn head_turn(&self) -> f64 {
+        let head = &self.figure.joints[self.figure.head(self.joint)];
+        let Ok(lineage) = Lineage::new(self.figure.rig, self.clip, head.node) else { return 0.0 };
+        let samples = (0..self.times.len()).step_by(self.times.len().div_ceil(HEAD_SAMPLES));
+        let turns = samples.filter_map(|key| {
+            let world = lineage.world(self.times[key]);
+            let gaze = twist(rotation(world), rotation(head.standing), self.figure.up)?;
+            Some(DVec2::from_angle(gaze - self.headings.angles[key]))
+        });
+        turns.sum::<DVec2>().to_angle()
     }
 
     /// The motion that takes the joint from its home to `place`, and turns it by `facing` radians.

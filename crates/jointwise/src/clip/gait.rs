@@ -181,3 +181,7 @@ fn seconds(marks: &[f64], duration: f32, steps: usize) -> Vec<f32> {
     }
     (0..steps).map(|step| duration * step as f32 / steps as f32).collect()
 }
+
+#[cfg(test)]
+#[path = "gait_tests.rs"]
+mod tests;

@@ -22,6 +22,8 @@ const ELSEWHERE: f64 = 1.5;
 const DEGREE: f64 = PI / 180.0;
 /// How far a stride turns the hips from their heading.
 const YAW: f64 = 20.0 * DEGREE;
+/// How far glances turn the head from the hips, on average.
+const GLANCE: f64 = 30.0 * DEGREE;
 
 /// The pace at an end is that of these seconds.
 const MOMENT: f64 = 0.1;
@@ -55,7 +57,7 @@ pub(super) fn follow_hips(take: &Take<'_>, role: Role, postures: &[f64]) -> Cour
     let offset = hips.offset(ends[0]);
     let place =
         take.home() + if offset.length() > SHIFT * hips.size { offset } else { DVec3::ZERO };
-    let facing = hips.facing(angles[0], offset.length() > ELSEWHERE * hips.size);
+    let facing = hips.facing(angles[0], offset.length());
     Course::new(take.origin(place, facing), take, path, angles)
 }
 
@@ -94,14 +96,26 @@ impl Hips<'_> {
         if is_large || (is_clear && head_follows) { turn } else { 0.0 }
     }
 
-    /// By how much the clip is turned as a whole, if the hips start at `heading`.
-    fn facing(&self, heading: f64, is_elsewhere: bool) -> f64 {
+    /// By how much the clip is turned as a whole, if the hips start at `heading` and `distance` from
+    /// home. In a strafe or a fighting stance, the head stays turned to the front.
+    fn facing(&self, heading: f64, distance: f64) -> f64 {
         if !self.take.headings.starts_upright {
             return 0.0;
         }
-        let gaze = self.take.gazes()[0].unwrap_or(heading);
-        let facing = if wrapped(gaze - heading).abs() <= YAW { heading } else { gaze };
-        let is_turned = wrapped(heading).abs() > STANCE && gaze.abs() > STANCE;
+        let head_turn = self.take.head_turn();
+        if std::env::var("DBG").is_ok() {
+            eprintln!(
+                "heading {:.0} raw {:.0} head {:.0} size {}",
+                heading.to_degrees(),
+                self.take.headings.angles[0].to_degrees(),
+                head_turn.to_degrees(),
+                self.size
+            );
+        }
+        let facing = wrapped(heading + if head_turn.abs() > GLANCE { head_turn } else { 0.0 });
+        let is_elsewhere = distance > ELSEWHERE * self.size
+            || (distance > SHIFT * self.size && self.take.range() > ELSEWHERE * self.size);
+        let is_turned = wrapped(heading).abs().min(facing.abs()) > STANCE;
         if is_elsewhere || is_turned { facing } else { 0.0 }
     }
 

@@ -31,7 +31,6 @@ mod delaunay;
 mod fader;
 mod feet;
 mod figure;
-#[allow(dead_code)]
 pub(crate) mod gait;
 mod heading;
 mod hips;
@@ -79,7 +78,6 @@ pub use root_motion_set::RootMotionSet;
 pub(crate) use sample::Mix;
 pub use scalar_curve::Curve;
 pub use set::ClipSet;
-#[allow(unused_imports)]
 pub(crate) use stride::Stride;
 pub use strip::Strip;
 pub use track::{Channel, Interpolation, Track};

@@ -4,7 +4,6 @@
 use glam::DVec3;
 
 use super::course::{Course, ROUNDING, SHIFT, STANCE, STILL, Take};
-use super::heading::wrapped;
 
 /// The travel in `take`, of a figure whose hips are about `size` high. A `size` of 0 says that the
 /// joint is all there is to go by.
@@ -22,8 +21,7 @@ pub(super) fn follow_root(take: &Take<'_>, size: f64) -> Course {
     };
     let aside = offset.reject_from_normalized(up);
     let place = take.home() + beyond(aside, travels) + beyond(offset - aside, climbs);
-    let gaze = take.gazes()[0].unwrap_or(heading);
-    let head_follows = wrapped(gaze - heading).abs() <= heading.abs() / 2.0;
+    let head_follows = take.head_turn().abs() <= heading.abs() / 2.0;
     let is_aimed = size == 0.0
         || aside.length() > SHIFT * size
         || (head_follows && (travels || heading.abs() > STANCE));

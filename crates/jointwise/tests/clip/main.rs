@@ -10,4 +10,5 @@ mod retarget;
 mod root_motion;
 #[cfg(feature = "serde")]
 mod stored;
+mod takes;
 mod timeline;

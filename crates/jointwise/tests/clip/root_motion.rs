@@ -2,9 +2,9 @@
 
 use std::f32::consts::FRAC_PI_2;
 
-use jointwise::clip::{RigidMotion, RootMotion, RootMotionSet};
+use jointwise::clip::{Playback, RigidMotion, RootMotion, RootMotionSet};
 use jointwise::glam::{Affine3A, Quat, Vec3, Vec3A};
-use jointwise::{Clip, Layer, NodeId, Rig, Transform};
+use jointwise::{Clip, ClipSet, Layer, NodeId, Rig, Transform};
 
 use crate::reference::*;
 
@@ -57,6 +57,31 @@ fn four_quarter_turns_walk_a_square_whichever_way_they_are_played() {
         assert!(
             (walked * hips_at(&rig, motion.in_place(), time.fract())).abs_diff_eq(as_it_is, 1e-4)
         );
+    }
+}
+
+#[test]
+fn a_playback_carries_as_far_as_its_clip_has_played() {
+    let (rig, clip, hips) = character(Transform::from_location(Vec3::Y * -120.0));
+    let motion = RootMotion::new(&rig, &clip, hips, Vec3::Y).unwrap();
+    let clips = ClipSet::new(&rig, &[motion.in_place().clone()]).unwrap();
+    let walk = |layer, seconds: f32, frames| {
+        let (mut playback, mut by_step, mut by_times) = (Playback::new(layer), 0.0, 0.0);
+        for _ in 0..frames {
+            let last = playback.base();
+            playback.advance(&clips, seconds);
+            by_step += motion.step(last, seconds).translation.z;
+            by_times += motion.delta(last.time, playback.base().time).translation.z;
+        }
+        [by_step, by_times].map(|metres: f32| (metres * 1e3).round())
+    };
+    let once = Layer::new(0, 0.0);
+    assert_eq!(walk(once.looping(), 1.0 / 60.0, 630), [12_600.0; 2]);
+    assert_eq!(walk(once.looping(), 0.25, 42), [12_600.0; 2]);
+    assert_eq!(walk(once, 1.0 / 60.0, 150), [1200.0; 2]);
+    assert_eq!(walk(once.looping().with_weight(0.5), -1.5, 3)[0], -2700.0);
+    for (from, to) in [(0.75, 0.25), (1.0, 0.0), (0.01, 0.99), (0.01, -0.01), (2.9, 0.1)] {
+        assert!((motion.delta(from, to).translation.z - 1.2 * (to - from)).abs() < 1e-5);
     }
 }
 
