@@ -1,6 +1,6 @@
 //! Rigs and clips through serde.
 
-use jointwise::clip::Interpolation;
+use jointwise::clip::{Curve, Interpolation};
 use jointwise::glam::{Affine3A, Vec3};
 use jointwise::{Clip, Rig, Rotation};
 use jointwise_testkit::Random;
@@ -21,6 +21,10 @@ fn a_rig_and_its_clip_come_back_with_the_same_ids() {
     rig.set_rest_rotation(nodes[1], turns).unwrap();
     rig.set_parent_inverse(nodes[3], inverse).unwrap();
     let clip = random_clip(&mut Random::new(51), &nodes[..4], 1.0, &[Interpolation::Cubic]);
+    let curve = |width| Curve::new(Interpolation::Step, width, [0.5], vec![0.25; width]).unwrap();
+    let clip = clip.with_event("step", 0.25).unwrap().with_curve("grip", curve(1)).unwrap();
+    let clip = clip.with_morphs(nodes[1], 2, curve(3)).unwrap();
+    assert_eq!(bincode::deserialize::<Clip>(&bincode::serialize(&clip).unwrap()).unwrap(), clip);
 
     let (loaded, loaded_clip): (Rig, Clip) = from_value(to_value((&rig, &clip)).unwrap()).unwrap();
     assert_eq!(loaded_clip, clip);

@@ -1,6 +1,9 @@
 //! `Character` and `Crowd`, as a game uses them.
 
+mod animated;
 mod bad_input;
+mod blend_spaces;
+mod events;
 mod figure;
 mod frames;
 mod ground;
@@ -8,6 +11,9 @@ mod layers;
 #[path = "../support/levels.rs"]
 mod levels;
 mod members;
+mod mixing;
 mod rendering;
+mod states;
 mod steady;
+mod swapping;
 mod travel;

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use jointwise::crowd::RootMotionMode;
+use jointwise::crowd::{RootMotionMode, StateDescription};
 use jointwise::rig::Threads;
 use jointwise::{CharacterId, Crowd, Goal, Transform};
 
+use crate::animated::*;
 use crate::figure::*;
 
 /// With gaps, so that some blocks write to places that are not neighbours.
@@ -61,6 +62,39 @@ fn nor_does_it_on_rayons_threads() {
     let (mut crowd, ids) = busy(611);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
     pool.install(|| assert_allocates_nothing(&mut crowd, &ids));
+}
+
+#[test]
+fn nor_do_states_that_come_and_go_with_their_events() {
+    let mut figure = full();
+    let machine =
+        fighter([way(None, "run", &["attack"], 0.1), way(Some("run"), "move", &["end"], 0.2)]);
+    (figure.parameters, figure.triggers) = (machine.parameters, machine.triggers);
+    (figure.states, figure.transitions) = (machine.states, machine.transitions);
+    figure
+        .states
+        .insert(0, StateDescription::blend("move", "speed", &[("idle", 0.0), ("walk", 1.0)]));
+    figure.layers[0].model_space = true;
+    figure.root_motion = RootMotionMode::Move;
+    add_event(&mut figure, 1, "step", 0.5);
+    let mut crowd = on_a_slope(figure);
+    let character = crowd.character().clone();
+    let ids = crowd.spawn_each(&[at(0.0, 0.0, 0.0); 50]).unwrap();
+    crowd.set_parallel(false);
+    crowd.set_parameters(&ids, character.parameter("speed").unwrap(), &[0.5; 50]).unwrap();
+    crowd.update(STEP).unwrap();
+    let mut events = 0;
+    let counts = allocation_counter::measure(|| {
+        for frame in 0..200 {
+            crowd.trigger(ids[frame % 50], character.trigger("attack").unwrap()).unwrap();
+            crowd
+                .play_once(ids[frame * 7 % 50], character.layer("upper").unwrap(), 1, 0.1)
+                .unwrap();
+            crowd.update(STEP).unwrap();
+            events += crowd.events().len();
+        }
+    });
+    assert!(counts.count_total == 0 && events > 400, "{counts:?} for {events} events");
 }
 
 /// Starts `started` threads, whatever it promised.
