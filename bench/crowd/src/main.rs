@@ -1,5 +1,6 @@
 //! Rows on the hierarchy and the whole frame.
 
+mod animator;
 mod frame;
 mod game;
 mod hierarchy;
@@ -30,6 +31,9 @@ fn main() {
         hierarchy::lone_character(&humanoid);
     }
     stages::runtime(&humanoid);
+    if animator::ROWS.into_iter().any(wanted) {
+        animator::rows(&humanoid);
+    }
     if wanted("weight-zero") {
         stages::weight_zero(&humanoid);
     }

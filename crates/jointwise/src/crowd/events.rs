@@ -77,6 +77,7 @@ impl Crowd {
         last_step.skipped = 0;
         if self.character.0.has_events() {
             last_step.events.reserve(USUAL_EVENTS * self.roster.len());
+            pending.events.reserve(self.roster.len().saturating_sub(pending.events.len()));
         }
         for log in std::iter::once(pending).chain(&mut self.state.logs) {
             last_step.events.append(&mut log.events);

@@ -253,14 +253,13 @@ fn no_ring_of_transitions_and_no_long_step_hangs() {
         figure.root_motion = RootMotionMode::Move;
         add_event(&mut figure, 0, "tick", 0.0);
         let mut crowd = crowd_of(figure);
-        let ids = crowd.spawn_each(&[at(0.0, 0.0, 0.0); 300]).unwrap();
-        crowd.despawn_each(&ids[4..]).unwrap();
+        let ids = crowd.spawn_each(&[at(0.0, 0.0, 0.0); 4]).unwrap();
         crowd.set_speed(ids[1], BASE, -1e6).unwrap();
         crowd.play(ids[2], BASE, Layer::new(0, 1e30).looping()).unwrap();
         for step in [0.0, STEP, 3600.0] {
             crowd.update(step).unwrap();
             assert!(crowd.events().len() <= 1 << 22);
-            assert!(ids[..4].iter().all(|&id| position(&crowd, id, "gauge").is_finite()));
+            assert!(ids.iter().all(|&id| position(&crowd, id, "gauge").is_finite()));
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::crowd::ids::EventId;
 /// Root motion is blended over pieces of at most these seconds, and at most this many a step.
 const LONGEST_STRIDE: f64 = 0.04;
 const MOST_STRIDES: u64 = 4096;
-/// The events, and likewise the transitions, that one step shares out among all characters.
+/// The events that one step shares out among all characters, with a quarter as many transitions.
 const MOST_EVENTS: u64 = 1 << 22;
 const LEAST_SHARE: u64 = 32;
 
@@ -23,7 +23,7 @@ pub(in crate::crowd) const LONGEST_STEP: f32 = 1e6;
 #[derive(Debug, Clone, Copy)]
 pub(in crate::crowd) struct Step {
     pub seconds: f64,
-    /// The events, and likewise the transitions, that each character may have.
+    /// The events that each character may have.
     pub budget: u64,
     /// The least share of the step that a piece of root motion takes; 1 without that.
     least_piece: f64,
@@ -59,8 +59,8 @@ impl Animator<'_> {
     #[inline]
     pub(in crate::crowd) fn step(&mut self, step: &Step) -> RigidMotion {
         let has_curves = self.parts.cues.curve_names.len() > 0;
-        let mut transitions =
-            if self.parts.machine.transitions.is_empty() { step.budget } else { 0 };
+        let mut transitions_left =
+            if self.parts.machine.transitions.is_empty() { 0 } else { step.budget / 4 };
         let mut travel = None::<RigidMotion>;
         for index in 0..self.layers.len() {
             self.wake(index);
@@ -69,8 +69,8 @@ impl Animator<'_> {
         let longest_piece = LONGEST_STRIDE.max(step.seconds * step.least_piece);
         let (mut is_over, mut needs_settling) = (false, true);
         loop {
-            if needs_settling && transitions < step.budget {
-                transitions += self.settle();
+            if needs_settling && transitions_left > 0 {
+                transitions_left = transitions_left.saturating_sub(self.settle());
             }
             if has_curves && (is_over || self.parts.curves_drive_layers) {
                 self.update_curves();
@@ -79,7 +79,7 @@ impl Animator<'_> {
                 return travel.unwrap_or(RigidMotion::IDENTITY);
             }
             let left = step.seconds - self.log.time;
-            let piece = self.next_break(left.min(longest_piece), transitions < step.budget);
+            let piece = self.next_break(left.min(longest_piece), transitions_left > 0);
             let (stride, is_due) = self.play(piece);
             if let (Some(root), true) = (&self.parts.root_motion, stride != Stride::default()) {
                 let motion = root.motions.motion(stride);
