@@ -113,12 +113,19 @@ fn root_motion(
     description: &mut CharacterDescription,
     indices: &HashMap<String, u32>,
 ) -> Result<Option<RootMotion>, Error> {
-    let CharacterDescription { rig, clips, states, root_motion, .. } = description;
+    let CharacterDescription { rig, clips, layers, states, root_motion, .. } = description;
     let by_default = *root_motion != RootMotionMode::Off;
-    let asking = states.iter().filter(|state| state.root_motion == Some(true));
-    let asked: HashSet<_> =
-        asking.flat_map(|it| &it.clips).map(|it| indices[it] as usize).collect();
-    let drives = |clip| by_default || asked.contains(&clip);
+    let additive: HashSet<_> = layers.iter().filter(|it| it.additive).map(|it| &it.name).collect();
+    // A clip that states only add keeps its travel, which is then a lean or a recoil.
+    let mut by_states = HashMap::new();
+    for state in &*states {
+        let adds = state.layer.as_ref().is_some_and(|layer| additive.contains(layer));
+        let drives = !adds && (by_default || state.root_motion == Some(true));
+        for name in &state.clips {
+            *by_states.entry(indices[name] as usize).or_insert(false) |= drives;
+        }
+    }
+    let drives = |clip| by_states.get(&clip).copied().unwrap_or(by_default);
     let motions = RootMotionSet::extract(rig, clips, Vec3::Y, drives)
         .map_err(|error| error.within("the root motion"))?;
     let mode = if by_default { *root_motion } else { RootMotionMode::Move };

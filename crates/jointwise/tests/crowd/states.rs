@@ -187,6 +187,18 @@ fn a_state_decides_whether_it_moves_the_root() {
 }
 
 #[test]
+fn a_clip_that_is_only_added_keeps_its_travel_in_the_pose() {
+    let mut figure = fighter([]);
+    figure.root_motion = RootMotionMode::Move;
+    figure.layers.push(LayerDescription::new("lean").additive());
+    figure.states[1].layer = Some("lean".into());
+    let mut hero = Hero::new(figure);
+    hero.run(0.25, 1);
+    assert_eq!(hero.crowd.root(hero.id), Ok(at(0.0, 0.0, 0.0)));
+    assert_near(position(&hero.crowd, hero.id, "hips"), vec3(0.0, 0.9, 0.25), 1e-6);
+}
+
+#[test]
 fn going_to_a_state_in_every_frame_is_going_once() {
     let mut hero = Hero::new(fighter([]));
     let mut events = Vec::new();

@@ -172,8 +172,8 @@ impl Animator<'_> {
 
     /// Tells that a voice is left before its end, if it is.
     pub(super) fn leave(&mut self, index: usize, slot: Slot) {
-        let voice = self.layers[index].voice(slot);
-        if voice.is_open && voice.source(self.parts, self.numbers).is_pose() {
+        if self.layers[index].voice(slot).is_open {
+            // One that is at its end already, as a pose is, has finished.
             self.play_voice(index, slot, 0.0, 0.0);
         }
         self.close(index, slot, EventKind::Interrupted, 0.0);

@@ -88,7 +88,8 @@ impl Voice {
         match voice.source(parts, parameters) {
             Source::Clip { duration, .. } if from_end => voice.time = duration,
             Source::Blend(blend) if from_end => voice.steps = blend.steps,
-            Source::Blend(blend) => voice.origin = blend.start() as f32,
+            // Not before the start, which is the end of the loop before.
+            Source::Blend(blend) if looping => voice.origin = (blend.start() as f32).next_up(),
             _ => {}
         }
         voice
