@@ -5,6 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use jointwise::clip::Mask;
 use jointwise::glam::Affine3A;
 use jointwise::{Clip, NodeId, Rig};
 
@@ -46,7 +47,7 @@ pub struct ModelSkin {
 }
 
 /// A clip at one moment. In a list, each is laid over those before it, and the first over rest.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Playing {
     /// The place of the clip in [`Model::clips`].
@@ -55,18 +56,27 @@ pub struct Playing {
     pub time: f32,
     /// From 0, which has no effect, to 1, which hides what lies beneath.
     pub weight: f32,
+    /// The nodes that it reaches, or `None` for all. It reaches a material, a camera or a light
+    /// through the nodes that have it.
+    pub mask: Option<Arc<Mask>>,
 }
 
 impl Playing {
     /// `clip` at `time` seconds, with a weight of 1.
     pub fn new(clip: usize, time: f32) -> Self {
-        Self { clip, time, weight: 1.0 }
+        Self { clip, time, weight: 1.0, mask: None }
     }
 
     /// The same with another weight.
     #[must_use]
     pub fn with_weight(self, weight: f32) -> Self {
         Self { weight, ..self }
+    }
+
+    /// The same with another mask.
+    #[must_use]
+    pub fn with_mask(self, mask: Option<Arc<Mask>>) -> Self {
+        Self { mask, ..self }
     }
 }
 
@@ -225,7 +235,7 @@ impl Model {
     pub fn is_visible(&self, node: NodeId, playing: &[Playing]) -> bool {
         let Some(index) = self.0.hierarchy.index_of(node) else { return true };
         let mut visible = [self.0.hierarchy.nodes[index].visible.into()];
-        gltf::lay_over(&self.0.animations, &Target::Visible(index), playing, &mut visible);
+        gltf::lay_over(&self.0.animations, &Target::Visible(index), &[node], playing, &mut visible);
         visible[0] >= 0.5
     }
 
@@ -242,10 +252,11 @@ impl Model {
         hiding.into_iter().map(|index| ids[index]).collect()
     }
 
-    /// How many numbers `clips` animate besides transforms, such as morph weights.
+    /// How many numbers `clips` animate besides transforms and morph weights, such as colours.
     pub fn carried_numbers(&self, clips: impl IntoIterator<Item = usize>) -> usize {
         let carried = gltf::carried(&self.0.animations, &self.0.hierarchy, clips);
-        carried.values().map(|it| it.width).sum()
+        let others = carried.iter().filter(|(target, _)| !matches!(target, Target::Weights(_)));
+        others.map(|(_, it)| it.width).sum()
     }
 
     /// The weight of each morph target of `node` while `playing` plays; at rest if that is empty.
@@ -253,7 +264,7 @@ impl Model {
     pub fn morph_weights(&self, node: NodeId, playing: &[Playing]) -> Vec<f32> {
         let Some(index) = self.0.hierarchy.index_of(node) else { return Vec::new() };
         let mut weights = self.0.hierarchy.rest_weights(index).to_vec();
-        gltf::lay_over(&self.0.animations, &Target::Weights(index), playing, &mut weights);
+        gltf::lay_over(&self.0.animations, &Target::Weights(index), &[node], playing, &mut weights);
         weights
     }
 }

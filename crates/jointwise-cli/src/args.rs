@@ -67,6 +67,12 @@ pub struct Bake {
     /// For a model: the clip to put first [default: its first]
     #[arg(long, value_name = "NAME")]
     pub clip: Option<String>,
+    /// Frames a second, in place of the scene's. A model's clip is sampled at this rate
+    #[arg(long, value_name = "N", value_parser = positive, allow_negative_numbers = true)]
+    pub fps: Option<f64>,
+    /// The name of the animation [default: Bake, or a model's clip's own]
+    #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub name: Option<String>,
     /// Print the report as JSON
     #[arg(long)]
     pub json: bool,

@@ -46,7 +46,10 @@ pub use bake::Bake;
 pub use character::CharacterFile;
 pub use error::{Error, ErrorKind, Severity};
 pub use file::{character_schema, scene_schema, schema};
-pub use inspect::{BodyReport, ClipReport, Inspection, JointReport, NodeReport};
+pub use inspect::{
+    AnimatorReport, BodyReport, CharacterReport, ClipReport, Inspection, JointReport, LayerReport,
+    NodeReport, PlayingReport, StateReport, TransitionReport,
+};
 pub use jointwise;
 pub use jointwise_assets::{Model, OpenOptions, abandon_saves};
 pub use mass::{MassOptions, MassReport, PartReport};

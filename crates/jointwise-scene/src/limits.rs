@@ -66,6 +66,40 @@ pub fn check_bodies(bodies: usize, ragdoll_parts: usize) -> Result<()> {
     Ok(check_room(&format!("a world of {} bodies", bodies + ragdoll_parts), bytes)?)
 }
 
+/// For `steps` of characters in all, of which one runs for `seconds` of its own.
+pub fn check_character_steps(steps: f64, seconds: f64) -> Result<()> {
+    let problem = if seconds > 100_000.0 {
+        format!("{seconds:e} s of a character pass the limit of 100,000 s")
+    } else if steps > 2e8 {
+        format!("{steps:.1e} steps of characters pass the limit of 200,000,000")
+    } else {
+        return Ok(());
+    };
+    Err(Problem::limit(problem)
+        .help("each copy takes 120 steps a second: shorten the time, or lower `count` or `speed`"))
+}
+
+/// For the events of clips in one run, and for changes of state.
+pub fn check_event_count(count: usize) -> Result<()> {
+    if count > 10_000_000 {
+        return Err(Problem::limit(
+            "the scene passes the limit of 10,000,000 events of clips and states",
+        )
+        .help("shorten the time, or lower `speed` or `count`"));
+    }
+    Ok(())
+}
+
+/// The same, to be called for each one that is kept.
+pub fn check_events(count: usize) -> Result<()> {
+    /// With its row in a report, and the room of a list that doubles.
+    const PER_EVENT: u64 = 600;
+    if count.is_power_of_two() && count > 1 << 16 {
+        check_room("keeping the events", PER_EVENT * count as u64)?;
+    }
+    check_event_count(count)
+}
+
 /// For a bake, and for any other run that has to step through its frames.
 pub fn check_frames(frames: f64, nodes: usize) -> Result<()> {
     let count = if frames < 1e15 { format!("{frames}") } else { format!("{frames:.1e}") };
@@ -92,7 +126,7 @@ pub fn check_length(file: &SceneFile, files: &mut Files) -> Result<()> {
     let mut nodes = file.node.len();
     for table in &file.model {
         let (each, count) =
-            (files.model(&table.file)?.rig().len() + 1, table.count.map_or(1, |count| count.0));
+            (files.model_of(&table.file)?.rig().len() + 1, table.count.map_or(1, |count| count.0));
         nodes = nodes.saturating_add(each.saturating_mul(count));
         check_nodes(nodes).at(table.count.map_or(table.span, |count| count.span))?;
     }

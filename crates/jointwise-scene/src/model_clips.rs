@@ -1,6 +1,9 @@
 //! A model's clips by name, and clips that another file brings in: for scenes and characters alike.
 
+use std::collections::BTreeSet;
+
 use jointwise::Clip;
+use jointwise::clip::MorphTrack;
 use jointwise::retarget::{self, Skeleton};
 use jointwise_assets::Model;
 use jointwise_assets::plumbing::spellings;
@@ -39,18 +42,30 @@ impl ImportedClip {
         let source = &source_model.clips()[index];
         let clip = retarget::convert(source, &skeleton(&source_model)?, &skeleton(model)?);
         let clip = clip.at(file.span)?;
-        let moved =
-            source.tracks().iter().filter_map(|track| source_model.rig().name(track.node()).ok());
-        let mut unmatched: Vec<_> = moved.filter(|name| model.rig().find(name).is_none()).collect();
-        unmatched.dedup();
+        let moved = source.tracks().iter().map(|track| track.node());
+        let moved = BTreeSet::from_iter(moved.chain(source.morphs().iter().map(|it| it.node)));
+        let moved = moved.into_iter().filter_map(|node| source_model.rig().name(node).ok());
+        let unmatched: Vec<_> = moved.filter(|name| model.rig().find(name).is_none()).collect();
         let warning = unmatched.first().map(|first| {
             let (count, clip_name) = (unmatched.len(), source.name());
             file.problem(format!(
                 "`{owner}` lacks {count} of the nodes that `{clip_name}` moves, such as `{first}`"
             ))
         });
+        let has_target =
+            |track: &MorphTrack| track.first_target < model.morph_weights(track.node, &[]).len();
+        let is_empty = clip.tracks().is_empty() && !clip.morphs().iter().any(has_target);
         match warning {
-            Some(problem) if clip.tracks().is_empty() => {
+            None if is_empty && !source.morphs().is_empty() => {
+                let problem = format!(
+                    "`{owner}` has none of the morph targets that `{}` moves",
+                    source.name()
+                );
+                Err(file
+                    .problem(problem)
+                    .help("they go by their names, where both files have them"))
+            }
+            Some(problem) if is_empty => {
                 Err(problem.help("a clip from another file needs joints of the same names"))
             }
             warning => Ok(Self { index, clip, warning }),
@@ -58,18 +73,26 @@ impl ImportedClip {
     }
 }
 
-/// With the bind pose of its first skinned mesh.
+/// With the names of its morph targets, and the bind pose of its first skinned mesh.
 fn skeleton(model: &Model) -> Result<Skeleton> {
-    let skeleton = Skeleton::new(model.rig());
-    let skinned = model.all_meshes()?.into_iter().find_map(|mesh| Some((mesh.node, mesh.skin?)));
+    let (mut skeleton, meshes) = (Skeleton::new(model.rig()), model.all_meshes()?);
+    for instance in meshes.iter().filter(|instance| !instance.mesh.morph_targets.is_empty()) {
+        let names = instance.mesh.morph_targets.iter().map(|target| target.name.clone());
+        skeleton = skeleton.with_morph_targets(instance.node, names.collect());
+    }
+    let skinned = meshes.iter().find_map(|mesh| Some((mesh.node, mesh.skin?)));
     let Some((node, skin)) = skinned else { return Ok(skeleton) };
     let skin = &model.skins()[skin];
     Ok(skeleton.with_bind_pose(node, &skin.joints, &skin.inverse_binds)?)
 }
 
 pub fn find_clip(model: &Model, name: &str) -> Result<usize> {
-    let place = |name: &String| model.clips().iter().position(|clip| clip.name() == name);
-    spellings(name).iter().find_map(place).ok_or_else(|| no_clip(name, model.clips()))
+    find_among(model.clips(), name)
+}
+
+pub fn find_among(clips: &[Clip], name: &str) -> Result<usize> {
+    let place = |name: &String| clips.iter().position(|clip| clip.name() == name);
+    spellings(name).iter().find_map(place).ok_or_else(|| no_clip(name, clips))
 }
 
 /// The error for a `name` that none of `clips` has.

@@ -47,6 +47,11 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn read(&mut self, mut bytes: Option<Vec<u8>>) -> Result<(Player, Option<Model>)> {
+        if let Some(fps) = self.options.fps.filter(|fps| !(*fps > 0.0 && fps.is_finite())) {
+            return Err(Problem::new(format!(
+                "the frame rate must be above 0 and finite, but is {fps}"
+            )));
+        }
         if bytes.is_none() && self.options.has_resolver {
             bytes = Some(read_file(self.path, &self.options.files, |_| None)?);
         }
@@ -66,6 +71,7 @@ impl Reader<'_> {
             None => self.files.open(self.path),
         }?;
         let mut player = Player::of_model(model.clone(), self.options.solo())?;
+        self.options.fps.inspect(|&fps| player.set_fps(fps));
         for warning in self.files.warnings.drain(..) {
             player.scene.warn(warning);
         }
@@ -78,8 +84,9 @@ impl Reader<'_> {
             return Err(Problem::new(problem).help("a scene names its clips in `[[model]]`"));
         }
         self.text = text_of(bytes);
-        let (file, garbled) = SceneFile::parse(&self.text)?;
+        let (mut file, garbled) = SceneFile::parse(&self.text)?;
         self.files.warnings.extend(garbled);
+        file.fps = self.fps().or(file.fps);
         if self.options.for_baking {
             limits::check_length(&file, &mut self.files)?;
         }
@@ -96,7 +103,13 @@ impl Reader<'_> {
         let name = self.path.file_name().unwrap_or_default().to_string_lossy();
         let file = At { value: name.into_owned(), ..At::default() };
         let model = At { value: ModelTable { file, ..ModelTable::default() }, ..At::default() };
-        Player::new(&SceneFile { model: vec![model], ..SceneFile::default() }, &mut self.files)
+        let file = SceneFile { model: vec![model], fps: self.fps(), ..SceneFile::default() };
+        Player::new(&file, &mut self.files)
+    }
+
+    /// That of the options, which has no place in the file.
+    fn fps(&self) -> Option<At<f64>> {
+        self.options.fps.map(|value| At { value, ..At::default() })
     }
 }
 

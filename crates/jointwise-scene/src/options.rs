@@ -13,6 +13,7 @@ pub struct SceneOptions {
     pub(crate) files: OpenOptions,
     pub(crate) has_resolver: bool,
     pub(crate) for_baking: bool,
+    pub(crate) fps: Option<f64>,
     clip: ModelClip,
 }
 
@@ -63,6 +64,13 @@ impl SceneOptions {
     #[must_use]
     pub fn at_rest(self) -> Self {
         Self { clip: ModelClip::Rest, ..self }
+    }
+
+    /// Frames a second for a bake or a page, in place of the scene file's. A model's bake then has
+    /// its one clip, sampled at this rate. Opening fails unless it is above 0 and finite.
+    #[must_use]
+    pub fn fps(self, fps: f64) -> Self {
+        Self { fps: Some(fps), ..self }
     }
 
     /// Refuses a scene that is sure to be too long for a bake or a page, before its crowds take any

@@ -66,18 +66,20 @@ pub struct JointLoad {
     pub broke_at: Option<f64>,
 }
 
-/// A body entered or left a sensor, or a joint broke.
+/// A clip passed one of its events, a body entered or left a sensor, or a joint broke.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct EventReport {
-    /// The name of the sensor, or of the joint's first body.
+    /// The name of the character, of the sensor, or of the joint's first body.
     pub node: String,
-    /// `enter`, `leave` or `break`.
+    /// The name of a clip's event; or else `enter`, `leave` or `break`.
     pub name: String,
-    /// The end of the step in which it happened, in seconds.
+    /// In seconds. For physics, the end of the step in which it happened.
     pub time: f64,
-    /// How much it counts: 1 for all that physics reports.
+    /// How much it counts: its clip's weight, and 1 for all that physics reports.
     pub weight: f32,
     /// The body that entered or left, or the joint's second body.
     pub other: Option<String>,
+    /// The clip that has the event. `None` for what physics reports.
+    pub clip: Option<String>,
 }

@@ -23,6 +23,8 @@ pub struct Scene {
     /// Never played itself: seeks, bakes and pages start from copies of it.
     start: Player,
     model: Option<Model>,
+    /// Whether a bake samples the model's clip, rather than keeping its keys.
+    resamples: bool,
     source: Arc<Source>,
     time: f64,
     /// At `time`. It is made when a pose is first needed.
@@ -47,7 +49,7 @@ impl Scene {
     /// # Errors
     /// As for [`open`](Self::open).
     pub fn open_with(path: impl AsRef<Path>, options: &SceneOptions) -> Result<Self, Error> {
-        open::open(path.as_ref(), None, options).map(Self::new)
+        open::open(path.as_ref(), None, options).map(|opened| Self::new(opened, options))
     }
 
     /// Opens the contents of a file called `name`, and never touches the disk. The files that it
@@ -64,12 +66,23 @@ impl Scene {
         if !options.has_resolver {
             options = options.resolver(|_| Err(io::ErrorKind::NotFound.into()));
         }
-        open::open(name.as_ref(), Some(bytes.into()), &options).map(Self::new)
+        open::open(name.as_ref(), Some(bytes.into()), &options)
+            .map(|opened| Self::new(opened, &options))
     }
 
-    fn new(Opened { player: mut start, model, source }: Opened) -> Self {
+    fn new(Opened { player: mut start, model, source }: Opened, options: &SceneOptions) -> Self {
         let warnings = source.warnings(start.scene.take_warnings());
-        Self { start, model, source, time: 0.0, playhead: None, warnings, warned: HashSet::new() }
+        let resamples = options.fps.is_some();
+        Self {
+            start,
+            model,
+            resamples,
+            source,
+            time: 0.0,
+            playhead: None,
+            warnings,
+            warned: HashSet::new(),
+        }
     }
 
     /// Whether [`open`](Self::open) takes `path` for a scene file rather than a model: by its
@@ -173,7 +186,8 @@ impl Scene {
         })
     }
 
-    /// The tree as it now stands, with each node's matrices and body, and the models' clips.
+    /// The tree as it now stands, with each node's matrices and body, the models' clips, and what
+    /// each character is doing.
     ///
     /// # Errors
     /// As for [`worlds`](Self::worlds).
@@ -182,7 +196,7 @@ impl Scene {
     }
 
     /// Plays it from start to end, into one self-contained glTF. Its own time does not change. A
-    /// model is not played: it keeps its own keys.
+    /// model is not played: it keeps its own keys, unless it has an [`fps`](SceneOptions::fps).
     ///
     /// # Errors
     /// If it has no node, passes a limit, or an event fails.
@@ -200,7 +214,7 @@ impl Scene {
     ) -> Result<Bake, Error> {
         Bake::new(
             self.start.clone(),
-            self.model.as_ref(),
+            self.model.as_ref().filter(|_| !self.resamples),
             &self.source,
             &mut Meter::new(&mut progress),
         )

@@ -27,7 +27,7 @@ pub enum Keys {
     Rotation(Vec<Quat>),
     /// Along the node's own axes.
     Scale(Vec<Vec3>),
-    /// Of a generated mesh's morph targets: for each key, one weight a target.
+    /// Of the node's morph targets: for each key, one weight a target.
     Weights(Vec<f32>),
     /// Whether the node and all under it show. Such keys step.
     Visible(Vec<bool>),
@@ -110,8 +110,7 @@ impl GltfBuilder {
         let per_key = if interpolation == Interpolation::Cubic { 3 } else { 1 };
         let mut needed = per_key * self.times[times.0].len();
         if let Keys::Weights(_) = keys {
-            needed *=
-                self.nodes[node.0].mesh.map_or(0, |m| self.meshes[m.0][0].morph_targets.len());
+            needed *= self.morph_target_count(node);
         }
         let is_flag = matches!(keys, Keys::Visible(_));
         let (found, sound) = keys.tidy(per_key);
@@ -151,6 +150,11 @@ impl GltfBuilder {
         }
         self.kept_clips.extend(clips.iter().map(|&clip| (placement.copy, clip)));
         Ok(())
+    }
+
+    /// Gives the file's first animation another name, whether it was added or kept.
+    pub fn rename_first_animation(&mut self, name: impl Into<String>) {
+        self.first_name = Some(name.into());
     }
 
     /// Animates the property at `path` of something generated, with `width` numbers a key.

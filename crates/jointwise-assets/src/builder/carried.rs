@@ -4,7 +4,7 @@ use jointwise::clip::Interpolation;
 
 use super::animation::{Aim, Channel, Values};
 use super::{AnimationRef, GltfBuilder, NodeRef, Placement, TimesRef};
-use crate::gltf::{self, Carried, Target};
+use crate::gltf::{self, Carried, Owners, Target};
 use crate::model::Contents;
 use crate::{Error, Playing, Result, limits};
 
@@ -33,11 +33,13 @@ impl GltfBuilder {
         let bytes = carried.values().map(|it| 4 * (it.width * playing.len()) as u64).sum();
         limits::check_bytes("the morph weights would take", self.carried_bytes + bytes)?;
         limits::check_room("the morph weights", bytes)?;
+        let is_masked = playing.iter().flatten().any(|layer| layer.mask.is_some());
+        let owners = if is_masked { Owners::read(&model.document)? } else { Owners::default() };
         let mut channels = Vec::new();
         for (target, carried) in &carried {
             let aim = self.aim(placement, target);
             if !self.animations[animation.0].taken.contains(&aim) {
-                let values = sample(model, target, carried, &playing)?;
+                let values = sample(model, target, carried, &owners, &playing)?;
                 let steps = carried.holds || matches!(values, Values::Flags(_));
                 let interpolation = if steps { Interpolation::Step } else { Interpolation::Linear };
                 channels.push(Channel { aim, times, interpolation, values });
@@ -53,12 +55,24 @@ impl GltfBuilder {
         }
         Ok(())
     }
+
+    /// How many morph targets the mesh of `node` has, whether it is generated or a model's.
+    pub(super) fn morph_target_count(&self, node: NodeRef) -> usize {
+        match (self.nodes[node.0].mesh, self.nodes[node.0].origin) {
+            (Some(mesh), _) => self.meshes[mesh.0][0].morph_targets.len(),
+            (None, Some((copy, index))) => {
+                self.copies[copy].model.0.hierarchy.rest_weights(index).len()
+            }
+            (None, None) => 0,
+        }
+    }
 }
 
 fn sample(
     model: &Contents,
     target: &Target,
     carried: &Carried<'_>,
+    owners: &Owners,
     playing: &[Vec<Playing>],
 ) -> Result<Values> {
     let &Carried { curve, width, .. } = carried;
@@ -66,8 +80,9 @@ fn sample(
     // Of a property that glTF does not know, the first key is the best stand-in.
     let rest = rest.unwrap_or_else(|| curve.keys.sample(0.0).collect());
     let mut numbers = rest.repeat(playing.len());
+    let owners = owners.of(target, &model.hierarchy);
     for (value, playing) in numbers.chunks_mut(width).zip(playing) {
-        gltf::lay_over(&model.animations, target, playing, value);
+        gltf::lay_over(&model.animations, target, &owners, playing, value);
     }
     if !numbers.iter().all(|number| number.is_finite()) {
         let error = Error::invalid(format!("an animated `{}` is not finite", target.path()));

@@ -21,7 +21,8 @@ pub(super) fn add_animations<'a>(
 ) -> Result<()> {
     let (view, start) = (file.count(List::Views), file.binary_length());
     let inputs = vec![None; builder.times.len()];
-    let mut writer = Writer { file, builder, tree, offsets, generated, view, start, inputs };
+    let name = builder.first_name.as_deref();
+    let mut writer = Writer { file, builder, tree, offsets, generated, view, start, inputs, name };
     builder.animations.iter().for_each(|animation| writer.add_sampled(animation));
     let length = writer.file.binary_length() - start;
     if length > 0 {
@@ -43,6 +44,8 @@ struct Writer<'a, 'b> {
     start: u64,
     /// The accessor of each of the builder's times, once a channel has used them.
     inputs: Vec<Option<usize>>,
+    /// For the first animation that is written.
+    name: Option<&'a str>,
 }
 
 impl<'a> Writer<'a, '_> {
@@ -57,7 +60,8 @@ impl<'a> Writer<'a, '_> {
             }
         }
         if channels.count > 0 {
-            let (name, channels, samplers) = (json!(animation.name), channels.text, samplers.text);
+            let name = json!(self.name.take().unwrap_or(&animation.name));
+            let (channels, samplers) = (channels.text, samplers.text);
             let element = format_args!(
                 r#"{{"name":{name},"channels":[{channels}],"samplers":[{samplers}]}}"#
             );
@@ -195,7 +199,8 @@ impl<'a> Writer<'a, '_> {
             }
         }
         if !channels.is_empty() {
-            animation["name"] = placement.model.clips()[clip].name().into();
+            animation["name"] =
+                self.name.take().unwrap_or(placement.model.clips()[clip].name()).into();
             animation["channels"] = channels.into();
             self.file.push(List::Animations, animation);
         }

@@ -60,6 +60,8 @@ pub struct GltfBuilder {
     animations: Vec<animation::Sampled>,
     /// Each a copy and one of its model's clips.
     kept_clips: Vec<(usize, usize)>,
+    /// In place of the first animation's own.
+    first_name: Option<String>,
     inputs: Vec<PathBuf>,
     /// In the channels that were carried so far.
     carried_bytes: u64,

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use jointwise::Clip;
-use jointwise::clip::Interpolation;
+use jointwise::clip::{Interpolation, Mask};
+use jointwise::{Clip, NodeId};
 
 use super::hierarchy::unique_names;
 use super::json::At;
@@ -51,11 +51,18 @@ pub(crate) fn carried<'a>(
     carried
 }
 
-/// Lays each of `playing` that animates `target` over `value`.
-pub(crate) fn lay_over(all: &[Animation], target: &Target, playing: &[Playing], value: &mut [f32]) {
+/// Lays each of `playing` that animates `target` over `value`. A mask reaches it through `owners`.
+pub(crate) fn lay_over(
+    all: &[Animation],
+    target: &Target,
+    owners: &[NodeId],
+    playing: &[Playing],
+    value: &mut [f32],
+) {
     for layer in playing.iter().filter(|layer| layer.weight.is_finite()) {
         let Some(Animation { curves, .. }) = all.get(layer.clip) else { continue };
-        let weight = layer.weight.clamp(0.0, 1.0);
+        let reach = |mask: &Mask| owners.iter().map(|&node| mask.weight(node)).fold(0.0, f32::max);
+        let weight = layer.weight.clamp(0.0, 1.0) * layer.mask.as_deref().map_or(1.0, reach);
         let blend = |curve: &Curve, value: &mut [f32]| {
             for (value, sampled) in value.iter_mut().zip(curve.keys.sample(layer.time)) {
                 *value = (1.0 - weight) * *value + weight * sampled;

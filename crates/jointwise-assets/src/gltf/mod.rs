@@ -21,6 +21,7 @@ mod material;
 mod meshes;
 #[cfg(feature = "meshopt")]
 mod meshopt;
+mod owners;
 pub(crate) mod references;
 mod sampler;
 mod skins;
@@ -38,5 +39,6 @@ pub(crate) use extensions::{ANIMATION_POINTER, COMPRESSIONS, LIGHTS, Unknown, VI
 pub(crate) use hierarchy::{Hierarchy, Node, unit};
 pub(crate) use list::List;
 pub(crate) use meshes::read_meshes;
+pub(crate) use owners::Owners;
 pub(crate) use skins::read_skins;
 pub(crate) use target::{Property, Target};

@@ -37,10 +37,16 @@ pub fn run(args: &Bake, console: &mut Console) -> Result<()> {
     let started = Instant::now();
     let check = |inputs: &[_]| jointwise_scene::Bake::check_path(&args.output, inputs);
     check(std::slice::from_ref(&args.input.file))?;
-    let scene =
-        args.input.open(SceneOptions::new().for_baking(true), args.clip.as_deref(), console)?;
+    let mut options = SceneOptions::new().for_baking(true);
+    if let Some(fps) = args.fps {
+        options = options.fps(fps);
+    }
+    let scene = args.input.open(options, args.clip.as_deref(), console)?;
     check(scene.inputs())?;
-    let bake = scene.bake_with(progress::bar())?;
+    let mut bake = scene.bake_with(progress::bar())?;
+    if let Some(name) = &args.name {
+        bake = bake.named(name);
+    }
     console.warn(bake.warnings());
     bake.save(&args.output)?;
     let &BakeReport {
@@ -87,11 +93,22 @@ fn write_loads(joints: &[JointLoad], out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn write_events(events: &[EventReport], out: &mut dyn Write) -> io::Result<()> {
-    for EventReport { node, name, time, other, .. } in events.iter().take(LISTED_EVENTS) {
+    for EventReport { node, name, time, weight, other, clip, .. } in
+        events.iter().take(LISTED_EVENTS)
+    {
         let (node, other) = (printable(node), quoted_or_world(other.as_deref()));
-        match name.as_str() {
-            "break" => writeln!(out, "  {time:.3} s: the joint of `{node}` to {other} breaks")?,
-            verb => writeln!(out, "  {time:.3} s: {other} {verb}s `{node}`")?,
+        match (clip, name.as_str()) {
+            (Some(clip), _) => {
+                let (name, clip) = (printable(name), printable(clip));
+                writeln!(
+                    out,
+                    "  {time:.3} s: `{name}` of `{node}`, from `{clip}` at weight {weight:.2}"
+                )?
+            }
+            (None, "break") => {
+                writeln!(out, "  {time:.3} s: the joint of `{node}` to {other} breaks")?
+            }
+            (None, verb) => writeln!(out, "  {time:.3} s: {other} {verb}s `{node}`")?,
         }
     }
     if events.len() > LISTED_EVENTS {

@@ -39,6 +39,7 @@ fn write(report: &Inspection, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "\njoints")?;
     }
     report.joints.iter().try_for_each(|joint| write_joint(joint, out))?;
+    super::characters::write(report, out)?;
     let width = report.clips.iter().map(|clip| clip.name.chars().count()).max().unwrap_or(0);
     let width = width.clamp(4, 60);
     if !report.clips.is_empty() {
@@ -75,6 +76,10 @@ fn write_node(node: &NodeReport, out: &mut dyn Write) -> io::Result<()> {
     if node.parent_inverse != Affine3A::IDENTITY {
         write!(out, "  with a parent inverse")?;
     }
+    if !node.morph_weights.is_empty() {
+        let weights = node.morph_weights.iter().map(|&weight| rounded(weight, 4).to_string());
+        write!(out, "  morph weights {}", Vec::from_iter(weights).join(", "))?;
+    }
     if let Some(BodyReport { mass, velocity, angular_velocity, .. }) = node.body {
         let (velocity, spin) = (short(velocity.into(), 3), short(angular_velocity.into(), 1));
         write!(out, "  body of {mass:.3} kg at {velocity} m/s and {spin}°/s")?;
@@ -96,10 +101,14 @@ fn write_joint(joint: &JointReport, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out)
 }
 
-/// Rounded to `decimals`, without trailing zeros.
 fn short(vector: Vec3, decimals: i32) -> String {
+    let [x, y, z] = vector.to_array().map(|part| rounded(part, decimals));
+    format!("({x}, {y}, {z})")
+}
+
+/// To `decimals`. It prints without trailing zeros.
+pub fn rounded(number: f32, decimals: i32) -> f64 {
     let unit = 10f64.powi(decimals);
     // Adding zero turns -0 into 0.
-    let [x, y, z] = vector.to_array().map(|part| (f64::from(part) * unit).round() / unit + 0.0);
-    format!("({x}, {y}, {z})")
+    (f64::from(number) * unit).round() / unit + 0.0
 }

@@ -1,6 +1,7 @@
 //! A module for each command, and what they share.
 
 mod bake;
+mod characters;
 mod inspect;
 mod json;
 mod mass;

@@ -143,3 +143,27 @@ fn what_solvers_write_is_baked_even_where_they_start_late_and_shear() {
         folder.inspect(&scene, time).assert_baked(&gltf, time, 1e-4);
     }
 }
+
+#[test]
+fn the_command_line_sets_the_frame_rate_and_the_name() {
+    let folder = Folder::new();
+    folder.write(
+        "scene.toml",
+        "fps = 1e9\nduration = 2\nmodel = [{ file = 'puppet.glb', clip = 'Lift' }]",
+    );
+    for (args, names, keys) in [
+        (&["scene.toml", "--fps", "10", "--name", "Hoist"][..], &["Hoist"][..], 21),
+        (&["puppet.glb", "--clip", "Lift", "--fps", "24"], &["Lift"], 49),
+        (
+            &["puppet.glb", "--clip", "Lift", "--name", "Hoist"],
+            &["Hoist", "Walk", "Run", "Veer"],
+            2,
+        ),
+    ] {
+        let (gltf, _) = folder.bake_file("named", args);
+        let found = gltf.list("animations").iter().map(|animation| &animation["name"]);
+        assert_eq!(Vec::from_iter(found), names);
+        assert_eq!((gltf.key_times(0).len(), gltf.duration(0)), (keys, 2.0));
+    }
+    folder.refusal(&["bake", "scene.toml", "-o", "out.glb", "--fps", "0"], 2);
+}

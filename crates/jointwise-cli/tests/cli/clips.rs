@@ -142,3 +142,12 @@ fn unknown_clips_models_and_masks_suggest_the_nearest() {
     );
     assert_refused(&puppet("", "{ model = 'p', clip = 'Walk', weight = 2 }"), &["from 0 to 1"]);
 }
+
+#[test]
+fn a_models_own_clip_may_play_once() {
+    let model =
+        |keys| format!("model = [{{ file = 'puppet.glb', clip = 'Walk', loop = false{keys} }}]");
+    inspect(&model(""), 2.5).assert_at("hips", [0.0, 0.0, 1.0]);
+    inspect(&model(", root_motion = true"), 2.5).assert_at("hips", [0.0, 0.0, 1.0]);
+    inspect(&model(", speed = -1"), 0.25).assert_at("hips", [0.0, 0.0, 0.75]);
+}

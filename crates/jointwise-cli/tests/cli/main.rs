@@ -1,6 +1,7 @@
 //! The command, as its users call it. One test binary, so that it links once.
 
 mod bake;
+mod characters;
 mod clips;
 mod contacts;
 mod crowds;
@@ -15,12 +16,14 @@ mod kinematic;
 mod mass;
 mod messages;
 mod models;
+mod morphs;
 mod outputs;
 mod parenting;
 mod physics;
 mod ragdolls;
 mod sensors;
 mod shapes;
+mod states;
 mod support;
 mod view;
 mod watch;

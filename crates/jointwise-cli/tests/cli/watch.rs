@@ -29,3 +29,18 @@ fn the_page_follows_files_that_were_missing() {
     folder.write("moss.tga", [0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 1, 0, 24, 0, 0, 99, 0]);
     wait_for(&folder, |page| !page.contains("moss.tga"));
 }
+
+#[test]
+fn the_page_follows_a_character_and_its_model() {
+    let folder = Folder::new();
+    let character =
+        |state| format!("model = 'b.glb'\nstate = [{{ name = '{state}', clip = 'Walk' }}]");
+    folder.write("a.toml", "[[model]]\nfile = 'a.character.toml'");
+    folder.write("a.character.toml", character("ambling"));
+    let _watch = folder.start(&["view", "a.toml", "-o", "out.html", "--watch"]);
+    wait_for(&folder, |page| page.contains("b.glb"));
+    folder.write("b.glb", crate::support::puppet());
+    wait_for(&folder, |page| page.contains("ambling"));
+    folder.write("a.character.toml", character("strolling"));
+    wait_for(&folder, |page| page.contains("strolling"));
+}

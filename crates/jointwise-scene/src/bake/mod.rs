@@ -2,6 +2,7 @@
 
 mod alone;
 mod budget;
+mod carried;
 mod extra;
 mod factor;
 mod output;

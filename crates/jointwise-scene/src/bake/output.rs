@@ -24,7 +24,7 @@ pub struct Bake {
 }
 
 impl Bake {
-    /// `model` is the one that `player` plays alone, if it does.
+    /// `model` is the one that `player` plays alone, if it is to keep its own keys.
     pub(crate) fn new(
         mut player: Player,
         model: Option<&Model>,
@@ -42,9 +42,16 @@ impl Bake {
                 writer::bake(&mut player, progress)?
             }
         };
+        if let Some(clip) = player.clips.solo_clip().filter(|_| model.is_none()) {
+            gltf.rename_first_animation(player.scene.crowds()[0].clips()[clip].name());
+        }
         for input in &source.inputs {
             gltf.protect(input);
         }
+        let of_clips = player.clip_events()?.into_iter().map(|it| it.report(&player.scene));
+        let of_physics = player.physics.events().iter().map(|it| it.report(&player.scene));
+        let mut events = Vec::from_iter(of_clips.chain(of_physics));
+        events.sort_by(|a, b| a.time.total_cmp(&b.time));
         let report = BakeReport {
             frames,
             nodes: player.scene.node_count(),
@@ -52,11 +59,19 @@ impl Bake {
             ik: player.ik.report(&player.scene),
             bodies: player.drifts(),
             joints: player.joint_loads(),
-            events: player.physics.events().iter().map(|it| it.report(&player.scene)).collect(),
+            events,
         };
         let mut warnings = player.scene.take_warnings();
         warnings.extend(gltf.warnings().into_iter().map(Problem::from));
         Ok(Self { gltf, report, warnings: source.warnings(warnings), source: source.clone() })
+    }
+
+    /// The same, with `name` for the file's first animation. That is otherwise `Bake`, or for a
+    /// model the name of its clip.
+    #[must_use]
+    pub fn named(mut self, name: impl Into<String>) -> Self {
+        self.gltf.rename_first_animation(name);
+        self
     }
 
     /// What it holds, and how well its goals and bodies did.

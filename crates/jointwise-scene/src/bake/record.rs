@@ -7,6 +7,7 @@ use jointwise::glam::Affine3A;
 use rayon::prelude::*;
 
 use super::budget::Budget;
+use super::carried::CarriedTrace;
 use super::series::{Motion, Series};
 use super::trace::{JumpSample, Trace};
 use crate::graph::{Node, Nodes, SceneGraph};
@@ -38,6 +39,7 @@ pub struct Recording {
     pub times: Vec<f32>,
     /// By scene index.
     pub traces: Vec<Trace>,
+    pub carried: Vec<CarriedTrace>,
     /// The world matrix of each model's top in the first frame.
     pub tops: HashMap<Node, Affine3A>,
     /// Whether some node has samples between frames.
@@ -70,13 +72,12 @@ impl Recording {
         let (total, fps) = (player.frames()?, player.fps());
         let hides = player.scene.crowds().iter().any(|crowd| !crowd.hiding.is_empty());
         let mut recording = Self { total, fps, hides, ..Self::default() };
-        recording.budget.spend(
-            usize::try_from(player.carried_numbers(total))
-                .map_or(usize::MAX, |it| it.saturating_mul(4)),
-        )?;
+        recording.carried = CarriedTrace::all(player, total, &mut recording.budget)?;
         player.play(|player, moment| {
             if let Moment::Frame(_) = moment {
                 progress.count_frame()?;
+                let Self { carried, budget, .. } = &mut recording;
+                carried.iter_mut().try_for_each(|trace| trace.sample(player, budget))?;
             }
             recording.visit(player, moment)
         })?;

@@ -10,6 +10,7 @@ use jointwise::glam::{Affine3A, Quat, Vec3};
 use jointwise_assets::{AnimationRef, GltfBuilder, Keys, NodeRef, Placement, TimesRef};
 
 use super::budget::Budget;
+use super::carried::CarriedTrace;
 use super::extra::ExtraNodes;
 use super::factor::{Factors, factor, factor_still};
 use super::record::Recording;
@@ -23,7 +24,8 @@ use crate::progress::Meter;
 /// Plays the scene from its start. Returns the file, and how many of its nodes are not the scene's.
 pub fn bake(player: &mut Player, progress: &mut Meter<'_>) -> Result<(GltfBuilder, usize)> {
     let declared: Vec<_> = player.scene.nodes().map(|node| player.scene.parent(node)).collect();
-    let Recording { times, traces, tops, has_jumps, .. } = Recording::of(player, progress)?;
+    let Recording { times, traces, carried, tops, has_jumps, .. } =
+        Recording::of(player, progress)?;
     let mut writer = Writer::new(player, times)?;
     writer.budget.spend(4 * player.carried_numbers(writer.times.len()) as usize)?;
     writer.add_shapes(&player.scene)?;
@@ -40,7 +42,7 @@ pub fn bake(player: &mut Player, progress: &mut Meter<'_>) -> Result<(GltfBuilde
     }
     writer.add_holds()?;
     hiding.into_iter().try_for_each(|(node, changes)| writer.add_visibility(node, changes))?;
-    writer.carry_channels(player)?;
+    carried.into_iter().try_for_each(|trace| writer.add_carried(trace))?;
     // Without jumps every moving channel has just the frames, which readers may count on.
     if has_jumps {
         writer.gltf.drop_holds(writer.animation);
@@ -250,13 +252,11 @@ impl Writer {
         )?)
     }
 
-    /// Adds what clips animate besides nodes, such as morph weights.
-    fn carry_channels(&mut self, player: &Player) -> Result<()> {
-        for (crowd, copy, placement) in &self.placements {
-            let playing =
-                |frame: usize| player.clips.playing(*crowd, *copy, frame as f64 / player.fps());
-            self.gltf.carry_channels(self.animation, placement, self.shared_times, playing)?;
-        }
-        Ok(())
+    fn add_carried(&mut self, trace: CarriedTrace) -> Result<()> {
+        let own = (trace.crowd, trace.copy);
+        let Ok(place) = self.placements.binary_search_by_key(&own, |it| (it.0, it.1)) else {
+            return Ok(());
+        };
+        trace.write(&mut self.gltf, self.animation, &self.placements[place].2, self.shared_times)
     }
 }

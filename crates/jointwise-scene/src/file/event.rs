@@ -33,6 +33,8 @@ pub struct EventTable {
     pub impulse: Option<At<Vector>>,
     /// For `impulse`: where it strikes, in the world. Default: the centre of mass.
     pub point: Option<At<Vector>>,
+    /// For `trigger`: which of the character's triggers to set.
+    pub name: Option<Name>,
 }
 
 keywords! {
@@ -43,6 +45,7 @@ keywords! {
         ClearInverse = "clear_inverse",
         ApplyInverse = "apply_inverse",
         Impulse = "impulse",
+        Trigger = "trigger",
     }
 }
 
@@ -60,7 +63,7 @@ keywords! {
 impl EventTable {
     /// Refuses a key that this event's `op` would ignore.
     pub fn check_keys(&self) -> Result<()> {
-        let keys: [(_, _, &[Op]); 7] = [
+        let keys: [(_, _, &[Op]); 8] = [
             ("parent", self.parent.as_ref().map(|key| key.span), &[Op::Parent]),
             ("mode", self.mode.map(|key| key.span), &[Op::Parent, Op::Unparent]),
             ("location", self.location.map(|key| key.span), &[Op::Set]),
@@ -68,6 +71,7 @@ impl EventTable {
             ("scale", self.scale.map(|key| key.span), &[Op::Set]),
             ("impulse", self.impulse.map(|key| key.span), &[Op::Impulse]),
             ("point", self.point.map(|key| key.span), &[Op::Impulse]),
+            ("name", self.name.as_ref().map(|key| key.span), &[Op::Trigger]),
         ];
         let op = self.op.value;
         for (key, span, ops) in keys {

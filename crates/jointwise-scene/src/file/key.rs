@@ -1,5 +1,7 @@
 //! `[[key]]`.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -7,8 +9,8 @@ use super::transform::{Scale, Turn};
 use super::values::keywords;
 use super::{At, Name, Vector};
 
-/// A key on a node's basis. Location, rotation and scale are separate tracks, each of which holds
-/// before its first key and after its last.
+/// A key on a node's basis, or on a character's parameters. Location, rotation, scale and each
+/// parameter are separate tracks, each of which holds before its first key and after its last.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "Key")]
@@ -22,6 +24,8 @@ pub struct KeyTable {
     pub rotation: Option<At<Turn>>,
     /// Three factors, or one.
     pub scale: Option<Scale>,
+    /// For a character: values of its parameters, by name.
+    pub parameters: Option<At<BTreeMap<String, At<f32>>>>,
     /// The way to the next key. Default linear.
     pub interpolation: Option<Easing>,
 }

@@ -32,7 +32,7 @@ pub struct SceneFile {
     #[allow(dead_code, reason = "it is checked before the rest is read")]
     pub version: Option<At<Whole>>,
     /// Seconds to bake. Default: the end of the last clip, key or event, and at least 5 where
-    /// anything is dynamic.
+    /// anything is dynamic. A character runs on after those for as long as its longest state.
     pub duration: Option<At<f64>>,
     /// Frames a second. Default 60.
     pub fps: Option<At<f64>>,
@@ -47,7 +47,7 @@ pub struct SceneFile {
     /// Plain nodes.
     #[serde(default)]
     pub node: Vec<At<node::NodeTable>>,
-    /// Keys on the location, rotation and scale of nodes.
+    /// Keys on the location, rotation and scale of nodes, and on the parameters of characters.
     #[serde(default)]
     pub key: Vec<At<key::KeyTable>>,
     /// Things that happen at one moment.

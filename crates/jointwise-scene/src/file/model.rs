@@ -13,12 +13,15 @@ use super::{At, Name, Vector, Whole};
 pub struct ModelTable {
     /// Default: the file's name, without its extension.
     pub name: Option<Name>,
-    /// A .glb, .gltf, .fbx or .bvh file, relative to the scene file.
+    /// A .glb, .gltf, .fbx or .bvh file, or a .character.toml, relative to the scene file.
     pub file: At<String>,
-    /// The clip to loop. Without it the model stands at rest.
+    /// The clip to play. Without it a model stands at rest, and a character runs by its states.
     pub clip: Option<Name>,
-    /// How fast the clip plays; backwards if negative. Default 1.
-    pub speed: Option<f64>,
+    /// Whether `clip` repeats, rather than holding its last pose. Default true.
+    #[serde(rename = "loop")]
+    pub looping: Option<At<bool>>,
+    /// How fast the clip or the character plays. A clip plays backwards if it is negative. Default 1.
+    pub speed: Option<At<f64>>,
     /// Seconds into the clip at time 0. Default 0.
     pub offset: Option<f64>,
     /// The node that the model follows.
@@ -34,6 +37,6 @@ pub struct ModelTable {
     pub spacing: Option<At<f32>>,
     /// Seconds by which each copy is further into the clip than the one before. Default 0.
     pub stagger: Option<f64>,
-    /// Whether the clip's travel adds up from loop to loop. Default false.
+    /// Whether the clip's travel adds up from loop to loop. Default: false, or as a character's file says.
     pub root_motion: Option<At<bool>>,
 }

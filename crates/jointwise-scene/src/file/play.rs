@@ -24,8 +24,10 @@ pub struct PlayTable {
     pub weight: Option<At<f32>>,
     /// The node whose subtree the clip moves. Default: all of the model.
     pub mask: Option<Name>,
-    /// Whether to add the clip's change since its first frame to the pose. Default false.
+    /// Whether to add to the pose how the clip differs from `reference`. Default false.
     pub additive: Option<bool>,
+    /// For `additive`: "rest", or a clip whose first pose counts as no change. Default: the clip itself.
+    pub reference: Option<Name>,
     /// Whether it repeats, rather than holding its last pose. Default true.
     #[serde(rename = "loop")]
     pub looping: Option<bool>,

@@ -3,6 +3,7 @@
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
+use std::sync::Arc;
 
 use jointwise::glam::{Affine3A, Vec3, Vec3A};
 use jointwise::{NodeId, Poses, Rig, Transform};
@@ -13,6 +14,7 @@ use super::links::{Links, Parentage, cycle};
 use super::names::{ModelName, Names, Reference, Table};
 use super::shapes::{Shaped, Shapes};
 use super::{Crowd, Nodes, SceneGraph, labels, props};
+use crate::character::{self, LoadedCharacter};
 use crate::file::model::ModelTable;
 use crate::file::node::NodeTable;
 use crate::file::transform::Parts;
@@ -29,6 +31,7 @@ const NODE_BYTES: u64 = 1_200;
 #[derive(Default)]
 struct Draft {
     model: Option<Model>,
+    character: Option<Arc<LoadedCharacter>>,
     rig: Rig,
     shapes: BTreeMap<usize, Shaped>,
     spacing: f32,
@@ -77,7 +80,7 @@ impl SceneGraph {
     /// A model with nothing around it: its roots are the scene's.
     pub fn of_model(model: Model) -> Result<Self> {
         let mut builder = Builder::default();
-        builder.add_model(String::new(), 1, model)?;
+        builder.add_model(String::new(), 1, Draft::of_model(model))?;
         builder.finish()
     }
 }
@@ -104,22 +107,25 @@ impl Builder {
         if let Some(zero) = table.count.filter(|_| count == 0) {
             return Err(zero.problem("`count` must be at least 1"));
         }
-        let model = files.model(&table.file)?;
+        let draft = match character::is_character_file(Path::new(&table.file.value)) {
+            true => Draft::of_character(files.character(&table.file)?),
+            false => Draft::of_model(files.model(&table.file)?),
+        };
         let name = model_name(table);
         self.declare(&name, Table::Model(self.drafts.len()))?;
         let span = table.count.map_or(table.span, |count| count.span);
-        self.count_nodes(count.saturating_mul(model.rig().len() + 1)).at(span)?;
-        self.add_model(name.value, count, model)
+        self.count_nodes(count.saturating_mul(draft.rig.len() + 1)).at(span)?;
+        self.add_model(name.value, count, draft)
     }
 
-    fn add_model(&mut self, name: String, count: usize, model: Model) -> Result<()> {
-        let rig = model.rig().clone();
+    fn add_model(&mut self, name: String, count: usize, draft: Draft) -> Result<()> {
+        let rig = &draft.rig;
         for id in rig.nodes() {
             let owners = self.names.inner.entry(rig.name(id)?.to_owned()).or_default();
             owners.push((self.drafts.len(), id));
         }
         self.names.models.push(ModelName { name, count, top: None });
-        self.drafts.push(Draft { model: Some(model), rig, ..Draft::default() });
+        self.drafts.push(draft);
         Ok(())
     }
 
@@ -156,7 +162,10 @@ impl Builder {
             (None, _) => 0.0,
         };
         // What belongs to another of the file's scenes, or to none, does not enter this one.
-        let enters = |&id: &NodeId| draft.model.as_ref().is_none_or(|model| model.is_in_scene(id));
+        let enters = |&id: &NodeId| {
+            let model = draft.model.as_ref().filter(|model| id.index() < model.rig().len());
+            model.is_none_or(|model| model.is_in_scene(id))
+        };
         let roots: Vec<_> = draft
             .rig
             .nodes()
@@ -231,6 +240,23 @@ impl Builder {
 }
 
 impl Draft {
+    fn of_model(model: Model) -> Self {
+        Self { rig: model.rig().clone(), model: Some(model), ..Self::default() }
+    }
+
+    fn of_character(loaded: Arc<LoadedCharacter>) -> Self {
+        let sockets = loaded.sockets.iter();
+        Self {
+            model: Some(loaded.model.clone()),
+            rig: loaded.character.rig().clone(),
+            shapes: sockets
+                .filter_map(|(id, shaped)| Some((id.index(), shaped.clone()?)))
+                .collect(),
+            character: Some(loaded),
+            spacing: 0.0,
+        }
+    }
+
     fn into_crowd(self, named: Option<&ModelName>, first: usize) -> Crowd {
         let count = named.map_or(1, |named| named.count);
         let mut ids: Vec<NodeId> = self.rig.nodes().collect();
@@ -247,6 +273,7 @@ impl Draft {
                 .into_iter()
                 .collect(),
             model: self.model,
+            character: self.character,
             top: named.and_then(|named| named.top),
             shapes: self.shapes,
             poses: Poses::new(&self.rig, count),
@@ -263,8 +290,9 @@ impl Draft {
 fn model_name(table: &ModelTable) -> Name {
     table.name.clone().unwrap_or_else(|| {
         let file = table.file.replace('\\', "/");
-        let stem = Path::new(&file).file_stem().unwrap_or_default();
-        At { value: stem.to_string_lossy().into_owned(), span: table.file.span }
+        let stem = Path::new(&file).file_stem().unwrap_or_default().to_string_lossy();
+        let value = character::name_of(Path::new(&file)).unwrap_or_else(|| stem.into_owned());
+        At { value, span: table.file.span }
     })
 }
 

@@ -43,7 +43,7 @@ pub(super) fn labels(crowds: &[Crowd], names: &Names) -> Vec<String> {
                 let name = crowd.poses.rig().name(id).expect(LIVE);
                 labels.push(if Some(id) == crowd.top {
                     unique.claim(&top)
-                } else if count == 1 && (!crowd.is_from_file(id) || finds_it(name)) {
+                } else if count == 1 && (!crowd.is_built_in(id) || finds_it(name)) {
                     unique.claim(name)
                 } else {
                     qualified.push(labels.len());

@@ -20,13 +20,14 @@ use std::sync::Arc;
 use jointwise::glam::{Affine3A, Vec3};
 use jointwise::physics::Shape;
 use jointwise::rig::Placement;
-use jointwise::{NodeId, Poses, Transform};
+use jointwise::{Clip, NodeId, Poses, Transform};
 use jointwise_assets::Model;
 
 pub use labels::UniqueNames;
 pub use nodes::{Node, Nodes};
 pub use shapes::{Appearance, Shaped, Shapes, joined, merged};
 
+use crate::character::LoadedCharacter;
 use crate::problem::{Problem, Result};
 
 /// The copies of one model, or the plain nodes.
@@ -36,6 +37,8 @@ pub struct Crowd {
     pub name: String,
     /// The model's own node ids are valid in this crowd.
     pub model: Option<Model>,
+    /// If the model is a character's. That one's node ids are valid too.
+    pub character: Option<Arc<LoadedCharacter>>,
     /// The model's nodes that are not always visible.
     pub hiding: BTreeSet<NodeId>,
     /// The node called `name`. Plain nodes have none, nor has a model that is opened alone.
@@ -81,6 +84,20 @@ impl Crowd {
     /// Whether `id` is one of the model file's nodes, rather than one that the scene declares.
     pub fn is_from_file(&self, id: NodeId) -> bool {
         self.model.as_ref().is_some_and(|model| id.index() < model.rig().len())
+    }
+
+    /// Whether `id` is one of those, or a socket of its character.
+    pub fn is_built_in(&self, id: NodeId) -> bool {
+        let is_own = |loaded: &LoadedCharacter| id.index() < loaded.character.rig().len();
+        self.is_from_file(id) || self.character.as_deref().is_some_and(is_own)
+    }
+
+    /// Its model's clips, with what its character adds to them and after them.
+    pub fn clips(&self) -> &[Clip] {
+        match &self.character {
+            Some(loaded) => &loaded.description.clips,
+            None => self.model.as_ref().map_or(&[], Model::clips),
+        }
     }
 }
 
@@ -221,8 +238,13 @@ impl SceneGraph {
     /// What it writes lasts for this frame. It must leave parents alone, and a link's parent inverse.
     pub fn poses_mut(&mut self, crowd: usize) -> Result<&mut Poses> {
         self.follow_links_of(crowd)?;
+        Ok(self.overwritten(crowd))
+    }
+
+    /// As [`Self::poses_mut`], for writing bases without reading a world.
+    pub fn overwritten(&mut self, crowd: usize) -> &mut Poses {
         self.crowds[crowd].disturbed = true;
-        Ok(self.animated(crowd))
+        self.animated(crowd)
     }
 
     /// A crowd's poses, for the stages that write the same bases in every frame and read no world.

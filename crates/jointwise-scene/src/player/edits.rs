@@ -6,6 +6,7 @@ use jointwise::glam::Affine3A;
 use jointwise::rig::{Child, Parent, Reparenting, reparent};
 use jointwise::{Error, Transform};
 
+use super::characters::Characters;
 use super::events::Move;
 use super::keys::Keys;
 use crate::file::transform::Parts;
@@ -16,6 +17,13 @@ use crate::problem::{Problem, Result};
 /// The parts of bases that events have written, by scene index. They stand in for the rest pose.
 #[derive(Clone, Default)]
 pub struct Edits(BTreeMap<usize, (Node, Parts)>);
+
+/// What acts on a basis in every frame, after the edits.
+#[derive(Clone, Copy)]
+pub struct Drivers<'a> {
+    pub keys: &'a Keys,
+    pub characters: &'a Characters,
+}
 
 impl Edits {
     /// Writes one crowd's again, as far as `unanimated` says that no clip has the part.
@@ -37,13 +45,13 @@ impl Edits {
     pub fn set(
         &mut self,
         scene: &mut SceneGraph,
-        keys: &Keys,
+        drivers: Drivers<'_>,
         nodes: &Nodes,
         parts: Parts,
     ) -> Result<()> {
         nodes.iter().try_for_each(|node| {
             let location = parts.location.map(|location| location + scene.grid_place(node));
-            self.keep(scene, keys, node, Parts { location, ..parts })
+            self.keep(scene, drivers, node, Parts { location, ..parts })
         })
     }
 
@@ -51,7 +59,7 @@ impl Edits {
     pub fn make(
         &mut self,
         scene: &mut SceneGraph,
-        keys: &Keys,
+        drivers: Drivers<'_>,
         nodes: &Nodes,
         how: &Move,
     ) -> Result<()> {
@@ -61,24 +69,35 @@ impl Edits {
         let moves = nodes.iter().map(|node| outcome(scene, node, how));
         let (parentages, changes): (Vec<_>, Vec<_>) = moves.collect::<Result<_>>()?;
         scene.set_parentages(nodes, &parentages)?;
-        nodes.iter().zip(changes).try_for_each(|(node, parts)| self.keep(scene, keys, node, parts))
+        nodes
+            .iter()
+            .zip(changes)
+            .try_for_each(|(node, parts)| self.keep(scene, drivers, node, parts))
     }
 
     fn keep(
         &mut self,
         scene: &mut SceneGraph,
-        keys: &Keys,
+        drivers: Drivers<'_>,
         node: Node,
         parts: Parts,
     ) -> Result<()> {
-        let parts = keys.unkeyed(scene, node, parts);
-        if !parts.is_empty() {
+        let shown = drivers.keys.unkeyed(scene, node, parts);
+        if !shown.is_empty() {
+            // A character goes on from where it is put, so its travel so far is taken off again.
+            let parts =
+                match drivers.characters.untravelled(node, shown.over(scene.basis(node)), scene) {
+                    Some(Transform { location, rotation, .. }) => {
+                        Parts { location: Some(location), rotation: Some(rotation), ..shown }
+                    }
+                    None => shown,
+                };
             let (_, kept) = self.0.entry(scene.index(node)).or_insert((node, parts));
             kept.location = parts.location.or(kept.location);
             kept.rotation = parts.rotation.or(kept.rotation);
             kept.scale = parts.scale.or(kept.scale);
         }
-        write(scene, node, parts)
+        write(scene, node, shown)
     }
 }
 

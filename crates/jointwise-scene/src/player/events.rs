@@ -36,16 +36,17 @@ pub enum Move {
     ApplyInverse,
 }
 
-/// The scene's events by time, and those of one time in file order.
+/// The scene's events by time, and those of one time in file order. Triggers are left to the
+/// characters: they move nothing at once, so nothing has to be solved at their times.
 pub fn schedule(tables: &[At<EventTable>], scene: &SceneGraph) -> Result<Vec<Event>> {
-    let events = tables.iter().map(|table| Event::new(table, scene));
+    let events = tables.iter().filter_map(|table| Event::new(table, scene).transpose());
     let mut events = events.collect::<Result<Vec<_>>>()?;
     events.sort_by(|a, b| a.time.total_cmp(&b.time));
     Ok(events)
 }
 
 impl Event {
-    fn new(table: &At<EventTable>, scene: &SceneGraph) -> Result<Self> {
+    fn new(table: &At<EventTable>, scene: &SceneGraph) -> Result<Option<Self>> {
         table.check_keys()?;
         let (op, nodes) = (table.op.value, scene.resolve(&table.node)?);
         let needs = |what| table.op.problem(format!("the op `{op}` needs {what}"));
@@ -73,8 +74,10 @@ impl Event {
                 impulse: table.impulse.ok_or_else(|| needs("an `impulse`"))?.vec3(),
                 point: table.point.map(|point| point.vec3()),
             },
+            Op::Trigger => return Ok(None),
         };
-        Ok(Self { time: seconds(table.time, "time")?, op, nodes, action, span: table.node.span })
+        let time = seconds(table.time, "time")?;
+        Ok(Some(Self { time, op, nodes, action, span: table.node.span }))
     }
 }
 

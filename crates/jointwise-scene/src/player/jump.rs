@@ -96,10 +96,11 @@ impl Player {
     /// Poses the nodes of `focus` at `time`, as a whole solve would.
     pub(super) fn solve_only(&mut self, focus: &Focus, time: f64) -> Result<()> {
         self.time = time;
-        let Self { scene, clips, edits, keys, ik, physics, .. } = self;
+        let Self { scene, characters, clips, edits, keys, ik, physics, .. } = self;
         physics.undo_placement_of(&focus.nodes, scene)?;
-        clips.apply_to(&focus.nodes, scene, edits, time)?;
+        clips.apply_to(&focus.nodes, scene, edits, characters, time)?;
         focus.nodes.iter().try_for_each(|&node| keys.apply_to(node, scene, time))?;
+        focus.nodes.iter().try_for_each(|&node| characters.carry_one(node, scene))?;
         physics.place_ahead(&focus.nodes, scene, time)?;
         if !focus.passes.is_empty() {
             ik.solve_only(&focus.passes, scene, time)?;

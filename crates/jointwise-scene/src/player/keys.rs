@@ -3,13 +3,12 @@
 
 use std::collections::HashMap;
 
-use jointwise::clip::KeySpan;
 use jointwise::glam::Vec3;
 
+use super::track::Track;
 use crate::file::At;
-use crate::file::key::{Easing, KeyTable};
+use crate::file::key::KeyTable;
 use crate::file::transform::{Parts, Turn};
-use crate::file::values::seconds;
 use crate::graph::{Node, Nodes, SceneGraph};
 use crate::problem::{Locate, Result, Span};
 
@@ -28,22 +27,11 @@ struct Keyed {
     scale: Track<Vec3>,
 }
 
-struct Track<T> {
-    keys: Vec<Key<T>>,
-    /// Those of the keys, once they are sorted.
-    times: Vec<f64>,
-}
-
-struct Key<T> {
-    time: f64,
-    value: T,
-    easing: Easing,
-    span: Span,
-}
-
 impl Keys {
     pub fn new(tables: &[At<KeyTable>], scene: &SceneGraph) -> Result<Self> {
-        let resolved = tables.iter().map(|table| Ok((scene.resolve(&table.node)?, table)));
+        // Parameters are the characters' to read.
+        let tables = tables.iter().filter(|table| has_basis(table) || table.parameters.is_none());
+        let resolved = tables.map(|table| Ok((scene.resolve(&table.node)?, table)));
         let mut resolved = resolved.collect::<Result<Vec<_>>>()?;
         resolved.sort_by_key(|(nodes, _)| nodes.copies.len() == 1);
         let mut keys = Self::default();
@@ -101,9 +89,9 @@ impl Keys {
     /// Those of `parts` that no track of `node` overrides.
     pub fn unkeyed(&self, scene: &SceneGraph, node: Node, mut parts: Parts) -> Parts {
         for keyed in self.of(node, scene.crowds()[node.crowd].poses().len()) {
-            parts.location.take_if(|_| !keyed.location.keys.is_empty());
-            parts.rotation.take_if(|_| !keyed.rotation.keys.is_empty());
-            parts.scale.take_if(|_| !keyed.scale.keys.is_empty());
+            parts.location.take_if(|_| keyed.location.first().is_some());
+            parts.rotation.take_if(|_| keyed.rotation.first().is_some());
+            parts.scale.take_if(|_| keyed.scale.first().is_some());
         }
         parts
     }
@@ -116,13 +104,15 @@ impl Keys {
 
 impl Keyed {
     fn add(&mut self, table: &At<KeyTable>) -> Result<()> {
-        if table.location.is_none() && table.rotation.is_none() && table.scale.is_none() {
-            return Err(table.problem("a key needs a `location`, a `rotation` or a `scale`"));
+        if !has_basis(table) {
+            return Err(table
+                .problem("a key needs a `location`, a `rotation` or a `scale`")
+                .help("on a character, it may set `parameters`"));
         }
-        if let (Some(turn), Some(first)) = (table.rotation, self.rotation.keys.first())
-            && turn.form() != first.value.form()
+        if let (Some(turn), Some(first)) = (table.rotation, self.rotation.first())
+            && turn.form() != first.form()
         {
-            let (form, earlier) = (turn.form(), first.value.form());
+            let (form, earlier) = (turn.form(), first.form());
             let problem =
                 format!("this key of `{}` is {form}, but another is {earlier}", *table.node);
             return Err(turn.problem(problem).help("one track has one form of rotation"));
@@ -155,49 +145,8 @@ impl Keyed {
     }
 }
 
-impl<T: Copy + PartialEq> Track<T> {
-    fn new() -> Self {
-        Self { keys: Vec::new(), times: Vec::new() }
-    }
-
-    fn add(&mut self, value: Option<T>, table: &At<KeyTable>) -> Result<()> {
-        let time = seconds(table.time, "time")?;
-        let easing = table.interpolation.unwrap_or(Easing::Linear);
-        let span = table.time.map_or(table.span, |time| time.span);
-        self.keys.extend(value.map(|value| Key { time, value, easing, span }));
-        Ok(())
-    }
-
-    fn sort(&mut self, part: &str, node: &str) -> Result<()> {
-        self.keys.sort_by(|a, b| a.time.total_cmp(&b.time));
-        self.times = self.keys.iter().map(|key| key.time).collect();
-        match self.keys.windows(2).find(|pair| pair[0].time == pair[1].time) {
-            Some([_, twin]) => Err((twin.span)
-                .problem(format!("`{node}` already has a {part} key at {} s", twin.time))
-                .help("for a jump, give the key before it `interpolation = \"step\"`")),
-            _ => Ok(()),
-        }
-    }
-
-    fn end(&self) -> f64 {
-        self.keys.last().map_or(0.0, |key| key.time)
-    }
-
-    fn jumps(&self) -> impl Iterator<Item = f64> {
-        let steps = self.keys.windows(2).filter(|pair| pair[0].easing == Easing::Step);
-        steps.filter(|pair| pair[0].value != pair[1].value).map(|pair| pair[1].time)
-    }
-
-    fn at(&self, time: f64, mix: fn(T, T, f64) -> T) -> Option<T> {
-        let span = KeySpan::find(&self.times, time);
-        let (from, to) = (self.keys.get(span.from)?, &self.keys[span.to]);
-        Some(match from.easing {
-            _ if span.fraction == 0.0 => from.value,
-            Easing::Step => from.value,
-            Easing::Linear => mix(from.value, to.value, span.fraction),
-            Easing::Smooth => mix(from.value, to.value, span.eased()),
-        })
-    }
+fn has_basis(table: &KeyTable) -> bool {
+    table.location.is_some() || table.rotation.is_some() || table.scale.is_some()
 }
 
 fn mix_vectors(from: Vec3, to: Vec3, share: f64) -> Vec3 {

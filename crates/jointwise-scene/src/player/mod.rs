@@ -1,5 +1,8 @@
 //! Moves a scene through time. A frame is [`Player::solve`], then the events of its time.
 
+mod carried;
+pub mod characters;
+mod clip_events;
 pub mod clips;
 mod edits;
 pub mod events;
@@ -11,6 +14,7 @@ pub mod physics;
 mod playhead;
 mod simulated;
 mod times;
+mod track;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -22,11 +26,12 @@ pub use playhead::Playhead;
 
 use crate::file::SceneFile;
 use crate::files::Files;
-use crate::graph::{Crowd, Node, Nodes, SceneGraph};
+use crate::graph::{Node, Nodes, SceneGraph};
 use crate::limits;
 use crate::problem::{Locate, Problem, Result, Span};
+use characters::Characters;
 use clips::Clips;
-use edits::Edits;
+use edits::{Drivers, Edits};
 use events::{Action, Event, Move};
 use ik::Ik;
 use keys::Keys;
@@ -47,6 +52,7 @@ pub enum Moment<'a> {
 #[derive(Clone)]
 pub struct Player {
     pub scene: SceneGraph,
+    pub characters: Characters,
     pub clips: Clips,
     pub ik: Ik,
     pub physics: Physics,
@@ -78,7 +84,12 @@ impl Player {
         let clips = Clips::new(file, &mut scene, files)?;
         let keys = Keys::new(&file.key, &scene)?;
         let events = events::schedule(&file.event, &scene)?;
-        let end = clips.end().max(keys.end()).max(events.last().map_or(0.0, |event| event.time));
+        let characters = Characters::new(file, &scene, &clips)?;
+        let end = clips
+            .end()
+            .max(keys.end())
+            .max(characters.end())
+            .max(events.last().map_or(0.0, |event| event.time));
         let moves = events.iter().filter(|event| matches!(event.action, Action::Move(_)));
         let moved = moves.map(|event| (event.nodes.crowd, event.nodes.id)).collect();
         let ik = Ik::new(file, &mut scene, &moved)?;
@@ -94,6 +105,7 @@ impl Player {
         files.warnings.drain(..).for_each(|warning| scene.warn(warning));
         Ok(Self {
             scene,
+            characters,
             clips,
             ik,
             physics,
@@ -131,8 +143,10 @@ impl Player {
     fn animate(&mut self, time: f64) -> Result<()> {
         self.physics.undo_placement(&mut self.scene)?;
         self.scene.undo_solvers()?;
+        self.characters.pose(&mut self.scene, time)?;
         self.clips.apply(&mut self.scene, &self.edits, time)?;
         self.keys.apply(&mut self.scene, time)?;
+        self.characters.carry(&mut self.scene)?;
         let simulated = self.physics.recall(&mut self.scene, || self.ik.targets(time))?;
         self.ik.solve(&mut self.scene, time, &simulated)
     }
@@ -143,12 +157,13 @@ impl Player {
     }
 
     fn run_event(&mut self, index: usize) -> Result<()> {
-        let Self { scene, keys, edits, physics, .. } = self;
+        let Self { scene, keys, characters, edits, physics, .. } = self;
         let Event { time, nodes, action, span, .. } = &self.events[index];
+        let drivers = Drivers { keys, characters };
         match action {
-            Action::Set(parts) => (edits.set(scene, keys, nodes, *parts))
+            Action::Set(parts) => (edits.set(scene, drivers, nodes, *parts))
                 .and_then(|()| physics.after_edit(scene, nodes, false, *time)),
-            Action::Move(how) => (edits.make(scene, keys, nodes, how))
+            Action::Move(how) => (edits.make(scene, drivers, nodes, how))
                 .and_then(|()| physics.after_edit(scene, nodes, true, *time)),
             &Action::Impulse { impulse, point } => {
                 physics.strike(scene, nodes, impulse, point, *time)
@@ -165,12 +180,13 @@ impl Player {
         if let Some(warning) = self.late_start.take() {
             self.scene.warn(warning);
         }
+        self.characters.keep_logs();
         for frame in 0..self.frames()? {
             self.advance(frame as f64 / self.fps, &mut visit)?;
             self.ik.note_frame();
             visit(self, Moment::Frame(frame))?;
         }
-        Ok(())
+        self.characters.complete_logs(self.duration.max(self.time))
     }
 
     /// Goes on to `time`, which may pass the duration, with no frames on the way.
@@ -260,11 +276,18 @@ impl Player {
     pub fn frames(&self) -> Result<usize> {
         let frames = limits::frame_count(self.duration, self.fps);
         limits::check_frames(frames, self.scene.node_count()).at(self.length_span)?;
-        self.physics.check_length(self.duration).at(self.length_span)?;
+        self.check_length(self.duration.max((frames - 1.0) / self.fps)).at(self.length_span)?;
         Ok(frames as usize)
     }
 
-    /// The nodes whose bases clips, keys and events may change. IK and physics may change others.
+    /// Refuses a `time` that takes too many steps to reach.
+    fn check_length(&self, time: f64) -> Result<()> {
+        self.physics.check_length(time)?;
+        self.characters.check_length(time)
+    }
+
+    /// The nodes whose bases clips, keys and events may change. Characters, IK and physics may change others, and
+    /// [disturb](crate::graph::Crowd::is_disturbed) their crowds.
     pub fn animated_nodes(&self) -> Vec<Nodes> {
         let edited = self.events.iter().map(|event| event.nodes.clone());
         self.clips.nodes().chain(self.keys.nodes()).chain(edited).collect()
@@ -273,24 +296,6 @@ impl Player {
     /// The nodes that an event may give another parent once the scene has started.
     pub fn movable_nodes(&self) -> impl Iterator<Item = Node> {
         self.movable.iter().copied()
-    }
-
-    /// Whether `node` itself is visible now. One that is not hides all under it.
-    pub fn is_visible(&self, node: Node) -> bool {
-        let crowd = &self.scene.crowds()[node.crowd];
-        let model = crowd.model.as_ref().filter(|_| crowd.hiding.contains(&node.id));
-        model.is_none_or(|model| {
-            model.is_visible(node.id, &self.clips.playing(node.crowd, node.copy, self.time))
-        })
-    }
-
-    /// How many numbers clips animate besides transforms, such as morph weights, over `frames`.
-    pub fn carried_numbers(&self, frames: usize) -> u64 {
-        let of_crowd = |(index, crowd): (usize, &Crowd)| {
-            let each = crowd.model.as_ref()?.carried_numbers(self.clips.own_clips(index));
-            Some((each as u64 * crowd.poses().len() as u64).saturating_mul(frames as u64))
-        };
-        self.scene.crowds().iter().enumerate().filter_map(of_crowd).fold(0, u64::saturating_add)
     }
 
     /// The time at which the scene stands.
@@ -305,6 +310,11 @@ impl Player {
 
     pub fn fps(&self) -> f64 {
         self.fps
+    }
+
+    /// Before it is played.
+    pub fn set_fps(&mut self, fps: f64) {
+        self.fps = fps;
     }
 
     /// By time.

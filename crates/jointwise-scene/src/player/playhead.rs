@@ -31,7 +31,7 @@ impl Playhead {
     /// Goes to `time`, and returns the warnings of the way there. An error may strike halfway
     /// through a frame, so it leaves no playhead.
     pub fn seek(mut self, start: &Player, time: f64) -> Result<(Self, Vec<Problem>)> {
-        start.physics.check_length(time)?;
+        start.check_length(time)?;
         let time = if start.has_memory() { time.max(0.0) } else { time };
         if self.reached.is_some_and(|reached| reached > time) {
             self = Self::new(start);

@@ -25,9 +25,10 @@ macro_rules! modules {
 }
 
 const MODULES: &[(&str, &str)] = modules!(
-    "bodies" "camera" "clock" "curves" "dom" "extents" "format" "gl" "goals" "inspector" "joints"
-    "keys" "main" "math" "meshes" "overlays" "plots" "pointer" "renderer" "series" "shaders"
-    "skeleton" "sketch" "solids" "stage" "surface" "take" "timeline" "tree" "viewer" "watch"
+    "bodies" "camera" "characters" "clock" "curves" "dom" "extents" "format" "gl" "goals"
+    "inspector" "joints" "keys" "main" "marks" "math" "meshes" "overlays" "plots" "pointer"
+    "renderer" "series" "shaders" "skeleton" "sketch" "solids" "stage" "states" "surface" "take"
+    "timeline" "tree" "viewer" "watch"
 );
 
 /// Writes a page that shows `packed`, or no scene if that is empty. With the file name of a

@@ -31,7 +31,7 @@ pub fn marks(player: &Player) -> Vec<Mark> {
     });
     let clips = player.clips.starts().map(|(time, crowd, clip)| {
         let crowd = &scene.crowds()[crowd];
-        let clip = crowd.model.as_ref().zip(clip).map(|(model, clip)| model.clips()[clip].name());
+        let clip = clip.map(|clip| crowd.clips()[clip].name());
         Mark {
             time,
             text: format!("{} plays {}", crowd.name, clip.unwrap_or("another file's clip")),
@@ -50,7 +50,11 @@ pub fn marks(player: &Player) -> Vec<Mark> {
         };
         Mark { time: event.time, text }
     });
-    let events = events.chain(reported);
+    let triggers = player.characters.triggers().iter().map(|(time, nodes, name)| Mark {
+        time: *time,
+        text: format!("trigger {name} of {}", called(scene, nodes)),
+    });
+    let events = events.chain(triggers).chain(reported);
     let mut marks: Vec<_> =
         clips.chain(bodies).filter(|mark| mark.time > 0.0).chain(events).collect();
     marks.sort_by(|a, b| a.time.total_cmp(&b.time));

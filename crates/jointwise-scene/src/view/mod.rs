@@ -2,6 +2,7 @@
 //! where `src/format.js` describes the data that is written here.
 
 mod bodies;
+mod characters;
 mod goals;
 mod html;
 mod joints;
@@ -66,7 +67,9 @@ impl PageData {
         let mut page = Self::without_takes(opened)?;
         let clips = model.clips().iter().map(|clip| (clip.name(), Solo::Named(clip.name())));
         for (name, solo) in clips.chain([("(at rest)", Solo::Rest)]) {
-            page.record(name, &mut Player::of_model(model.clone(), solo)?, progress)?;
+            let mut player = Player::of_model(model.clone(), solo)?;
+            player.set_fps(opened.fps());
+            page.record(name, &mut player, progress)?;
         }
         page.first_take = opened.clips.solo_clip().unwrap_or(0);
         Ok(page)

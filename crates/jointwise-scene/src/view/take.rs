@@ -1,9 +1,12 @@
 //! One recorded run: a scene, or a clip of a model.
 
+use std::collections::HashMap;
+
 use jointwise_assets::plumbing::check_room;
 use serde::Serialize;
 
 use super::bodies::{Bodies, BodiesData};
+use super::characters::{Characters, CharactersData};
 use super::goals::{Goals, GoalsData};
 use super::joints::{Joints, JointsData};
 use super::marks::{Mark, marks};
@@ -29,6 +32,7 @@ pub struct Take {
     goals: GoalsData,
     bodies: BodiesData,
     joints: JointsData,
+    characters: CharactersData,
 }
 
 struct Recorder {
@@ -39,6 +43,7 @@ struct Recorder {
     goals: Goals,
     bodies: Bodies,
     joints: Joints,
+    characters: Characters,
 }
 
 impl Take {
@@ -70,7 +75,7 @@ impl Take {
             }
             Ok(())
         })?;
-        let Recorder { motion, weights, hidden, goals, bodies, joints } =
+        let Recorder { motion, weights, hidden, goals, bodies, joints, characters } =
             recorder.expect("there is a frame 0");
         Ok(Self {
             name: name.into(),
@@ -83,6 +88,7 @@ impl Take {
             goals: goals.finish(frames, store),
             bodies: bodies.finish(frames, store),
             joints: joints.finish(frames, store),
+            characters: characters.finish(player, frames, store)?,
         })
     }
 }
@@ -97,6 +103,7 @@ impl Recorder {
             goals: Goals::new(player, unit)?,
             bodies: Bodies::new(unit, frames),
             joints: Joints::new(unit),
+            characters: Characters::new(player)?,
         })
     }
 
@@ -120,6 +127,7 @@ impl Recorder {
                 self.hidden.row(index, frame).flag(hidden[index]);
             }
         }
+        self.characters.record(player, frame);
         self.goals.record(player, frame);
         self.joints.record(player, frame)?;
         self.bodies.record(player, frame)
@@ -127,11 +135,11 @@ impl Recorder {
 
     fn record_weights(&mut self, player: &Player, render_data: &RenderData, frame: usize) {
         const STEP: f32 = 1.0 / 1024.0;
+        let mut copies = HashMap::new();
         let weights = render_data.morphing.iter().flat_map(|&(node, count)| {
-            let playing = player.clips.playing(node.crowd, node.copy, player.time());
-            let model = player.scene.crowds()[node.crowd].model.as_ref();
-            let weights = model.map(|model| model.morph_weights(node.id, &playing));
-            weights.into_iter().flatten().chain(std::iter::repeat(0.0)).take(count)
+            let of_copy = copies.entry((node.crowd, node.copy));
+            let of_copy = of_copy.or_insert_with(|| player.morph_weights(node.crowd, node.copy));
+            of_copy.of(node.id).into_iter().chain(std::iter::repeat(0.0)).take(count)
         });
         for (row, weight) in weights.enumerate() {
             self.weights.row(row, frame).number(weight, STEP);
@@ -142,6 +150,7 @@ impl Recorder {
     fn numbers(&self, frames: usize) -> usize {
         let moving = self.weights.moving()
             + self.hidden.moving()
+            + self.characters.moving()
             + self.goals.moving()
             + self.bodies.moving();
         self.motion.numbers(frames) + (moving + self.joints.moving()) * frames

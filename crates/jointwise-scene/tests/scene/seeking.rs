@@ -5,7 +5,7 @@ use jointwise::glam::{Mat4, Vec3A};
 use jointwise_scene::{ErrorKind, Scene, SceneOptions};
 use jointwise_testkit::{Gltf, Random};
 
-use crate::support::{example, open};
+use crate::support::{example, open, with_files};
 
 /// Bodies that are let go, scaled, carried and struck, stepped keys, and a ragdoll that blends back.
 const BUSY: &str = "
@@ -72,7 +72,7 @@ fn assert_history_is_forgotten(name: &str, open: impl Fn() -> Scene, longest: f3
 
 #[test]
 fn any_order_of_seeks_gives_the_bits_of_a_first_seek() {
-    for name in ["handover.toml", "slope.toml", "throw.toml", "walk.toml"] {
+    for name in ["handover.toml", "hero.toml", "slope.toml", "throw.toml", "walk.toml"] {
         assert_history_is_forgotten(name, || Scene::open(example(name)).unwrap(), 3.5);
     }
     assert_history_is_forgotten("joints", || open(TIED).unwrap(), 1.2);
@@ -83,9 +83,12 @@ fn any_order_of_seeks_gives_the_bits_of_a_first_seek() {
 
 #[test]
 fn at_each_frame_a_seek_shows_what_playing_through_baked() {
-    for mut scene in
-        [open(BUSY).unwrap(), open(TIED).unwrap(), Scene::open(example("slope.toml")).unwrap()]
-    {
+    for mut scene in [
+        open(BUSY).unwrap(),
+        open(TIED).unwrap(),
+        cast(60.0),
+        Scene::open(example("slope.toml")).unwrap(),
+    ] {
         let gltf = Gltf::from_bytes(&scene.bake().unwrap().to_bytes().unwrap());
         for frame in [70, 3, 30, 31, 42, 45, 60, 0] {
             let time = f64::from(frame) / scene.fps();
@@ -99,6 +102,51 @@ fn at_each_frame_a_seek_shows_what_playing_through_baked() {
             }
         }
     }
+}
+
+/// Characters with locked feet, under a play, which are struck, hand a prop over and go limp.
+fn cast(fps: f64) -> Scene {
+    let character = "
+        model = 'figure.glb'
+        root_motion = true
+        parameters = { speed = 0 }
+        triggers = ['wave']
+        state = [
+            { name = 'move', clips = ['Idle', 'WalkAhead'], by = 'speed', at = [0, 1] },
+            { name = 'wave', clip = 'Wave', loop = false, speed = 4 },
+        ]
+        transition = [{ to = 'wave', when = 'wave' }, { to = 'move', when = ['end', 'speed > 0.7'] }]
+        ik = [{ name = 'feet', root = 'Hips', tips = ['LeftFoot', 'RightFoot'], lock = 0.2 }]";
+    let text = "
+        duration = 1.2
+        model = [{ file = 'a.character.toml', count = 18, stagger = 0.13 }]
+        play = [{ model = 'a.17', clip = 'Run', time = 0.31, fade = 0.4, weight = 0.6 }]
+        node = [{ name = 'cup', parent = 'a.1/LeftHand', shape = { sphere = 0.1 } }]
+        key = [
+            { node = 'a', parameters = { speed = 0 } },
+            { node = 'a', parameters = { speed = 0.6 }, time = 0.5, interpolation = 'step' },
+            { node = 'a', parameters = { speed = 1 }, time = 0.705 },
+        ]
+        event = [
+            { op = 'trigger', node = 'a.1', name = 'wave', time = 0.3 },
+            { op = 'trigger', node = 'a.17', name = 'wave', time = 0.4111 },
+            { op = 'parent', node = 'cup', parent = 'a.17/Head', time = 0.503 },
+        ]
+        body = [{ node = 'cup', time = 0.71 }]
+        ragdoll = [{ model = 'a.2', time = 0.41, strength = 0.5 }]";
+    let figure = std::fs::read(example("models/figure.glb")).unwrap();
+    let options = with_files(vec![("figure.glb", figure), ("a.character.toml", character.into())]);
+    Scene::from_bytes("scene.toml", text, &options.fps(fps)).unwrap()
+}
+
+#[test]
+fn characters_depend_on_neither_the_frame_rate_nor_earlier_seeks() {
+    assert_history_is_forgotten("characters", || cast(60.0), 1.2);
+    let [slow, fast] = [7.0, 70.0].map(|fps| {
+        let gltf = Gltf::from_bytes(&cast(fps).bake().unwrap().to_bytes().unwrap());
+        gltf.worlds(Some(0), 1.0)
+    });
+    assert!(slow.iter().zip(&fast).all(|(slow, fast)| slow.abs_diff_eq(*fast, 1e-5)));
 }
 
 #[test]

@@ -20,6 +20,16 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
+/** Tells `seek` how far across `area` a press or a drag is. @param {HTMLElement} area @param {(share: number) => void} seek */
+export function scrubOn(area, seek) {
+  const scrub = (/** @type {PointerEvent} */ event) => {
+    const { left, width } = area.getBoundingClientRect();
+    if (event.buttons === 1) seek((event.clientX - left) / width);
+  };
+  area.addEventListener("pointerdown", scrub);
+  area.addEventListener("pointermove", scrub);
+}
+
 /** Shows an error over the view, or hides it. @param {string | null} text */
 export function showProblem(text) {
   const panel = byId("problem", HTMLElement);

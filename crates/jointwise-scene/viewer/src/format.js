@@ -81,6 +81,34 @@
  * @property {{ list: GoalData[], limits: LimitData[], series: SeriesData }} goals
  * @property {BodiesData} bodies
  * @property {{ list: JointData[], series: SeriesData }} joints Loads are logarithms to the base 2.
+ * @property {CharactersData} characters
+ */
+
+/**
+ * @typedef {object} CharactersData
+ * @property {CharacterKind[]} kinds
+ * @property {CharacterData[]} list Every copy.
+ * @property {SeriesData} series One number a row. A character has each layer's state or -1, then the
+ *   weight of each clip of each state, then each parameter.
+ */
+
+/**
+ * @typedef {object} CharacterKind
+ * @property {string[]} layers
+ * @property {{ name: string, layer: number, clips: number[] }[]} states
+ * @property {{ reason: string, fade: number }[]} transitions Fades are seconds of the scene.
+ * @property {string[]} clips
+ * @property {string[]} events
+ * @property {string[]} parameters
+ */
+
+/**
+ * @typedef {object} CharacterData Its lists are floats, by time.
+ * @property {number} node
+ * @property {number} kind
+ * @property {number} first_row
+ * @property {Slice} changes The time, the state that is entered, and the transition or -1.
+ * @property {Slice} events The time, the name, the weight and the clip.
  */
 
 /** @typedef {{ root: number, tip: number, aim: Vec3 | null }} GoalData */

@@ -16,7 +16,7 @@ const MATRICES = [
 /** A body may have any number of joints. */
 const LISTED_JOINTS = 8;
 
-/** The picked node's matrices, and what its goals, its body and its joints are doing. */
+/** The picked node's matrices, and what its character, its goals, its body and its joints are doing. */
 export class Inspector {
   #panel = byId("inspector", HTMLElement);
   #name = byId("picked", HTMLElement);
@@ -53,6 +53,7 @@ export class Inspector {
     }
     const facts = [
       ["parent", this.names[pose.parent(node)] ?? "none"],
+      ...characterFacts(pose, node),
       ...goalFacts(pose, node),
       ...bodyFacts(pose, node),
       ...jointFacts(pose, node, this.names),
@@ -74,6 +75,12 @@ function remarks(matrix) {
   const axes = [0, 1, 2].map((axis) => normalize(column(matrix, axis)));
   const isSheared = axes.some((axis, i) => Math.abs(dot(axis, axes[(i + 1) % 3])) > 5e-4);
   return [isSheared && "sheared", determinant(matrix) < 0 && "mirrored"].filter(Boolean).join(", ");
+}
+
+/** @param {Pose} pose @param {number} node */
+function characterFacts(pose, node) {
+  const character = pose.take.characters.above(pose, node);
+  return character < 0 ? [] : pose.take.characters.facts(character, pose.frame);
 }
 
 /** @param {Pose} pose @param {number} node */

@@ -1,5 +1,5 @@
 import { plotsOf } from "./curves.js";
-import { byId, element, formatNumber } from "./dom.js";
+import { byId, element, formatNumber, scrubOn } from "./dom.js";
 import { css } from "./sketch.js";
 /** @import { Curve, Plot } from "./curves.js" */
 /** @import { Take } from "./take.js" */
@@ -54,12 +54,7 @@ export class Plots {
       this.#readouts.push({ values: curve.values, unit: curve.unit, output });
     }
     const area = element("div", { className: "area" }, svg, scales);
-    const scrub = (/** @type {PointerEvent} */ event) => {
-      const { left, width } = area.getBoundingClientRect();
-      if (event.buttons === 1) this.seek(((event.clientX - left) / width) * lastFrame);
-    };
-    area.addEventListener("pointerdown", scrub);
-    area.addEventListener("pointermove", scrub);
+    scrubOn(area, (share) => this.seek(share * lastFrame));
     return element("figure", { ariaLabel: title }, caption, area);
   }
 }

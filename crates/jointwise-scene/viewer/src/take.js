@@ -1,3 +1,4 @@
+import { Characters } from "./characters.js";
 import { composeInto, IDENTITY, multiply, multiplyInto, origin } from "./math.js";
 import { Series } from "./series.js";
 /** @import { ChangesData, Store, TakeData } from "./format.js" */
@@ -51,6 +52,7 @@ export class Take {
     this.joints = new Series(data.joints.series, store, data.frames);
     this.contacts = new Series(data.bodies.contacts, store, data.frames);
     this.totals = new Series(data.bodies.totals, store, data.frames);
+    this.characters = new Characters(data.characters, store, data.frames);
     this.outlines = data.bodies.outlines.map((outline) => store.floats(outline));
     this.moving = this.#findMoving();
     this.#regroupings = this.#findRegroupings();

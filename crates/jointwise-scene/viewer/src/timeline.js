@@ -1,11 +1,11 @@
-import { byId, element, formatNumber } from "./dom.js";
+import { byId, element } from "./dom.js";
+import { frameAt, grouped, timedLines } from "./marks.js";
 import { clamp } from "./math.js";
 /** @import { Clock } from "./clock.js" */
 /** @import { Viewer } from "./viewer.js" */
 
 /** Events nearer than this share of the timeline have one mark. */
 const MARK_SHARE = 1 / 400;
-const MOST_LINES = 8;
 
 /** Play, pause, step, speed, the scrubber, and the marks of events. */
 export class Timeline {
@@ -31,22 +31,12 @@ export class Timeline {
     const last = frames - 1;
     this.#scrubber.max = String(last);
     const stops = marks
-      .map((mark) => ({ ...mark, frame: Math.ceil(mark.time * fps - 1e-6) }))
+      .map((mark) => ({ ...mark, frame: frameAt(mark.time, fps) }))
       .filter(({ frame }) => frame <= last);
     this.#stops = stops.map(({ frame }) => frame);
-    /** @type {(typeof stops)[]} */
-    const groups = [];
-    for (const stop of stops) {
-      const group = groups.at(-1);
-      if (group && stop.frame - group[0].frame <= MARK_SHARE * last) group.push(stop);
-      else groups.push([stop]);
-    }
+    const groups = grouped(stops, (first, stop) => stop.frame - first.frame <= MARK_SHARE * last);
     const buttons = groups.map((group) => {
-      const lines = group
-        .slice(0, MOST_LINES)
-        .map(({ time, text }) => `${formatNumber(time)} s: ${text}`);
-      if (group.length > MOST_LINES) lines.push(`and ${group.length - MOST_LINES} more`);
-      const button = element("button", { title: lines.join("\n") });
+      const button = element("button", { title: timedLines(group, (stop) => stop) });
       button.style.left = `${(100 * group[0].frame) / (last || 1)}%`;
       button.addEventListener("click", () => this.viewer.seek(group[0].frame));
       return button;
@@ -57,10 +47,9 @@ export class Timeline {
   /** Goes to the next event, or the one before. @param {1 | -1} direction */
   jump(direction) {
     const { frame } = this.viewer.show.clock;
+    const stops = [...this.#stops, ...this.viewer.states.stops].toSorted((a, b) => a - b);
     const stop =
-      direction > 0
-        ? this.#stops.find((at) => at > frame)
-        : this.#stops.findLast((at) => at < frame);
+      direction > 0 ? stops.find((at) => at > frame) : stops.findLast((at) => at < frame);
     if (stop !== undefined) this.viewer.seek(stop);
   }
 

@@ -10,6 +10,7 @@ import { Plots } from "./plots.js";
 import { steerWithPointer } from "./pointer.js";
 import { Trails } from "./skeleton.js";
 import { Stage } from "./stage.js";
+import { States } from "./states.js";
 import { Pose, Take } from "./take.js";
 import { Timeline } from "./timeline.js";
 import { Tree } from "./tree.js";
@@ -37,6 +38,7 @@ export class Viewer {
     this.tree = new Tree(page.names, (node) => this.pick(node));
     this.inspector = new Inspector(page.names);
     this.plots = new Plots(page.names, (frame) => this.seek(frame));
+    this.states = new States(page.names, (frame) => this.seek(frame));
     this.timeline = new Timeline(this);
     this.takeIndex = page.first_take;
     this.show = this.load(page.first_take);
@@ -185,6 +187,7 @@ export class Viewer {
     this.inspector.update(pose, this.picked);
     this.tree.update(pose, this.picked);
     this.plots.update(take, this.picked, clock.frame);
+    this.states.update(pose, this.picked);
     this.bar.update(this.overlays);
     if (this.#clips.selectedIndex !== this.takeIndex) this.#clips.selectedIndex = this.takeIndex;
     byId("follow", HTMLElement).ariaPressed = String(this.following);

@@ -6,6 +6,8 @@
 //! reference poses show that it is one skeleton, the keys are converted. Otherwise they are taken as
 //! they are, as [`Clip::retarget`] takes them.
 
+mod morphs;
+
 use std::collections::{HashMap, HashSet};
 
 use glam::{Affine3A, DMat3, DVec3, Mat3, Quat, Vec3, Vec4};
@@ -39,12 +41,20 @@ struct Pair {
 pub struct Skeleton {
     rest: Poses,
     bind: Option<Poses>,
+    target_names: morphs::TargetNames,
 }
 
 impl Skeleton {
     /// `rig`, in its rest pose.
     pub fn new(rig: &Rig) -> Self {
-        Self { rest: Poses::new(rig, 1), bind: None }
+        Self { rest: Poses::new(rig, 1), bind: None, target_names: HashMap::new() }
+    }
+
+    /// The same, with the names of the morph targets of the mesh at node `mesh`.
+    #[must_use]
+    pub fn with_morph_targets(mut self, mesh: NodeId, names: Vec<String>) -> Self {
+        self.target_names.insert(mesh, names);
+        self
     }
 
     /// The same, also in the pose in which the mesh of node `mesh` was bound to `joints`. That is
@@ -78,7 +88,8 @@ impl Skeleton {
 }
 
 /// `clip`, which is for `source`, for the nodes of the same names in `target`. Tracks for nodes that
-/// `target` lacks are left out.
+/// `target` lacks are left out. Events and curves stay. Morph weights go by their targets' names where
+/// both meshes [have them](Skeleton::with_morph_targets), and otherwise by their order.
 ///
 /// The keys are converted if at least six joints pair up, not all in a line, and quarter turns and
 /// one scale lay the source's on the target's to within 2% of its size. Bones then keep the
@@ -104,10 +115,12 @@ pub fn convert(clip: &Clip, source: &Skeleton, target: &Skeleton) -> Result<Clip
         let paired = tracks.filter_map(|track| Some((track, pairs.get(&track.node())?)));
         paired.map(|(track, pair)| pair.convert(track, change)).collect()
     });
-    match converted {
-        Some(tracks) => Clip::new(clip.name(), tracks)?.with_duration(clip.duration()),
-        None => clip.retarget(|id| Some(pairs.get(&id)?.to.id)),
-    }
+    let partner = |id| Some(pairs.get(&id)?.to.id);
+    let moved = match converted {
+        Some(tracks) => clip.clone().with_tracks(tracks),
+        None => clip.retarget(partner),
+    };
+    morphs::convert(moved?, clip.morphs(), [&source.target_names, &target.target_names], partner)
 }
 
 /// Parents first.

@@ -1,17 +1,24 @@
 //! The clips that models play: a `[[model]]`'s own, with each `[[play]]` laid over it in the order
 //! in which they start.
 
+mod morphs;
+mod packing;
 mod read;
 mod root_motion;
 mod stack;
 mod strip;
 mod strips;
 
+use std::sync::Arc;
+
 use jointwise::{Layer, Poses};
 use jointwise_assets::Playing;
 
+pub use morphs::Morphs;
 pub use read::Solo;
+pub use strips::Strips;
 
+use super::characters::Characters;
 use super::edits::Edits;
 use crate::graph::{Node, Nodes, SceneGraph};
 use crate::problem::Result;
@@ -78,19 +85,26 @@ impl Clips {
         self.solo
     }
 
-    /// What a copy plays of its model's own clips, for what is not a node: morph weights, say.
-    pub fn playing(&self, crowd: usize, copy: usize, time: f64) -> Vec<Playing> {
-        let strips =
-            self.stack(crowd).map_or(Vec::new(), |stack| stack.strips.showing_in(copy, time));
-        let whole = strips.iter().filter(|strip| !strip.additive && strip.mask.is_none());
-        let playing = whole.filter_map(|strip| {
-            let layer = strip.layer_at(copy, time);
-            Some(Playing::new(strip.own_clip?, layer.time).with_weight(layer.weight))
-        });
-        playing.collect()
+    /// What a copy plays of its model's own clips, for what is neither a transform nor a morph
+    /// weight: visibility, say. That is never added to, so additive strips are left out.
+    pub fn playing(&self, crowd: usize, copy: usize, time: f64) -> impl Iterator<Item = Playing> {
+        let strips = self.strips(crowd).into_iter().flat_map(move |it| it.showing_in(copy, time));
+        strips.filter(|strip| strip.additive.is_none()).filter_map(move |strip| {
+            let (layer, mask) = (strip.layer_at(copy, time), strip.mask.as_ref());
+            let playing = Playing::new(strip.own_clip?, layer.time).with_weight(layer.weight);
+            Some(playing.with_mask(mask.map(|(_, mask)| mask.clone())))
+        })
     }
 
-    /// Poses every model. What events wrote stands wherever no clip moves the part.
+    pub fn strips(&self, crowd: usize) -> Option<&Arc<Strips>> {
+        Some(&self.stack(crowd)?.strips)
+    }
+
+    pub fn morphs(&self, crowd: usize) -> Option<&Morphs> {
+        Some(&self.stack(crowd)?.morphs)
+    }
+
+    /// Poses every model, over what characters wrote. What events wrote stands wherever no clip moves the part.
     pub(super) fn apply(&mut self, scene: &mut SceneGraph, edits: &Edits, time: f64) -> Result<()> {
         for crowd in 0..scene.crowds().len() {
             if let Some(Some(stack)) = self.stacks.get_mut(crowd) {
@@ -114,6 +128,7 @@ impl Clips {
         nodes: &[Node],
         scene: &mut SceneGraph,
         edits: &Edits,
+        characters: &mut Characters,
         time: f64,
     ) -> Result<()> {
         let mut nodes = nodes.to_vec();
@@ -126,11 +141,12 @@ impl Clips {
                     .single
                     .take()
                     .unwrap_or_else(|| Poses::new(scene.crowds()[crowd].poses().rig(), 1));
+                characters.pose_one(crowd, copy, time, &mut single)?;
                 stack.play_one(&mut single, copy, time, &mut self.layers)?;
                 stack.single = Some(single);
             }
             for &node in own {
-                let played = stack.as_ref().filter(|_| scene.crowds()[crowd].is_from_file(node.id));
+                let played = stack.as_ref().filter(|_| scene.crowds()[crowd].is_built_in(node.id));
                 let played = played.and_then(|stack| stack.single.as_ref());
                 let mut basis =
                     played.map_or(Ok(scene.rest(node)), |single| single.basis(0, node.id))?;

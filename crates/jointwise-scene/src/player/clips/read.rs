@@ -4,22 +4,22 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
-use jointwise::clip::Mask;
-use jointwise::{Clip, ClipSet, NodeId, Transform};
+use jointwise::clip::{Mask, Reference, Strip};
+use jointwise::crowd::RootMotionMode;
+use jointwise::{Clip, NodeId};
 use jointwise_assets::Model;
 
 use super::Clips;
-use super::root_motion::RootMotion;
-use super::stack::{AnimatedChannel, LayerStack};
+use super::stack::LayerStack;
 use super::strip::CrowdStrip;
-use super::strips::Strips;
 use crate::file::model::ModelTable;
 use crate::file::play::PlayTable;
 use crate::file::values::seconds;
-use crate::file::{At, SceneFile};
+use crate::file::{At, Name, SceneFile};
 use crate::files::Files;
-use crate::graph::SceneGraph;
-use crate::model_clips::{ImportedClip, find_clip};
+use crate::graph::{Crowd, SceneGraph};
+use crate::model_clips::{ImportedClip, find_among, find_clip};
+use crate::player::characters::root_motion_of;
 use crate::problem::{Locate, Result};
 
 /// What a model plays when it is opened alone.
@@ -58,8 +58,9 @@ impl Clips {
         }
         let stacks =
             drafts.into_iter().zip(&file.model).enumerate().map(|(crowd, (draft, table))| {
-                let has_root_motion = table.root_motion.is_some_and(|wanted| wanted.value);
-                draft.finish(scene, crowd, has_root_motion).at(table.span)
+                let crowd = &scene.crowds()[crowd];
+                let root_motion = root_motion_of(table, crowd.character.as_deref());
+                LayerStack::new(crowd, draft.clips, draft.strips, root_motion).at(table.span)
             });
         Ok(Self { stacks: stacks.collect::<Result<_>>()?, solo: None, layers: Vec::new() })
     }
@@ -70,22 +71,27 @@ impl Clips {
             Solo::First => (!model.clips().is_empty()).then_some(0),
             Solo::Named(name) => Some(find_clip(model, name)?),
         };
-        let mut draft = Draft::default();
-        let strip = solo.map(|clip| draft.own_strip(model, clip, false, 0..1));
-        draft.strips.extend(strip);
-        Ok(Self { stacks: vec![draft.finish(scene, 0, false)?], solo, layers: Vec::new() })
+        let (mut draft, crowd) = (Draft::default(), &scene.crowds()[0]);
+        let strips = Vec::from_iter(solo.map(|clip| draft.own_strip(crowd, clip, false, 0..1)));
+        let stack = LayerStack::new(crowd, draft.clips, strips, RootMotionMode::Off)?;
+        Ok(Self { stacks: vec![stack], solo, layers: Vec::new() })
     }
 }
 
 impl Draft {
-    fn add_base(&mut self, table: &ModelTable, scene: &SceneGraph, crowd: usize) -> Result<()> {
+    fn add_base(&mut self, table: &ModelTable, scene: &mut SceneGraph, crowd: usize) -> Result<()> {
         let of = &scene.crowds()[crowd];
-        let (Some(name), Some(model)) = (&table.clip, &of.model) else { return Ok(()) };
-        let clip = find_clip(model, name).at(name.span)?;
-        let mut strip = self.own_strip(model, clip, false, 0..of.poses().len());
-        strip.base.offset = table.offset.unwrap_or(0.0);
-        strip.base.speed = table.speed.unwrap_or(1.0);
-        strip.base.looping = true;
+        let Some(name) = &table.clip else {
+            if let Some(looping) = table.looping.filter(|_| of.character.is_some()) {
+                let problem = looping.problem("`loop` does nothing without a `clip`");
+                scene.warn(problem.help("a character's states have a `loop` of their own"));
+            }
+            return Ok(());
+        };
+        let clip = find_among(of.clips(), name).at(name.span)?;
+        let mut strip = self.own_strip(of, clip, false, 0..of.poses().len());
+        let (looping, speed) = (table.looping.map(|it| *it), table.speed.map(|it| *it));
+        set_clock(&mut strip.base, looping, speed, table.offset);
         strip.stagger = table.stagger.unwrap_or(0.0);
         self.strips.push(strip);
         Ok(())
@@ -98,23 +104,20 @@ impl Draft {
         scene: &mut SceneGraph,
         files: &mut Files,
     ) -> Result<()> {
-        let tops = scene.resolve_model(&table.model)?;
-        let (model, additive) = (files.model(&model_table.file)?, table.additive == Some(true));
+        let (tops, additive) = (scene.resolve_model(&table.model)?, table.additive == Some(true));
         let mut strip = match (&table.file, &table.clip) {
-            (Some(file), _) => {
-                let key = (file.value.clone(), table.clip.as_deref().cloned(), additive);
-                let known = self.retargeted.get(&key).copied();
-                let (clip, duration) =
-                    known.map_or_else(|| self.retarget(table, file, &model, scene, files), Ok)?;
-                self.retargeted.insert(key, (clip, duration));
+            (Some(file), name) => {
+                let (clip, duration) = self.import(table, file, name.as_ref(), scene, files)?;
                 CrowdStrip::new(clip, duration, tops.copies.clone())
             }
             (None, Some(name)) => {
-                let clip = find_clip(&model, name).at(name.span)?;
-                self.own_strip(&model, clip, additive, tops.copies.clone())
+                let of = &scene.crowds()[tops.crowd];
+                let clip = find_among(of.clips(), name).at(name.span)?;
+                self.own_strip(of, clip, additive, tops.copies.clone())
             }
             (None, None) => return Err(table.problem("this table needs the key `clip`")),
         };
+        strip.additive = self.reference(table, tops.crowd, scene, files)?;
         let mask = table.mask.as_ref().map(|name| -> Result<_> {
             let (rig, root) =
                 (scene.crowds()[tops.crowd].poses().rig(), scene.resolve_within(name, &tops)?);
@@ -127,25 +130,55 @@ impl Draft {
         base.start = seconds(table.time, "time")?;
         base.fade = seconds(table.fade, "fade")?;
         base.weight = table.weight.map_or(Ok(1.0), |weight| weight.share("weight"))?;
-        base.speed = table.speed.unwrap_or(1.0);
-        base.looping = table.looping.unwrap_or(true);
-        let from_end = base.speed < 0.0 && !base.looping;
-        base.offset = table.offset.unwrap_or(if from_end { base.duration.into() } else { 0.0 });
+        set_clock(base, table.looping, table.speed, table.offset);
         strip.stagger = model_table.stagger.unwrap_or(0.0);
-        strip.additive = additive;
         strip.mask = mask.transpose()?;
         self.strips.push(strip);
         Ok(())
     }
 
+    /// `None` unless the table is additive. A clip is looked for in its `file` first.
+    fn reference(
+        &mut self,
+        table: &PlayTable,
+        crowd: usize,
+        scene: &mut SceneGraph,
+        files: &mut Files,
+    ) -> Result<Option<Reference>> {
+        let additive = table.additive == Some(true);
+        let Some(name) = &table.reference else { return Ok(additive.then_some(Reference::Start)) };
+        if !additive {
+            let problem = name.problem("`reference` is for an additive clip");
+            return Err(problem.help("add `additive = true`"));
+        }
+        if name.value == "rest" {
+            return Ok(Some(Reference::Rest));
+        }
+        let source = table.file.as_ref().map(|file| files.model(file)).transpose()?;
+        let in_file = source.as_ref().map_or(&[][..], Model::clips);
+        if let Some(file) = table.file.as_ref().filter(|_| find_among(in_file, name).is_ok()) {
+            let (clip, _) = self.import(table, file, Some(name), scene, files)?;
+            return Ok(Some(Reference::Clip(clip)));
+        }
+        let own = scene.crowds()[crowd].clips();
+        match find_among(own, name) {
+            Ok(index) => Ok(Some(Reference::Clip(self.place((None, index, true), &own[index])))),
+            Err(_) if name.eq_ignore_ascii_case("rest") => Ok(Some(Reference::Rest)),
+            Err(problem) => {
+                let known = in_file.iter().chain(own).map(Clip::name).chain(["rest"]);
+                Err(problem.suggest(name, known)).at(name.span)
+            }
+        }
+    }
+
     fn own_strip(
         &mut self,
-        model: &Model,
+        crowd: &Crowd,
         index: usize,
         additive: bool,
         copies: std::ops::Range<usize>,
     ) -> CrowdStrip {
-        let clip = &model.clips()[index];
+        let clip = &crowd.clips()[index];
         let place = self.place((None, index, additive), clip);
         CrowdStrip { own_clip: Some(index), ..CrowdStrip::new(place, clip.duration(), copies) }
     }
@@ -157,54 +190,35 @@ impl Draft {
         })
     }
 
-    /// The place and duration of a clip from `file`, moved to the joints of `model` by their names.
-    fn retarget(
+    /// The place and duration of the clip `name` of `file`, moved to the joints of the table's model.
+    fn import(
         &mut self,
         table: &PlayTable,
         file: &At<String>,
-        model: &Model,
+        name: Option<&Name>,
         scene: &mut SceneGraph,
         files: &mut Files,
     ) -> Result<(usize, f32)> {
+        let additive = table.additive == Some(true);
+        let key = (file.value.clone(), name.map(|name| name.value.clone()), additive);
+        if let Some(&known) = self.retargeted.get(&key) {
+            return Ok(known);
+        }
+        let crowd = &scene.crowds()[scene.resolve_model(&table.model)?.crowd];
+        let model = crowd.model.as_ref().expect("a `[[model]]` has one");
         let ImportedClip { index, clip, warning } =
-            ImportedClip::new(file, table.clip.as_ref(), model, &table.model, files)?;
-        if let Some(warning) = warning {
-            scene.warn(warning);
-        }
-        let key = (Some(file.value.clone()), index, table.additive == Some(true));
-        Ok((self.place(key, &clip), clip.duration()))
-    }
-
-    fn finish(
-        mut self,
-        scene: &SceneGraph,
-        crowd: usize,
-        has_root_motion: bool,
-    ) -> Result<Option<LayerStack>> {
-        if self.strips.is_empty() {
-            return Ok(None);
-        }
-        let (crowd, closed) =
-            (&scene.crowds()[crowd], Vec::from_iter(self.clips.iter().map(is_closed)));
-        let strips = Strips::new(self.strips, crowd.poses().len(), |clip| closed[clip]);
-        let root_motion =
-            has_root_motion.then(|| RootMotion::take_from(&mut self.clips, &strips, crowd));
-        let set = ClipSet::new(crowd.poses().rig(), &self.clips)?.into();
-        let root_motion = root_motion.transpose()?.flatten();
-        let channels_of = |clip: &Clip| clip.tracks().iter().map(AnimatedChannel::new).collect();
-        let channels = self.clips.iter().map(channels_of).collect();
-        Ok(Some(LayerStack { set, channels, strips: strips.into(), root_motion, single: None }))
+            ImportedClip::new(file, name, model, &table.model, files)?;
+        warning.into_iter().for_each(|warning| scene.warn(warning));
+        let place = self.place((Some(file.value.clone()), index, additive), &clip);
+        self.retargeted.insert(key, (place, clip.duration()));
+        Ok((place, clip.duration()))
     }
 }
 
-/// Whether `clip` ends in its first pose, but for rounding.
-fn is_closed(clip: &Clip) -> bool {
-    clip.tracks().iter().all(|track| {
-        let [first, last] = [0.0, clip.duration()].map(|time| {
-            let mut basis = Transform::IDENTITY;
-            track.apply(time, &mut basis);
-            basis.to_affine()
-        });
-        first.abs_diff_eq(last, 1e-6 * first.translation.length().max(1.0))
-    })
+/// From a table's `loop`, `speed` and `offset`. A clip that plays once backwards starts at its end.
+fn set_clock(strip: &mut Strip, looping: Option<bool>, speed: Option<f64>, offset: Option<f64>) {
+    strip.speed = speed.unwrap_or(1.0);
+    strip.looping = looping.unwrap_or(true);
+    let from_end = strip.speed < 0.0 && !strip.looping;
+    strip.offset = offset.unwrap_or(if from_end { strip.duration.into() } else { 0.0 });
 }

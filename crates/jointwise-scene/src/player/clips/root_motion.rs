@@ -35,7 +35,7 @@ impl RootMotion {
         let driving: HashSet<_> = strips
             .all
             .iter()
-            .filter(|strip| !strip.additive)
+            .filter(|strip| strip.additive.is_none())
             .map(|strip| strip.base.clip)
             .collect();
         let drives = |clip| driving.contains(&clip);
@@ -82,7 +82,7 @@ impl RootMotion {
     fn end_of_step(&self, strips: &Strips, copy: usize) -> Option<f64> {
         let now = self.accumulated[copy].0;
         let showing = strips.showing_in(copy, now).into_iter();
-        let showing = showing.filter(|strip| !strip.additive && strip.reaches(self.lineage[0]));
+        let showing = showing.filter(|strip| strip.replaces(self.lineage[0]));
         let blending = showing.filter(|strip| strip.base.weight_at(now) < 1.0);
         let ends = blending.map(|CrowdStrip { base: strip, .. }| {
             // Steps grow after a minute, so that any time is reached soon.
@@ -120,7 +120,7 @@ impl RootMotion {
         motion_of: impl Fn(&Strip) -> RigidMotion,
     ) -> RigidMotion {
         let strips = strips.showing_in(copy, time).into_iter();
-        let driving = strips.filter(|strip| !strip.additive && strip.reaches(self.lineage[0]));
+        let driving = strips.filter(|strip| strip.replaces(self.lineage[0]));
         driving.map(|strip| strip.of_copy(copy)).fold(RigidMotion::IDENTITY, |under, strip| {
             match strip.weight_at(time) {
                 0.0 => under,

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use jointwise::clip::{Channel, Interpolation, Track};
+use jointwise::clip::{Channel, Interpolation, Reference, Track};
 use jointwise::{ClipSet, Layer, NodeId, Poses};
 
+use super::morphs::Morphs;
 use super::root_motion::RootMotion;
 use super::strip::CrowdStrip;
 use super::strips::Strips;
@@ -18,7 +19,11 @@ pub(super) struct LayerStack {
     pub set: Arc<ClipSet>,
     /// By clip, and sorted by node and channel.
     pub channels: Arc<[Vec<AnimatedChannel>]>,
+    /// Likewise, what the states of a character move. Its pose lies under the strips, in place of
+    /// the rest pose.
+    pub of_states: Option<Arc<[AnimatedChannel]>>,
     pub strips: Arc<Strips>,
+    pub morphs: Arc<Morphs>,
     pub root_motion: Option<RootMotion>,
     /// One copy to play on, when the others are not wanted. It is made when it is first needed.
     pub single: Option<Poses>,
@@ -36,6 +41,10 @@ impl AnimatedChannel {
         let is_constant = track.interpolation() != Interpolation::Cubic
             && track.values().windows(2).all(|pair| pair[0] == pair[1]);
         Self { node: track.node(), channel: track.channel(), is_constant }
+    }
+
+    pub fn target(&self) -> (NodeId, Channel) {
+        (self.node, self.channel)
     }
 }
 
@@ -57,7 +66,12 @@ impl LayerStack {
             for &strip in run {
                 let depth =
                     *depths.entry(strip.copies.start).and_modify(|depth| *depth += 1).or_insert(0);
-                passes.entry((depth, strip.mask_root(), strip.additive)).or_default().push(strip);
+                // References have no order, but a number.
+                let reference = strip.additive.map(|reference| match reference {
+                    Reference::Clip(clip) => clip + 2,
+                    other => usize::from(other == Reference::Rest),
+                });
+                passes.entry((depth, strip.mask_root(), reference)).or_default().push(strip);
             }
             for pass in passes.into_values() {
                 idle(layers, count);
@@ -85,7 +99,7 @@ impl LayerStack {
             .try_for_each(|strip| self.lay(poses, strip, time, &[strip.layer_at(copy, time)]))
     }
 
-    /// Puts what clips move at rest, unless the first of `strips` hides that.
+    /// Puts what clips move at rest, unless a character or the first of `strips` hides that.
     fn clear(
         &self,
         poses: &mut Poses,
@@ -93,7 +107,8 @@ impl LayerStack {
         time: f64,
         layers: &mut Vec<Layer>,
     ) -> Result<()> {
-        if !strips.first().is_some_and(|strip| strip.covers(self.strips.count, time)) {
+        let is_covered = strips.first().is_some_and(|strip| strip.covers(self.strips.count, time));
+        if !is_covered && self.of_states.is_none() {
             idle(layers, poses.len());
             poses.run(self.set.play(layers))?;
         }
@@ -108,8 +123,10 @@ impl LayerStack {
         time: f64,
         layers: &[Layer],
     ) -> Result<()> {
-        let overlay =
-            if strip.additive { self.set.additive(layers) } else { self.set.blend(layers) };
+        let overlay = match strip.additive {
+            Some(reference) => self.set.additive(layers).against(reference),
+            None => self.set.blend(layers),
+        };
         Ok(match &strip.mask {
             Some((_, mask)) => poses.run(overlay.masked(mask)),
             None if strip.covers(self.strips.count, time) => poses.run(self.set.play(layers)),
@@ -119,16 +136,18 @@ impl LayerStack {
 
     /// Those of `parts` that no clip moves.
     pub fn unanimated(&self, node: Node, mut parts: Parts, time: f64) -> Parts {
-        for strip in self.strips.showing_in(node.copy, time) {
-            if strip.of_copy(node.copy).weight_at(time) > 0.0 && strip.reaches(node.id) {
-                let tracks = &self.channels[strip.base.clip];
-                let target = |track: &AnimatedChannel| (track.node, track.channel);
-                let moves =
-                    |channel| tracks.binary_search_by_key(&(node.id, channel), target).is_ok();
-                parts.location.take_if(|_| moves(Channel::Location));
-                parts.rotation.take_if(|_| moves(Channel::Rotation));
-                parts.scale.take_if(|_| moves(Channel::Scale));
-            }
+        let strips = self.strips.showing_in(node.copy, time).into_iter();
+        let acting = strips.filter(|strip| {
+            strip.of_copy(node.copy).weight_at(time) > 0.0 && strip.reaches(node.id)
+        });
+        let of_strips = acting.map(|strip| &self.channels[strip.base.clip][..]);
+        for tracks in of_strips.chain(self.of_states.as_deref()) {
+            let moves = |channel| {
+                tracks.binary_search_by_key(&(node.id, channel), AnimatedChannel::target).is_ok()
+            };
+            parts.location.take_if(|_| moves(Channel::Location));
+            parts.rotation.take_if(|_| moves(Channel::Rotation));
+            parts.scale.take_if(|_| moves(Channel::Scale));
         }
         parts
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use jointwise::clip::{Mask, Strip};
+use jointwise::clip::{Mask, Reference, Strip};
 use jointwise::{Layer, NodeId};
 
 pub struct CrowdStrip {
@@ -14,7 +14,8 @@ pub struct CrowdStrip {
     pub copies: Range<usize>,
     /// Seconds by which each copy is further into a loop than the one before.
     pub stagger: f64,
-    pub additive: bool,
+    /// For an additive strip, the pose that counts as no change.
+    pub additive: Option<Reference>,
     /// The root of the subtree that it moves, with the mask of that.
     pub mask: Option<(NodeId, Arc<Mask>)>,
 }
@@ -23,7 +24,7 @@ impl CrowdStrip {
     /// Plays from time 0, at full weight, and holds at its ends.
     pub fn new(clip: usize, duration: f32, copies: Range<usize>) -> Self {
         let base = Strip::new(clip, duration);
-        Self { base, own_clip: None, copies, stagger: 0.0, additive: false, mask: None }
+        Self { base, own_clip: None, copies, stagger: 0.0, additive: None, mask: None }
     }
 
     /// As `copy` plays it: with no weight, if it is for other copies.
@@ -46,7 +47,7 @@ impl CrowdStrip {
     pub fn covers(&self, count: usize, time: f64) -> bool {
         self.copies.len() == count
             && self.mask.is_none()
-            && !self.additive
+            && self.additive.is_none()
             && self.base.weight_at(time) == 1.0
     }
 
@@ -57,6 +58,11 @@ impl CrowdStrip {
     /// The one copy that it is for, unless it is for all `count`.
     pub fn only_copy(&self, count: usize) -> Option<usize> {
         (self.copies.len() < count).then_some(self.copies.start)
+    }
+
+    /// Whether it blends `node` toward its clip, and so hides some of what lies under it.
+    pub fn replaces(&self, node: NodeId) -> bool {
+        self.additive.is_none() && self.reaches(node)
     }
 
     pub fn reaches(&self, node: NodeId) -> bool {

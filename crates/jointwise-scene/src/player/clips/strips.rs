@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use jointwise::NodeId;
+use jointwise::clip::Reference;
 
 use super::strip::CrowdStrip;
 use crate::player::intervals::Intervals;
@@ -16,6 +17,8 @@ pub struct Strips {
     pub all: Vec<CrowdStrip>,
     /// The copies in the crowd.
     pub count: usize,
+    /// For each, the time after which it has no effect.
+    pub ends: Vec<f64>,
     lives: Intervals,
     /// By the one copy that they are for, or `None` for all: their lives, and their starts.
     of_copies: HashMap<Option<usize>, (Intervals, Vec<f64>)>,
@@ -45,6 +48,7 @@ impl Strips {
         Self {
             of_copies: of_copies.collect(),
             lives: Intervals::new((0..all.len()).map(life)),
+            ends,
             all,
             count,
         }
@@ -60,6 +64,18 @@ impl Strips {
         let mut places: Vec<_> = self.of_copy(copy).flat_map(|(lives, _)| lives.at(time)).collect();
         places.sort_unstable();
         self.above_last_cover(places, time)
+    }
+
+    /// The share that shows through the strips of `copy` from place `first` on: at `node`, or
+    /// without one, through those that have no mask.
+    pub fn share_under(&self, first: usize, copy: usize, node: Option<NodeId>, time: f64) -> f32 {
+        let places = self.of_copy(copy).flat_map(|(lives, _)| lives.at(time));
+        let above = places.filter(|&place| place >= first).map(|place| &self.all[place]);
+        let hiding = above.filter(|strip| match node {
+            Some(node) => strip.replaces(node),
+            None => strip.additive.is_none() && strip.mask.is_none(),
+        });
+        hiding.map(|strip| 1.0 - strip.base.weight_at(time)).product()
     }
 
     /// When the first strip of `copy` starts that has not by `time`.
@@ -99,13 +115,17 @@ fn ends(strips: &[CrowdStrip], count: usize, is_closed: impl Fn(usize) -> bool) 
             ends[index] = f64::NEG_INFINITY;
             continue;
         }
-        if strip.additive && !base.looping && base.speed != 0.0 && is_closed(base.clip) {
+        if strip.additive == Some(Reference::Start)
+            && !base.looping
+            && base.speed != 0.0
+            && is_closed(base.clip)
+        {
             let way = f64::from(base.duration) + base.offset.abs();
             ends[index] = base.start + way / base.speed.abs();
         }
         let below = open
             .range_mut((copy, None)..)
-            .take_while(|(key, _)| !strip.additive && (copy.is_none() || key.0 == copy));
+            .take_while(|(key, _)| strip.additive.is_none() && (copy.is_none() || key.0 == copy));
         let mut emptied = Vec::new();
         for (&key, hidden) in
             below.filter(|(key, _)| key.1.map_or(strip.mask.is_none(), |root| strip.reaches(root)))

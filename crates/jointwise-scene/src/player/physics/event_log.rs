@@ -75,6 +75,7 @@ impl LoggedEvent {
             time: self.time,
             weight: 1.0,
             other: self.other.map(|node| scene.label(node).to_owned()),
+            clip: None,
         }
     }
 }

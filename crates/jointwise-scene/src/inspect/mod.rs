@@ -1,13 +1,20 @@
 //! The scene at one time, as data. Serialized, it is what `jointwise inspect --json` prints.
 
+mod characters;
+
 use std::collections::HashMap;
 
 use jointwise::Transform;
 use jointwise::glam::{Affine3A, Mat4};
 use jointwise::physics::BodyState;
+use jointwise_assets::Model;
 use serde::{Serialize, Serializer};
 
-use crate::graph::SceneGraph;
+pub use characters::{
+    AnimatorReport, CharacterReport, LayerReport, PlayingReport, StateReport, TransitionReport,
+};
+
+use crate::graph::{Node, SceneGraph};
 use crate::player::Player;
 use crate::player::physics::JointView;
 use crate::problem::Result;
@@ -23,6 +30,12 @@ pub struct Inspection {
     /// Every `[[joint]]` of every copy, in file order.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub joints: Vec<JointReport>,
+    /// Of every model that is a character.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub animators: Vec<AnimatorReport>,
+    /// Every copy of those.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub characters: Vec<CharacterReport>,
 }
 
 /// One node of one copy.
@@ -51,6 +64,9 @@ pub struct NodeReport {
     /// If it has a body, or is a part of a ragdoll that has taken over.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub body: Option<BodyReport>,
+    /// One for each morph target of its mesh.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub morph_weights: Vec<f32>,
 }
 
 /// A rigid body. Its vectors are in world space.
@@ -108,6 +124,8 @@ impl Inspection {
         let states = player.bodies().into_iter().filter_map(|body| Some((body.node, body.state?)));
         let states: HashMap<_, _> = states.collect();
         let joints = player.physics.joints().map(|view| joint(&view, &player.scene)).collect();
+        let (animators, characters) = (characters::animators(player), characters::all(player));
+        let mut weights = morph_weights(player);
         let scene = &mut player.scene;
         scene.update()?;
         let nodes = scene.tree().into_iter().map(|(node, depth)| {
@@ -120,10 +138,24 @@ impl Inspection {
                 parent_inverse: scene.parent_inverse(node),
                 local: scene.local(node)?,
                 body: states.get(&node).map(body),
+                morph_weights: weights.remove(&node).unwrap_or_default(),
             })
         });
-        Ok(Self { nodes: nodes.collect::<Result<_>>()?, clips: clips(scene), joints })
+        let nodes = nodes.collect::<Result<_>>()?;
+        Ok(Self { nodes, clips: clips(scene), joints, animators, characters })
     }
+}
+
+fn morph_weights(player: &Player) -> HashMap<Node, Vec<f32>> {
+    let mut all = HashMap::new();
+    for (crowd, of) in player.scene.crowds().iter().enumerate() {
+        let meshes = of.model.as_ref().map(Model::morphs).unwrap_or_default();
+        for copy in (0..of.poses().len()).filter(|_| !meshes.is_empty()) {
+            let weights = player.morph_weights(crowd, copy);
+            all.extend(meshes.iter().map(|&(id, _)| (Node { crowd, copy, id }, weights.of(id))));
+        }
+    }
+    all
 }
 
 fn body(state: &BodyState) -> BodyReport {
@@ -151,9 +183,8 @@ fn joint(view: &JointView, scene: &SceneGraph) -> JointReport {
 }
 
 fn clips(scene: &SceneGraph) -> Vec<ClipReport> {
-    let models =
-        scene.crowds().iter().filter_map(|crowd| Some((&crowd.name, crowd.model.as_ref()?)));
-    let clips = models.flat_map(|(name, model)| model.clips().iter().map(move |clip| (name, clip)));
+    let crowds = scene.crowds().iter();
+    let clips = crowds.flat_map(|crowd| crowd.clips().iter().map(|clip| (&crowd.name, clip)));
     let mut counts = HashMap::new();
     clips.clone().for_each(|(_, clip)| *counts.entry(clip.name()).or_insert(0) += 1);
     let report = clips.map(|(model, clip)| ClipReport {
