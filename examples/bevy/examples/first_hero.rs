@@ -1,9 +1,12 @@
+use bevy::core_pipeline::tonemapping::Tonemapping;
 use bevy::prelude::*;
 use bevy_jointwise::{Animator, JointwisePlugin};
 
 fn main() {
+    // The folder with the character file, from that of Cargo.toml. By default it is `assets`.
+    let assets = AssetPlugin { file_path: "..".into(), ..default() };
     App::new()
-        .add_plugins((DefaultPlugins, JointwisePlugin))
+        .add_plugins((DefaultPlugins.set(assets), JointwisePlugin))
         .add_systems(Startup, spawn)
         .add_systems(Update, steer)
         .run();
@@ -13,7 +16,8 @@ fn spawn(mut commands: Commands, assets: Res<AssetServer>) {
     let model = WorldAssetRoot(assets.load("models/figure.glb#Scene0"));
     commands.spawn((model, Animator::new(assets.load("hero.character.toml"))));
     let view = Transform::from_xyz(0.0, 5.0, 10.0).looking_at(Vec3::ZERO, Vec3::Y);
-    commands.spawn((Camera3d::default(), DirectionalLight::default(), view));
+    commands.spawn((Camera3d::default(), Tonemapping::Reinhard, view));
+    commands.spawn((DirectionalLight::default(), view));
 }
 
 fn steer(
