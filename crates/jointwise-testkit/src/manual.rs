@@ -47,3 +47,9 @@ struct Timelines;
 
 #[doc = include_str!("../../../docs/character-file.md")]
 struct CharacterFile;
+
+#[doc = include_str!("../../../docs/animator.md")]
+struct Animator;
+
+#[doc = include_str!("../../../docs/states.md")]
+struct States;

@@ -185,6 +185,21 @@ fn so_does_that_of_the_character_file() {
     assert_eq!(folder.json(&["inspect", "hero.character.toml", "--json"])["warnings"], json!([]));
 }
 
+#[test]
+fn the_tutorials_hero_attacks_when_it_says() {
+    let page = std::fs::read_to_string(project("docs/animator.md")).unwrap();
+    let blocks = page.split("```toml").skip(1).map(|block| block.split("```").next().unwrap());
+    let (folder, models) = (Folder::new(), format!("'{}/", project("examples/models").display()));
+    for (name, text) in ["hero.character.toml", "try.toml"].into_iter().zip(blocks) {
+        folder.write(name, text.replace('"', "'").replace("'models/", &models));
+    }
+    let report = folder.json(&["bake", "try.toml", "-o", "try.glb", "--json"]);
+    assert_eq!(report["warnings"], json!([]));
+    let [hit] = &report["events"].as_array().unwrap()[..] else { panic!("{report}") };
+    assert_eq!(hit["name"], "hit");
+    assert!((hit["time"].as_f64().unwrap() - 3.36).abs() < 1e-5);
+}
+
 fn assert_has_every_key(manual: &str, kind: &str) {
     let schema = Folder::new().run(&["schema", kind]).stdout;
     let mut pending = vec![serde_json::from_slice::<Value>(&schema).unwrap()];
