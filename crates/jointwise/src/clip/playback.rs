@@ -48,7 +48,7 @@ impl Playback {
     }
 
     /// Moves on by `seconds`, or back if they are negative; a fade goes on either way. A looping
-    /// layer's time wraps, so it stays precise however long it plays.
+    /// layer's time wraps, so it stays precise however long it plays. Another's stops at its clip's ends.
     pub fn advance(&mut self, clips: &ClipSet, seconds: f32) {
         for index in self.0.indices() {
             advance_layer(self.0.item_mut(index), clips, seconds);
@@ -100,11 +100,9 @@ fn advance_layer(layer: &mut Layer, clips: &ClipSet, seconds: f32) {
         if !(0.0..duration).contains(&layer.time) {
             layer.time = split_loops(layer.time.into(), duration).1;
         }
-    } else if seconds.is_sign_negative() {
-        // Time that it held at an end is not played back.
+    } else {
+        // It waits at its start for a time below 0 to pass, and holds at its end.
         let earliest = layer.time.min(0.0);
         layer.time = (layer.time.clamp(earliest, duration) + seconds).clamp(earliest, duration);
-    } else {
-        layer.time += seconds;
     }
 }
