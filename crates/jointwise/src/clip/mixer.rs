@@ -38,6 +38,28 @@ pub(crate) struct Mixer {
     pub mix: Mix,
     pub mask: Option<Mask>,
     is_graded: bool,
+    /// Whether the pose under the layer shows where a clip has no track, and not the rest pose.
+    minds_tracks: bool,
+}
+
+impl Share<'_> {
+    /// Whether it leaves out a channel that other clips of the set move.
+    #[inline]
+    pub(super) fn has_gaps(&self, set: &ClipSet) -> bool {
+        self.mask.is_some() || set.is_partial(self.layer.clip)
+    }
+
+    /// From 0 to 1: how far it counts for one of the three channels of `slot`.
+    #[inline]
+    pub(super) fn reach(&self, set: &ClipSet, slot: usize, channel: usize) -> f32 {
+        let has_track = set.has_track(self.layer.clip, channel_index(slot, channel));
+        weight_in(self.mask, slot) * f32::from(has_track)
+    }
+}
+
+#[inline]
+fn weight_in(mask: Option<&Mask>, slot: usize) -> f32 {
+    mask.map_or(1.0, |mask| mask.weight_at(slot))
 }
 
 impl<'a> Shares<'a> {
@@ -59,14 +81,20 @@ impl<'a> Shares<'a> {
     }
 
     /// The same clips, each changed by `change`, which is also given its lane.
-    pub(super) fn map(&self, change: impl Fn(usize, Layer) -> Layer) -> Self {
+    pub(super) fn map(&self, change: impl Fn(usize, Share<'a>) -> Share<'a>) -> Self {
         let mut changed = Self::new();
         for lane in 0..MAX_WIDTH {
             for share in self.of_lane(lane) {
-                changed.push(lane, Share { layer: change(lane, share.layer), ..*share });
+                changed.push(lane, change(lane, *share));
             }
         }
         changed
+    }
+
+    /// Whether `holds` for a share of one of the first `lanes`.
+    #[inline]
+    pub(super) fn any(&self, lanes: usize, holds: impl Fn(&Share<'a>) -> bool) -> bool {
+        (0..lanes).any(|lane| self.of_lane(lane).any(&holds))
     }
 
     #[inline]
@@ -94,7 +122,14 @@ impl<'a> Shares<'a> {
 
 impl Mixer {
     pub(crate) fn new(mix: Mix, mask: Option<Mask>) -> Self {
-        Self { mix, is_graded: mask.as_ref().is_some_and(Mask::is_graded), mask }
+        // Under the base layer lies the rest pose, which is what a missing track holds anyway.
+        let minds_tracks = mix != Mix::Replace;
+        Self { mix, is_graded: mask.as_ref().is_some_and(Mask::is_graded), mask, minds_tracks }
+    }
+
+    /// The same, with the rest pose where a clip has no track.
+    pub(super) fn filling_with_rest(self) -> Self {
+        Self { minds_tracks: false, ..self }
     }
 
     /// What an additive layer counts as no change.
@@ -119,13 +154,11 @@ impl Mixer {
         scratch: &mut Scratch,
     ) {
         let (depth, mask, lanes) = (shares.depth(), self.mask.as_ref(), batch.len);
-        // Under the base layer lies the rest pose, which is what a missing track holds anyway.
-        let minds_tracks = self.mix != Mix::Replace;
-        let is_uneven = |share: &Share<'_>| {
-            share.mask.is_some() || (minds_tracks && set.is_partial(share.layer.clip))
+        let is_uneven = |share: &Share<'_>| match self.minds_tracks {
+            true => share.has_gaps(set),
+            false => share.mask.is_some(),
         };
-        let by_channel = (self.is_graded && depth > 1)
-            || (0..lanes).any(|lane| shares.of_lane(lane).any(is_uneven));
+        let by_channel = (self.is_graded && depth > 1) || shares.any(lanes, is_uneven);
         let mut mix = self.mix;
         for pass in 0..depth.max(usize::from(mix == Mix::Replace)) {
             let mut layers = [SILENT; MAX_WIDTH];
@@ -136,10 +169,9 @@ impl Mixer {
                 }
             }
             let weight = |lane, slot, channel| {
-                let masked = |mask: Option<&Mask>| mask.map_or(1.0, |mask| mask.weight_at(slot));
-                shares.weight(lane, pass, mix, |share| {
-                    let has_track = set.has_track(share.layer.clip, channel_index(slot, channel));
-                    masked(mask) * masked(share.mask) * f32::from(has_track || !minds_tracks)
+                shares.weight(lane, pass, mix, |share| match self.minds_tracks {
+                    true => weight_in(mask, slot) * share.reach(set, slot, channel),
+                    false => weight_in(mask, slot) * weight_in(share.mask, slot),
                 })
             };
             let overlay = Overlay { set, layers: &layers[..lanes], mask, mix };

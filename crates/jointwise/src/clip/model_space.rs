@@ -5,29 +5,38 @@ use glam::Quat;
 
 use super::layer::{Layer, Reference};
 use super::mask::Mask;
-use super::mixer::{Mixer, Shares};
+use super::mixer::{Mixer, Share, Shares};
 use super::sample::{Mix, add_scalar, blend_scalar};
 use super::set::ClipSet;
+use super::track::Channel;
 use crate::rig::{BASIS, Batch, NodeId, ROTATION, Rig, Run, SCALE, Scratch, rest_of};
 use crate::simd::{Kernel, Lanes, MAX_WIDTH, Quats};
 use crate::{Error, math};
 
-// What the scratch holds for each joint: two bases, and four rotations in model space.
+// What the scratch holds for each joint: three bases, and four rotations in model space.
 const UNDER: usize = 0;
-const NEUTRAL: usize = BASIS;
-const UNDER_MODEL: usize = 2 * BASIS;
-const NEUTRAL_MODEL: usize = UNDER_MODEL + 4;
-const LAYER_MODEL: usize = NEUTRAL_MODEL + 4;
-const RESULT_MODEL: usize = LAYER_MODEL + 4;
+/// The layer at full weight. Where its clips have no track or are masked, the pose under it shows.
+const LAYER: usize = BASIS;
+/// The reference of an additive layer. Of another, its clips as if they played alone.
+const OWN: usize = 2 * BASIS;
+const UNDER_MODEL: usize = 3 * BASIS;
+const LAYER_MODEL: usize = UNDER_MODEL + 4;
+const OWN_MODEL: usize = LAYER_MODEL + 4;
+const RESULT_MODEL: usize = OWN_MODEL + 4;
 const RECORD: usize = RESULT_MODEL + 4;
+
+/// Shares that add up to this are all of them, but for rounding.
+const ALL: f32 = 1.0 - 1e-5;
 
 #[derive(Debug, Clone)]
 pub(crate) struct ModelSpace {
     /// Those in the mask and all above them, parents first.
     nodes: Vec<NodeId>,
     joints: Vec<Joint>,
-    /// Poses all of `nodes` as the clips have them.
+    /// Lays the clips over all of `nodes`.
     whole: Mixer,
+    /// Likewise, with the rest pose where they have no track.
+    alone: Mixer,
     /// For an additive layer.
     reference: Option<Reference>,
 }
@@ -63,7 +72,13 @@ impl ModelSpace {
         };
         let joints = nodes.iter().map(joint).collect::<Result<_, Error>>()?;
         let whole = Mixer::new(Mix::Blend, Some(needed));
-        Ok(Self { nodes, joints, whole, reference: mixer.reference() })
+        let alone = whole.clone().filling_with_rest();
+        Ok(Self { nodes, joints, whole, alone, reference: mixer.reference() })
+    }
+
+    /// The nodes that it may turn, whether or not a clip has keys for them.
+    pub(crate) fn joints(&self) -> impl Iterator<Item = NodeId> {
+        self.nodes.iter().zip(&self.joints).filter(|(_, it)| it.weight > 0.0).map(|(&node, _)| node)
     }
 
     /// It includes what the mixer takes, which comes first.
@@ -83,7 +98,10 @@ impl ModelSpace {
         if totals.iter().all(|&total| total == 0.0) {
             return;
         }
-        let whole = shares.map(|lane, layer| layer.with_weight(layer.weight / totals[lane]));
+        let whole = shares.map(|lane, share @ Share { layer, .. }| Share {
+            layer: layer.with_weight(layer.weight / totals[lane]),
+            ..share
+        });
         let start = Mixer::scratch_lanes(set);
         let step = |step, batch: &mut Batch<'_>, Scratch(scratch): &mut Scratch| {
             batch.isa.run(Pass { space: self, step, scratch, start, batch });
@@ -91,26 +109,47 @@ impl ModelSpace {
         step(Step::Keep(UNDER), batch, scratch);
         if let Some(reference) = self.reference {
             rest_of(&self.nodes).run_next(batch, scratch);
-            let neutral = whole.map(|_, layer| match reference {
-                Reference::Start => Layer::new(layer.clip, 0.0).with_weight(layer.weight),
-                Reference::Clip(clip) => Layer::new(clip, 0.0).with_weight(layer.weight),
-                Reference::Rest => layer.with_weight(0.0),
+            let neutral = whole.map(|_, share @ Share { layer, .. }| {
+                let layer = match reference {
+                    Reference::Start => Layer::new(layer.clip, 0.0).with_weight(layer.weight),
+                    Reference::Clip(clip) => Layer::new(clip, 0.0).with_weight(layer.weight),
+                    Reference::Rest => layer.with_weight(0.0),
+                };
+                Share { layer, ..share }
             });
             self.whole.run(set, &neutral, batch, scratch);
-            step(Step::Keep(NEUTRAL), batch, scratch);
+            step(Step::Keep(OWN), batch, scratch);
         }
         self.whole.run(set, &whole, batch, scratch);
-        step(Step::Combine(&totals), batch, scratch);
+        step(Step::Keep(LAYER), batch, scratch);
+        let has_gaps = self.reference.is_none() && whole.any(batch.len, |it| it.has_gaps(set));
+        if has_gaps {
+            self.alone.run(set, &whole.map(|_, it| Share { mask: None, ..it }), batch, scratch);
+        }
+        if self.reference.is_none() {
+            step(Step::Keep(OWN), batch, scratch);
+        }
+        let reach = |lane, slot| {
+            let turns =
+                |it: &Share<'_>| it.layer.weight * it.reach(set, slot, Channel::Rotation as usize);
+            whole.of_lane(lane).map(turns).sum()
+        };
+        let reach = has_gaps.then_some::<Reach<'_>>(&reach);
+        step(Step::Combine { totals: &totals, reach }, batch, scratch);
         batch.mark_each_dirty(&self.nodes);
     }
 }
+
+/// For a lane and a slot: the share of the layer's clips that turn it.
+type Reach<'a> = &'a dyn Fn(usize, usize) -> f32;
 
 #[derive(Clone, Copy)]
 enum Step<'a> {
     /// Copies the bases to this place in the records.
     Keep(usize),
-    /// Mixes the bases, which are the layer's, into those that were kept, by each lane's weight.
-    Combine(&'a [f32; MAX_WIDTH]),
+    /// Mixes the layer into the pose under it, by each lane's weight. Without `reach`, all of its
+    /// clips turn all joints.
+    Combine { totals: &'a [f32; MAX_WIDTH], reach: Option<Reach<'a>> },
 }
 
 struct Pass<'a, 'b> {
@@ -134,47 +173,84 @@ impl Kernel for Pass<'_, '_> {
             let basis = &mut bases[node.slot()];
             match step {
                 Step::Keep(at) => records[index][at..at + BASIS].copy_from_slice(basis),
-                Step::Combine(totals) => {
+                Step::Combine { totals, reach } => {
                     let (earlier, own) = records.split_at_mut(index);
                     let joint = &space.joints[index];
                     let parent = joint.parent.map(|parent| &earlier[parent]);
                     let weight = F::load(totals).min(F::one()) * joint.weight;
-                    combine(joint, parent, &mut own[0], basis, weight, space.reference.is_some());
+                    let own = &mut own[0];
+                    let under = chain(joint, parent, own, UNDER, UNDER_MODEL);
+                    chain(joint, parent, own, OWN, OWN_MODEL);
+                    let goal = if space.reference.is_some() {
+                        let layer = chain(joint, parent, own, LAYER, LAYER_MODEL);
+                        layer * Quats::load(&own[OWN_MODEL..]).conjugate() * under
+                    } else {
+                        let reach = match reach {
+                            Some(reach) => F::from_fn(|lane| reach(lane, node.slot())),
+                            None => F::one(),
+                        };
+                        blended_goal(joint, parent, own, reach)
+                    };
+                    let above = frame(joint, parent, RESULT_MODEL);
+                    let turned = (above.conjugate() * under.nlerp(goal, weight)).normalize();
+                    combine(own, basis, turned, weight, space.reference.is_some());
+                    (above * Quats::load(&basis[ROTATION..])).store(&mut own[RESULT_MODEL..]);
                 }
             }
         }
     }
 }
 
+/// Takes the rotation of the record's `basis` to model space, and keeps that at `pose`.
 #[inline(always)]
-fn combine<F: Lanes>(
+fn chain<F: Lanes>(
     joint: &Joint,
     parent: Option<&[F; RECORD]>,
     own: &mut [F; RECORD],
+    basis: usize,
+    pose: usize,
+) -> Quats<F> {
+    let model = frame(joint, parent, pose) * Quats::load(&own[basis + ROTATION..]);
+    model.store(&mut own[pose..]);
+    model
+}
+
+/// A joint's orientation with the layer at full weight. As far as the clips `reach` it, its basis
+/// counts under its parent as those have it. Otherwise it rides on whatever its parent does.
+#[inline(always)]
+fn blended_goal<F: Lanes>(
+    joint: &Joint,
+    parent: Option<&[F; RECORD]>,
+    own: &mut [F; RECORD],
+    reach: F,
+) -> Quats<F> {
+    if joint.weight == 0.0 {
+        return chain(joint, parent, own, UNDER, LAYER_MODEL);
+    }
+    let (riding, alone) = (frame(joint, parent, LAYER_MODEL), frame(joint, parent, OWN_MODEL));
+    let above = Quats::select(reach.ge(F::splat(ALL)), alone, riding.nlerp(alone, reach));
+    let goal = above * Quats::load(&own[LAYER + ROTATION..]);
+    goal.store(&mut own[LAYER_MODEL..]);
+    goal
+}
+
+/// Writes a joint's basis, of which only the rotation, `turned`, has come through model space.
+#[inline(always)]
+fn combine<F: Lanes>(
+    own: &[F; RECORD],
     basis: &mut [F; BASIS],
+    turned: Quats<F>,
     weight: F,
     is_additive: bool,
 ) {
-    let (layer, local) = (*basis, Quats::load(&own[UNDER + ROTATION..]));
     basis.copy_from_slice(&own[UNDER..UNDER + BASIS]);
-    let under = frame(joint, parent, UNDER_MODEL) * local;
-    let mut goal = frame(joint, parent, LAYER_MODEL) * Quats::load(&layer[ROTATION..]);
-    under.store(&mut own[UNDER_MODEL..]);
-    goal.store(&mut own[LAYER_MODEL..]);
-    if is_additive {
-        let neutral = frame(joint, parent, NEUTRAL_MODEL) * Quats::load(&own[NEUTRAL + ROTATION..]);
-        neutral.store(&mut own[NEUTRAL_MODEL..]);
-        goal = goal * neutral.conjugate() * under;
-    }
-    let above = frame(joint, parent, RESULT_MODEL);
-    let turned = (above.conjugate() * under.nlerp(goal, weight)).normalize();
-    let local = Quats::select(weight.eq(F::zero()), local, turned);
-    local.store(&mut basis[ROTATION..]);
-    (above * local).store(&mut own[RESULT_MODEL..]);
+    let local = Quats::load(&basis[ROTATION..]);
+    Quats::select(weight.eq(F::zero()), local, turned).store(&mut basis[ROTATION..]);
     for part in (0..ROTATION).chain(SCALE..BASIS) {
+        let layer = own[LAYER + part];
         match is_additive {
-            true => add_scalar(basis, part as u32, own[NEUTRAL + part], layer[part], weight),
-            false => basis[part] = blend_scalar(basis[part], layer[part], weight),
+            true => add_scalar(basis, part as u32, own[OWN + part], layer, weight),
+            false => basis[part] = blend_scalar(basis[part], layer, weight),
         }
     }
 }

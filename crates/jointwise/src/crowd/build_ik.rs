@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use glam::Vec3;
 
 use super::build::{NodeNames, check_unique, within};
-use super::character::NamedSolver;
+use super::character::{AnimationLayer, NamedSolver};
 use super::description::{CharacterDescription, IkDescription};
 use super::machine::Number;
 use crate::clip::Channel;
@@ -68,9 +68,14 @@ fn named_solver(
     Ok(NamedSolver { name, solver, effectors, leg_lengths, target, match_rotation, pole, weight })
 }
 
-pub(super) fn unanimated_joints(solvers: &[NamedSolver], clips: &[Clip]) -> Vec<NodeId> {
+pub(super) fn unanimated_joints(
+    solvers: &[NamedSolver],
+    layers: &[AnimationLayer],
+    clips: &[Clip],
+) -> Vec<NodeId> {
     let is_animated = |node, channel| clips.iter().any(|clip| clip.track(node, channel).is_some());
-    let mut joints = BTreeSet::new();
+    let turned = layers.iter().flat_map(|it| &it.model_space).flat_map(|space| space.joints());
+    let mut joints = BTreeSet::from_iter(turned.filter(|&it| !is_animated(it, Channel::Rotation)));
     for NamedSolver { solver, .. } in solvers {
         joints.extend(solver.joints().filter(|&joint| !is_animated(joint, Channel::Rotation)));
         if matches!(solver, Solver::Feet(_) | Solver::FullBody(_)) {

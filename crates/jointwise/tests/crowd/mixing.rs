@@ -149,6 +149,71 @@ fn in_model_space_a_joint_points_as_in_its_own_clip_whatever_the_hips_do() {
     });
 }
 
+/// The hips turn by 1 radian under the layer, whose clip has `turns`.
+fn over_turned_hips(turns: &[(&str, [Quat; 2])], mask: Option<&str>) -> CharacterDescription {
+    let figure = bare();
+    let under = turning(&figure, "under", &[("hips", [Quat::from_rotation_y(1.0); 2])]);
+    let clips = [under, turning(&figure, "over", turns)];
+    let mut layer = LayerDescription::new("upper");
+    layer.mask.extend(mask.map(|node| (node.into(), 1.0)));
+    layer.model_space = true;
+    layered(figure, clips, layer)
+}
+
+#[track_caller]
+fn assert_faces(hero: &Hero, joint: &str, expected: Quat) {
+    let world = hero.crowd.world(hero.id, node(&hero.crowd, joint)).unwrap();
+    let found = Quat::from_affine3a(&world);
+    assert!(found.dot(expected).abs() > 1.0 - 1e-6, "{joint}: {found} is not {expected}");
+}
+
+#[test]
+fn so_it_does_if_its_clip_has_no_keys_for_the_hips_or_only_its_state_masks_them() {
+    on_every_level(|| {
+        let (hips, bow) = (Quat::from_rotation_y(1.0), pitch(30.0));
+        let lean = [Quat::from_rotation_z(0.4); 2];
+        let keyless = over_turned_hips(&[("chest", bow)], Some("chest"));
+        let mut masked = over_turned_hips(&[("hips", lean), ("chest", bow)], None);
+        masked.states[1].mask.push(("chest".into(), 1.0));
+        for (mut figure, chest) in [(keyless, bow[0]), (masked, lean[0] * bow[0])] {
+            figure.states.push(StateDescription::new("none").in_layer("upper"));
+            let mut hero = Hero::new(figure);
+            hero.run(0.1, 1);
+            assert_faces(&hero, "hips", hips);
+            assert_faces(&hero, "chest", chest);
+            assert_faces(&hero, "shoulder", chest);
+            hero.go_to("none", 0.5);
+            hero.run(0.25, 1);
+            assert_faces(&hero, "chest", chest.slerp(hips, 0.5));
+        }
+    });
+}
+
+#[test]
+fn in_model_space_a_joint_that_its_clip_leaves_out_rides_on_its_parent() {
+    let mut hero = Hero::new(over_turned_hips(&[("neck", pitch(30.0))], Some("chest")));
+    hero.run(0.1, 1);
+    assert_faces(&hero, "chest", Quat::from_rotation_y(1.0));
+    assert_faces(&hero, "neck", pitch(30.0)[0]);
+}
+
+#[test]
+fn in_model_space_nothing_builds_up_in_a_joint_that_no_clip_turns() {
+    let lean = [Quat::from_rotation_z(0.4); 2];
+    for is_additive in [false, true] {
+        let mut figure = over_turned_hips(&[("hips", lean)], Some("chest"));
+        if is_additive {
+            (figure.layers[0].additive, figure.layers[0].reference) = (true, ReferencePose::Rest);
+        }
+        let under = if is_additive { Quat::from_rotation_y(1.0) } else { Quat::IDENTITY };
+        let mut hero = Hero::new(figure);
+        for _ in 0..3 {
+            hero.run(STEP, 1);
+            assert_faces(&hero, "chest", lean[0] * under);
+        }
+    }
+}
+
 #[test]
 fn morph_weights_blend_add_and_follow_the_mask_of_the_joint_that_carries_them() {
     let mut figure = fighter([]);
