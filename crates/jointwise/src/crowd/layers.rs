@@ -81,8 +81,13 @@ impl Crowd {
         layer: LayerId,
         playback: Playback,
     ) -> Result<(), Error> {
-        let (lane, parts) = (self.lane_for(id, layer)?, &*self.character.0);
-        playback.check(&parts.clips, || self.describe(id, layer))?;
+        let lane = self.lane_for(id, layer)?;
+        playback.check(self.character.clips(), || self.describe(id, layer))?;
+        if self.state.layers.of(lane)[layer.index()].current().is_open {
+            // The cut tells how that one has ended.
+            self.animator(lane).fade_to(layer.index(), playback.target(), 0.0);
+        }
+        let parts = &*self.character.0;
         let state = &mut self.state.layers.of_mut(lane)[layer.index()];
         playback.0.map_into(&mut state.states, |clip| Voice::of_clip(parts, clip).untold());
         state.is_new = false;

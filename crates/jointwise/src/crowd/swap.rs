@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::character::{Character, Parts};
 use super::events::{Event, EventKind};
 use super::ids::{EventId, LayerId, StateId};
-use super::machine::{Entry, LayerState, Names, Voice};
+use super::machine::{Entry, EventLog, LayerState, Log, Names, Voice};
 use super::members::Crowd;
 use super::nodes::Overrides;
 use super::state::State;
@@ -17,7 +17,8 @@ impl Crowd {
     ///
     /// States, clips, times, fades, parameters, triggers and goals go on wherever the new one has
     /// their names. A layer whose state is gone starts in its first. A parameter or a layer's weight
-    /// that still has its first value takes the new one. Everyone is posed anew, without IK.
+    /// that still has its first value takes the new one. What can no longer finish, since it is gone
+    /// or now loops, is told of as interrupted. Everyone is posed anew, without IK.
     pub fn set_character(&mut self, character: &Character) {
         let old = std::mem::replace(&mut self.character, character.clone());
         let swap = Swap::new(&old.0, &character.0);
@@ -25,6 +26,7 @@ impl Crowd {
         for (lane, member) in self.state.members.iter().enumerate() {
             state.push(&character.0, member.id, self.state.roots[lane]);
             swap.carry(lane, &self.state, &mut state);
+            swap.interrupt(lane, &self.state, &state, &mut self.events.pending);
         }
         self.state = state;
         for log in [&mut self.events.last_step, &mut self.events.pending] {
@@ -131,6 +133,20 @@ impl<'a> Swap<'a> {
         }
     }
 
+    /// Tells of each voice that was yet to end, and has not been carried over as such. The events
+    /// have the old character's ids, as all others in `pending` do.
+    fn interrupt(&self, lane: usize, from: &State, to: &State, pending: &mut EventLog) {
+        let mut log = Log::new(pending, from.members[lane].id, 0.0, u64::MAX);
+        for (index, new) in pairs(&self.layers) {
+            let (old, new) = (&from.layers.of(lane)[index], &to.layers.of(lane)[new]);
+            for (old, new) in open_voices(old).into_iter().zip(open_voices(new)) {
+                if let (Some(voice), None) = (old, new) {
+                    log.push(log.event(EventKind::Interrupted, index, voice));
+                }
+            }
+        }
+    }
+
     fn layer(
         &self,
         old: &LayerState,
@@ -193,6 +209,12 @@ impl<'a> Swap<'a> {
             ..*event
         })
     }
+}
+
+/// The layer's state or clip, and the clip that plays once, where those have begun and not ended.
+fn open_voices(layer: &LayerState) -> [Option<&Voice>; 2] {
+    let once = layer.plays_once.then(|| layer.once.item(layer.once.target()));
+    [(!layer.is_new).then(|| layer.current()), once].map(|it| it.filter(|voice| voice.is_open))
 }
 
 /// Each old index that has a new one, with that.

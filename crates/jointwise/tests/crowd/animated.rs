@@ -100,10 +100,10 @@ impl Hero {
     fn words(&self, event: &Event) -> String {
         let character = self.crowd.character();
         let state = event.state.and_then(|state| character.state_name(state));
-        let whose = state.or_else(|| character.clips().name(event.clip?)).unwrap();
+        let whose = state.or_else(|| character.clips().name(event.clip?)).unwrap_or_default();
         match event.kind {
             EventKind::Marker(name) => character.event_name(name).unwrap().into(),
-            kind => format!("{kind:?} {whose}"),
+            kind => format!("{kind:?} {whose}").trim_end().into(),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! States and transitions. The gauge's location is the shares of idle, walk and run in the pose.
 
+use jointwise::clip::Playback;
 use jointwise::crowd::{Amount, LayerDescription, RootMotionMode, StateDescription};
 use jointwise::glam::{Vec3, vec3};
 use jointwise::{Character, Layer};
@@ -236,6 +237,17 @@ fn a_clip_that_plays_once_covers_the_states_which_go_on() {
         assert_events(&hero.run(1.5, steps), &[("last", 4.0), ("Finished run", 4.0)]);
         assert_eq!(hero.gauge("gauge"), Vec3::Y);
     }
+}
+
+#[test]
+fn a_games_own_playback_interrupts_a_state() {
+    let mut hero = Hero::new(fighter([]));
+    hero.go_to("run", 0.0);
+    hero.run(0.5, 1);
+    for _ in 0..2 {
+        hero.crowd.set_playback(hero.id, BASE, Playback::new(Layer::new(1, 0.0))).unwrap();
+    }
+    assert_events(&hero.run(2.0, 1), &[("Interrupted run", 0.5)]);
 }
 
 #[test]

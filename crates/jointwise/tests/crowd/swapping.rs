@@ -76,3 +76,28 @@ fn a_layer_whose_state_is_gone_starts_in_its_first_where_it_stands() {
     assert_events(&hero.run(0.0, 1), &[("Entered walk", 1.0)]);
     assert_near(position(&hero.crowd, hero.id, "gauge"), Vec3::Y + Vec3::Z * 2.25, 1e-5);
 }
+
+#[test]
+fn what_can_no_longer_finish_is_interrupted() {
+    type Edit = fn(&mut CharacterDescription);
+    let edits: [(Edit, &[(&str, f32)]); 4] = [
+        (|_| {}, &[("Finished run", 1.0), ("Finished jab", 2.0)]),
+        (|it| it.states[2].looping = true, &[("Interrupted run", 0.5), ("Finished jab", 2.0)]),
+        (
+            |it| it.states.truncate(2),
+            &[("Interrupted run", 0.5), ("Entered idle", 0.5), ("Finished jab", 2.0)],
+        ),
+        (|it| it.clips.truncate(3), &[("Interrupted", 0.5), ("Finished run", 1.0)]),
+    ];
+    for (edit, expected) in edits {
+        let mut figure = fighter([]);
+        figure.clips.push(held(&figure, "jab", 2.0, Vec3::ONE));
+        let mut hero = Hero::new(figure.clone());
+        hero.go_to("run", 0.0);
+        hero.crowd.play_once(hero.id, BASE, 3, 0.1).unwrap();
+        hero.run(0.5, 1);
+        edit(&mut figure);
+        hero.crowd.set_character(&Character::new(figure).unwrap());
+        assert_events(&hero.run(3.0, 1), expected);
+    }
+}

@@ -16,7 +16,8 @@ pub struct AnimatorMessage {
     pub entity: Entity,
     /// What happened.
     pub event: AnimatorEvent,
-    /// That of the clip's event, of the state, or of the clip that was played once.
+    /// That of the clip's event, of the state, or of the clip that was played once. For a state
+    /// that a reload has removed, that of its clip, or empty.
     pub name: String,
     /// The name of the layer.
     pub layer: String,
@@ -62,7 +63,8 @@ impl AnimatorMessage {
             _ => return None,
         };
         let Event { time, weight, leads, .. } = *event;
-        let (name, layer) = (name?.into(), character.layer_name(event.layer)?.into());
+        let (name, layer) =
+            (name.unwrap_or_default().into(), character.layer_name(event.layer)?.into());
         Some(Self { entity, event: kind, name, layer, time, weight, leads })
     }
 }
