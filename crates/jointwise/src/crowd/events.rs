@@ -57,6 +57,12 @@ pub(super) struct Events {
     pub pending: EventLog,
 }
 
+impl EventLog {
+    fn make_room(&mut self, events: usize) {
+        self.events.reserve(events.saturating_sub(self.events.len()));
+    }
+}
+
 impl Crowd {
     /// The events of the last step, by time and then by character. Those that calls caused since
     /// the step before come at its time 0.
@@ -77,7 +83,11 @@ impl Crowd {
         last_step.skipped = 0;
         if self.character.0.has_events() {
             last_step.events.reserve(USUAL_EVENTS * self.roster.len());
-            pending.events.reserve(self.roster.len().saturating_sub(pending.events.len()));
+            pending.make_room(self.roster.len());
+            // A clone has lost the room that its blocks had.
+            for log in &mut self.state.logs {
+                log.make_room(USUAL_EVENTS * self.state.width);
+            }
         }
         for log in std::iter::once(pending).chain(&mut self.state.logs) {
             last_step.events.append(&mut log.events);

@@ -82,6 +82,8 @@ fn nor_do_states_that_come_and_go_with_their_events() {
     let ids = crowd.spawn_each(&[at(0.0, 0.0, 0.0); 50]).unwrap();
     crowd.set_parallel(false);
     crowd.set_parameters(&ids, character.parameter("speed").unwrap(), &[0.5; 50]).unwrap();
+    // A clone keeps none of the original's spare room.
+    let mut crowd = crowd.clone();
     crowd.update(STEP).unwrap();
     let mut events = 0;
     let counts = allocation_counter::measure(|| {
