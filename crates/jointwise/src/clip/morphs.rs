@@ -33,6 +33,8 @@ pub struct MorphSet {
     ranges: HashMap<NodeId, Range<usize>>,
     /// By weight: its mesh's node, and the joint that carries it. A mask lets it pass with either.
     nodes: Vec<[NodeId; 2]>,
+    /// By weight: whether any clip has keys for it.
+    keyed: Vec<bool>,
     clips: Vec<ClipMorphs>,
 }
 
@@ -63,6 +65,10 @@ impl MorphSet {
         }
         let of_clip = |clip: &Clip| ClipMorphs { duration: clip.duration(), runs: set.runs(clip) };
         set.clips = clips.iter().map(of_clip).collect();
+        set.keyed = vec![false; set.rest.len()];
+        for run in set.clips.iter().flat_map(|clip| &clip.runs) {
+            set.keyed[run.weights.clone()].fill(true);
+        }
         set
     }
 
@@ -88,7 +94,7 @@ impl MorphSet {
 
     /// Whether any clip has keys for the weight of this index.
     pub(crate) fn is_keyed(&self, index: usize) -> bool {
-        self.clips.iter().any(|clip| clip.start(index).is_some())
+        self.keyed.get(index) == Some(&true)
     }
 
     /// Blends `weights` toward `layer`. One that its clip has no keys for goes toward rest, as a
