@@ -25,6 +25,10 @@ use crate::Error;
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(
+    feature = "serde",
+    serde(into = "super::stored::StoredPlayback", from = "super::stored::StoredPlayback")
+)]
 #[doc(alias = "fader", alias = "crossfade")]
 pub struct Playback(pub(crate) Fader<Layer, 2>);
 

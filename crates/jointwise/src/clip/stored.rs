@@ -1,9 +1,13 @@
-//! Tracks and clips in serialized form. Loading checks them as their constructors do.
+//! Tracks, clips and playbacks in serialized form. Loading checks the first two as their
+//! constructors do.
 
 use glam::Vec4;
 use serde::{Deserialize, Serialize};
 
 use super::curves::Clip;
+use super::fader::{Easing, Fade, Fader};
+use super::layer::Layer;
+use super::playback::Playback;
 use super::scalar_curve::Curve;
 use super::track::{Channel, Interpolation, Track};
 use crate::Error;
@@ -137,5 +141,44 @@ impl TryFrom<StoredClip> for Clip {
             }
         }
         clip.with_tracks(tracks)?.with_duration(stored.duration)
+    }
+}
+
+/// Without a `fader`, it is `base` and any `fade` from that.
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "Playback")]
+pub(super) struct StoredPlayback {
+    base: Layer,
+    fade: Option<StoredFade>,
+    #[serde(default)]
+    fader: Option<Fader<Layer, 2>>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "Fade")]
+struct StoredFade {
+    to: Layer,
+    seconds: f32,
+    /// From 0 to 1.
+    progress: f32,
+}
+
+impl From<Playback> for StoredPlayback {
+    fn from(playback: Playback) -> Self {
+        Self { base: *playback.0.item(0), fade: None, fader: Some(playback.0) }
+    }
+}
+
+impl From<StoredPlayback> for Playback {
+    fn from(StoredPlayback { base, fade, fader }: StoredPlayback) -> Self {
+        Self(fader.unwrap_or_else(|| {
+            let mut fader = Fader::new(base, base.weight);
+            if let Some(StoredFade { to, seconds, progress }) = fade {
+                let fade = Fade { weight: to.weight, seconds, easing: Easing::Even };
+                fader.fade_to(to, fade, |_| false);
+                fader.advance(seconds * progress);
+            }
+            fader
+        }))
     }
 }

@@ -14,7 +14,7 @@ use crate::figure::*;
 const NAN: f32 = f32::NAN;
 
 #[track_caller]
-fn assert_says<T: std::fmt::Debug>(result: Result<T, Error>, words: &str) {
+pub fn assert_says<T: std::fmt::Debug>(result: Result<T, Error>, words: &str) {
     let message = result.unwrap_err().to_string();
     assert!(message.contains(words), "{message}");
 }
@@ -130,7 +130,7 @@ fn a_stored_fade_without_time_left_is_refused() {
     playback.fade_to(RUN, 1.0);
     for (field, seconds) in [("/seconds", 0.0), ("/elapsed", 2.0), ("/waiting/2", -1.0)] {
         let mut stored = serde_json::to_value(playback).unwrap();
-        *stored.pointer_mut(field).unwrap() = seconds.into();
+        *stored["fader"].pointer_mut(field).unwrap() = seconds.into();
         let received = serde_json::from_value(stored).unwrap();
         assert_says(crowd.set_playback(id, BASE, received), "the fade of the layer `base`");
     }

@@ -197,3 +197,24 @@ fn an_additive_layer_adds_both_clips_of_its_fade() {
         assert!(crowd.basis(id, node(&crowd, "chest")).unwrap().rotation.abs_diff_eq(sway, 2e-4));
     });
 }
+
+#[cfg(feature = "serde")]
+#[test]
+fn a_stored_playback_goes_on_where_it_was() {
+    use jointwise::clip::Playback;
+    let (mut crowd, id) = idler(crowd_of(bare()));
+    let layer = |clip| serde_json::json!({"clip": clip, "time": 0.5, "weight": 1, "looping": true});
+    let fade = serde_json::json!({"to": layer(1), "seconds": 2, "progress": 0.25});
+    // As version 0.1.0 wrote them.
+    for (fade, expected) in [(None, Vec3::X), (Some(fade), Vec3::Y * 0.5 + Vec3::X * 0.5)] {
+        let stored = serde_json::json!({"base": layer(0), "fade": fade});
+        let mut playback: Playback = serde_json::from_value(stored).unwrap();
+        crowd.set_playback(id, BASE, playback).unwrap();
+        crowd.update(0.5).unwrap();
+        assert_near(shares(&crowd, id, "gauge"), expected, 1e-6);
+
+        playback.fade_to(RUN, 1.0);
+        let bytes = bincode::serialize(&playback).unwrap();
+        assert_eq!(bincode::deserialize::<Playback>(&bytes).unwrap(), playback);
+    }
+}

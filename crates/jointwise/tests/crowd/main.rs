@@ -1,6 +1,7 @@
 //! `Character` and `Crowd`, as a game uses them.
 
 mod animated;
+mod bad_calls;
 mod bad_input;
 mod blend_spaces;
 mod events;
