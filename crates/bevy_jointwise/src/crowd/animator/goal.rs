@@ -110,9 +110,8 @@ impl NamedGoal {
 /// Leaves `tips` to the clips.
 pub(super) fn let_go(crowd: &mut Crowd, id: CharacterId, tips: impl Iterator<Item = EffectorId>) {
     for tip in tips {
-        if crowd.set_goal(id, tip, Goal::NONE).is_err() {
-            crowd.set_ground(id, tip, None).expect("what takes no goal is a foot");
-        }
+        // A foot takes no goal, and a tip that follows one of the character's own nodes takes neither.
+        crowd.set_goal(id, tip, Goal::NONE).or_else(|_| crowd.set_ground(id, tip, None)).ok();
     }
 }
 

@@ -11,7 +11,8 @@ use crate::Reason;
 use crate::crowd::batch::{Slot, Source};
 use crate::crowd::loading::why_absent;
 use crate::crowd::membership::{Pending, take_joints};
-use crate::crowd::{CrowdMember, Crowds, targets};
+use crate::crowd::targets::{self, Descendant};
+use crate::crowd::{CrowdMember, Crowds};
 
 pub(crate) fn notice_changed_characters(
     mut events: MessageReader<AssetEvent<CharacterAsset>>,
@@ -55,7 +56,7 @@ pub(in crate::crowd) fn admit(
     if world.get::<CrowdMember>(member).is_some() {
         refused.push(Reason::Invalid("a `CrowdMember` is left out where there is an `Animator`"));
     }
-    if targets::awaits_scene(world, member) {
+    if awaits_model(world, member) {
         return Ok(());
     }
     let slot = match crowds.slots.get(&member) {
@@ -76,6 +77,14 @@ pub(in crate::crowd) fn admit(
     bind_sockets(world, batch, &mut skeleton, &sockets)?;
     take_joints(world, crowds, slot, skeleton);
     Ok(())
+}
+
+/// The scene may be on an entity under `member`, to turn or scale it. Beside a model that is there,
+/// such a scene is a prop.
+fn awaits_model(world: &World, member: Entity) -> bool {
+    let tree = targets::descendants(world, member);
+    let awaits_scene = |it: &Descendant| targets::awaits_scene(world, it.entity.id());
+    awaits_scene(&tree[0]) || (!targets::has_model(&tree) && tree.iter().any(awaits_scene))
 }
 
 /// `None` while the character is loading.

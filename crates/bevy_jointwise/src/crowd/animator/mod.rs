@@ -36,9 +36,9 @@ pub use status::{Animators, LayerState};
 /// Runs a [character](CharacterAsset) on the model under this entity, in place of an
 /// `AnimationPlayer`.
 ///
-/// Put it on the entity that spawns the glTF scene. It waits for the scene and the character to
-/// load, and keeps the calls that are made meanwhile. Without a scene it runs all the same, as on a
-/// server. Animators of one character are posed together, one to a SIMD lane.
+/// Put it on the entity that spawns the glTF scene, or on one above that. It waits for the scene and
+/// the character to load, and keeps the calls that are made meanwhile. Without a scene it runs all
+/// the same, as on a server. Animators of one character are posed together, one to a SIMD lane.
 ///
 /// Calls take effect in [`JointwiseSystems::Clips`](crate::JointwiseSystems::Clips). One with a
 /// name that the character lacks, or a value out of range, gives a [`Refusal`](crate::Refusal)

@@ -127,6 +127,20 @@ fn a_named_goal_follows_its_target_until_that_or_the_goal_is_gone() {
 }
 
 #[test]
+fn a_solver_with_its_own_target_refuses_a_goal_and_keeps_that_target() {
+    let own = GUARD.replace("tip = \"RightHand\"", "tip = \"RightHand\", target = \"Head\"");
+    let (mut app, _, guard) = app_with(&own);
+    let figure = spawn(&mut app, &guard);
+    animator(&mut app, figure.root).set_goal("reach", Vec3::Y);
+    app.update();
+    assert_refused(&mut app, figure.root, "takes no goal");
+    animator(&mut app, figure.root).clear_goal("reach");
+    app.update();
+    assert_eq!(app.refusals(), []);
+    assert_near(app.position(figure.joint("RightHand")), app.position(figure.joint("Head")), 1e-3);
+}
+
+#[test]
 fn each_foot_stands_on_its_ground() {
     let (mut app, _, guard) = app_with(GUARD);
     let figure = spawn(&mut app, &guard);

@@ -62,6 +62,29 @@ fn calls_before_the_character_and_the_scene_have_loaded_are_kept() {
 }
 
 #[test]
+fn it_waits_for_a_scene_on_a_child_but_not_for_that_of_a_prop() {
+    let (mut app, model) = app_and_scene();
+    let [scene, never] =
+        [(); 2].map(|()| app.world().resource::<Assets<WorldAsset>>().reserve_handle());
+    let mut description = MODEL.describe().unwrap();
+    description.states.push(StateDescription::clip("run", "Run"));
+    let (mut early, prop) =
+        (Animator::new(add(&mut app, description)), app.spawn(WorldAssetRoot(never)));
+    early.attach(prop, "Head");
+    let root = app.spawn(early);
+    app.spawn((WorldAssetRoot(scene.clone()), ChildOf(root)));
+    app.frames(20);
+    assert_eq!(app.refusals(), []);
+
+    app.world_mut().resource_mut::<Assets<WorldAsset>>().insert(&scene, model).unwrap();
+    wait_until(&mut app, |app| app.world().resource::<Batches>().crowds == 1);
+    app.frames(5);
+    let figure = Figure::find_under(&app, root);
+    assert_plays(&app, &figure, "Run", 6);
+    assert_near(app.position(prop), app.position(figure.joint("Head")), 1e-5);
+}
+
+#[test]
 fn an_error_keeps_its_file_and_line_and_a_mended_file_starts_the_animator() {
     let cases = [
         ("clip = \"Idle\"", "clip = \"Idel\"", 7, "`Idle`"),
