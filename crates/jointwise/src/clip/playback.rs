@@ -105,8 +105,10 @@ fn advance_layer(layer: &mut Layer, clips: &ClipSet, seconds: f32) {
             layer.time = split_loops(layer.time.into(), duration).1;
         }
     } else {
-        // It waits at its start for a time below 0 to pass, and holds at its end.
+        // It waits at its start for a time below 0 to pass, and holds at its end. A later time that
+        // it was given stays, for a clip that is yet to load, but is not played back.
         let earliest = layer.time.min(0.0);
-        layer.time = (layer.time.clamp(earliest, duration) + seconds).clamp(earliest, duration);
+        let latest = if seconds < 0.0 { duration } else { duration.max(layer.time) };
+        layer.time = (layer.time.clamp(earliest, latest) + seconds).clamp(earliest, latest);
     }
 }
