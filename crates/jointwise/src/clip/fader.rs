@@ -326,6 +326,11 @@ impl<T: Copy, const N: usize> Fader<T, N> {
             let (from_even, pace) = (self.even_share(index, 0.0), pace.clamp(-1e9, 1e9));
             self.entries[index] = Entry { from, pace, from_even, ..*entry };
         }
+        // An even fade that has not shown yet leaves no pace: without its target, they would not add up.
+        let shown = &mut self.entries[..self.count.into()];
+        if self.easing == Easing::Even && shown.iter().any(|it| it.from == 0.0 && it.pace > 0.0) {
+            shown.iter_mut().for_each(|entry| entry.pace = 0.0);
+        }
         self.elapsed = 0.0;
     }
 

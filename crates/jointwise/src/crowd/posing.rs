@@ -98,8 +98,10 @@ impl Posing<'_> {
             let motion = Animator { parts, layers, numbers, triggers, log }.step(&own);
             member.clock += own.seconds;
             if own.seconds != step.seconds && own.seconds > 0.0 {
-                let scale = (step.seconds / own.seconds) as f32;
-                logs[0].events[told..].iter_mut().for_each(|event| event.time *= scale);
+                for event in &mut logs[0].events[told..] {
+                    let share = (f64::from(event.time) / own.seconds).min(1.0);
+                    event.time = (share * step.seconds) as f32;
+                }
             }
             let (Some(root), [travel]) = (&parts.root_motion, travels.of_mut(lane)) else {
                 continue;

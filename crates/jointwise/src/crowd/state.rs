@@ -115,7 +115,7 @@ impl State {
         self.travels.push(|_| Travel { origin: root, since_origin: still, last_step: still });
         self.layers.push(|index| {
             let first = parts.machine.first_states[index];
-            let first = first.map(|state| Voice::of_state(parts, state, first_values));
+            let first = first.map(|state| Voice::of_state(parts, state, first_values, 1.0));
             LayerState::new(first, parts.layers[index].first_weight)
         });
         self.numbers.push(|index| first_values.get(index).copied().unwrap_or(0.0));

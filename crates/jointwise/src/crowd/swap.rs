@@ -172,7 +172,7 @@ impl<'a> Swap<'a> {
             Some(state) => {
                 let in_layer =
                     |&it: &u32| self.new.machine.states[it as usize].layer as usize == layer;
-                Voice::of_state(self.new, self.states[state as usize].filter(in_layer)?, after)
+                Voice::of_state(self.new, self.states[state as usize].filter(in_layer)?, after, 1.0)
             }
             None => {
                 let clip = Layer::new(self.clips[old.clip()?]?, 0.0);

@@ -109,6 +109,17 @@ fn a_clip_that_does_not_loop_fires_its_first_and_last_event_once() {
 }
 
 #[test]
+fn a_clip_that_was_stopped_at_once_tells_no_more() {
+    let mut figure = fighter([]);
+    add_event(&mut figure, 2, "hit", 0.5);
+    let mut hero = Hero::new(figure);
+    hero.crowd.play_once(hero.id, BASE, 2, 0.0).unwrap();
+    hero.run(0.1, 1);
+    hero.crowd.stop_once(hero.id, BASE, 0.0).unwrap();
+    assert_events(&hero.run(1.0, 1), &[("Interrupted run", 0.1)]);
+}
+
+#[test]
 fn a_crowds_events_are_sorted_and_the_same_on_threads() {
     let mut figure = fighter([]);
     add_event(&mut figure, 0, "step", 0.5);

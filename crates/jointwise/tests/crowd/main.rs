@@ -13,6 +13,7 @@ mod layers;
 mod levels;
 mod members;
 mod mixing;
+mod random_calls;
 mod rendering;
 mod states;
 mod steady;

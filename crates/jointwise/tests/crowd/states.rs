@@ -170,6 +170,21 @@ fn a_states_speed_may_be_a_parameter_and_below_zero_it_starts_at_its_end() {
 }
 
 #[test]
+fn so_it_does_in_a_layer_that_plays_backward_and_at_a_speed_of_minus_zero_it_stands() {
+    let mut figure = fighter([]);
+    figure.states[2].speed = Amount::Named("speed".into());
+    for (own, layer, ends) in
+        [(2.0, -1.0, true), (-2.0, -1.0, true), (-0.0, 1.0, false), (0.0, -1.0, false)]
+    {
+        let mut hero = Hero::new(figure.clone());
+        hero.set("speed", own);
+        hero.crowd.set_speed(hero.id, BASE, layer).unwrap();
+        hero.go_to("run", 0.0);
+        assert_events(&hero.run(1.0, 1)[2..], &[("Finished run", 0.5)][..ends.into()]);
+    }
+}
+
+#[test]
 fn a_state_decides_whether_it_moves_the_root() {
     for (mode, own, metres) in
         [(RootMotionMode::Move, false, [0.0, 3.0]), (RootMotionMode::Off, true, [0.5, 0.5])]

@@ -126,7 +126,9 @@ impl Animator<'_> {
         let slot = Slot::Once(self.layers[index].once.target());
         if self.layers[index].voice(slot).is_open {
             self.leave(index, slot);
-            self.layers[index].once.fade_weight(smooth(0.0, fade));
+            let layer = &mut self.layers[index];
+            layer.once.fade_weight(smooth(0.0, fade));
+            layer.plays_once = layer.once.is_fading();
         }
     }
 
@@ -151,7 +153,8 @@ impl Animator<'_> {
     }
 
     pub(super) fn start(&self, state: u32) -> Voice {
-        Voice::of_state(self.parts, state, self.numbers)
+        let layer = &self.layers[self.parts.machine.states[state as usize].layer as usize];
+        Voice::of_state(self.parts, state, self.numbers, layer.speed)
     }
 
     /// Starts a new layer's first state, now that the game has set the parameters.
@@ -225,6 +228,7 @@ impl Animator<'_> {
         let is_same = |shown: &Voice| key(shown) == key(&voice);
         let is_new = !self.layers[index].states.repeats(fade, resumes, is_same);
         if is_new {
+            self.layers[index].due = None;
             self.leave(index, Slot::State(self.layers[index].states.target()));
         }
         self.layers[index].states.request(voice, fade, resumes, is_same);

@@ -9,8 +9,9 @@ use crate::clip::Curve;
 /// An event counts as passed this many seconds after its time. So steps that add up to that time,
 /// but for rounding, leave it to the next.
 const LAG: f64 = 1e-5;
-/// One at the very end of its clip counts as passed this much before.
-const LEAD: f64 = 1e-9;
+/// One at the very end of its clip counts as passed this much before: more than a clip that has
+/// finished may have left of it.
+const LEAD: f64 = 1e-6;
 
 #[derive(Debug, Default)]
 pub(in crate::crowd) struct Cues {

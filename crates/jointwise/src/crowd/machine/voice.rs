@@ -80,11 +80,16 @@ impl Voice {
     }
 
     /// At its start, which is its end if it plays backward.
-    pub(in crate::crowd) fn of_state(parts: &Parts, index: u32, parameters: &[f32]) -> Self {
+    pub(in crate::crowd) fn of_state(
+        parts: &Parts,
+        index: u32,
+        parameters: &[f32],
+        layer_speed: f32,
+    ) -> Self {
         let &State { ref motion, looping, .. } = &parts.machine.states[index as usize];
         let clip = if let &Motion::Clip(clip) = motion { clip } else { NONE };
         let mut voice = Self { state: index, clip, looping, is_open: !looping, ..Self::SILENT };
-        let from_end = !looping && voice.speed(parts, parameters, 1.0) < 0.0;
+        let from_end = !looping && voice.speed(parts, parameters, layer_speed) < 0.0;
         match voice.source(parts, parameters) {
             Source::Clip { duration, .. } if from_end => voice.time = duration,
             Source::Blend(blend) if from_end => voice.steps = blend.steps,
@@ -140,7 +145,8 @@ impl Voice {
             Some(Number::Parameter(index)) => parameters[index as usize],
             _ => return layer_speed.into(),
         };
-        (own * layer_speed).clamp(-FASTEST, FASTEST).into()
+        // A negative zero would put the end infinitely far in the past.
+        ((own * layer_speed).clamp(-FASTEST, FASTEST) + 0.0).into()
     }
 
     #[inline]
