@@ -30,7 +30,8 @@ pub struct Event {
     /// For a marker, its clip's share of the layer times the layer's weight. The share is counted
     /// evenly through a fade. Otherwise 1.
     pub weight: f32,
-    /// Whether its clip is the strongest of the layer. Of the footsteps of blended clips, one leads.
+    /// Whether its clip leads in the layer's strongest state. Of the footsteps of blended clips, just
+    /// one does: the strongest takes the lead halfway between two steps.
     pub leads: bool,
     /// Breaks ties in sorting.
     pub(super) order: u32,

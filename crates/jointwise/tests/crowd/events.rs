@@ -87,6 +87,27 @@ fn in_a_fade_each_clips_event_has_its_share() {
 }
 
 #[test]
+fn one_of_each_cycles_footsteps_leads_however_the_blend_changes() {
+    for (rate, longest) in [(1.0, 0.03), (-1.0, 0.03), (1.0, 2.0)] {
+        let (mut random, mut figure) = (Random::new(3), fighter([]));
+        figure.states[0] = StateDescription::blend("move", "speed", &[("walk", 0.0), ("run", 1.0)]);
+        figure.states[0].speed = Amount::Fixed(rate);
+        add_event(&mut figure, 1, "step", 0.9);
+        add_event(&mut figure, 2, "step", 0.1);
+        let (mut hero, mut steps, mut seconds) = (Hero::new(figure), Vec::new(), 0.0);
+        while seconds < 30.5 {
+            hero.set("speed", random.range(-0.5, 1.5));
+            let step = random.range(0.0, longest);
+            steps.extend(hero.run(step, 1).into_iter().filter(|it| it.0 == "step" && it.1.leads));
+            seconds += step;
+        }
+        let cycles =
+            steps.iter().map(|it| it.1.time.round() as i32).filter(|it| (1..=30).contains(it));
+        assert_eq!(Vec::from_iter(cycles), Vec::from_iter(1..=30));
+    }
+}
+
+#[test]
 fn a_clip_that_does_not_loop_fires_its_first_and_last_event_once() {
     for (seconds, steps) in [(1.0, 1), (1.0, 120), (0.0, 1), (0.0, 5)] {
         let mut figure = fighter([

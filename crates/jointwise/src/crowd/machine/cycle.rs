@@ -13,6 +13,8 @@ use crate::clip::{BlendSpace, gait};
 pub(super) const SHORTEST: f64 = 1e-6;
 /// No advance takes more steps, so that a position stays far within the integers of an `f64`.
 pub(super) const MOST_STEPS: f64 = 1e9;
+/// Clips that step lead over an idle from this weight in all. Under it, their steps hardly show.
+const LEAST_STEPPING: f32 = 0.1;
 
 #[derive(Debug)]
 pub(in crate::crowd) struct Blend {
@@ -26,6 +28,8 @@ pub(in crate::crowd) struct Blend {
 #[derive(Debug)]
 pub(super) struct Member {
     pub clip: u32,
+    /// Its place in the blend space.
+    pub index: u16,
     pub duration: f64,
     /// The times of its contacts, and then the first again, a loop later. Empty for a pose or an
     /// idle, which keeps its own clock and does not slow the others down.
@@ -36,6 +40,8 @@ pub(super) struct Member {
 pub(super) struct Blending<'a> {
     members: [(&'a Member, f32); 3],
     count: usize,
+    /// With those that have no weight.
+    pub all: &'a [Member],
     pub steps: f64,
 }
 
@@ -52,12 +58,14 @@ impl Blend {
             true => gait::align(&context.description.rig, &own, context.ankles)?,
             false => gait::Alignment { steps: 1, contacts: vec![Some(vec![0.0]); own.len()] },
         };
-        let members = clips.iter().zip(own).zip(contacts).map(|((&clip, own), contacts)| {
+        let members = clips.iter().zip(own).zip(contacts).zip(0..);
+        let members = members.map(|(((&clip, own), contacts), index)| {
             let duration = f64::from(own.duration());
             let times = contacts.filter(|_| duration >= SHORTEST).unwrap_or_default();
             let again = times.first().map(|&first| f64::from(first) + duration);
             Member {
                 clip,
+                index,
                 duration,
                 contacts: times.into_iter().map(f64::from).chain(again).collect(),
             }
@@ -72,7 +80,12 @@ impl Blend {
         let weights = self.space.weights(Vec2::new(parameters[x as usize], parameters[y as usize]));
         let member = |at: usize| (&self.members[weights[at].0 as usize], weights[at].1);
         let count = 1 + usize::from(weights[1].1 > 0.0) + usize::from(weights[2].1 > 0.0);
-        Blending { members: [member(0), member(1), member(2)], count, steps: self.steps }
+        Blending {
+            members: [member(0), member(1), member(2)],
+            count,
+            all: &self.members,
+            steps: self.steps,
+        }
     }
 }
 
@@ -113,10 +126,12 @@ impl<'a> Blending<'a> {
         &self.members[..self.count]
     }
 
-    /// Of equals, the first; one that steps goes before an idle.
+    /// Of equals, the first. One that steps goes before an idle, unless the steps hardly show.
     #[inline]
     pub(super) fn strongest(&self) -> &'a Member {
-        let rank = |(member, weight): (&Member, f32)| (member.is_synced(), weight);
+        let stepping = self.members().iter().filter(|it| it.0.is_synced()).map(|it| it.1);
+        let steps = stepping.sum::<f32>() >= LEAST_STEPPING;
+        let rank = |(member, weight): (&Member, f32)| (steps && member.is_synced(), weight);
         let stronger = |best, &next| if rank(next) > rank(best) { next } else { best };
         self.members()[1..].iter().fold(self.members[0], stronger).0
     }

@@ -290,6 +290,11 @@ impl Animator<'_> {
         let told = passed.count().min(self.log.room);
         self.log.all.skipped = self.log.all.skipped.saturating_add(passed.count() - told);
         for (marker, time) in (0..told).map(|nth| passed.nth(nth)) {
+            // A clip without weight is only here while it keeps the lead.
+            let leads = span.leads.contains(&time);
+            if span.weight == 0.0 && !leads {
+                continue;
+            }
             let ahead = (before.seconds_until(source, span, time) / speed).max(0.0).min(seconds);
             let share = |slot| layer.even_share(slot, ahead as f32);
             let strongest = layer.slots().max_by(|&a, &b| share(a).total_cmp(&share(b)));
@@ -297,7 +302,7 @@ impl Animator<'_> {
                 clip: Some(span.clip),
                 time: (self.log.time + ahead) as f32,
                 weight: weight * share(slot),
-                leads: span.leads && strongest == Some(slot),
+                leads: leads && strongest == Some(slot),
                 ..self.log.event(EventKind::Marker(EventId(marker.name)), index, before)
             });
         }

@@ -1,5 +1,7 @@
 //! One playing of a state or a clip: its clocks, and the clips and times that they stand for.
 
+use std::ops::Range;
+
 use super::cycle::{Blending, MOST_STEPS, Member, SHORTEST, floor};
 use super::graph::{Motion, Number, State};
 use crate::Layer;
@@ -10,6 +12,7 @@ pub(in crate::crowd) const FASTEST: f32 = 1e6;
 /// Cycles after which clips of up to 16 strides each are all back where they began.
 const COMMON_CYCLES: f64 = 720_720.0;
 const NONE: u32 = u32::MAX;
+const ALWAYS: Range<f64> = f64::NEG_INFINITY..f64::INFINITY;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(in crate::crowd) struct Voice {
@@ -22,6 +25,8 @@ pub(in crate::crowd) struct Voice {
     state: u32,
     /// `NONE` in a blend space, or for a state that plays nothing.
     clip: u32,
+    /// In a blend space that has played: the place of the clip whose markers lead.
+    leader: u16,
     pub looping: bool,
     /// It does not loop, and is yet to be told of as finished or interrupted.
     pub is_open: bool,
@@ -39,8 +44,8 @@ pub(super) struct Span<'a> {
     pub clip: usize,
     /// Within the voice.
     pub weight: f32,
-    /// Whether it is the strongest there.
-    pub leads: bool,
+    /// The times, on the scale of `from` and `to`, at which its markers lead there.
+    pub leads: Range<f64>,
     pub duration: f64,
     /// Within the clip.
     pub from: f64,
@@ -58,6 +63,7 @@ impl Voice {
         origin: 0.0,
         state: NONE,
         clip: NONE,
+        leader: u16::MAX,
         looping: true,
         is_open: false,
     };
@@ -249,7 +255,7 @@ impl Voice {
                 visit(Span {
                     clip: clip as usize,
                     weight: 1.0,
-                    leads: true,
+                    leads: ALWAYS,
                     duration,
                     from,
                     to,
@@ -263,8 +269,11 @@ impl Voice {
                 if !looping {
                     self.steps = self.steps.clamp(0.0, blend.steps);
                 }
-                let strongest = blend.strongest();
-                for &(member, weight) in blend.members() {
+                let (old, handover) = self.pass_lead(blend, before.position());
+                let is_hidden = blend.members().iter().all(|it| it.0.index != old.index);
+                for &(member, weight) in
+                    blend.members().iter().chain(is_hidden.then_some(&(old, 0.0)))
+                {
                     let ((loops, from), (later, to)) =
                         (before.time_of(member), self.time_of(member));
                     let &Member { clip, duration, .. } = member;
@@ -273,7 +282,20 @@ impl Voice {
                         member.is_synced().then_some((member, loops)),
                         looping && duration >= SHORTEST,
                     );
-                    let leads = std::ptr::eq(member, strongest);
+                    let (led, leads) = (member.index == old.index, member.index == self.leader);
+                    let leads = match handover {
+                        Some(position) if led != leads => {
+                            let (later, time) = member.time_at(position);
+                            let time = time + later.saturating_sub(loops) as f64 * duration;
+                            if led == (seconds > 0.0) {
+                                ALWAYS.start..time
+                            } else {
+                                time..ALWAYS.end
+                            }
+                        }
+                        _ if leads => ALWAYS,
+                        _ => 0.0..0.0,
+                    };
                     visit(Span {
                         clip: clip as usize,
                         weight,
@@ -291,6 +313,27 @@ impl Voice {
                 }
             }
         }
+    }
+
+    /// Once it has moved on from the position `from`. Gives the clip that led there, and the position
+    /// at which another took over. Footsteps of blended clips lie a little apart, so a change between
+    /// two of them would lose or double one. The lead passes halfway between contacts, and not at
+    /// all in a blend that does not loop.
+    #[inline]
+    fn pass_lead<'a>(&mut self, blend: &Blending<'a>, from: f64) -> (&'a Member, Option<f64>) {
+        let strongest = blend.strongest();
+        let keeps =
+            |it: &&Member| it.index != strongest.index && it.is_synced() && strongest.is_synced();
+        let Some(old) = blend.all.get(usize::from(self.leader)).filter(keeps) else {
+            self.leader = strongest.index;
+            return (strongest, None);
+        };
+        let [from, to] = [from, self.position()].map(|position| floor(position + 0.5));
+        if from == to || !self.looping {
+            return (old, None);
+        }
+        self.leader = strongest.index;
+        (old, Some(from as f64 + if from < to { 0.5 } else { -0.5 }))
     }
 
     #[inline]
