@@ -102,6 +102,17 @@ fn a_play_adds_to_the_morphs_of_a_character() {
 }
 
 #[test]
+fn a_character_takes_the_only_clip_of_another_file_under_any_name() {
+    let folder = folder();
+    folder.write("lines.glb", creature(["smile", "puff"], &[("Talk", [[0.0; 2], [1.0, 0.5]])]));
+    let character = "model = 'creature.glb'\nclip = [{ name = 'Line', file = 'lines.glb' }]\n\
+                     state = [{ name = 's', clip = 'Line' }]";
+    folder.write("c.character.toml", character);
+    let play = "clip = 'Calm', mask = 'belly'";
+    assert_weights(&folder, "file = 'c.character.toml'", play, [[0.5, 0.25], [0.3, 0.2]]);
+}
+
+#[test]
 fn a_mask_reaches_visibility_and_the_materials_of_its_nodes() {
     let folder = Folder::new();
     let floats = [0.0f32, 0.25, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0];

@@ -57,11 +57,31 @@ pub fn read(
 }
 
 fn import(table: &ClipTable, file: &At<String>, model: &Model, files: &mut Files) -> Result<Clip> {
-    let has_namesake = find_clip(&files.model(file)?, &table.name).is_ok();
-    let name = table.clip.as_ref().or(has_namesake.then_some(&table.name));
-    let imported = ImportedClip::new(file, name, model, "model", files)?;
+    let name = match &table.clip {
+        Some(name) => Some(name.clone()),
+        None => implied_clip(&table.name, file, &files.model(file)?)?,
+    };
+    let imported = ImportedClip::new(file, name.as_ref(), model, "model", files)?;
     files.warnings.extend(imported.warning);
     Ok(imported.clip)
+}
+
+/// The clip of `source` that a table without `clip` means: the one called `name`, or else the only
+/// one. Exporters leave empty takes beside that, which do not count.
+fn implied_clip(name: &Name, file: &At<String>, source: &Model) -> Result<Option<Name>> {
+    if find_clip(source, name).is_ok() {
+        return Ok(Some(name.clone()));
+    }
+    let moves = |clip: &&Clip| !clip.tracks().is_empty() || !clip.morphs().is_empty();
+    let known = Vec::from_iter(source.clips().iter().filter(moves).map(Clip::name));
+    if known.len() > 1 {
+        let problem = format!(
+            "`{}` has several clips, and none is called `{}`: name one as `clip`",
+            **file, **name
+        );
+        return Err(name.problem(problem).suggest(name, known));
+    }
+    Ok(known.first().map(|&only| At { value: only.into(), span: file.span }))
 }
 
 /// With the events and curves of `tables`.

@@ -89,7 +89,7 @@ pub struct ClipTable {
     pub name: Name,
     /// Another model, whose joints have the same names, to take the clip from.
     pub file: Option<At<String>>,
-    /// The clip to take from `file`, or to copy. Default: the file's clip called `name`, or its first.
+    /// The clip to take from `file`, or to copy. Default: the file's clip called `name`, or its only one.
     pub clip: Option<Name>,
     /// For each event, the seconds into the clip at which it fires.
     #[serde(default)]

@@ -75,6 +75,8 @@ fn mistakes_in_a_clip() {
             ("name = «'Wakl'", "did you mean `Walk`?"),
             ("name = 'Stroll'; clip = «'Wakl'", "did you mean `Walk`?"),
             ("name = 'Stroll'; file = 'figure.glb'; clip = «'Wakl'", "did you mean `Walk`?"),
+            ("name = «'Wakl'; file = 'figure.glb'", "did you mean `Walk`?"),
+            ("name = «'Stroll'; file = 'figure.glb'", "name one as `clip`"),
             ("name = 'A'; clip = 'Walk'; [[clip]]; name = «'A'; clip = 'Run'", "already"),
             ("name = 'Walk'; events = { step = [0.5, «1.1] }", "in a clip of 1 s"),
             ("name = 'Walk'; events = { step = «-0.1 }", "in a clip of 1 s"),

@@ -88,7 +88,6 @@ fn clips_are_copied_brought_in_replaced_and_marked() {
             { name = 'Jog', file = 'figure.glb', clip = 'Run', events = { step = 0.35 } },
             { name = 'Idle', file = 'figure.glb', clip = 'Wave' },
             { name = 'Run', file = 'figure.glb' },
-            { name = 'First', file = 'figure.glb' },
             { name = 'Walk', curves = { grip = [[0.25, 2], [0.75, 4]] } },
         ]",
     );
@@ -96,8 +95,8 @@ fn clips_are_copied_brought_in_replaced_and_marked() {
     let (clips, own) = (&file.description().clips, file.model().clips());
     assert!(own.iter().zip(clips).all(|(own, clip)| own.name() == clip.name()));
     let clip = |name| &clips[file.character().clip(name).unwrap()];
-    let durations = ["Again", "Jog", "Idle", "Run", "First"].map(|name| clip(name).duration());
-    assert_eq!(durations, [0.7, 0.7, 2.0, 0.7, 4.0]);
+    let durations = ["Again", "Jog", "Idle", "Run"].map(|name| clip(name).duration());
+    assert_eq!(durations, [0.7, 0.7, 2.0, 0.7]);
     assert_eq!(
         clip("Walk").events(),
         [("step".into(), 0.0), ("step".into(), 0.5), ("end".into(), 1.0)]
@@ -171,7 +170,7 @@ fn a_name_is_found_in_either_unicode_form() {
 #[test]
 fn a_loader_that_cannot_block_learns_of_all_files_in_one_try() {
     let text = "model = '../models/figure.glb'
-        clip = [{ name = 'A', file = 'a.glb' }, { name = 'B', file = 'moves\\b.glb' }]";
+        clip = [{ name = 'Walk', file = 'a.glb' }, { name = 'Run', file = 'moves\\b.glb' }]";
     let (mut fetched, mut tries) = (HashMap::new(), 0);
     let file = loop {
         let wanted = Arc::new(Mutex::new(BTreeSet::new()));
