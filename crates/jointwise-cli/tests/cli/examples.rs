@@ -168,7 +168,11 @@ fn the_manual_has_every_key_and_word_and_its_scenes_play() {
     for block in manual.split("```toml").skip(1) {
         let models = format!("'{}/", project("examples/models").display());
         let scene = block.split("```").next().unwrap().replace('"', "'");
-        folder.inspect(&scene.replace("'models/", &models), 1.0);
+        let hero = format!("'{}'", project("examples/hero.character.toml").display());
+        folder.inspect(
+            &scene.replace("'models/", &models).replace("'hero.character.toml'", &hero),
+            1.0,
+        );
     }
 }
 
@@ -182,7 +186,7 @@ fn so_does_that_of_the_character_file() {
     let text = blocks.collect::<String>().replace('"', "'");
     let (folder, models) = (Folder::new(), format!("'{}/", project("examples/models").display()));
     folder.write("hero.character.toml", text.replace("'models/", &models));
-    assert_eq!(folder.json(&["inspect", "hero.character.toml", "--json"])["warnings"], json!([]));
+    assert_eq!(folder.json(&["inspect", "hero.character.toml"])["warnings"], json!([]));
 }
 
 #[test]
@@ -211,7 +215,12 @@ fn assert_has_every_key(manual: &str, kind: &str) {
         for word in
             keys.chain(schema["enum"].as_array().into_iter().flatten().filter_map(Value::as_str))
         {
-            let spellings = [format!("`{word}`"), format!("[[{word}]]"), format!("{word} = ")];
+            let spellings = [
+                format!("`{word}`"),
+                format!("`\"{word}\"`"),
+                format!("[[{word}]]"),
+                format!("{word} = "),
+            ];
             assert!(
                 spellings.iter().any(|spelling| manual.contains(spelling)),
                 "no `{word}` in the manual"

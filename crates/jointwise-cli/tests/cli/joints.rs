@@ -164,8 +164,7 @@ fn a_break_is_reported_once_at_any_frame_rate_and_is_for_good() {
     let (folder, time) = (Folder::new(), 61.0 / 120.0);
     for fps in [7, 60, 1000] {
         let report = folder.bake("break", &format!("duration = 1.5\nfps = {fps}\n{scene}")).1;
-        let event =
-            json!({"node": "it", "name": "break", "time": time, "weight": 1.0, "other": null});
+        let event = json!({"node": "it", "name": "break", "time": time, "weight": 1.0, "other": null, "clip": null});
         assert_eq!(
             (&report["events"], &report["joints"][0]["broke_at"]),
             (&json!([event]), &json!(time))

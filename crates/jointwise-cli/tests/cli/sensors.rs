@@ -38,8 +38,7 @@ fn a_ball_falls_freely_through_a_sensor_which_tells_when() {
     assert_eq!(found.len(), 2);
     for (event, (name, fall)) in found.iter().zip([("enter", 0.75), ("leave", 3.25)]) {
         let time = ((2.0 * fall / G).sqrt() * 120.0).ceil() / 120.0;
-        let expected =
-            json!({"node": "gate", "name": name, "time": time, "weight": 1.0, "other": "ball"});
+        let expected = json!({"node": "gate", "name": name, "time": time, "weight": 1.0, "other": "ball", "clip": null});
         assert_eq!(*event, expected);
     }
     for fps in [1, 144] {

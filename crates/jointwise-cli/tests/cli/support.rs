@@ -111,9 +111,12 @@ impl Folder {
 
     #[track_caller]
     pub fn bake_file(&self, name: &str, args: &[&str]) -> (Gltf, Value) {
-        let path = baked(name);
-        let report = self.json(&[&["bake", "-o", path.to_str().unwrap()], args].concat());
-        (Gltf::open(path), report)
+        // Tests that run at once may share a name, so each reads a file of its own.
+        let own = baked(&format!("{name}{}", self.0.path().file_name().unwrap().display()));
+        let report = self.json(&[&["bake", "-o", own.to_str().unwrap()], args].concat());
+        let gltf = Gltf::open(&own);
+        std::fs::rename(own, baked(name)).unwrap();
+        (gltf, report)
     }
 }
 
