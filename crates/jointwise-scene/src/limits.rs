@@ -79,6 +79,16 @@ pub fn check_character_steps(steps: f64, seconds: f64) -> Result<()> {
         .help("each copy takes 120 steps a second: shorten the time, or lower `count` or `speed`"))
 }
 
+/// For how far into its first states a character starts.
+pub fn check_head_start(seconds: f64) -> Result<()> {
+    if seconds.abs() > 1e6 {
+        return Err(Problem::limit(format!(
+            "a character would start {seconds:e} s into its states, past the limit of ±1,000,000 s"
+        )));
+    }
+    Ok(())
+}
+
 /// For the events of clips in one run, and for changes of state.
 pub fn check_event_count(count: usize) -> Result<()> {
     if count > 10_000_000 {

@@ -71,6 +71,13 @@ fn it_goes_on_from_where_an_event_puts_it() {
 }
 
 #[test]
+fn a_set_rotation_turns_it_where_it_stands() {
+    let turn =
+        "event = [{ op = 'set', node = 'hero', rotation = { euler = [0, 90, 0] }, time = 2 }]";
+    walker(TRAVELS).inspect(&scene("", turn), 3.0).assert_at("hips", [1.0, 0.0, 2.0]);
+}
+
+#[test]
 fn parameters_are_tracks_for_all_copies_or_for_one() {
     let folder = walker(TRAVELS);
     // The way by 1 s is the integral of the pace, which goes from 0 to 4 by 2 s, or steps at 0.71 s.
@@ -147,6 +154,12 @@ fn wrong_cues_are_errors_at_their_line() {
         ("[[event]]\nop = 'set'\nnode = 'hero'\nname = 'veer'", 5, "`op = \"trigger\"`"),
         ("[[node]]\nname = 'n'\n[[event]]\nop = 'trigger'\nnode = 'n'", 6, "is not a character"),
         ("[[model]]\nname = 'b'\nfile = 'hero.character.toml'\nspeed = -1", 5, "only run forwards"),
+        ("[[model]]\nname = 'b'\nfile = 'hero.character.toml'\noffset = -2e6", 5, "±1,000,000 s"),
+        (
+            "[[model]]\nname = 'b'\nfile = 'hero.character.toml'\ncount = 3\nstagger = 6e5",
+            6,
+            "1.2e6 s",
+        ),
         (
             "key = [{ node = 'hero', parameters = { pace = 1 } },\n{ node = 'hero', parameters = { pace = 2 } }]",
             3,

@@ -4,6 +4,7 @@ use jointwise::Transform;
 use jointwise::clip::Interpolation;
 use jointwise::glam::{Quat, Vec3};
 use jointwise_assets::{GltfBuilder, Keys};
+use jointwise_testkit::{Gltf, reference_model, test_with_models};
 use serde_json::{Value, json};
 
 use crate::support::{Folder, Tree};
@@ -88,6 +89,25 @@ fn each_event_of_a_loop_fires_once_at_any_frame_rate() {
 }
 
 #[test]
+fn a_clip_that_ends_with_the_scene_fires_its_last_event() {
+    for (clip, seconds) in [("Walk", 1.0), ("Jog", 0.8)] {
+        let folder = cast(&format!(
+            "clip = [{{ name = '{clip}', events = {{ done = {seconds} }} }}]\n\
+             state = [{{ name = 'once', clip = '{clip}', loop = false }}]"
+        ));
+        let by_strip =
+            format!("model = [{{ file = 'a.character.toml', clip = '{clip}', loop = false }}]");
+        for model in [MODEL, &by_strip] {
+            for duration in [String::new(), format!("duration = {seconds}"), "duration = 3".into()]
+            {
+                let found = events(&folder, &format!("{duration}\n{model}"));
+                assert_eq!(found, [("done".into(), seconds, 1.0)], "{duration} {model}");
+            }
+        }
+    }
+}
+
+#[test]
 fn events_follow_each_copys_clock() {
     let folder = cast(
         "clip = [{ name = 'Jog', events = { step = 0 } }]\nstate = [{ name = 'jog', clip = 'Jog' }]",
@@ -164,6 +184,39 @@ fn a_layer_in_model_space_points_as_its_clip_does() {
     }
 }
 
+#[test_with_models]
+fn the_knight_stabs_ahead_while_it_strafes() {
+    let (folder, file) = (Folder::new(), reference_model("Knight.glb"));
+    let (knight, [strafe, stab]) =
+        (Gltf::open(&file), ["Running_Strafe_Right", "1H_Melee_Attack_Stab"]);
+    // The degrees between a node's rotation and that which it has in one clip alone.
+    let astray = |tree: &Tree, node: &str, clip: &str, time: f64| {
+        let clip = knight.list("animations").iter().position(|it| it["name"] == clip);
+        let alone = knight.worlds(clip, time % knight.duration(clip.unwrap()))[knight.node(node)];
+        let [found, alone] =
+            [tree.world(node), alone].map(|it| it.to_scale_rotation_translation().1);
+        found.normalize().angle_between(alone.normalize()).to_degrees()
+    };
+    let layered = |mask: &str, space: &str, time| {
+        let character = format!(
+            "model = {file:?}\nlayer = [{{ name = 'up', mask = '{mask}', space = '{space}' }}]\n\
+             state = [{{ name = 'run', clip = '{strafe}' }}, {{ name = 'stab', layer = 'up', clip = '{stab}' }}]"
+        );
+        folder.write("a.character.toml", character);
+        folder.inspect(MODEL, time)
+    };
+    for (mask, time) in [("spine", 0.1), ("spine", 0.5), ("chest", 1.1)] {
+        let tree = layered(mask, "model", time);
+        for (node, clip) in
+            [("chest", stab), ("hand.r", stab), ("hips", strafe), ("foot.l", strafe)]
+        {
+            let degrees = astray(&tree, node, clip, time);
+            assert!(degrees < 0.1, "`{node}` is {degrees}° off at {time} s");
+        }
+    }
+    assert!(astray(&layered("spine", "local", 0.5), "chest", stab, 0.5) > 45.0);
+}
+
 const STAB: &str = "parameters = { speed = 0 }\n\
     state = [{ name = 'walk', clip = 'Walk' }, { name = 'stab', clip = 'Stab', loop = false }]\n\
     transition = [{ to = 'stab', when = ['go', 'speed < 2'] }, { from = 'stab', to = 'walk', when = 'end' }]";
@@ -193,6 +246,18 @@ fn a_scene_lasts_until_its_character_can_have_played_its_last_cue() {
     let folder = cast(STAB);
     assert_eq!(folder.bake("states", &go_at(2.0)).1["frames"], 193);
     assert_eq!(folder.bake_file("states", &["a.character.toml"]).1["frames"], 73);
+}
+
+#[test]
+fn a_ring_of_instant_transitions_lets_an_hour_pass() {
+    let folder = cast(
+        "parameters = { on = 1 }\nlayer = [{ name = 'ring', mask = 'arm' }]\n\
+         clip = [{ name = 'Walk', events = { step = [0, 0.5] } }]\n\
+         state = [{ name = 'walk', clip = 'Walk' }, { name = 'a', layer = 'ring' }, { name = 'b', layer = 'ring' }]\n\
+         transition = [{ to = 'a', when = 'on > 0', duration = 0 }, { to = 'b', when = 'on > 0', duration = 0 }]",
+    );
+    let found = events(&folder, &format!("duration = 3600\nfps = 0.01\n{MODEL}"));
+    assert!(found.iter().map(|event| event.1).eq((0..7200).map(|step| f64::from(step) / 2.0)));
 }
 
 #[test]

@@ -23,7 +23,7 @@ pub struct ModelTable {
     /// How fast the clip or the character plays. A clip plays backwards if it is negative. Default 1.
     pub speed: Option<At<f64>>,
     /// Seconds into the clip at time 0. Default 0.
-    pub offset: Option<f64>,
+    pub offset: Option<At<f64>>,
     /// The node that the model follows.
     pub parent: Option<Name>,
     /// Metres, in the parent's frame.
@@ -36,7 +36,7 @@ pub struct ModelTable {
     /// Metres between copies on their grid. Default: one and a half times the model's size.
     pub spacing: Option<At<f32>>,
     /// Seconds by which each copy is further into the clip than the one before. Default 0.
-    pub stagger: Option<f64>,
+    pub stagger: Option<At<f64>>,
     /// Whether the clip's travel adds up from loop to loop. Default: false, or as a character's file says.
     pub root_motion: Option<At<bool>>,
 }

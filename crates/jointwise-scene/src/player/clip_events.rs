@@ -34,26 +34,32 @@ impl ClipEvent<'_> {
 }
 
 impl Player {
-    /// Once it has played: those of states and of strips, by time and then by node. One at the very
-    /// end is outside the scene, and one whose clip a later strip hides does not happen.
+    /// Once it has played: those of states and of strips, by time and then by node. One whose clip a
+    /// later strip hides does not happen.
+    ///
+    /// A loop's event at the very end is outside the scene, so that a bake which repeats has it once.
+    /// A clip that plays once keeps its last event, as it does its last pose.
     pub fn clip_events(&self) -> Result<Vec<ClipEvent<'_>>> {
         let mut events = Vec::new();
-        // A clip's length was rounded to 32 bits, so its loops may end that much early.
-        let end = self.duration * (1.0 - 2e-7) - 1e-7;
+        // A clip's length was rounded to 32 bits, so it may end that much early or late.
+        let slack = self.duration * 2e-7 + 1e-7;
+        let end = |looping: bool| self.duration + if looping { -slack } else { slack };
         for (crowd, of) in self.scene.crowds().iter().enumerate() {
             let (Some(id), Some(strips)) = (of.top, self.clips.strips(crowd)) else { continue };
             let mut add = |first_above, copy, time: f64, name, clip, weight: f32| {
                 // To the microsecond, so that an event at a cut falls on it, and ties are ties.
-                let (is_inside, time) = (time < end, (time * 1e6).round() / 1e6);
+                let time = (time * 1e6).round() / 1e6;
                 let share = strips.share_under(first_above, copy, None, time);
-                if is_inside && share > 0.0 {
+                if share > 0.0 {
                     let (node, weight) = (Node { crowd, copy, id }, weight * share);
                     events.push(ClipEvent { time, node, name, clip, weight });
                 }
                 limits::check_events(events.len())
             };
             for entry in self.characters.log(crowd) {
-                if let Happening::Event { event, clip, weight } = entry.what {
+                if let Happening::Event { event, clip, weight, looping } = entry.what
+                    && entry.time < end(looping)
+                {
                     let name = self.characters.event_name(crowd, event);
                     add(0, entry.copy, entry.time, name, clip, weight)?;
                 }
@@ -63,7 +69,7 @@ impl Player {
                 for (name, at) in of.clips()[clip].events() {
                     for copy in strip.copies.clone() {
                         let strip = strip.of_copy(copy);
-                        for time in passes(&strip, *at, end.min(hidden))? {
+                        for time in passes(&strip, *at, end(strip.looping).min(hidden))? {
                             add(place + 1, copy, time, name, clip, strip.weight_at(time))?;
                         }
                     }

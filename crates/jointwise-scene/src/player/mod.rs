@@ -180,7 +180,7 @@ impl Player {
         if let Some(warning) = self.late_start.take() {
             self.scene.warn(warning);
         }
-        self.characters.keep_logs();
+        self.characters.log_events();
         for frame in 0..self.frames()? {
             self.advance(frame as f64 / self.fps, &mut visit)?;
             self.ik.note_frame();
@@ -286,8 +286,8 @@ impl Player {
         self.characters.check_length(time)
     }
 
-    /// The nodes whose bases clips, keys and events may change. Characters, IK and physics may change others, and
-    /// [disturb](crate::graph::Crowd::is_disturbed) their crowds.
+    /// The nodes whose bases clips, keys and events may change. Characters, IK and physics may
+    /// change others, and [disturb](crate::graph::Crowd::is_disturbed) their crowds.
     pub fn animated_nodes(&self) -> Vec<Nodes> {
         let edited = self.events.iter().map(|event| event.nodes.clone());
         self.clips.nodes().chain(self.keys.nodes()).chain(edited).collect()

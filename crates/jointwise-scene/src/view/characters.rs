@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use jointwise_assets::plumbing::printable;
 use serde::Serialize;
 
 use super::series::{Series, SeriesData};
@@ -33,6 +34,7 @@ pub struct CharactersData {
     series: SeriesData,
 }
 
+/// Its names share lines with numbers, so what would reorder those is escaped.
 #[derive(Serialize)]
 struct KindData {
     layers: Vec<String>,
@@ -111,13 +113,15 @@ impl Characters {
         let place_of = |crowd, copy| {
             self.list.binary_search_by_key(&(crowd, copy), |(node, _)| (node.crowd, node.copy)).ok()
         };
-        let (mut kinds, mut kind_of) = (Vec::new(), BTreeMap::new());
+        let (mut kinds, mut event_names, mut kind_of) = (Vec::new(), Vec::new(), BTreeMap::new());
         let mut changes = vec![Vec::new(); self.list.len()];
         for crowd in 0..scene.crowds().len() {
             let Some(plan) = player.characters.plan(crowd) else { continue };
             kind_of.insert(crowd, kinds.len());
             kinds.push(KindData::new(plan));
-            for entry in player.characters.log(crowd) {
+            event_names.push(plan.kind.event_names());
+            // The last step runs past the last frame.
+            for entry in player.characters.log(crowd).filter(|entry| entry.time <= player.time()) {
                 if let (Happening::Entered { state, transition }, Some(place)) =
                     (entry.what, place_of(crowd, entry.copy))
                 {
@@ -129,7 +133,7 @@ impl Characters {
         let mut events = vec![Vec::new(); self.list.len()];
         for event in player.clip_events()? {
             let Some(place) = place_of(event.node.crowd, event.node.copy) else { continue };
-            let names = &kinds[kind_of[&event.node.crowd]].events;
+            let names = &event_names[kind_of[&event.node.crowd]];
             let name = names.partition_point(|name| name.as_str() < event.name);
             events[place].extend([event.time as f32, name as f32, event.weight, event.clip as f32]);
         }
@@ -149,23 +153,26 @@ impl Characters {
 impl KindData {
     fn new(plan: &Plan) -> Self {
         let (kind, description) = (&plan.kind, plan.kind.description());
-        let states = description.states.iter().zip(&kind.states).map(|(written, state)| {
-            StateData { name: written.name.clone(), layer: state.layer, clips: state.clips.clone() }
-        });
+        let states =
+            description.states.iter().zip(&kind.states).map(|(written, state)| StateData {
+                name: printable(&written.name),
+                layer: state.layer,
+                clips: state.clips.clone(),
+            });
         let transitions = description.transitions.iter().enumerate().map(|(index, written)| {
-            let reason = kind.character.conditions(index).unwrap_or_default().to_owned();
+            let reason = printable(kind.character.conditions(index).unwrap_or_default());
             TransitionData {
                 reason,
                 fade: plan.scene_seconds(written.duration).min(f32::MAX.into()),
             }
         });
         Self {
-            layers: kind.layer_names().map(str::to_owned).collect(),
+            layers: kind.layer_names().map(printable).collect(),
             states: states.collect(),
             transitions: transitions.collect(),
-            clips: description.clips.iter().map(|clip| clip.name().to_owned()).collect(),
-            events: kind.event_names(),
-            parameters: description.parameters.iter().map(|(name, _)| name.clone()).collect(),
+            clips: description.clips.iter().map(|clip| printable(clip.name())).collect(),
+            events: kind.event_names().iter().map(|name| printable(name)).collect(),
+            parameters: description.parameters.iter().map(|(name, _)| printable(name)).collect(),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The marks on the timeline.
 
+use jointwise_assets::plumbing::printable;
 use serde::Serialize;
 
 use crate::graph::{Nodes, SceneGraph};
@@ -57,6 +58,9 @@ pub fn marks(player: &Player) -> Vec<Mark> {
     let events = events.chain(triggers).chain(reported);
     let mut marks: Vec<_> =
         clips.chain(bodies).filter(|mark| mark.time > 0.0).chain(events).collect();
+    for mark in &mut marks {
+        mark.text = printable(&mark.text);
+    }
     marks.sort_by(|a, b| a.time.total_cmp(&b.time));
     marks
 }

@@ -58,6 +58,7 @@ impl Take {
         let frames = player.frames()?;
         limits::check_page_numbers(player.carried_numbers(frames) as usize)?;
         let mut recorder = None;
+        player.characters.log_states();
         player.play(|player, moment| {
             let Moment::Frame(frame) = moment else { return Ok(()) };
             progress.count_frame()?;

@@ -91,6 +91,31 @@ test("thousands of states and events stay few marks, and names stay text, on a p
   await tab.close();
 });
 
+test("a name cannot reorder the numbers on its line", async () => {
+  const name = String.raw`"a\u202e"`;
+  const character = `model = ${JSON.stringify(FIGURE)}
+    parameters = { ${name} = 12 }
+    triggers = [${name.replace("a", "b")}]
+    clip = [{ name = "Run", events = { ${name} = 0.1, "a~" = 0.6 } }]
+    state = [{ name = ${name}, clip = "Run" }]`;
+  writeScene("turned.character.toml", character);
+  const scene = `model = [{ file = "turned.character.toml" }]
+    event = [{ op = "trigger", node = "turned", name = ${name.replace("a", "b")} }]`;
+  const tab = await Tab.view(browser, writeScene("turned.toml", scene));
+  await tab.scrub(3);
+  const shown = String.raw`a\u{202e}`;
+  assert.equal(
+    await tab.page.locator("#playing").textContent(),
+    `base: ${shown} 100% · ${shown}: 12`,
+  );
+  assert.deepEqual(await titles(tab, ".event"), [
+    `0.1 s: ${shown}, weight 1, of Run`,
+    "0.6 s: a~, weight 1, of Run",
+  ]);
+  assert(!(await tab.page.locator("footer").innerHTML()).includes("\u202e"));
+  await tab.close();
+});
+
 test("a scene without characters has no rows", async () => {
   const tab = await Tab.view(browser, FIGURE);
   await tab.settle();

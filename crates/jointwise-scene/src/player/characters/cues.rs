@@ -13,7 +13,7 @@ use crate::file::{Name, SceneFile};
 use crate::graph::{Nodes, SceneGraph};
 use crate::player::times::ascending;
 use crate::player::track::Track;
-use crate::problem::{Locate, Problem, Result, Span};
+use crate::problem::{Locate, Problem, Result};
 
 /// For all copies of a character, or for one.
 #[derive(Default)]
@@ -45,9 +45,10 @@ impl Script {
             let cues = script.cues.entry(tops).or_default();
             for (name, value) in values.iter() {
                 let known = loaded.description.parameters.iter().map(|(name, _)| name);
-                let (place, name) = find("parameter", name, value.span, &table.node, known)?;
-                let id = loaded.character.parameter(name).expect("it is described");
-                let (_, track) = cues.tracks.entry(place).or_insert((id, Track::new()));
+                let id = spellings(name).iter().find_map(|name| loaded.character.parameter(name));
+                let id = id.ok_or_else(|| unknown("parameter", name, &table.node, known));
+                let id = id.at(value.span)?;
+                let (_, track) = cues.tracks.entry(id.index()).or_insert((id, Track::new()));
                 track.add(Some(value.value), table)?;
             }
         }
@@ -56,11 +57,11 @@ impl Script {
             let name = table.name.as_ref();
             let name = name.ok_or_else(|| table.op.problem("the op `trigger` needs a `name`"))?;
             let known = loaded.description.triggers.iter();
-            let (_, name) = find("trigger", name, name.span, &table.node, known)?;
-            let id = loaded.character.trigger(name).expect("it is described");
+            let id = spellings(name).iter().find_map(|name| loaded.character.trigger(name));
+            let id = id.ok_or_else(|| unknown("trigger", name, &table.node, known)).at(name.span)?;
             let time = seconds(table.time, "time")?;
             script.cues.entry(tops.clone()).or_default().triggers.push((time, id));
-            script.triggers.push((time, tops, name.clone()));
+            script.triggers.push((time, tops, name.value.clone()));
         }
         let mut all = Vec::from_iter(&mut script.cues);
         // So that of several faults, the same one is always told.
@@ -95,21 +96,16 @@ fn character<'a>(
     }
 }
 
-/// The place and spelling of `name` among the `known` parameters or triggers of `owner`.
-fn find<'a>(
+/// The error for a `name` that is not among the `known` parameters or triggers of `owner`.
+fn unknown<'a>(
     kind: &str,
     name: &str,
-    span: Span,
     owner: &str,
-    known: impl Iterator<Item = &'a String> + Clone,
-) -> Result<(usize, &'a String)> {
-    let place = |spelling: &String| known.clone().enumerate().find(|(_, it)| *it == spelling);
-    let missing = || {
-        Problem::new(format!("`{owner}` has no {kind} called `{name}`"))
-            .help(format!("its character file has no `{kind}s`"))
-            .suggest(name, known.clone())
-    };
-    spellings(name).iter().find_map(place).ok_or_else(missing).at(span)
+    known: impl Iterator<Item = &'a String>,
+) -> Problem {
+    Problem::new(format!("`{owner}` has no {kind} called `{name}`"))
+        .help(format!("its character file has no `{kind}s`"))
+        .suggest(name, known)
 }
 
 impl Cues {

@@ -31,6 +31,8 @@ pub struct Group {
     shown: Option<(f64, Crowd)>,
     /// Of the run alone. Only a bake and a page keep one.
     pub log: Option<Vec<Entry>>,
+    /// Whether that has changes of state, as well as the events of clips.
+    logs_states: bool,
 }
 
 struct Members {
@@ -65,12 +67,11 @@ pub enum Happening {
         event: EventId,
         clip: usize,
         weight: f32,
+        /// Whether its state loops.
+        looping: bool,
     },
     /// A layer's first state has no transition.
-    Entered {
-        state: StateId,
-        transition: Option<usize>,
-    },
+    Entered { state: StateId, transition: Option<usize> },
 }
 
 impl Group {
@@ -94,7 +95,14 @@ impl Group {
             crowd.skip(id, head_start(copy) as f32)?;
         }
         let run = Run { crowd, time: 0.0, ticks: 0, clock: 0.0 };
-        Ok(Self { plan: plan.clone(), members: members.into(), run, shown: None, log: None })
+        Ok(Self {
+            plan: plan.clone(),
+            members: members.into(),
+            run,
+            shown: None,
+            log: None,
+            logs_states: false,
+        })
     }
 
     /// Each copy, with its id.
@@ -116,7 +124,12 @@ impl Group {
     }
 
     /// To be called before the first step.
-    pub fn keep_log(&mut self) {
+    pub fn log_events(&mut self) {
+        self.log.get_or_insert_default();
+    }
+
+    /// Likewise, for changes of state too.
+    pub fn log_states(&mut self) {
         let mut log = Vec::new();
         for (copy, id) in self.members() {
             let layers = self.plan.kind.character.layers();
@@ -125,6 +138,7 @@ impl Group {
             log.extend(states.map(|state| Entry { time: 0.0, copy, what: first(state) }));
         }
         self.log = Some(log);
+        self.logs_states = true;
     }
 
     /// Poses the copies at `time`, after the cues of that time. Before 0 they stand as at 0.
@@ -152,9 +166,9 @@ impl Group {
         Ok(())
     }
 
-    /// Takes every step that begins before `time`, for its log. No earlier time can then be shown.
+    /// Takes every step that begins by `time`, for its log. No earlier time can then be shown.
     pub fn complete_log(&mut self, time: f64) -> Result<()> {
-        while self.run.time < time {
+        while self.run.time <= time {
             self.step()?;
         }
         Ok(())
@@ -169,7 +183,7 @@ impl Group {
 
     fn step(&mut self) -> Result<()> {
         let (start, end) = (self.run.time, self.next_stop());
-        let Self { plan, members, run, log, .. } = self;
+        let Self { plan, members, run, log, logs_states, .. } = self;
         run.take_step(plan, members, end, end)?;
         if plan.kind.has_memory {
             members.solve(plan, &mut run.crowd)?;
@@ -181,10 +195,13 @@ impl Group {
         }
         for event in run.crowd.events() {
             let what = match (event.kind, event.clip, event.state) {
-                (EventKind::Marker(id), Some(clip), _) => {
-                    Happening::Event { event: id, clip, weight: event.weight }
+                (EventKind::Marker(id), Some(clip), Some(state)) => {
+                    let looping = plan.kind.description().states[state.index()].looping;
+                    Happening::Event { event: id, clip, weight: event.weight, looping }
                 }
-                (EventKind::Entered, _, Some(state)) if event.transition.is_some() => {
+                (EventKind::Entered, _, Some(state))
+                    if *logs_states && event.transition.is_some() =>
+                {
                     Happening::Entered { state, transition: event.transition }
                 }
                 _ => continue,

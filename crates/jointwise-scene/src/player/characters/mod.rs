@@ -84,8 +84,7 @@ impl Characters {
                 stops: Cues::stops([&shared].into_iter()),
                 cues: shared,
             });
-            let head_start =
-                |copy| table.offset.unwrap_or(0.0) + copy as f64 * table.stagger.unwrap_or(0.0);
+            let head_start = head_starts(table, count)?;
             let groups = (0..count).step_by(GROUP).map(|first| {
                 let copies = first..count.min(first + GROUP);
                 Group::new(&plan, copies, |copy| cues_of(copy..copy + 1), head_start)
@@ -193,14 +192,18 @@ impl Characters {
     }
 
     /// To be called before the scene is played.
-    pub(super) fn keep_logs(&mut self) {
-        self.casts.iter_mut().flatten().flat_map(|cast| &mut cast.groups).for_each(Group::keep_log);
+    pub(super) fn log_events(&mut self) {
+        self.groups_mut().for_each(Group::log_events);
+    }
+
+    /// Likewise. Only a page needs the changes of state, of which a ring makes some in every step.
+    pub fn log_states(&mut self) {
+        self.groups_mut().for_each(Group::log_states);
     }
 
     /// Has the logs reach to `time`.
     pub(super) fn complete_logs(&mut self, time: f64) -> Result<()> {
-        let mut groups = self.casts.iter_mut().flatten().flat_map(|cast| &mut cast.groups);
-        groups.try_for_each(|group| group.complete_log(time))
+        self.groups_mut().try_for_each(|group| group.complete_log(time))
     }
 
     /// What happened to the copies of a crowd. Those of one copy are in order.
@@ -219,9 +222,22 @@ impl Characters {
         self.casts.iter().flatten().flat_map(|cast| &cast.groups)
     }
 
+    fn groups_mut(&mut self) -> impl Iterator<Item = &mut Group> {
+        self.casts.iter_mut().flatten().flat_map(|cast| &mut cast.groups)
+    }
+
     fn cast(&self, crowd: usize) -> Option<&Cast> {
         self.casts.get(crowd)?.as_ref()
     }
+}
+
+/// The seconds at which the clocks of each of `count` copies start.
+fn head_starts(table: &ModelTable, count: usize) -> Result<impl Fn(usize) -> f64 + Copy> {
+    let [offset, stagger] = [table.offset, table.stagger].map(Option::unwrap_or_default);
+    let head_start = move |copy: usize| *offset + copy as f64 * *stagger;
+    limits::check_head_start(head_start(0)).at(offset.span)?;
+    limits::check_head_start(head_start(count - 1)).at(stagger.span)?;
+    Ok(head_start)
 }
 
 fn speed_of(table: &ModelTable) -> Result<f64> {

@@ -91,8 +91,8 @@ impl Draft {
         let clip = find_among(of.clips(), name).at(name.span)?;
         let mut strip = self.own_strip(of, clip, false, 0..of.poses().len());
         let (looping, speed) = (table.looping.map(|it| *it), table.speed.map(|it| *it));
-        set_clock(&mut strip.base, looping, speed, table.offset);
-        strip.stagger = table.stagger.unwrap_or(0.0);
+        set_clock(&mut strip.base, looping, speed, table.offset.map(|it| *it));
+        strip.stagger = table.stagger.map_or(0.0, |it| *it);
         self.strips.push(strip);
         Ok(())
     }
@@ -131,7 +131,7 @@ impl Draft {
         base.fade = seconds(table.fade, "fade")?;
         base.weight = table.weight.map_or(Ok(1.0), |weight| weight.share("weight"))?;
         set_clock(base, table.looping, table.speed, table.offset);
-        strip.stagger = model_table.stagger.unwrap_or(0.0);
+        strip.stagger = model_table.stagger.map_or(0.0, |it| *it);
         strip.mask = mask.transpose()?;
         self.strips.push(strip);
         Ok(())
