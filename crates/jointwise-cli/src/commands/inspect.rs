@@ -39,16 +39,15 @@ fn write(report: &Inspection, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "\njoints")?;
     }
     report.joints.iter().try_for_each(|joint| write_joint(joint, out))?;
-    super::characters::write(report, out)?;
     let width = report.clips.iter().map(|clip| clip.name.chars().count()).max().unwrap_or(0);
     let width = width.clamp(4, 60);
     if !report.clips.is_empty() {
         writeln!(out, "\n{:width$}  seconds", "clip")?;
     }
-    let mut clips = report.clips.iter();
-    clips.try_for_each(|clip| {
-        writeln!(out, "{:width$}  {:.3}", printable(&clip.name), clip.duration)
-    })
+    for clip in &report.clips {
+        writeln!(out, "{:width$}  {:.3}", printable(&clip.name), clip.duration)?;
+    }
+    super::characters::write(report, out)
 }
 
 fn indented_name(node: &NodeReport) -> String {
