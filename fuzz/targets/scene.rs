@@ -7,19 +7,21 @@ use jointwise_scene::{Scene, SceneOptions};
 const QUICK: f64 = 20_000.0;
 
 const FIGURE: &[u8] = include_bytes!("../../examples/models/figure.glb");
+const HERO: &[u8] = include_bytes!("../../examples/hero.character.toml");
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| play_scene(bytes));
 libfuzzer_sys::fuzz_mutator!(|bytes: &mut [u8], size: usize, limit: usize, seed: u32| {
     jointwise_fuzz::mutate(bytes, size, limit, seed)
 });
 
-/// Seeks and bakes a scene, whose only model can be the example character.
+/// Seeks and bakes a scene, whose only models can be the example figure and its character.
 fn play_scene(bytes: &[u8]) {
     if has_large_count(&String::from_utf8_lossy(bytes)) {
         return;
     }
     let options = SceneOptions::new().resolver(|path| match path {
         "models/figure.glb" | "puppet.glb" => Ok(FIGURE.to_vec()),
+        "hero.character.toml" => Ok(HERO.to_vec()),
         _ => Err(std::io::ErrorKind::NotFound.into()),
     });
     let Ok(mut scene) = Scene::from_bytes("scene.toml", bytes, &options) else { return };
