@@ -15,6 +15,8 @@ use crate::rig::{NodeId, Rig};
 
 /// The share of a loop that a frame may take, if [`RootMotion::delta`] is to see its clock wrap.
 const LONGEST_FRAME: f64 = 0.26;
+/// The seconds, backward. They are few, since the same two times may mean most of a loop forward.
+const LONGEST_FRAME_BACK: f64 = 0.051;
 
 /// How far a clip carries its character, adding up from loop to loop.
 ///
@@ -82,13 +84,21 @@ impl RootMotion {
     /// The travel from `from` to `to` (seconds), forward or back, as the character sees it at `from`.
     ///
     /// The clip is taken to loop. If `from` is just before its end and `to` just after its start, a
-    /// quarter of a loop later at most, the clock has wrapped and the travel is forward.
-    /// [`step`](Self::step) needs no such guess.
+    /// quarter of a loop later at most, the clock has wrapped and the travel is forward. A clock
+    /// that runs backward is seen to wrap in frames of up to 0.05 s. [`step`](Self::step) needs no such guess.
     pub fn delta(&self, from: f32, to: f32) -> Affine3A {
         let (from, to, duration) = (f64::from(from), f64::from(to), self.trajectory.duration());
-        let has_wrapped =
-            from < duration && to >= 0.0 && to + duration - from <= LONGEST_FRAME * duration;
-        self.between(from, if has_wrapped { to + duration } else { to })
+        let longest = LONGEST_FRAME * duration;
+        let wraps = |late: f64, early: f64, longest: f64| {
+            late < duration && early >= 0.0 && early + duration - late <= longest
+        };
+        if wraps(from, to, longest) {
+            self.between(from, to + duration)
+        } else if wraps(to, from, longest.min(LONGEST_FRAME_BACK)) {
+            self.between(from, to - duration)
+        } else {
+            self.between(from, to)
+        }
     }
 
     /// The travel of the loops that are complete at `time` (seconds).

@@ -114,6 +114,35 @@ fn a_cross_fade_runs_both_clips_and_ends_on_the_new_one() {
 }
 
 #[test]
+fn a_playbacks_shares_never_jump_and_arrive_however_it_is_asked() {
+    let (_, _, set) = two_ramps();
+    let [first, second] = [0, 1].map(|clip| Layer::new(clip, 0.0).looping());
+    let cases: [(&dyn Fn(usize) -> Option<Layer>, [f32; 2]); 3] = [
+        (
+            &|frame| [(0, second), (7, first)].iter().find(|it| it.0 == frame).map(|it| it.1),
+            [1.0, 0.0],
+        ),
+        (&|_| Some(second), [0.0, 1.0]),
+        (&|frame| (frame == 0).then_some(first.with_weight(0.0)), [0.0, 0.0]),
+    ];
+    for (asked_in, last) in cases {
+        let (mut playback, mut shares) = (Playback::new(first), [1.0, 0.0]);
+        for frame in 0..20 {
+            if let Some(layer) = asked_in(frame) {
+                playback.fade_to(layer, 0.2);
+            }
+            playback.advance(&set, 0.02);
+            let (base, fading) = (playback.base(), playback.fading());
+            let before = std::mem::take(&mut shares);
+            shares[base.clip] += base.weight * (1.0 - fading.weight);
+            shares[fading.clip] += fading.weight;
+            assert!((0..2).all(|clip| (shares[clip] - before[clip]).abs() < 0.101), "{shares:?}");
+        }
+        assert_eq!(shares, last);
+    }
+}
+
+#[test]
 fn a_characters_bits_do_not_depend_on_its_neighbours() {
     let (mut random, (rig, nodes)) = (Random::new(42), chain(5, 1.0));
     let clips: Vec<_> =

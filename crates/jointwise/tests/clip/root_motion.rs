@@ -80,7 +80,9 @@ fn a_playback_carries_as_far_as_its_clip_has_played() {
     assert_eq!(walk(once.looping(), 0.25, 42), [12_600.0; 2]);
     assert_eq!(walk(once, 1.0 / 60.0, 150), [1200.0; 2]);
     assert_eq!(walk(once.looping().with_weight(0.5), -1.5, 3)[0], -2700.0);
-    for (from, to) in [(0.75, 0.25), (1.0, 0.0), (0.01, 0.99), (0.01, -0.01), (2.9, 0.1)] {
+    assert_eq!(walk(once.looping(), -1.0 / 30.0, 315), [-12_600.0; 2]);
+    for (from, to) in [(0.75, 0.25), (1.0, 0.0), (0.0, 1.0), (0.0, 0.9), (0.01, -0.01), (2.9, 0.1)]
+    {
         assert!((motion.delta(from, to).translation.z - 1.2 * (to - from)).abs() < 1e-5);
     }
 }
