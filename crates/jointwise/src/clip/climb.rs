@@ -1,9 +1,7 @@
 //! Tells a climb from a change of posture, which both move the hips up or down.
 
-use glam::DVec3;
-
-use super::curves::Clip;
-use super::figure::{Figure, position};
+use super::course::{STILL, Take};
+use super::figure::{Role, position};
 
 // All are shares of the hips' height over the ground at rest.
 /// Two poses are the same if no joint's height differs by more.
@@ -19,16 +17,32 @@ const SAME_POSTURE: f64 = 0.05;
 const LONGEST_FLIGHT: f32 = 0.5;
 const FLIGHT_SAMPLES: u16 = 16;
 
-/// How much of `rise`, the net rise of `hips` over `clip`, takes the character to higher ground.
-///
+/// How much of the net rise of the hips in `take` brings the character to higher ground. `postures`
+/// are the rising heights at which the hips start in the character's clips.
+pub(super) fn climb(take: &Take<'_>, role: Role, postures: &[f64]) -> f64 {
+    let (size, hips) = (role.size(), &take.figure.joints[take.joint]);
+    let leg = take.figure.leg(take.joint);
+    let climb = match role {
+        Role::Legless { height } if changes_posture(take, 0.0, height, postures) => 0.0,
+        Role::Legless { .. } => take.rise(),
+        // Legs that do not move tell nothing.
+        _ if take.is_rigid() && changes_posture(take, hips.height - leg, leg, postures) => 0.0,
+        _ => climb_on_legs(take),
+    };
+    // A loop on the spot that fails to close would float away.
+    let least = if take.net().length() > STILL * size { STILL / 3.0 } else { SAME_POSTURE };
+    if climb.abs() > least * size { climb } else { 0.0 }
+}
+
 /// Hips climb only as far as the lowest joint under them does, so that falling, sitting down and
 /// getting up stay in the pose.
-pub(super) fn climb_on_legs(figure: &Figure<'_>, clip: &Clip, hips: usize, rise: f64) -> f64 {
+fn climb_on_legs(take: &Take<'_>) -> f64 {
+    let (figure, clip, hips, rise) = (take.figure, take.clip, take.joint, take.rise());
     let at = |time| -> Vec<f64> {
         let pose = figure.pose(clip, time);
         pose[figure.subtree(hips)].iter().map(|&world| position(world).dot(figure.up)).collect()
     };
-    let (leg, start, end) = (figure.leg(hips), at(0.0), at(clip.duration()));
+    let (leg, start, end) = (figure.leg(hips), at(take.start), at(clip.duration()));
     if start.iter().zip(&end).all(|(start, end)| (end - start - rise).abs() <= SAME_POSE * leg) {
         return rise;
     }
@@ -46,25 +60,22 @@ pub(super) fn climb_on_legs(figure: &Figure<'_>, clip: &Clip, hips: usize, rise:
         let heights = (0..=FLIGHT_SAMPLES).map(|sample| lowest(&at(time + later(sample))));
         heights.fold(f64::INFINITY, f64::min)
     };
-    let ground_rise = ground_from(clip.duration() - flight) - ground_from(0.0);
+    let ground_rise = ground_from(clip.duration() - flight) - ground_from(take.start);
     let is_level = ground_rise.abs() <= SAME_GROUND * leg;
     if is_level { 0.0 } else { lowest_rise.max(rise.min(0.0)).min(rise.max(0.0)) }
 }
 
-/// The same for hips with no joint under them, which stand at `height`. `postures` are the rising
-/// heights at which the character's clips start.
-///
-/// Between the ground and that height, they change posture if they sink more than they travel, or
-/// end at a height from which a clip goes on.
-pub(super) fn legless_climb(ends: [DVec3; 2], up: DVec3, height: f64, postures: &[f64]) -> f64 {
-    let [start, end] = ends.map(|end| end.dot(up));
-    let (rise, slack) = (end - start, SAME_POSTURE * height);
-    let is_posture = |level| (SAME_GROUND * height..=height + slack).contains(&level);
+/// Hips that stand `height` over `ground` change posture between the two if they sink more than they
+/// travel, or end at a height from which a clip goes on.
+fn changes_posture(take: &Take<'_>, ground: f64, height: f64, postures: &[f64]) -> bool {
+    let start = take.positions[0].dot(take.figure.up);
+    let (end, top) = (start + take.rise(), ground + height);
+    let (rise, slack) = (take.rise().abs(), SAME_POSTURE * height);
+    let is_posture = |level| (ground + SAME_GROUND * height..=top + slack).contains(&level);
     let next = postures.get(postures.partition_point(|&level| level < end - slack));
-    let goes_on = rise.abs() > slack
-        && (end >= height - slack || next.is_some_and(|&level| level <= end + slack));
-    let is_steep = (ends[1] - ends[0]).reject_from_normalized(up).length() < rise.abs();
-    if is_posture(start) && is_posture(end) && (is_steep || goes_on) { 0.0 } else { rise }
+    let goes_on =
+        rise > slack && (end >= top - slack || next.is_some_and(|&level| level <= end + slack));
+    is_posture(start) && is_posture(end) && (take.net().length() < rise || goes_on)
 }
 
 fn lowest(heights: &[f64]) -> f64 {

@@ -4,10 +4,11 @@ use std::f64::consts::PI;
 
 use glam::{Affine3A, DQuat, DVec2, DVec3};
 
+use super::calibration::start_of_motion;
 use super::curves::Clip;
 use super::figure::{Figure, position};
 use super::heading::{Headings, rotation, twist};
-use super::lineage::Lineage;
+use super::lineage::{Lineage, moves};
 use super::rigid_motion::RigidMotion;
 use super::stride::turned;
 use super::trajectory::{Progress, Trajectory};
@@ -31,6 +32,8 @@ pub(super) struct Take<'a> {
     pub figure: &'a Figure<'a>,
     pub clip: &'a Clip,
     pub joint: usize,
+    /// When the motion starts, in seconds. Until then, the joint counts as being there already.
+    pub start: f32,
     pub times: Vec<f32>,
     pub positions: Vec<DVec3>,
     pub headings: Headings,
@@ -52,15 +55,15 @@ pub(super) struct Course {
 impl<'a> Take<'a> {
     pub(super) fn new(figure: &'a Figure<'a>, clip: &'a Clip, joint: usize) -> Result<Self, Error> {
         let lineage = Lineage::new(figure.rig, clip, figure.joints[joint].node)?;
-        let times = lineage.sample_times(true);
-        let worlds: Vec<Affine3A> = times.iter().map(|&time| lineage.world(time)).collect();
+        let (times, start) = (lineage.sample_times(true), start_of_motion(figure, clip, joint));
+        let worlds = Vec::from_iter(times.iter().map(|&time| lineage.world(time.max(start))));
         if !worlds.iter().all(Affine3A::is_finite) {
             return Err(Error::not_finite(format!("the root motion of `{}`", clip.name())));
         }
         let headings = Headings::new(&times, &worlds, figure.joints[joint].standing, figure.up);
         let positions = worlds.into_iter().map(position).collect();
-        let poses = [0.0, clip.duration()].map(|time| figure.pose(clip, time));
-        Ok(Self { figure, clip, joint, times, positions, headings, poses })
+        let poses = [start, clip.duration()].map(|time| figure.pose(clip, time));
+        Ok(Self { figure, clip, joint, start, times, positions, headings, poses })
     }
 
     /// Where the joint is at rest.
@@ -103,6 +106,29 @@ impl<'a> Take<'a> {
         misses.sum::<f64>() <= SAME_POSE * size * joints.len() as f64
     }
 
+    /// Whether each foot goes about the same way as the joint over the ground.
+    pub(super) fn feet_go_along(&self) -> bool {
+        let [first, last] = &self.poses;
+        self.feet_follow(self.net(), |foot| position(last[foot]) - position(first[foot]))
+    }
+
+    /// Whether each foot starts about `offset` from where it stands at rest.
+    pub(super) fn feet_start_at(&self, offset: DVec3) -> bool {
+        let standing = |foot: usize| position(self.figure.joints[foot].standing);
+        self.feet_follow(offset, |foot| position(self.poses[0][foot]) - standing(foot))
+    }
+
+    fn feet_follow(&self, way: DVec3, way_of: impl Fn(usize) -> DVec3) -> bool {
+        let miss = |foot| (way_of(foot) - way).reject_from_normalized(self.figure.up).length();
+        self.figure.feet(self.joint).all(|foot| miss(foot) < way.length() / 2.0)
+    }
+
+    /// Whether all that the joint carries moves as one piece with it.
+    pub(super) fn is_rigid(&self) -> bool {
+        let mut carried = self.figure.subtree(self.joint).skip(1);
+        !carried.any(|joint| moves(self.clip, self.figure.joints[joint].node))
+    }
+
     /// Where the head faces at each end, in radians from the rest pose.
     pub(super) fn gazes(&self) -> [Option<f64>; 2] {
         let head = self.figure.head(self.joint);
@@ -116,7 +142,7 @@ impl<'a> Take<'a> {
         let Ok(lineage) = Lineage::new(self.figure.rig, self.clip, head.node) else { return 0.0 };
         let samples = (0..self.times.len()).step_by(self.times.len().div_ceil(HEAD_SAMPLES));
         let turns = samples.filter_map(|key| {
-            let world = lineage.world(self.times[key]);
+            let world = lineage.world(self.times[key].max(self.start));
             let gaze = twist(rotation(world), rotation(head.standing), self.figure.up)?;
             Some(DVec2::from_angle(gaze - self.headings.angles[key]))
         });

@@ -81,8 +81,8 @@ impl Role {
 }
 
 impl<'a> Figure<'a> {
-    /// It stands as it rests, or as the first of `clips` starts if its legs are far longer then: the
-    /// rest pose of a capture may have every bone along one axis.
+    /// It stands as it rests, or as the first of `clips` turns its joints at first, if its legs are
+    /// far longer then: the rest pose of a capture may have every bone along one axis.
     pub(super) fn new(rig: &'a Rig, up: Vec3, clips: &[&Clip]) -> Result<Self, Error> {
         let up = up.as_dvec3().try_normalize().ok_or(Error::invalid("`up`", "has no direction"))?;
         let mut joints: Vec<Joint> = Vec::with_capacity(rig.len());
@@ -102,9 +102,9 @@ impl<'a> Figure<'a> {
             joint.home = position(world);
         }
         let at_rest = figure.stand(&rest);
-        if let Some(first) = clips.first()
-            && figure.stand(&figure.pose(first, 0.0)) <= 2.0 * at_rest
-        {
+        let tracks = clips.iter().take(1).flat_map(|clip| clip.tracks());
+        let turns = tracks.filter(|track| track.channel() == Channel::Rotation).cloned().collect();
+        if figure.stand(&figure.pose(&Clip::new("", turns)?, 0.0)) <= 2.0 * at_rest {
             figure.stand(&rest);
         }
         Ok(figure)
@@ -173,6 +173,12 @@ impl<'a> Figure<'a> {
     /// How far `joint` is over the lowest under it, at rest.
     pub(super) fn leg(&self, joint: usize) -> f64 {
         self.joints[joint].height - self.joints[joint].lowest
+    }
+
+    /// The joints that stand in the lowest quarter under `hips`; for want of legs, the hips.
+    pub(super) fn feet(&self, hips: usize) -> impl Iterator<Item = usize> {
+        let ceiling = self.joints[hips].lowest + self.leg(hips) / 4.0;
+        self.subtree(hips).filter(move |&joint| self.joints[joint].height <= ceiling)
     }
 
     /// The highest joint at rest of those that `hips` carry.

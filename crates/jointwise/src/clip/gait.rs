@@ -17,7 +17,7 @@ const FEWEST_SAMPLES: usize = 64;
 /// Samples of a clip that tell whether a foot moves. A prime is in step with no gait.
 const SURVEY: usize = 31;
 /// Feet step if they move by this share of the hips' height; beside far longer steps, by the second.
-const STEP: (f64, f64) = (0.02, 0.1);
+const STEP: (f64, f64) = (0.02, 0.08);
 /// A biped's second foot lands within this share of a cycle from its middle. Otherwise it gallops.
 const ALTERNATING: f64 = 0.25;
 

@@ -4,13 +4,13 @@ use std::f64::consts::PI;
 
 use glam::DVec3;
 
-use super::climb::{climb_on_legs, legless_climb};
+use super::climb::climb;
 use super::course::{Course, SHIFT, STANCE, STILL, Take};
 use super::figure::Role;
 use super::heading::wrapped;
 use super::keys::KeySpan;
 use super::stride::turned;
-use super::sway::{End, WINDOW, sway};
+use super::sway::{WINDOW, sway, yaw};
 use super::track::Interpolation;
 
 // Lengths are shares of the figure's size, which is about the height of its hips.
@@ -35,30 +35,23 @@ struct Hips<'a> {
     duration: f64,
 }
 
-/// The travel in `take`, whose joint has `role`. `postures` are as for [`legless_climb`].
+/// The travel in `take`, whose joint has `role`. `postures` are as for [`climb`].
 pub(super) fn follow_hips(take: &Take<'_>, role: Role, postures: &[f64]) -> Course {
-    let (figure, clip, up) = (take.figure, take.clip, take.figure.up);
-    let hips = Hips { take, up, size: role.size(), duration: clip.duration().into() };
+    let (up, duration) = (take.figure.up, take.clip.duration().into());
+    let hips = Hips { take, up, size: role.size(), duration };
 
-    let ends = first_and_last(&take.positions);
-    let climb = match role {
-        Role::Legless { height } => legless_climb(ends, up, height, postures),
-        _ => climb_on_legs(figure, clip, take.joint, take.rise()),
-    };
-    let climb = if climb.abs() > STILL * hips.size / 3.0 { climb } else { 0.0 };
+    let climb = climb(take, role, postures);
     let is_cycle = take.is_cycle(hips.size, climb);
-    let (way, turn) = (hips.net_way(is_cycle), hips.net_turn(is_cycle));
+    let (way, turn) = (hips.net_way(), hips.net_turn(is_cycle));
     let steady = hips.steady_path(way, turn);
     let is_steady = steady.is_some();
-    let mut path = steady.unwrap_or_else(|| hips.winding_path(way));
     let angles = hips.angles(turn, is_cycle, is_steady);
+    let mut path = steady.unwrap_or_else(|| hips.winding_path(way, angles[0]));
     hips.add_climb(&mut path, climb, is_steady);
 
-    let offset = hips.offset(ends[0]);
-    let place =
-        take.home() + if offset.length() > SHIFT * hips.size { offset } else { DVec3::ZERO };
-    let facing = hips.facing(angles[0], offset.length());
-    Course::new(take.origin(place, facing), take, path, angles)
+    let facing = hips.facing(angles[0]).map_or(0.0, |it| hips.trued(it, &path, &angles));
+    let origin = take.origin(take.home() + hips.displacement(), facing);
+    Course::new(origin, take, path, angles)
 }
 
 impl Hips<'_> {
@@ -67,16 +60,20 @@ impl Hips<'_> {
         (place - self.take.home()).reject_from_normalized(self.up)
     }
 
+    /// How far from home the hips start and end, as shares of their size.
+    fn distances(&self) -> [f64; 2] {
+        first_and_last(&self.take.positions).map(|place| self.offset(place).length() / self.size)
+    }
+
     /// How much of the clip has passed at each time.
     fn shares(&self) -> impl Iterator<Item = f64> {
         self.take.times.iter().map(|&time| f64::from(time) / self.duration.max(f64::MIN_POSITIVE))
     }
 
     /// The way that the whole body goes. A new pose over the same spot is none.
-    fn net_way(&self, is_cycle: bool) -> DVec3 {
-        let is_near = |place| self.offset(place).length() <= SHIFT * self.size;
-        let stays = !is_cycle && first_and_last(&self.take.positions).into_iter().all(is_near);
-        let way = self.take.net();
+    fn net_way(&self) -> DVec3 {
+        let is_near = self.distances().iter().all(|&distance| distance <= SHIFT);
+        let (way, stays) = (self.take.net(), is_near && !self.take.feet_go_along());
         if stays || way.length() <= STILL * self.size { DVec3::ZERO } else { way }
     }
 
@@ -96,27 +93,47 @@ impl Hips<'_> {
         if is_large || (is_clear && head_follows) { turn } else { 0.0 }
     }
 
-    /// By how much the clip is turned as a whole, if the hips start at `heading` and `distance` from
-    /// home. In a strafe or a fighting stance, the head stays turned to the front.
-    fn facing(&self, heading: f64, distance: f64) -> f64 {
+    /// By how much the clip is moved as a whole. Hips that only lean over their feet stay there.
+    fn displacement(&self) -> DVec3 {
+        let (offset, [distance, _]) = (self.offset(self.take.positions[0]), self.distances());
+        let is_whole = self.take.range() > ELSEWHERE * self.size || self.take.feet_start_at(offset);
+        if distance > if is_whole { SWAY } else { SHIFT } { offset } else { DVec3::ZERO }
+    }
+
+    /// By how much the clip is turned as a whole, if the hips start at `heading`. In a strafe or a
+    /// fighting stance, the head stays turned to the front.
+    fn facing(&self, heading: f64) -> Option<f64> {
         if !self.take.headings.starts_upright {
-            return 0.0;
+            return None;
         }
         let head_turn = self.take.head_turn();
-        if std::env::var("DBG").is_ok() {
-            eprintln!(
-                "heading {:.0} raw {:.0} head {:.0} size {}",
-                heading.to_degrees(),
-                self.take.headings.angles[0].to_degrees(),
-                head_turn.to_degrees(),
-                self.size
-            );
-        }
         let facing = wrapped(heading + if head_turn.abs() > GLANCE { head_turn } else { 0.0 });
-        let is_elsewhere = distance > ELSEWHERE * self.size
-            || (distance > SHIFT * self.size && self.take.range() > ELSEWHERE * self.size);
+        let ([start, end], range) = (self.distances(), self.take.range() / self.size);
+        let is_elsewhere = start > ELSEWHERE
+            || (start > SHIFT && range > if end > SHIFT { SHIFT } else { ELSEWHERE });
         let is_turned = wrapped(heading).abs().min(facing.abs()) > STANCE;
-        if is_elsewhere || is_turned { facing } else { 0.0 }
+        let way = self.take.net();
+        let walks_its_way = facing.abs() > YAW.max(2.0 * head_turn.abs())
+            && way.length() > SHIFT * self.size
+            && self.off_axis(way, facing).abs() < self.off_axis(way, 0.0).abs();
+        (is_elsewhere || is_turned || walks_its_way).then_some(facing)
+    }
+
+    /// Hips that swing give `facing` only roughly. The first straight stretch of `path` trues it.
+    fn trued(&self, facing: f64, path: &[DVec3], angles: &[f64]) -> f64 {
+        let straight = angles.iter().take_while(|&angle| (angle - angles[0]).abs() <= YAW / 4.0);
+        let way = (path[straight.count().max(1) - 1] - path[0]).reject_from_normalized(self.up);
+        let miss = self.off_axis(way, facing);
+        let is_rough = self.swings()[0] && miss.abs() <= YAW / 2.0;
+        if is_rough && way.length() > self.size { facing + miss } else { facing }
+    }
+
+    /// The radians from the nearest of the rig's axes to `way`, once that is turned back by `facing`.
+    /// A rig faces along one of them.
+    fn off_axis(&self, way: DVec3, facing: f64) -> f64 {
+        let (axis, _) = self.up.any_orthonormal_pair();
+        let bearing = way.dot(self.up.cross(axis)).atan2(way.dot(axis));
+        wrapped(4.0 * (bearing - facing)) / 4.0
     }
 
     /// The mean velocity over the ground in the clip's first and last `seconds`.
@@ -160,10 +177,13 @@ impl Hips<'_> {
         best.filter(|path| miss(path) <= slack * self.size)
     }
 
-    /// The hips' own path over the ground, less its sway. It goes `net` in all.
-    fn winding_path(&self, net: DVec3) -> Vec<DVec3> {
-        let ends = self.are_under_way().map(|moves| if moves { End::Moves } else { End::Holds });
-        let (first, second) = self.up.any_orthonormal_pair();
+    /// The hips' own path over the ground, less its sway. It goes `net` in all, and starts at
+    /// `heading`.
+    fn winding_path(&self, net: DVec3, heading: f64) -> Vec<DVec3> {
+        let ends = self.are_under_way();
+        // Medians go by axis. In the figure's own, it does not matter which way it was recorded.
+        let first = turned(self.up.any_orthonormal_pair().0, self.up, heading.sin_cos());
+        let second = self.up.cross(first);
         let [along, across] = [first, second].map(|axis| {
             let values: Vec<f64> = self.take.positions.iter().map(|at| at.dot(axis)).collect();
             sway(&self.take.times, &values, ends)
@@ -185,9 +205,14 @@ impl Hips<'_> {
         let misses = raw.iter().zip(&even).map(|(raw, even)| raw - even);
         let (least, most) = misses.fold((0.0, 0.0), |(a, b), miss| (miss.min(a), miss.max(b)));
         let travels = self.take.range() > ELSEWHERE * self.size;
+        let (yaw, tumbles) =
+            (yaw(&self.take.times, raw, self.swings()), self.take.headings.tumbles);
+        let is_far_round = |(angle, yaw): (&f64, &f64)| (angle - yaw - raw[0]).abs() > STANCE + YAW;
+        let stays_turned = !tumbles && raw.iter().zip(&yaw).any(is_far_round);
         // On the spot, a blow may twist the hips far and back. So may a roll, on its way.
         let only_twists = turn.abs() < YAW / 4.0
-            && (is_steady || !travels || (self.take.headings.tumbles && most - least < PI));
+            && !stays_turned
+            && (is_steady || !travels || (tumbles && most - least < PI));
         let only_yaws =
             is_steady && self.take.net().length() > SHIFT * self.size && most - least <= 2.0 * YAW;
         if only_twists || only_yaws {
@@ -195,7 +220,6 @@ impl Hips<'_> {
             let middle = if is_stride { (least + most) / 2.0 } else { 0.0 };
             return even.into_iter().map(|angle| angle + middle).collect();
         }
-        let yaw = sway(&self.take.times, raw, self.heading_ends());
         let mut angles: Vec<f64> =
             raw.iter().zip(yaw).map(|(raw, yaw)| raw - yaw.clamp(-YAW, YAW)).collect();
         if is_cycle || turn == 0.0 {
@@ -208,7 +232,7 @@ impl Hips<'_> {
     }
 
     /// The heading swings at an end if the hips are under way there, and turn both ways.
-    fn heading_ends(&self) -> [End; 2] {
+    fn swings(&self) -> [bool; 2] {
         let under_way = self.are_under_way();
         let spans = [0.0..=WINDOW, self.duration - WINDOW..=self.duration];
         [0, 1].map(|end| {
@@ -221,8 +245,7 @@ impl Hips<'_> {
                     right += (from - to).max(0.0);
                 }
             }
-            let swings = f64::min(left, right) > DEGREE && (left - right).abs() < 2.0 * YAW;
-            if under_way[end] && swings { End::Swings } else { End::Holds }
+            under_way[end] && f64::min(left, right) > DEGREE && (left - right).abs() < 2.0 * YAW
         })
     }
 
@@ -242,7 +265,7 @@ impl Hips<'_> {
         {
             self.shares().collect()
         } else {
-            let bob = sway(&self.take.times, &heights, [End::Holds; 2]);
+            let bob = sway(&self.take.times, &heights, [false; 2]);
             heights.iter().zip(bob).map(|(at, bob)| ((at - bob) / rise).clamp(0.0, 1.0)).collect()
         };
         for (place, share) in path.iter_mut().zip(shares) {

@@ -11,7 +11,7 @@ use crate::rig::{NodeId, Rig};
 /// A curved path is sampled this many times a second, and at most so often between two keys.
 const SAMPLE_RATE: f32 = 120.0;
 /// Keys that are at most these seconds apart sample a motion well enough by themselves.
-const DENSE: f32 = 1.0 / 20.0;
+pub(super) const DENSE: f32 = 1.0 / 20.0;
 
 /// A node and its ancestors, as a clip moves them.
 pub(super) struct Lineage<'a> {

@@ -22,6 +22,7 @@
 //! ```
 
 mod blend_space;
+mod calibration;
 mod carriers;
 mod climb;
 mod columns;

@@ -131,7 +131,8 @@ fn sway_and_yaw_stay_in_the_pose_on_a_line_and_on_an_arc() {
             }),
         ],
     );
-    for time in [0.1, 0.25, 0.5, 0.8] {
+    // At keys: between them, the arc is a chord.
+    for time in [0.1, 8.0 / 30.0, 0.5, 0.8] {
         walks.assert_at(0, time, Vec3::Z * 1.2 * time, 0.0, 1e-4);
         walks.assert_at(1, time, round(time), 45.0 * time, 1e-4);
         walks.assert_at(2, 4.0 * time, Vec3::ZERO, 0.0, 1e-4);
@@ -189,9 +190,14 @@ fn a_root_joint_is_followed_exactly_beside_clips_that_travel_on_the_hips() {
 #[test]
 fn a_take_from_elsewhere_starts_where_the_character_is() {
     for joint in ["root", "hips"] {
-        for (start, facing) in
-            [(vec3(5.0, 0.0, 5.0), 90.0), (Vec3::X * 3.0, -30.0), (Vec3::ZERO, 180.0)]
-        {
+        for (start, facing) in [
+            (vec3(5.0, 0.0, 5.0), 90.0),
+            (Vec3::X * 3.0, -30.0),
+            (Vec3::X, 15.0),
+            (Vec3::X * 0.2, 0.0),
+            (Vec3::ZERO, 45.0),
+            (Vec3::ZERO, 180.0),
+        ] {
             let clip = take(joint, 1.0, |time| (start + yaw(facing) * Vec3::Z * time, yaw(facing)));
             let walk = parted(&biped(), &[clip]);
             assert_near(walk.motions.origin(0), start, facing, 1e-4);
@@ -219,6 +225,58 @@ fn a_strafe_or_a_stance_is_not_aimed_anew() {
 }
 
 #[test]
+fn nor_is_a_lunge_from_a_stance_that_turns_the_head_too() {
+    let lunge = parted(&biped(), &[take("hips", 1.0, |time| (Vec3::Z * time, yaw(40.0)))]);
+    assert_near(lunge.motions.origin(0), Vec3::ZERO, 0.0, 1e-5);
+    lunge.assert_at(0, 1.0, Vec3::Z, 0.0, 1e-5);
+}
+
+#[test]
+fn the_leap_from_a_calibration_frame_is_no_travel() {
+    let start = vec3(2.0, 0.0, 3.0);
+    let body = keys("hips", 2.0, |time| match time {
+        0.0 => (Vec3::ZERO, yaw(0.0)),
+        _ => (start + Vec3::X * (time - 1.0 / 30.0), yaw(90.0)),
+    });
+    let stride = |time: f32| if time == 0.0 { Vec3::ZERO } else { Vec3::Z * 0.4 };
+    let foot = keys("left", 2.0, |time| (stride(time), yaw(0.0)));
+    let walk = parted(&biped(), &[Clip::new("capture", [body, foot].concat()).unwrap()]);
+    assert_near(walk.motions.origin(0), start, 90.0, 1e-4);
+    walk.assert_at(0, 2.0, Vec3::Z * (2.0 - 1.0 / 30.0), 0.0, 1e-4);
+}
+
+#[test]
+fn a_short_way_is_travel_only_if_the_feet_come_along() {
+    let shift = |hips: Vec3, feet: Vec3, head: Vec3| {
+        let parts = [("hips", hips), ("left", feet), ("right", feet), ("head", head)];
+        let tracks = parts.map(|(joint, way)| keys(joint, 1.0, |time| (way * time, yaw(0.0))));
+        Clip::new("shift", tracks.concat()).unwrap()
+    };
+    let clips = [
+        // A step that ends in a bow, a loop that fails to close, and one that ends too high.
+        shift(Vec3::Z * 0.2, Vec3::ZERO, Vec3::Z * 0.4),
+        shift(Vec3::X * 0.03, Vec3::X * -0.03, Vec3::ZERO),
+        shift(Vec3::Y * 0.02, Vec3::ZERO, Vec3::ZERO),
+    ];
+    let shifts = parted(&biped(), &clips);
+    for (clip, metres) in [0.2, 0.0, 0.0].into_iter().enumerate() {
+        shifts.assert_at(clip, 1.0, Vec3::Z * metres, 0.0, 1e-5);
+    }
+}
+
+#[test]
+fn a_heading_that_is_held_is_a_turn_and_a_blow_is_none() {
+    let round_for = |seconds: f32| {
+        let there_and_back = |it| ease(it, 0.5, 0.7) - ease(it, 0.7 + seconds, 0.9 + seconds);
+        take("hips", 3.0, |time| (Vec3::ZERO, yaw(100.0 * there_and_back(time))))
+    };
+    let turns = parted(&biped(), &[round_for(1.5), round_for(0.1)]);
+    turns.assert_at(0, 1.5, Vec3::ZERO, 100.0, 1e-4);
+    turns.assert_at(0, 3.0, Vec3::ZERO, 0.0, 1e-4);
+    turns.assert_at(1, 0.75, Vec3::ZERO, 0.0, 1e-4);
+}
+
+#[test]
 fn falls_rolls_and_getting_up_neither_turn_nor_climb() {
     let lying = |share: f32| {
         let twisted = Quat::from_rotation_x(-FRAC_PI_2 * share) * yaw(50.0 * share);
@@ -242,9 +300,9 @@ fn falls_rolls_and_getting_up_neither_turn_nor_climb() {
 }
 
 #[test]
-fn hips_without_legs_climb_stairs_but_not_out_of_a_crouch() {
-    let mut rig = biped();
-    ["left", "right"].into_iter().for_each(|foot| rig.remove(node(foot)).unwrap());
+fn hips_without_legs_that_move_climb_stairs_but_not_out_of_a_crouch() {
+    let mut legless = biped();
+    ["left", "right"].into_iter().for_each(|foot| legless.remove(node(foot)).unwrap());
     // Where each starts and ends, and its climb.
     let cases = [
         (0.0, vec3(0.0, -0.5, 0.0), 0.0),
@@ -257,9 +315,10 @@ fn hips_without_legs_climb_stairs_but_not_out_of_a_crouch() {
     ];
     let clips = cases
         .map(|(from, to, _)| take("hips", 1.0, |it| ((Vec3::Y * from).lerp(to, it), yaw(0.0))));
-    let motions = parted(&rig, &clips);
-    for (clip, (_, end, climb)) in cases.into_iter().enumerate() {
-        motions.assert_at(clip, 1.0, end.with_y(climb), 0.0, 1e-5);
+    for motions in [legless, biped()].map(|rig| parted(&rig, &clips)) {
+        for (clip, (_, end, climb)) in cases.into_iter().enumerate() {
+            motions.assert_at(clip, 1.0, end.with_y(climb), 0.0, 1e-5);
+        }
     }
 }
 
