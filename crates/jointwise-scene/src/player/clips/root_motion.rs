@@ -12,6 +12,7 @@ use jointwise::{Clip, Layer, NodeId, Rig, Track, Transform};
 use super::strip::CrowdStrip;
 use super::strips::Strips;
 use crate::graph::{Crowd, Node, SceneGraph};
+use crate::player::characters::clips_of_states;
 use crate::problem::Result;
 
 /// Seconds in a step of adding up blended travel. It is fixed, so that no frame rate changes it.
@@ -38,13 +39,17 @@ impl RootMotion {
             .filter(|strip| strip.additive.is_none())
             .map(|strip| strip.base.clip)
             .collect();
-        let drives = |clip| driving.contains(&clip);
-        let Some(motions) = RootMotionSet::extract(rig, clips, up, drives)? else {
+        let Some(&first) = driving.iter().min() else { return Ok(None) };
+        // A character's states show which joint carries it, where a play only moves a limb.
+        let of_states = crowd.character.iter().flat_map(|loaded| clips_of_states(loaded));
+        let all = clips.iter().chain(of_states.map(|clip| &crowd.clips()[clip]));
+        let (mut all, played) = (Vec::from_iter(all.cloned()), clips.len());
+        let drives = |clip| clip >= played || driving.contains(&clip);
+        let Some(motions) = RootMotionSet::extract(rig, &mut all, up, drives)? else {
             return Ok(None);
         };
-        if let Some(clip) = (0..clips.len()).find(|&clip| drives(clip)) {
-            keep_posed(clips, clip, rig, motions.node())?;
-        }
+        clips.swap_with_slice(&mut all[..played]);
+        keep_posed(clips, first, rig, motions.node())?;
         let lineage =
             std::iter::successors(Some(motions.node()), |&id| rig.parent(id).ok()?).collect();
         let mut motion = Self { lineage, motions: motions.into(), accumulated: Vec::new() };
