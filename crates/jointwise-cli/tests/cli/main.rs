@@ -21,6 +21,7 @@ mod outputs;
 mod parenting;
 mod physics;
 mod ragdolls;
+mod root_motion;
 mod sensors;
 mod shapes;
 mod states;
