@@ -197,7 +197,7 @@ fn the_tutorials_hero_attacks_when_it_says() {
     for (name, text) in ["hero.character.toml", "try.toml"].into_iter().zip(blocks) {
         folder.write(name, text.replace('"', "'").replace("'models/", &models));
     }
-    let report = folder.json(&["bake", "try.toml", "-o", "try.glb", "--json"]);
+    let report = folder.json(&["bake", "try.toml", "-o", "try.glb"]);
     assert_eq!(report["warnings"], json!([]));
     let [hit] = &report["events"].as_array().unwrap()[..] else { panic!("{report}") };
     assert_eq!(hit["name"], "hit");
