@@ -104,7 +104,7 @@ impl BlendSpace {
 
     /// The weights sum to 1 and are continuous in `at`. Those above 0 come first, by rising index.
     /// Outside the points, they are those of the nearest place on the convex hull.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn weights(&self, at: Vec2) -> Weights {
         match &self.0 {
             Shape::Line(line) => line.weights(at.x.into()),
@@ -120,7 +120,7 @@ impl Line {
         Self(places)
     }
 
-    #[inline]
+    #[inline(always)]
     fn weights(&self, at: f64) -> Weights {
         let alone = |index| [(index, 1.0), (0, 0.0), (0, 0.0)];
         let passed = self.0.partition_point(|&(place, _)| place <= at);

@@ -127,6 +127,7 @@ impl<T: Copy, const N: usize> Fader<T, N> {
     }
 
     /// What the target has in the end.
+    #[inline]
     pub(crate) fn weight(&self) -> f32 {
         self.entries.get(self.target()).map_or(self.waiting.1, |entry| entry.goal)
     }

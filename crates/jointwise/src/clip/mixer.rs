@@ -24,11 +24,16 @@ pub(crate) struct Share<'a> {
 }
 
 const SILENT: Layer = Layer::new(0, 0.0).with_weight(0.0);
+const FEW: usize = 3 * MAX_WIDTH;
+const _: () = assert!(MOST_SHARES * MAX_WIDTH <= u8::MAX as usize);
 
-/// The clips of one layer, in each lane of a batch.
+/// The clips of one layer, in each lane of a batch, lane after lane.
 pub(crate) struct Shares<'a> {
-    /// A pass is filled in when a lane first needs it.
-    passes: [Option<[Share<'a>; MAX_WIDTH]>; MOST_SHARES],
+    few: [Share<'a>; FEW],
+    /// In place of `few`, once that is full. Filling it for every batch would cost more than mixing.
+    many: Option<[Share<'a>; MOST_SHARES * MAX_WIDTH]>,
+    len: u8,
+    starts: [u8; MAX_WIDTH],
     counts: [u8; MAX_WIDTH],
 }
 
@@ -63,21 +68,51 @@ fn weight_in(mask: Option<&Mask>, slot: usize) -> f32 {
 }
 
 impl<'a> Shares<'a> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new() -> Self {
-        Self { passes: [const { None }; MOST_SHARES], counts: [0; MAX_WIDTH] }
+        let few = [Share { layer: SILENT, mask: None }; FEW];
+        Self { few, many: None, len: 0, starts: [0; MAX_WIDTH], counts: [0; MAX_WIDTH] }
     }
 
     #[inline]
+    pub(crate) fn clear(&mut self) {
+        (self.len, self.counts) = (0, [0; MAX_WIDTH]);
+    }
+
+    /// A lane's shares come together.
+    #[inline(always)]
     pub(crate) fn push(&mut self, lane: usize, share: Share<'a>) {
-        let pass = &mut self.passes[usize::from(self.counts[lane])];
-        pass.get_or_insert_with(|| [Share { layer: SILENT, mask: None }; MAX_WIDTH])[lane] = share;
+        match self.few.get_mut(usize::from(self.len)) {
+            Some(place) => *place = share,
+            None => self.push_past_few(share),
+        }
+        self.starts[lane] = self.len - self.counts[lane];
         self.counts[lane] += 1;
+        self.len += 1;
     }
 
-    #[inline]
-    pub(crate) fn of_lane(&self, lane: usize) -> impl Iterator<Item = &Share<'a>> {
-        self.passes[..self.counts[lane].into()].iter().flatten().map(move |pass| &pass[lane])
+    #[cold]
+    fn push_past_few(&mut self, share: Share<'a>) {
+        let many = self.many.get_or_insert_with(|| [share; _]);
+        if usize::from(self.len) == FEW {
+            many[..FEW].copy_from_slice(&self.few);
+        }
+        many[usize::from(self.len)] = share;
+    }
+
+    #[inline(always)]
+    fn all(&self) -> &[Share<'a>] {
+        let len = usize::from(self.len);
+        match &self.many {
+            Some(many) if len > FEW => &many[..len],
+            _ => &self.few[..len],
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn of_lane(&self, lane: usize) -> &[Share<'a>] {
+        let start = usize::from(self.starts[lane]);
+        self.all().get(start..start + usize::from(self.counts[lane])).unwrap_or_default()
     }
 
     /// The same clips, each changed by `change`, which is also given its lane.
@@ -91,10 +126,9 @@ impl<'a> Shares<'a> {
         changed
     }
 
-    /// Whether `holds` for a share of one of the first `lanes`.
     #[inline]
-    pub(super) fn any(&self, lanes: usize, holds: impl Fn(&Share<'a>) -> bool) -> bool {
-        (0..lanes).any(|lane| self.of_lane(lane).any(&holds))
+    pub(super) fn any(&self, holds: impl Fn(&Share<'a>) -> bool) -> bool {
+        self.all().iter().any(holds)
     }
 
     #[inline]
@@ -106,13 +140,13 @@ impl<'a> Shares<'a> {
     /// times its `reach`.
     #[inline]
     fn weight(&self, lane: usize, pass: usize, mix: Mix, reach: impl Fn(&Share<'_>) -> f32) -> f32 {
-        let mut shares = self.of_lane(lane).skip(pass);
-        let Some(own) = shares.next() else { return 0.0 };
-        if matches!(mix, Mix::Add(_)) || self.counts[lane] == 1 {
-            return own.layer.weight * reach(own);
-        }
+        let shares = self.of_lane(lane);
+        let Some([own, later @ ..]) = shares.get(pass..) else { return 0.0 };
         let own = own.layer.weight * reach(own);
-        let later: f32 = shares.map(|share| share.layer.weight * reach(share)).sum();
+        if matches!(mix, Mix::Add(_)) || shares.len() == 1 {
+            return own;
+        }
+        let later: f32 = later.iter().map(|share| share.layer.weight * reach(share)).sum();
         match own + later >= WHOLE {
             true => f32::from(own > 0.0),
             false => own / (1.0 - later),
@@ -158,14 +192,13 @@ impl Mixer {
             true => share.has_gaps(set),
             false => share.mask.is_some(),
         };
-        let by_channel = (self.is_graded && depth > 1) || shares.any(lanes, is_uneven);
+        let by_channel = (self.is_graded && depth > 1) || shares.any(is_uneven);
         let mut mix = self.mix;
         for pass in 0..depth.max(usize::from(mix == Mix::Replace)) {
             let mut layers = [SILENT; MAX_WIDTH];
-            if let Some(own) = &shares.passes[pass] {
-                for lane in 0..lanes {
-                    let weight = shares.weight(lane, pass, mix, |_| 1.0);
-                    layers[lane] = own[lane].layer.with_weight(weight);
+            for (lane, layer) in layers[..lanes].iter_mut().enumerate() {
+                if let Some(own) = shares.of_lane(lane).get(pass) {
+                    *layer = own.layer.with_weight(shares.weight(lane, pass, mix, |_| 1.0));
                 }
             }
             let weight = |lane, slot, channel| {

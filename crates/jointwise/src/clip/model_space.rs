@@ -93,7 +93,7 @@ impl ModelSpace {
         batch: &mut Batch<'_>,
         scratch: &mut Scratch,
     ) {
-        let total = |lane| shares.of_lane(lane).map(|share| share.layer.weight).sum::<f32>();
+        let total = |lane| shares.of_lane(lane).iter().map(|share| share.layer.weight).sum::<f32>();
         let totals: [f32; MAX_WIDTH] = std::array::from_fn(total);
         if totals.iter().all(|&total| total == 0.0) {
             return;
@@ -122,7 +122,7 @@ impl ModelSpace {
         }
         self.whole.run(set, &whole, batch, scratch);
         step(Step::Keep(LAYER), batch, scratch);
-        let has_gaps = self.reference.is_none() && whole.any(batch.len, |it| it.has_gaps(set));
+        let has_gaps = self.reference.is_none() && whole.any(|it| it.has_gaps(set));
         if has_gaps {
             self.alone.run(set, &whole.map(|_, it| Share { mask: None, ..it }), batch, scratch);
         }
@@ -132,7 +132,7 @@ impl ModelSpace {
         let reach = |lane, slot| {
             let turns =
                 |it: &Share<'_>| it.layer.weight * it.reach(set, slot, Channel::Rotation as usize);
-            whole.of_lane(lane).map(turns).sum()
+            whole.of_lane(lane).iter().map(turns).sum()
         };
         let reach = has_gaps.then_some::<Reach<'_>>(&reach);
         step(Step::Combine { totals: &totals, reach }, batch, scratch);

@@ -18,6 +18,7 @@ impl RigidMotion {
 
     /// `self`, and then `next` in the frame that `self` has reached: the product `self * next`.
     #[must_use]
+    #[inline]
     pub fn then(self, next: Self) -> Self {
         Self {
             rotation: self.rotation * next.rotation,

@@ -1,13 +1,13 @@
 //! The stage that poses one block of a crowd: animators, clips and IK.
 
-use glam::{DAffine3, Mat3, Vec3};
+use glam::{Mat3, Vec3};
 
 use super::character::{AnimationLayer, NamedSolver, Parts};
 use super::description::RootMotionMode;
 use super::ground::{GroundRay, Terrain};
 use super::machine::{Animator, Inputs, Log, Step};
 use super::state::StateRange;
-use crate::clip::{Mixer, RigidMotion, Shares};
+use crate::clip::{Mixer, Shares};
 use crate::ik::Targets;
 use crate::rig::{Batch, Run, Scratch, place, rest_of};
 use crate::simd::{prefetch_following, prefetch_heads};
@@ -84,6 +84,7 @@ impl Run for Posing<'_> {
 }
 
 impl Posing<'_> {
+    #[inline(never)]
     fn advance(&mut self, step: Step) {
         let parts = self.parts;
         let StateRange { members, roots, travels, layers, numbers, triggers, logs, .. } =
@@ -103,19 +104,20 @@ impl Posing<'_> {
                     event.time = (share * step.seconds) as f32;
                 }
             }
-            let (Some(root), [travel]) = (&parts.root_motion, travels.of_mut(lane)) else {
-                continue;
-            };
-            travel.last_step = motion;
-            if root.mode == RootMotionMode::Move && motion != RigidMotion::IDENTITY {
-                travel.since_origin = travel.since_origin.then(motion);
-                let RigidMotion { rotation, translation } = travel.since_origin;
-                let moved = DAffine3::from_rotation_translation(rotation, translation);
-                roots[lane] = (travel.origin.as_daffine3() * moved).as_affine3a();
+            if let Some(travel) = travels.items.get_mut(lane) {
+                travel.last_step = motion;
             }
+        }
+        if parts.root_motion.as_ref().is_some_and(|root| root.mode == RootMotionMode::Move) {
+            travels
+                .items
+                .iter_mut()
+                .zip(&mut **roots)
+                .for_each(|(travel, root)| travel.carry(root));
         }
     }
 
+    #[inline(never)]
     fn pose(&mut self, overridden: &[NodeId], batch: &mut Batch<'_>, scratch: &mut Scratch) {
         let parts = self.parts;
         rest_of(&parts.unanimated_joints).run_next(batch, scratch);
@@ -123,8 +125,9 @@ impl Posing<'_> {
         for &node in overridden {
             batch.rest_parent_inverse(node);
         }
+        let mut shares = Shares::new();
         for (index, layer) in parts.layers.iter().enumerate() {
-            let mut shares = Shares::new();
+            shares.clear();
             for lane in 0..batch.len {
                 let inputs = Inputs { parts, numbers: self.state.numbers.of(lane) };
                 let state = &self.state.layers.of(lane)[index];

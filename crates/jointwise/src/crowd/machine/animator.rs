@@ -68,23 +68,32 @@ impl<'a> Inputs<'a> {
     }
 
     /// Visits each clip that shows in `layer`, at its share times `weight`.
-    #[inline]
+    #[inline(always)]
     pub(in crate::crowd) fn shares(
         self,
         layer: &LayerState,
         weight: f32,
         mut visit: impl FnMut(Share<'a>),
     ) {
-        let mut of_slot = |slot| {
-            let (voice, share) = (layer.voice(slot), weight * layer.share(slot));
-            if share > 0.0 {
-                let mask = voice.state_in(self.parts).and_then(|state| state.mask.as_ref());
-                voice.clips(self.parts, self.numbers, |clip| {
-                    visit(Share { layer: clip.with_weight(clip.weight * share), mask });
-                });
-            }
-        };
-        if layer.is_steady() { of_slot(Slot::State(0)) } else { layer.slots().for_each(of_slot) }
+        if layer.is_steady() {
+            return self.shares_of(layer.states.item(0), weight * layer.states.weight(), visit);
+        }
+        for slot in layer.slots() {
+            self.shares_of(layer.voice(slot), weight * layer.share(slot), &mut visit);
+        }
+    }
+
+    #[inline(always)]
+    fn shares_of(self, voice: &Voice, share: f32, mut visit: impl FnMut(Share<'a>)) {
+        if share > 0.0 {
+            let mask = voice.state_in(self.parts).and_then(|state| state.mask.as_ref());
+            voice.clips(
+                self.parts,
+                self.numbers,
+                #[inline(always)]
+                |clip| visit(Share { layer: clip.with_weight(clip.weight * share), mask }),
+            );
+        }
     }
 }
 
@@ -140,7 +149,9 @@ impl Animator<'_> {
             for at in layer.states.indices() {
                 let voice = layer.states.item_mut(at);
                 let speed = voice.speed(self.parts, self.numbers, layer.speed);
-                voice.advance(&voice.source(self.parts, self.numbers), seconds * speed, |_| {});
+                let source = voice.source(self.parts, self.numbers);
+                voice.advance(&source, seconds * speed);
+                voice.rewind(&source);
             }
         }
     }
@@ -175,9 +186,10 @@ impl Animator<'_> {
 
     /// Tells that a voice is left before its end, if it is.
     pub(super) fn leave(&mut self, index: usize, slot: Slot) {
-        if self.layers[index].voice(slot).is_open {
+        let voice = *self.layers[index].voice(slot);
+        if voice.is_open {
             // One that is at its end already, as a pose is, has finished.
-            self.play_voice(index, slot, 0.0, 0.0);
+            self.watch_end(index, slot, voice, 0.0);
         }
         self.close(index, slot, EventKind::Interrupted, 0.0);
     }

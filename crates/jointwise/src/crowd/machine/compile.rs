@@ -70,6 +70,13 @@ impl Machine {
             let added = machine.add_transition(description);
             added.map_err(|error| error.within(format!("transition {index}")))?;
         }
+        let have_triggers = |list: &Vec<u32>| {
+            list.iter().all(|&it| !machine.transitions[it as usize].triggers.is_empty())
+        };
+        let from_any = Vec::from_iter(machine.from_any.iter().map(have_triggers));
+        for state in &mut machine.states {
+            state.needs_trigger = from_any[state.layer as usize] && have_triggers(&state.exits);
+        }
         Ok(machine)
     }
 
@@ -117,6 +124,7 @@ impl Machine {
             moves_root: state.root_motion.unwrap_or(has_root_motion),
             mask: (context.mask)(&state.mask)?,
             exits: Vec::new(),
+            needs_trigger: false,
         })
     }
 

@@ -63,8 +63,28 @@ impl Cues {
         &self.curves[clip]
     }
 
+    /// A quick test, which is false for nearly all spans that pass no marker.
+    #[inline(always)]
+    pub(super) fn may_pass(&self, span: &Span<'_>) -> bool {
+        let markers = &self.markers[span.clip][..];
+        let (from, to) =
+            if span.from < span.to { (span.from, span.to) } else { (span.to, span.from) };
+        let holds = |marker: &Marker| (from <= marker.passed_at) & (marker.passed_at < to);
+        let wraps = span.looping & ((from < 0.0) | (to >= span.duration));
+        match markers {
+            [] => false,
+            [only] => wraps | holds(only),
+            [first, second] => wraps | holds(first) | holds(second),
+            _ => {
+                wraps
+                    | markers
+                        .get(markers.partition_point(|it| it.passed_at < from))
+                        .is_some_and(holds)
+            }
+        }
+    }
+
     /// The markers that `span` passes, if any. Spans that follow one another pass each just once.
-    #[inline]
     pub(super) fn passed(&self, span: &Span<'_>) -> Option<Passed<'_>> {
         let markers = &self.markers[span.clip][..];
         if markers.is_empty() {

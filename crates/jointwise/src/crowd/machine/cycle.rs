@@ -2,6 +2,8 @@
 //! Each clip maps it to its own time through its foot contacts, and the step takes the weighted mean
 //! of the clips' seconds. So a clip that plays alone keeps its own timing.
 
+use std::hint::select_unpredictable;
+
 use glam::Vec2;
 
 use super::compile::Context;
@@ -37,6 +39,7 @@ pub(super) struct Member {
 }
 
 /// A blend space at the present values of its parameters.
+#[derive(Clone, Copy)]
 pub(super) struct Blending<'a> {
     members: [(&'a Member, f32); 3],
     count: usize,
@@ -74,7 +77,7 @@ impl Blend {
         Ok(Self { space, by, members: members.collect(), steps: steps as f64 })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn at(&self, parameters: &[f32]) -> Blending<'_> {
         let [x, y] = self.by;
         let weights = self.space.weights(Vec2::new(parameters[x as usize], parameters[y as usize]));
@@ -96,27 +99,33 @@ impl Member {
     }
 
     /// The whole loops at `position`, and the seconds from there, which may pass the duration.
-    #[inline]
-    pub(super) fn time_at(&self, position: f64) -> (i64, f64) {
-        let (step, count) = (floor(position), self.contacts.len() as i64 - 1);
-        let at = step.rem_euclid(count) as usize;
-        let (from, to) = (self.contacts[at], self.contacts[at + 1]);
-        (step.div_euclid(count), from + (position - step as f64) * (to - from))
+    #[inline(always)]
+    pub(super) fn time_at(&self, position: f64) -> (f64, f64) {
+        let step = floor(position);
+        let (loops, from, to) = self.step(step);
+        (loops as f64, from + (position - step as f64) * (to - from))
     }
 
     /// The position at which its time is `seconds` past the start of loop number `loops`.
-    pub(super) fn position_at(&self, loops: i64, seconds: f64) -> f64 {
-        let more = floor((seconds - self.contacts[0]) / self.duration);
-        let (seconds, count) = (seconds - more as f64 * self.duration, self.contacts.len() - 1);
+    pub(super) fn position_at(&self, loops: f64, seconds: f64) -> f64 {
+        let more = floor((seconds - self.contacts[0]) / self.duration) as f64;
+        let (seconds, count) = (seconds - more * self.duration, self.contacts.len() - 1);
         let at = self.contacts[1..count].partition_point(|&contact| contact <= seconds);
         let (from, to) = (self.contacts[at], self.contacts[at + 1]);
-        (loops + more) as f64 * count as f64 + at as f64 + (seconds - from) / (to - from)
+        (loops + more) * count as f64 + at as f64 + (seconds - from) / (to - from)
     }
 
-    #[inline]
-    fn step_seconds(&self, step: i64) -> f64 {
-        let at = step.rem_euclid(self.contacts.len() as i64 - 1) as usize;
-        self.contacts[at + 1] - self.contacts[at]
+    /// The loop that a step is in, and the times there at which it starts and ends.
+    #[inline(always)]
+    fn step(&self, step: i64) -> (i64, f64, f64) {
+        // Nearly every cycle has two steps, and a division is slow.
+        if let [first, second, again] = *self.contacts {
+            let [from, to] = [[first, second], [second, again]][(step & 1) as usize];
+            return (step >> 1, from, to);
+        }
+        let count = self.contacts.len() as i64 - 1;
+        let at = step.rem_euclid(count) as usize;
+        (step.div_euclid(count), self.contacts[at], self.contacts[at + 1])
     }
 }
 
@@ -127,19 +136,20 @@ impl<'a> Blending<'a> {
     }
 
     /// Of equals, the first. One that steps goes before an idle, unless the steps hardly show.
-    #[inline]
+    #[inline(always)]
     pub(super) fn strongest(&self) -> &'a Member {
-        let stepping = self.members().iter().filter(|it| it.0.is_synced()).map(|it| it.1);
-        let steps = stepping.sum::<f32>() >= LEAST_STEPPING;
-        let rank = |(member, weight): (&Member, f32)| (steps && member.is_synced(), weight);
-        let stronger = |best, &next| if rank(next) > rank(best) { next } else { best };
-        self.members()[1..].iter().fold(self.members[0], stronger).0
+        let stepping = self.members.map(|(member, weight)| weight * f32::from(member.is_synced()));
+        let steps = stepping.iter().sum::<f32>() >= LEAST_STEPPING;
+        let [a, b, c] = if steps { stepping } else { self.members.map(|it| it.1) };
+        let [(first, _), (second, _), (third, _)] = self.members;
+        let (best, rank) = select_unpredictable(b > a, (second, b), (first, a));
+        select_unpredictable(c > rank, third, best)
     }
 
     /// The position at which the strongest clip is at its time 0.
     pub(super) fn start(&self) -> f64 {
         let strongest = self.strongest();
-        if strongest.is_synced() { strongest.position_at(0, 0.0) } else { 0.0 }
+        if strongest.is_synced() { strongest.position_at(0.0, 0.0) } else { 0.0 }
     }
 
     /// The seconds of an average step; 0 if all clips are poses.
@@ -151,23 +161,28 @@ impl<'a> Blending<'a> {
     pub(super) fn clock(&self, position: f64) -> f64 {
         self.mean(position, |member| {
             let (loops, seconds) = member.time_at(position);
-            loops as f64 * member.duration + seconds
+            loops * member.duration + seconds
         })
     }
 
     /// Where it is, `seconds` after `position`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn after(&self, position: f64, seconds: f64) -> f64 {
         let step = floor(position);
-        let next = position + seconds / self.mean(1.0, |member| member.step_seconds(step));
+        let (sum, total) = self.weigh(1.0, |member| {
+            let (_, from, to) = member.step(step);
+            to - from
+        });
+        let next = position + seconds * total / sum;
         if (step as f64..step as f64 + 1.0).contains(&next) {
             return next;
         }
-        self.after_contacts(position, seconds)
+        // By value, so that the usual case keeps it in registers.
+        Self::after_contacts(*self, position, seconds)
     }
 
     #[inline(never)]
-    fn after_contacts(&self, position: f64, seconds: f64) -> f64 {
+    fn after_contacts(self, position: f64, seconds: f64) -> f64 {
         let mean_step = self.mean_step();
         if mean_step < SHORTEST * SHORTEST {
             return position;
@@ -187,8 +202,14 @@ impl<'a> Blending<'a> {
 
     /// The weighted mean over the clips that share the position. With none, it is the seconds of
     /// `steps` steps of the others.
-    #[inline]
     fn mean(&self, steps: f64, seconds_of: impl Fn(&Member) -> f64) -> f64 {
+        let (sum, total) = self.weigh(steps, seconds_of);
+        sum / total
+    }
+
+    /// That mean, as a fraction.
+    #[inline(always)]
+    fn weigh(&self, steps: f64, seconds_of: impl Fn(&Member) -> f64) -> (f64, f64) {
         let (mut sum, mut total, mut unsynced) = (0.0, 0.0, 0.0);
         for &(member, weight) in self.members() {
             if member.is_synced() {
@@ -198,13 +219,13 @@ impl<'a> Blending<'a> {
                 unsynced += f64::from(weight) * member.duration;
             }
         }
-        if total > 0.0 { sum / total } else { unsynced * steps / self.steps }
+        if total > 0.0 { (sum, total) } else { (unsynced * steps, self.steps) }
     }
 }
 
 /// Without the call that `f64::floor` is on a baseline x86-64.
-#[inline]
+#[inline(always)]
 pub(super) fn floor(value: f64) -> i64 {
-    let toward_zero = value as i64;
-    toward_zero.saturating_sub(i64::from(toward_zero as f64 > value))
+    let toward_zero = value.max(-4e18) as i64;
+    toward_zero - i64::from(toward_zero as f64 > value)
 }

@@ -30,6 +30,8 @@ pub(in crate::crowd) struct State {
     pub mask: Option<Mask>,
     /// The transitions that name it as their start.
     pub exits: Vec<u32>,
+    /// Whether no transition leaves it while no trigger is set.
+    pub needs_trigger: bool,
 }
 
 #[derive(Debug)]

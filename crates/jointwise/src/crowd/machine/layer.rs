@@ -10,8 +10,8 @@ const ONCE: usize = 2;
 const _: () = assert!(3 * STATES + ONCE <= crate::clip::MOST_SHARES);
 
 #[derive(Debug, Clone, Copy)]
-// What a steady frame reads comes first.
-#[repr(C)]
+// What a steady frame reads lies in the first two cache lines.
+#[repr(C, align(64))]
 pub(in crate::crowd) struct LayerState {
     pub speed: f32,
     pub weight: f32,

@@ -11,6 +11,7 @@ mod graph;
 mod layer;
 mod log;
 mod stepping;
+mod telling;
 mod transitions;
 mod voice;
 

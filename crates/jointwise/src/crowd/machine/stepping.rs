@@ -2,13 +2,10 @@
 //! curve, so that states, events and root motion do not depend on the frame rate.
 
 use super::animator::{Animator, smooth};
-use super::cues::Passed;
-use super::layer::Slot;
+use super::layer::{LayerState, Slot};
 use super::transitions::INSTANT;
-use super::voice::{Source, Span, Voice};
+use super::voice::Source;
 use crate::clip::{RigidMotion, Stride};
-use crate::crowd::events::{Event, EventKind};
-use crate::crowd::ids::EventId;
 
 /// Root motion is blended over pieces of at most these seconds, and at most this many a step.
 const LONGEST_STRIDE: f64 = 0.04;
@@ -41,6 +38,11 @@ impl Step {
         Self { seconds: (self.seconds * f64::from(scale)).min(LONGEST_STEP.into()), ..self }
     }
 
+    #[inline]
+    fn longest_piece(&self) -> f64 {
+        LONGEST_STRIDE.max(self.seconds * self.least_piece)
+    }
+
     /// Roughly the nanoseconds for one layer of a batch.
     pub(in crate::crowd) fn cost(&self) -> usize {
         300 * (1 + (self.seconds as usize).min(1000))
@@ -49,24 +51,59 @@ impl Step {
 
 /// A layer's root motion: the sum of its clips' strides by their shares, and the sum of those.
 #[derive(Default)]
-pub(super) struct Drive {
+struct Drive {
     stride: Stride,
     share: f64,
 }
 
 impl Animator<'_> {
     /// Gives the root motion.
-    #[inline]
+    #[inline(always)]
     pub(in crate::crowd) fn step(&mut self, step: &Step) -> RigidMotion {
+        for layer in self.layers.iter_mut() {
+            layer.states.count_step(step.seconds as f32);
+        }
+        if step.seconds > step.longest_piece() || !self.is_calm(step.seconds) {
+            return self.step_in_pieces(step);
+        }
+        if self.parts.curves_drive_layers {
+            self.update_curves();
+        }
+        let mut stride = Stride::default();
+        for index in 0..self.layers.len() {
+            let share = self.layers[index].states.weight();
+            let drive = self.play_voice(index, Slot::State(0), step.seconds, share);
+            self.lay_over(&mut stride, index, drive);
+        }
+        if self.parts.cues.curve_names.len() > 0 {
+            self.update_curves();
+        }
+        self.parts
+            .root_motion
+            .as_ref()
+            .map_or(RigidMotion::IDENTITY, |it| it.motions.motion(stride))
+    }
+
+    /// Whether each layer just plays on for the next `seconds`, as in most steps.
+    #[inline(always)]
+    fn is_calm(&self, seconds: f64) -> bool {
+        let stays = |(index, layer): (usize, &LayerState)| {
+            let is_late = |(_, wait): (u32, f64)| wait > seconds + INSTANT;
+            (layer.is_steady() & !layer.is_new & layer.due.is_none())
+                && (layer.states.item(0).state_in(self.parts).is_none_or(|it| it.needs_trigger)
+                    || self.next_transition(index, &[]).is_none_or(is_late))
+        };
+        self.triggers.iter().all(|trigger| trigger.seconds_left == 0.0)
+            && self.layers.iter().enumerate().all(stays)
+    }
+
+    #[inline(never)]
+    fn step_in_pieces(&mut self, step: &Step) -> RigidMotion {
         let has_curves = self.parts.cues.curve_names.len() > 0;
         let mut transitions_left =
             if self.parts.machine.transitions.is_empty() { 0 } else { step.budget / 4 };
         let mut travel = None::<RigidMotion>;
-        for index in 0..self.layers.len() {
-            self.wake(index);
-            self.layers[index].states.count_step(step.seconds as f32);
-        }
-        let longest_piece = LONGEST_STRIDE.max(step.seconds * step.least_piece);
+        (0..self.layers.len()).for_each(|index| self.wake(index));
         let (mut is_over, mut needs_settling) = (false, true);
         loop {
             if needs_settling && transitions_left > 0 {
@@ -79,7 +116,7 @@ impl Animator<'_> {
                 return travel.unwrap_or(RigidMotion::IDENTITY);
             }
             let left = step.seconds - self.log.time;
-            let piece = self.next_break(left.min(longest_piece), transitions_left > 0);
+            let piece = self.next_break(left.min(step.longest_piece()), transitions_left > 0);
             let (stride, is_due) = self.play(piece);
             if let (Some(root), true) = (&self.parts.root_motion, stride != Stride::default()) {
                 let motion = root.motions.motion(stride);
@@ -134,20 +171,8 @@ impl Animator<'_> {
     fn play(&mut self, seconds: f64) -> (Stride, bool) {
         let (mut stride, mut is_due) = (Stride::default(), false);
         for index in 0..self.layers.len() {
-            let drive = match self.layers[index].is_steady() {
-                true => self.play_voice(
-                    index,
-                    Slot::State(0),
-                    seconds,
-                    self.layers[index].states.weight(),
-                ),
-                false => self.play_fading(index, seconds),
-            };
-            if drive.share > 0.0 {
-                let weight = self.inputs().layer_weight(index, &self.layers[index]);
-                let weight = f64::from(weight * self.parts.layers[index].root_weight);
-                stride = stride * (1.0 - weight * drive.share).max(0.0) + drive.stride * weight;
-            }
+            let drive = self.play_layer(index, seconds);
+            self.lay_over(&mut stride, index, drive);
             let layer = &mut self.layers[index];
             layer.states.advance(seconds as f32);
             layer.due = layer
@@ -162,8 +187,17 @@ impl Animator<'_> {
         (stride, is_due)
     }
 
-    #[inline(never)]
-    fn play_fading(&mut self, index: usize, seconds: f64) -> Drive {
+    /// Blends a layer's root motion over that of the layers under it.
+    #[inline(always)]
+    fn lay_over(&self, stride: &mut Stride, index: usize, drive: Drive) {
+        if drive.share > 0.0 {
+            let weight = self.inputs().layer_weight(index, &self.layers[index]);
+            let weight = f64::from(weight * self.parts.layers[index].root_weight);
+            *stride = *stride * (1.0 - weight * drive.share).max(0.0) + drive.stride * weight;
+        }
+    }
+
+    fn play_layer(&mut self, index: usize, seconds: f64) -> Drive {
         let mut sum = Drive::default();
         for slot in self.layers[index].slots() {
             let share = self.layers[index].mean_share(slot, seconds as f32);
@@ -180,142 +214,52 @@ impl Animator<'_> {
         sum
     }
 
-    /// Once it has faded out, `ahead` seconds from now. Rounding or a change of speed may have left
-    /// a little of the clip, whose events are not lost.
-    fn end_once(&mut self, index: usize, ahead: f64) {
-        let (slot, start) = (Slot::Once(0), self.log.time);
-        let mut voice = *self.layers[index].voice(slot);
-        self.log.time += ahead;
-        if voice.is_open {
-            let (source, before) = (voice.source(self.parts, self.numbers), voice);
-            let rest = f64::MAX.copysign(self.layers[index].speed.into());
-            voice.advance(&source, rest, |span| {
-                if let Some(passed) = self.parts.cues.passed(&span) {
-                    self.tell(
-                        Telling {
-                            index,
-                            slot,
-                            before: &before,
-                            source: &source,
-                            span: &span,
-                            seconds: 0.0,
-                        },
-                        &passed,
-                    );
-                }
-            });
-            self.close(index, slot, EventKind::Finished, 0.0);
-        }
-        self.log.time = start;
-        self.layers[index].plays_once = false;
-    }
-
     /// Moves one voice on, over a piece in which it has `share` of its layer on average.
-    #[inline]
-    pub(super) fn play_voice(
-        &mut self,
-        index: usize,
-        slot: Slot,
-        seconds: f64,
-        share: f32,
-    ) -> Drive {
-        let (parts, before, mut drive) =
-            (self.parts, *self.layers[index].voice(slot), Drive::default());
+    #[inline(always)]
+    fn play_voice(&mut self, index: usize, slot: Slot, seconds: f64, share: f32) -> Drive {
+        let (parts, layer, mut drive) = (self.parts, &mut self.layers[index], Drive::default());
+        let before = *layer.voice(slot);
         let source = before.source(parts, self.numbers);
-        let speed = before.speed(parts, self.numbers, self.layers[index].speed);
+        let played = seconds * before.speed(parts, self.numbers, layer.speed);
+        let mut after = before;
+        after.advance(&source, played);
+        *layer.voice_mut(slot) = after;
+
         let root = parts.root_motion.as_ref().filter(|_| parts.layers[index].root_weight > 0.0);
-        let state = before.state_in(parts);
-        let mut voice = before;
-        voice.advance(&source, seconds * speed, |span| {
-            if let Some(passed) = parts.cues.passed(&span) {
-                self.tell(
-                    Telling { index, slot, before: &before, source: &source, span: &span, seconds },
-                    &passed,
-                );
+        let driving = root.map(|root| match before.state_in(parts) {
+            Some(state) => {
+                let masked = state.mask.as_ref().map_or(1.0, |it| it.weight(root.motions.node()));
+                (&root.motions, share * masked, state.moves_root)
             }
-            let Some(root) = root else { return };
-            if index == 0 || parts.clips.places(span.clip, root.motions.node()) {
-                let mask = state.and_then(|state| state.mask.as_ref());
-                let masked = mask.map_or(1.0, |mask| mask.weight(root.motions.node()));
-                let share = f64::from(share * span.weight * masked);
-                drive.share += share;
-                if state.map_or(root.by_default, |state| state.moves_root) {
-                    let stride = root.motions.stride(span.clip, span.from, span.to, span.looping);
-                    drive.stride = drive.stride + stride * share;
-                }
-            }
+            None => (&root.motions, share, root.by_default),
         });
-        *self.layers[index].voice_mut(slot) = voice;
-        if voice.is_open {
-            self.watch_end(index, slot, &before, &source, seconds);
+        let mut has_markers =
+            matches!(&source, Source::Blend(blend) if blend.strongest().index != before.leader);
+        before.spans(
+            &after,
+            &source,
+            played,
+            #[inline(always)]
+            |span| {
+                has_markers |= parts.cues.may_pass(&span);
+                let Some((motions, share, moves_root)) = driving else { return };
+                if index == 0 || parts.clips.places(span.clip, motions.node()) {
+                    let share = f64::from(share * span.weight);
+                    drive.share += share;
+                    if moves_root {
+                        let stride = motions.stride(span.clip, span.from, span.to, span.looping);
+                        drive.stride = drive.stride + stride * share;
+                    }
+                }
+            },
+        );
+        if has_markers {
+            self.tell_markers(index, slot, before, played, seconds);
         }
+        if before.is_open {
+            self.watch_end(index, slot, before, seconds);
+        }
+        self.layers[index].voice_mut(slot).rewind(&source);
         drive
     }
-
-    /// Tells of a voice that has come to its end within the piece.
-    #[inline(never)]
-    fn watch_end(
-        &mut self,
-        index: usize,
-        slot: Slot,
-        before: &Voice,
-        source: &Source<'_>,
-        seconds: f64,
-    ) {
-        let speed = before.speed(self.parts, self.numbers, self.layers[index].speed);
-        if source.is_pose() {
-            let (parts, voice) = (self.parts, &mut { *before });
-            voice.advance(source, 0.0, |span| {
-                let telling = Telling { index, slot, before, source, span: &span, seconds: 0.0 };
-                self.tell(telling, &parts.cues.all(span.clip));
-            });
-            return self.close(index, slot, EventKind::Finished, 0.0);
-        }
-        let change = if speed < 0.0 { 0.0 } else { 1.0 } - before.phase_in(source);
-        let wait = if change == 0.0 { 0.0 } else { before.seconds_for(source, change) / speed };
-        if wait <= seconds + INSTANT {
-            self.close(index, slot, EventKind::Finished, wait.min(seconds));
-        }
-    }
-
-    #[inline(never)]
-    fn tell(&mut self, telling: Telling<'_>, passed: &Passed<'_>) {
-        let Telling { index, slot, before, source, span, seconds } = telling;
-        let (layer, inputs) = (&self.layers[index], self.inputs());
-        if inputs.weight_before_curves(index, layer) == 0.0 || layer.is_silent(slot) {
-            return;
-        }
-        let weight = inputs.layer_weight(index, layer) * span.weight;
-        let speed = before.speed(self.parts, self.numbers, layer.speed);
-        let told = passed.count().min(self.log.room);
-        self.log.all.skipped = self.log.all.skipped.saturating_add(passed.count() - told);
-        for (marker, time) in (0..told).map(|nth| passed.nth(nth)) {
-            // A clip without weight is only here while it keeps the lead.
-            let leads = span.leads.contains(&time);
-            if span.weight == 0.0 && !leads {
-                continue;
-            }
-            let ahead = (before.seconds_until(source, span, time) / speed).max(0.0).min(seconds);
-            let share = |slot| layer.even_share(slot, ahead as f32);
-            let strongest = layer.slots().max_by(|&a, &b| share(a).total_cmp(&share(b)));
-            self.log.push(Event {
-                clip: Some(span.clip),
-                time: (self.log.time + ahead) as f32,
-                weight: weight * share(slot),
-                leads: leads && strongest == Some(slot),
-                ..self.log.event(EventKind::Marker(EventId(marker.name)), index, before)
-            });
-        }
-    }
-}
-
-/// Whose markers were passed, over a piece of `seconds`.
-struct Telling<'a> {
-    index: usize,
-    slot: Slot,
-    /// At the piece's start.
-    before: &'a Voice,
-    source: &'a Source<'a>,
-    span: &'a Span<'a>,
-    seconds: f64,
 }

@@ -66,8 +66,7 @@ impl Animator<'_> {
 
     /// The transition that holds soonest while the parameters stay as they are; of several, the
     /// first. None leads at once to a state that was just `entered`.
-    #[inline]
-    fn next_transition(&self, index: usize, entered: &[u32]) -> Option<(u32, f64)> {
+    pub(super) fn next_transition(&self, index: usize, entered: &[u32]) -> Option<(u32, f64)> {
         let machine = &self.parts.machine;
         let current = self.layers[index].current().state()?;
         let mut soonest: Option<(u32, f64)> = None;

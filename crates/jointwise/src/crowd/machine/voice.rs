@@ -1,7 +1,5 @@
 //! One playing of a state or a clip: its clocks, and the clips and times that they stand for.
 
-use std::ops::Range;
-
 use super::cycle::{Blending, MOST_STEPS, Member, SHORTEST, floor};
 use super::graph::{Motion, Number, State};
 use crate::Layer;
@@ -12,7 +10,6 @@ pub(in crate::crowd) const FASTEST: f32 = 1e6;
 /// Cycles after which clips of up to 16 strides each are all back where they began.
 const COMMON_CYCLES: f64 = 720_720.0;
 const NONE: u32 = u32::MAX;
-const ALWAYS: Range<f64> = f64::NEG_INFINITY..f64::INFINITY;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(in crate::crowd) struct Voice {
@@ -26,7 +23,7 @@ pub(in crate::crowd) struct Voice {
     /// `NONE` in a blend space, or for a state that plays nothing.
     clip: u32,
     /// In a blend space that has played: the place of the clip whose markers lead.
-    leader: u16,
+    pub(super) leader: u16,
     pub looping: bool,
     /// It does not loop, and is yet to be told of as finished or interrupted.
     pub is_open: bool,
@@ -44,16 +41,14 @@ pub(super) struct Span<'a> {
     pub clip: usize,
     /// Within the voice.
     pub weight: f32,
-    /// The times, on the scale of `from` and `to`, at which its markers lead there.
-    pub leads: Range<f64>,
     pub duration: f64,
     /// Within the clip.
     pub from: f64,
     /// Counting on over loops.
     pub to: f64,
     pub looping: bool,
-    /// For a clip on a shared position: itself, and the loop that `from` is in.
-    synced: Option<(&'a Member, i64)>,
+    /// In a blend space: the clip, and the loop that `from` is in.
+    pub member: Option<(&'a Member, f64)>,
 }
 
 impl Voice {
@@ -138,13 +133,13 @@ impl Voice {
         (self.clip != NONE).then_some(self.clip as usize)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn state_in<'a>(&self, parts: &'a Parts) -> Option<&'a State> {
         parts.machine.states.get(self.state as usize)
     }
 
     /// Clip seconds in a second, in a layer that plays at `layer_speed`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn speed(&self, parts: &Parts, parameters: &[f32], layer_speed: f32) -> f64 {
         let own = match self.state_in(parts).map(|state| state.speed) {
             Some(Number::Fixed(speed)) => speed,
@@ -155,7 +150,7 @@ impl Voice {
         ((own * layer_speed).clamp(-FASTEST, FASTEST) + 0.0).into()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn source<'a>(&self, parts: &'a Parts, parameters: &[f32]) -> Source<'a> {
         if let Some(duration) = parts.clips.duration(self.clip as usize) {
             return Source::Clip { clip: self.clip, duration: duration.into() };
@@ -167,7 +162,7 @@ impl Voice {
     }
 
     /// Visits each of its clips, at its time and its weight within the voice.
-    #[inline]
+    #[inline(always)]
     pub(in crate::crowd) fn clips(
         &self,
         parts: &Parts,
@@ -223,142 +218,110 @@ impl Voice {
         }
     }
 
+    /// Moves its clocks on by `seconds` of its clips.
+    #[inline(always)]
+    pub(super) fn advance(&mut self, source: &Source<'_>, seconds: f64) {
+        match *source {
+            Source::Nothing => {}
+            Source::Clip { duration, .. } => {
+                let (to, looping) = self.time_after(duration, seconds);
+                self.time = if looping { within(to, duration, true) } else { to };
+            }
+            Source::Blend(ref blend) => {
+                self.time += seconds;
+                self.steps = blend.after(self.position(), seconds) - f64::from(self.origin);
+                if !self.looping {
+                    self.steps = self.steps.clamp(0.0, blend.steps);
+                }
+            }
+        }
+    }
+
+    /// Takes whole cycles off clocks that have grown large.
+    #[inline(always)]
+    pub(super) fn rewind(&mut self, source: &Source<'_>) {
+        if let Source::Blend(blend) = source
+            && (self.steps.abs() > MOST_STEPS || self.time.abs() > MOST_STEPS)
+        {
+            self.steps = self.steps.rem_euclid(COMMON_CYCLES * blend.steps);
+            self.time = self.time.rem_euclid(COMMON_CYCLES);
+        }
+    }
+
+    /// Visits the stretch that each clip has passed, where an advance by `seconds` led to `after`.
+    #[inline(always)]
+    pub(super) fn spans<'a>(
+        &self,
+        after: &Self,
+        source: &Source<'a>,
+        seconds: f64,
+        mut visit: impl FnMut(Span<'a>),
+    ) {
+        match *source {
+            Source::Nothing => {}
+            Source::Clip { clip, duration } => {
+                let ((to, looping), from) = (self.time_after(duration, seconds), self.time);
+                let clip = clip as usize;
+                visit(Span { clip, weight: 1.0, duration, from, to, looping, member: None });
+            }
+            Source::Blend(ref blend) => {
+                for &(member, weight) in blend.members() {
+                    visit(self.span(after, member, weight));
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn span<'a>(&self, after: &Self, member: &'a Member, weight: f32) -> Span<'a> {
+        let ((loops, from), (later, to)) = (self.time_of(member), after.time_of(member));
+        let (clip, duration) = (member.clip as usize, member.duration);
+        let (to, looping) = (to + (later - loops) * duration, self.looping && duration >= SHORTEST);
+        Span { clip, weight, duration, from, to, looping, member: Some((member, loops)) }
+    }
+
     /// The clip seconds after which, from here, the clip of `span` is at `time`.
     pub(super) fn seconds_until(&self, source: &Source<'_>, span: &Span<'_>, time: f64) -> f64 {
-        match (source, span.synced) {
-            (Source::Blend(blend), Some((member, loops))) => {
+        match (source, span.member) {
+            (Source::Blend(blend), Some((member, loops))) if member.is_synced() => {
                 blend.clock(member.position_at(loops, time)) - blend.clock(self.position())
             }
             _ => time - span.from,
         }
     }
 
-    /// Moves on by `seconds` of its clips, and visits the stretch that each has passed.
-    #[inline]
-    pub(super) fn advance<'a>(
-        &mut self,
-        source: &Source<'a>,
-        seconds: f64,
-        mut visit: impl FnMut(Span<'a>),
-    ) {
-        let (before, looping) = (*self, self.looping);
-        match *source {
-            Source::Nothing => {}
-            Source::Clip { clip, duration } => {
-                let (from, looping) = (self.time, looping && duration >= SHORTEST);
-                let to = if looping {
-                    from + seconds
-                } else {
-                    (from + seconds).min(duration).max(from.min(0.0))
-                };
-                self.time = if looping { within(to, duration, true) } else { to };
-                visit(Span {
-                    clip: clip as usize,
-                    weight: 1.0,
-                    leads: ALWAYS,
-                    duration,
-                    from,
-                    to,
-                    looping,
-                    synced: None,
-                });
-            }
-            Source::Blend(ref blend) => {
-                self.time += seconds;
-                self.steps = blend.after(self.position(), seconds) - f64::from(self.origin);
-                if !looping {
-                    self.steps = self.steps.clamp(0.0, blend.steps);
-                }
-                let (old, handover) = self.pass_lead(blend, before.position());
-                let is_hidden = blend.members().iter().all(|it| it.0.index != old.index);
-                for &(member, weight) in
-                    blend.members().iter().chain(is_hidden.then_some(&(old, 0.0)))
-                {
-                    let ((loops, from), (later, to)) =
-                        (before.time_of(member), self.time_of(member));
-                    let &Member { clip, duration, .. } = member;
-                    let to = to + later.saturating_sub(loops) as f64 * duration;
-                    let (synced, looping) = (
-                        member.is_synced().then_some((member, loops)),
-                        looping && duration >= SHORTEST,
-                    );
-                    let (led, leads) = (member.index == old.index, member.index == self.leader);
-                    let leads = match handover {
-                        Some(position) if led != leads => {
-                            let (later, time) = member.time_at(position);
-                            let time = time + later.saturating_sub(loops) as f64 * duration;
-                            if led == (seconds > 0.0) {
-                                ALWAYS.start..time
-                            } else {
-                                time..ALWAYS.end
-                            }
-                        }
-                        _ if leads => ALWAYS,
-                        _ => 0.0..0.0,
-                    };
-                    visit(Span {
-                        clip: clip as usize,
-                        weight,
-                        leads,
-                        duration,
-                        from,
-                        to,
-                        looping,
-                        synced,
-                    });
-                }
-                if self.steps.abs() > MOST_STEPS || self.time.abs() > MOST_STEPS {
-                    self.steps = self.steps.rem_euclid(COMMON_CYCLES * blend.steps);
-                    self.time = self.time.rem_euclid(COMMON_CYCLES);
-                }
-            }
-        }
+    /// For one clip: counting on over loops, and whether it has any.
+    #[inline(always)]
+    fn time_after(&self, duration: f64, seconds: f64) -> (f64, bool) {
+        let (to, looping) = (self.time + seconds, self.looping && duration >= SHORTEST);
+        (if looping { to } else { to.min(duration).max(self.time.min(0.0)) }, looping)
     }
 
-    /// Once it has moved on from the position `from`. Gives the clip that led there, and the position
-    /// at which another took over. Footsteps of blended clips lie a little apart, so a change between
-    /// two of them would lose or double one. The lead passes halfway between contacts, and not at
-    /// all in a blend that does not loop.
-    #[inline]
-    fn pass_lead<'a>(&mut self, blend: &Blending<'a>, from: f64) -> (&'a Member, Option<f64>) {
-        let strongest = blend.strongest();
-        let keeps =
-            |it: &&Member| it.index != strongest.index && it.is_synced() && strongest.is_synced();
-        let Some(old) = blend.all.get(usize::from(self.leader)).filter(keeps) else {
-            self.leader = strongest.index;
-            return (strongest, None);
-        };
-        let [from, to] = [from, self.position()].map(|position| floor(position + 0.5));
-        if from == to || !self.looping {
-            return (old, None);
-        }
-        self.leader = strongest.index;
-        (old, Some(from as f64 + if from < to { 0.5 } else { -0.5 }))
-    }
-
-    #[inline]
-    fn position(&self) -> f64 {
+    #[inline(always)]
+    pub(super) fn position(&self) -> f64 {
         f64::from(self.origin) + self.steps
     }
 
     /// A clip's whole loops, and its time within the next.
-    #[inline]
-    fn time_of(&self, member: &Member) -> (i64, f64) {
+    #[inline(always)]
+    fn time_of(&self, member: &Member) -> (f64, f64) {
         let duration = member.duration;
+        if self.looping && member.is_synced() {
+            let (loops, seconds) = member.time_at(self.position());
+            return if seconds >= duration {
+                (loops + 1.0, seconds - duration)
+            } else {
+                (loops, seconds)
+            };
+        }
         if duration < SHORTEST {
-            return (0, 0.0);
+            return (0.0, 0.0);
         }
         if !self.looping {
-            return (0, self.steps * duration);
+            return (0.0, self.steps * duration);
         }
-        if !member.is_synced() {
-            let loops = floor(self.time / duration);
-            return (loops, (self.time - loops as f64 * duration).clamp(0.0, duration));
-        }
-        match member.time_at(self.position()) {
-            (loops, seconds) if seconds >= duration => (loops + 1, seconds - duration),
-            within_loop => within_loop,
-        }
+        let loops = floor(self.time / duration) as f64;
+        (loops, (self.time - loops * duration).max(0.0).min(duration))
     }
 }
 
