@@ -196,9 +196,13 @@ impl Mixer {
         let mut mix = self.mix;
         for pass in 0..depth.max(usize::from(mix == Mix::Replace)) {
             let mut layers = [SILENT; MAX_WIDTH];
-            for (lane, layer) in layers[..lanes].iter_mut().enumerate() {
-                if let Some(own) = shares.of_lane(lane).get(pass) {
-                    *layer = own.layer.with_weight(shares.weight(lane, pass, mix, |_| 1.0));
+            if depth == 1 && shares.all().len() == lanes {
+                layers.iter_mut().zip(shares.all()).for_each(|(layer, own)| *layer = own.layer);
+            } else {
+                for (lane, layer) in layers[..lanes].iter_mut().enumerate() {
+                    if let Some(own) = shares.of_lane(lane).get(pass) {
+                        *layer = own.layer.with_weight(shares.weight(lane, pass, mix, |_| 1.0));
+                    }
                 }
             }
             let weight = |lane, slot, channel| {

@@ -120,7 +120,7 @@ impl RootMotionSet {
 
     /// The step of `clip` between two times, which are not wrapped. It is quickest if both are
     /// within the first loop.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn stride(&self, clip: usize, from: f64, to: f64, looping: bool) -> Stride {
         match self.trajectories.get(clip) {
             Some(Some(path)) if (to - from).is_finite() => path.stride(from, to, looping),

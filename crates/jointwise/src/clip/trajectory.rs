@@ -90,7 +90,7 @@ impl Trajectory {
     }
 
     /// The step between two finite times, which are not wrapped.
-    #[inline]
+    #[inline(always)]
     pub(super) fn stride(&self, mut from: f64, mut to: f64, looping: bool) -> Stride {
         if !looping {
             from = from.clamp(0.0, self.duration);
@@ -99,6 +99,10 @@ impl Trajectory {
         if self.is_steady() {
             return Stride { turn: 0.0, translation: self.spans[0].per_second.moved * (to - from) };
         }
+        self.uneven_stride(from, to)
+    }
+
+    fn uneven_stride(&self, from: f64, to: f64) -> Stride {
         let within = 0.0..=self.duration;
         let (start, end) = if within.contains(&from) && within.contains(&to) {
             (self.within_loop(from), self.within_loop(to))

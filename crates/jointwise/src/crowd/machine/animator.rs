@@ -150,7 +150,7 @@ impl Animator<'_> {
                 let voice = layer.states.item_mut(at);
                 let speed = voice.speed(self.parts, self.numbers, layer.speed);
                 let source = voice.source(self.parts, self.numbers);
-                voice.advance(&source, seconds * speed);
+                *voice = voice.advanced(&source, seconds * speed);
                 voice.rewind(&source);
             }
         }
@@ -186,10 +186,9 @@ impl Animator<'_> {
 
     /// Tells that a voice is left before its end, if it is.
     pub(super) fn leave(&mut self, index: usize, slot: Slot) {
-        let voice = *self.layers[index].voice(slot);
-        if voice.is_open {
+        if self.layers[index].voice(slot).is_open {
             // One that is at its end already, as a pose is, has finished.
-            self.watch_end(index, slot, voice, 0.0);
+            self.watch_end(index, slot, 0.0);
         }
         self.close(index, slot, EventKind::Interrupted, 0.0);
     }

@@ -119,9 +119,9 @@ impl Member {
     #[inline(always)]
     fn step(&self, step: i64) -> (i64, f64, f64) {
         // Nearly every cycle has two steps, and a division is slow.
-        if let [first, second, again] = *self.contacts {
-            let [from, to] = [[first, second], [second, again]][(step & 1) as usize];
-            return (step >> 1, from, to);
+        if self.contacts.len() == 3 {
+            let at = (step & 1) as usize;
+            return (step >> 1, self.contacts[at], self.contacts[at + 1]);
         }
         let count = self.contacts.len() as i64 - 1;
         let at = step.rem_euclid(count) as usize;
@@ -133,6 +133,19 @@ impl<'a> Blending<'a> {
     #[inline]
     pub(super) fn members(&self) -> &[(&'a Member, f32)] {
         &self.members[..self.count]
+    }
+
+    /// The same, unrolled, so that what two visits have in common is worked out once.
+    #[inline(always)]
+    pub(super) fn each(&self, mut visit: impl FnMut(&'a Member, f32)) {
+        let [first, second, third] = self.members;
+        visit(first.0, first.1);
+        if self.count > 1 {
+            visit(second.0, second.1);
+        }
+        if self.count > 2 {
+            visit(third.0, third.1);
+        }
     }
 
     /// Of equals, the first. One that steps goes before an idle, unless the steps hardly show.
@@ -211,14 +224,17 @@ impl<'a> Blending<'a> {
     #[inline(always)]
     fn weigh(&self, steps: f64, seconds_of: impl Fn(&Member) -> f64) -> (f64, f64) {
         let (mut sum, mut total, mut unsynced) = (0.0, 0.0, 0.0);
-        for &(member, weight) in self.members() {
-            if member.is_synced() {
-                sum += f64::from(weight) * seconds_of(member);
-                total += f64::from(weight);
-            } else {
-                unsynced += f64::from(weight) * member.duration;
-            }
-        }
+        self.each(
+            #[inline(always)]
+            |member, weight| {
+                if member.is_synced() {
+                    sum += f64::from(weight) * seconds_of(member);
+                    total += f64::from(weight);
+                } else {
+                    unsynced += f64::from(weight) * member.duration;
+                }
+            },
+        );
         if total > 0.0 { (sum, total) } else { (unsynced * steps, self.steps) }
     }
 }

@@ -56,6 +56,15 @@ struct Drive {
     share: f64,
 }
 
+/// A stretch of time over which a voice has `share` of layer number `index` on average.
+#[derive(Clone, Copy)]
+struct Piece {
+    index: usize,
+    slot: Slot,
+    seconds: f64,
+    share: f32,
+}
+
 impl Animator<'_> {
     /// Gives the root motion.
     #[inline(always)]
@@ -72,7 +81,12 @@ impl Animator<'_> {
         let mut stride = Stride::default();
         for index in 0..self.layers.len() {
             let share = self.layers[index].states.weight();
-            let drive = self.play_voice(index, Slot::State(0), step.seconds, share);
+            let drive = self.play_voice(Piece {
+                index,
+                slot: Slot::State(0),
+                seconds: step.seconds,
+                share,
+            });
             self.lay_over(&mut stride, index, drive);
         }
         if self.parts.cues.curve_names.len() > 0 {
@@ -201,7 +215,7 @@ impl Animator<'_> {
         let mut sum = Drive::default();
         for slot in self.layers[index].slots() {
             let share = self.layers[index].mean_share(slot, seconds as f32);
-            let drive = self.play_voice(index, slot, seconds, share);
+            let drive = self.play_voice(Piece { index, slot, seconds, share });
             sum = Drive { stride: sum.stride + drive.stride, share: sum.share + drive.share };
         }
         let layer = &mut self.layers[index];
@@ -214,16 +228,32 @@ impl Animator<'_> {
         sum
     }
 
-    /// Moves one voice on, over a piece in which it has `share` of its layer on average.
     #[inline(always)]
-    fn play_voice(&mut self, index: usize, slot: Slot, seconds: f64, share: f32) -> Drive {
-        let (parts, layer, mut drive) = (self.parts, &mut self.layers[index], Drive::default());
-        let before = *layer.voice(slot);
-        let source = before.source(parts, self.numbers);
-        let played = seconds * before.speed(parts, self.numbers, layer.speed);
-        let mut after = before;
-        after.advance(&source, played);
-        *layer.voice_mut(slot) = after;
+    fn play_voice(&mut self, piece: Piece) -> Drive {
+        match self.layers[piece.index].voice(piece.slot).clip_source(self.parts) {
+            Some(source) => self.play_source(piece, source),
+            None => self.play_blend(piece),
+        }
+    }
+
+    #[inline(never)]
+    fn play_blend(&mut self, piece: Piece) -> Drive {
+        let voice = self.layers[piece.index].voice(piece.slot);
+        match voice.source(self.parts, self.numbers) {
+            // The usual blend is compiled apart, without its loops.
+            Source::Blend(blend) if voice.looping && blend.members().len() == 2 => {
+                self.play_source(piece, Source::Blend(blend))
+            }
+            source => self.play_source(piece, source),
+        }
+    }
+
+    #[inline(always)]
+    fn play_source(&mut self, piece: Piece, source: Source<'_>) -> Drive {
+        let (Piece { index, slot, seconds, share }, parts) = (piece, self.parts);
+        let (before, mut drive) = (*self.layers[index].voice(slot), Drive::default());
+        let played = seconds * before.speed(parts, self.numbers, self.layers[index].speed);
+        let mut after = before.advanced(&source, played);
 
         let root = parts.root_motion.as_ref().filter(|_| parts.layers[index].root_weight > 0.0);
         let driving = root.map(|root| match before.state_in(parts) {
@@ -253,13 +283,14 @@ impl Animator<'_> {
                 }
             },
         );
+        after.rewind(&source);
         if has_markers {
-            self.tell_markers(index, slot, before, played, seconds);
+            self.tell_markers(index, slot, played, seconds);
         }
         if before.is_open {
-            self.watch_end(index, slot, before, seconds);
+            self.watch_end(index, slot, seconds);
         }
-        self.layers[index].voice_mut(slot).rewind(&source);
+        self.layers[index].voice_mut(slot).set_clocks(&after);
         drive
     }
 }

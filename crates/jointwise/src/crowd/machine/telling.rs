@@ -1,4 +1,4 @@
-//! The events of a voice that has just moved on: the markers that it passed, and its end.
+//! The events of a voice as it moves on: the markers that it passes, and its end.
 
 use std::ops::Range;
 
@@ -67,18 +67,12 @@ impl<'a> Lead<'a> {
 }
 
 impl Animator<'_> {
-    /// For a voice that has `played` clip seconds since it was `before`, in a piece of `seconds`.
+    /// For a voice that is about to move on by `played` clip seconds, in a piece of `seconds`.
     #[inline(never)]
-    pub(super) fn tell_markers(
-        &mut self,
-        index: usize,
-        slot: Slot,
-        before: Voice,
-        played: f64,
-        seconds: f64,
-    ) {
-        let (parts, after) = (self.parts, *self.layers[index].voice(slot));
+    pub(super) fn tell_markers(&mut self, index: usize, slot: Slot, played: f64, seconds: f64) {
+        let (parts, before) = (self.parts, *self.layers[index].voice(slot));
         let source = before.source(parts, self.numbers);
+        let after = before.advanced(&source, played);
         let (mut lead, mut hidden) = (None, None);
         if let Source::Blend(blend) = &source {
             let &mut Lead { first, handover } = lead.insert(Lead::new(blend, &before, &after));
@@ -98,9 +92,10 @@ impl Animator<'_> {
         }
     }
 
-    /// Tells of a voice that has come to its end within the piece.
+    /// Tells of a voice that comes to its end within the piece.
     #[inline(never)]
-    pub(super) fn watch_end(&mut self, index: usize, slot: Slot, before: Voice, seconds: f64) {
+    pub(super) fn watch_end(&mut self, index: usize, slot: Slot, seconds: f64) {
+        let before = *self.layers[index].voice(slot);
         let (parts, source) = (self.parts, before.source(self.parts, self.numbers));
         if source.is_pose() {
             let telling = Telling { index, slot, before: &before, source: &source, seconds: 0.0 };
@@ -126,11 +121,10 @@ impl Animator<'_> {
     /// speed may have left a little of it, whose events are not lost.
     pub(super) fn end_once(&mut self, index: usize, ahead: f64) {
         let (slot, start) = (Slot::Once(0), self.log.time);
-        let voice = *self.layers[index].voice(slot);
         self.log.time += ahead;
-        if voice.is_open {
+        if self.layers[index].voice(slot).is_open {
             let rest = f64::MAX.copysign(self.layers[index].speed.into());
-            self.tell_markers(index, slot, voice, rest, 0.0);
+            self.tell_markers(index, slot, rest, 0.0);
             self.close(index, slot, EventKind::Finished, 0.0);
         }
         self.log.time = start;

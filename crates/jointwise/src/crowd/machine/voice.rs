@@ -151,9 +151,15 @@ impl Voice {
     }
 
     #[inline(always)]
+    pub(super) fn clip_source(&self, parts: &Parts) -> Option<Source<'static>> {
+        let duration = parts.clips.duration(self.clip as usize)?.into();
+        Some(Source::Clip { clip: self.clip, duration })
+    }
+
+    #[inline(always)]
     pub(super) fn source<'a>(&self, parts: &'a Parts, parameters: &[f32]) -> Source<'a> {
-        if let Some(duration) = parts.clips.duration(self.clip as usize) {
-            return Source::Clip { clip: self.clip, duration: duration.into() };
+        if let Some(clip) = self.clip_source(parts) {
+            return clip;
         }
         match self.state_in(parts).map(|state| &state.motion) {
             Some(Motion::Blend(blend)) => Source::Blend(blend.at(parameters)),
@@ -218,9 +224,9 @@ impl Voice {
         }
     }
 
-    /// Moves its clocks on by `seconds` of its clips.
+    /// The same, `seconds` of its clips later.
     #[inline(always)]
-    pub(super) fn advance(&mut self, source: &Source<'_>, seconds: f64) {
+    pub(super) fn advanced(mut self, source: &Source<'_>, seconds: f64) -> Self {
         match *source {
             Source::Nothing => {}
             Source::Clip { duration, .. } => {
@@ -235,6 +241,12 @@ impl Voice {
                 }
             }
         }
+        self
+    }
+
+    #[inline(always)]
+    pub(super) fn set_clocks(&mut self, other: &Self) {
+        (self.time, self.steps) = (other.time, other.steps);
     }
 
     /// Takes whole cycles off clocks that have grown large.
@@ -265,9 +277,10 @@ impl Voice {
                 visit(Span { clip, weight: 1.0, duration, from, to, looping, member: None });
             }
             Source::Blend(ref blend) => {
-                for &(member, weight) in blend.members() {
-                    visit(self.span(after, member, weight));
-                }
+                blend.each(
+                    #[inline(always)]
+                    |member, weight| visit(self.span(after, member, weight)),
+                );
             }
         }
     }
