@@ -47,6 +47,8 @@ pub struct CharacterDescription {
     /// For [`Crowd::bounds`](super::Crowd::bounds): the least and the greatest corner, in a node's
     /// own space, of what it carries. A joint carries every vertex that it has any weight in.
     pub boxes: Vec<(NodeId, [Vec3; 2])>,
+    /// Up to 7 levels of detail, numbered from 1. Level 0 is the whole character.
+    pub lods: Vec<LodDescription>,
 }
 
 impl CharacterDescription {
@@ -59,6 +61,7 @@ impl CharacterDescription {
             morphs: Vec::new(),
             morph_joints: Vec::new(),
             boxes: Vec::new(),
+            lods: Vec::new(),
             sockets: Vec::new(),
             layers: Vec::new(),
             parameters: Vec::new(),
@@ -231,5 +234,24 @@ impl IkDescription {
     /// Feet that follow the ground.
     pub fn feet(name: &str, pelvis: &str, ankles: &[&str]) -> Self {
         Self::new(name, SolverKind::Feet, pelvis, ankles)
+    }
+}
+
+/// A level of detail: what a character that is far away does without.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LodDescription {
+    /// It gets a new pose in one of this many updates, from 1 to 64.
+    pub every: u32,
+    /// The top nodes of subtrees that stop moving.
+    pub without: Vec<String>,
+    /// Whether its solvers run.
+    pub ik: bool,
+}
+
+impl LodDescription {
+    /// A whole pose, with IK, in one of every so many `updates`.
+    pub fn every(updates: u32) -> Self {
+        Self { every: updates, without: Vec::new(), ik: true }
     }
 }

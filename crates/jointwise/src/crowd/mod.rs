@@ -52,8 +52,8 @@ mod swap;
 
 pub use character::{Character, EffectorId};
 pub use description::{
-    Amount, CharacterDescription, Exposed, IkDescription, LayerDescription, ReferencePose,
-    RootMotionMode, SocketDescription,
+    Amount, CharacterDescription, Exposed, IkDescription, LayerDescription, LodDescription,
+    ReferencePose, RootMotionMode, SocketDescription,
 };
 pub use events::{Event, EventKind};
 pub use ground::{GroundPlane, Terrain};
