@@ -5,7 +5,7 @@ use super::layer::{Layer, Reference};
 use super::mask::Mask;
 use super::overlay::Overlay;
 use super::sample::{Mix, channel_index};
-use super::set::ClipSet;
+use super::set::{ClipSet, Subset};
 use crate::rig::{Batch, Scratch};
 use crate::simd::MAX_WIDTH;
 
@@ -181,6 +181,17 @@ impl Mixer {
 
     /// Mixes `shares` into the pose. Where a clip has no track, the pose under the layer shows.
     pub(crate) fn run(
+        &self,
+        set: &ClipSet,
+        shares: &Shares<'_>,
+        subset: Option<&Subset>,
+        batch: &mut Batch<'_>,
+        scratch: &mut Scratch,
+    ) {
+        Subset::around(subset, batch, |batch| self.run_all(set, shares, batch, scratch));
+    }
+
+    pub(super) fn run_all(
         &self,
         set: &ClipSet,
         shares: &Shares<'_>,

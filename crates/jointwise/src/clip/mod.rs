@@ -79,6 +79,8 @@ pub use root_motion_set::RootMotionSet;
 pub(crate) use sample::Mix;
 pub use scalar_curve::Curve;
 pub use set::ClipSet;
+#[allow(unused_imports)]
+pub(crate) use set::Subset;
 pub(crate) use stride::Stride;
 pub use strip::Strip;
 pub use track::{Channel, Interpolation, Track};

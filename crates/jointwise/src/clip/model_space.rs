@@ -7,7 +7,7 @@ use super::layer::{Layer, Reference};
 use super::mask::Mask;
 use super::mixer::{Mixer, Share, Shares};
 use super::sample::{Mix, add_scalar, blend_scalar};
-use super::set::ClipSet;
+use super::set::{ClipSet, Subset};
 use super::track::Channel;
 use crate::rig::{BASIS, Batch, NodeId, ROTATION, Rig, Run, SCALE, Scratch, rest_of};
 use crate::simd::{Kernel, Lanes, MAX_WIDTH, Quats};
@@ -90,6 +90,17 @@ impl ModelSpace {
         &self,
         set: &ClipSet,
         shares: &Shares<'_>,
+        subset: Option<&Subset>,
+        batch: &mut Batch<'_>,
+        scratch: &mut Scratch,
+    ) {
+        Subset::around(subset, batch, |batch| self.run_all(set, shares, batch, scratch));
+    }
+
+    pub(super) fn run_all(
+        &self,
+        set: &ClipSet,
+        shares: &Shares<'_>,
         batch: &mut Batch<'_>,
         scratch: &mut Scratch,
     ) {
@@ -117,14 +128,14 @@ impl ModelSpace {
                 };
                 Share { layer, ..share }
             });
-            self.whole.run(set, &neutral, batch, scratch);
+            self.whole.run_all(set, &neutral, batch, scratch);
             step(Step::Keep(OWN), batch, scratch);
         }
-        self.whole.run(set, &whole, batch, scratch);
+        self.whole.run_all(set, &whole, batch, scratch);
         step(Step::Keep(LAYER), batch, scratch);
         let has_gaps = self.reference.is_none() && whole.any(|it| it.has_gaps(set));
         if has_gaps {
-            self.alone.run(set, &whole.map(|_, it| Share { mask: None, ..it }), batch, scratch);
+            self.alone.run_all(set, &whole.map(|_, it| Share { mask: None, ..it }), batch, scratch);
         }
         if self.reference.is_none() {
             step(Step::Keep(OWN), batch, scratch);

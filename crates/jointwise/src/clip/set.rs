@@ -39,6 +39,30 @@ pub struct ClipSet {
     all_packed: bool,
 }
 
+/// The nodes of a set that a layer leaves as they are.
+#[derive(Debug, Clone)]
+pub(crate) struct Subset {
+    kept: Vec<NodeId>,
+}
+
+impl Subset {
+    /// Runs `work`, and gives the kept nodes their bases back.
+    pub(super) fn around(
+        subset: Option<&Self>,
+        batch: &mut crate::rig::Batch<'_>,
+        work: impl FnOnce(&mut crate::rig::Batch<'_>),
+    ) {
+        let Some(Self { kept }) = subset else { return work(batch) };
+        let len = crate::rig::BASIS * batch.isa.width();
+        let before = batch.bases_mut::<crate::simd::Scalar>().as_flattened().to_vec();
+        work(batch);
+        let bases = batch.bases_mut::<crate::simd::Scalar>().as_flattened_mut();
+        for node in kept {
+            bases[node.slot() * len..][..len].copy_from_slice(&before[node.slot() * len..][..len]);
+        }
+    }
+}
+
 #[derive(Debug, Clone)]
 enum Keys {
     Packed(Table),
@@ -76,6 +100,27 @@ impl ClipSet {
             rest_row: first_row(&Clip::new("", Vec::new())?),
             tracked: tracked_channels(clips),
             columns,
+        })
+    }
+
+    /// As [`new`](Self::new), but free to round rows where that moves no joint's shell by more than
+    /// `slack`, in the rig's units.
+    #[allow(dead_code)]
+    pub(crate) fn rounded(rig: &Rig, clips: &[Clip], _slack: f32) -> Result<Self, Error> {
+        Self::new(rig, clips)
+    }
+
+    /// The work that is left once the nodes for which `keeps` is true keep their present bases.
+    #[allow(dead_code)]
+    pub(crate) fn subset(&self, keeps: impl Fn(NodeId) -> bool) -> Subset {
+        Subset { kept: self.columns.nodes.iter().copied().filter(|&node| keeps(node)).collect() }
+    }
+
+    /// The memory that clip number `clip` takes, if there is one.
+    pub fn clip_bytes(&self, clip: usize) -> Option<usize> {
+        Some(match self.keys.get(clip)? {
+            Keys::Packed(table) => table.bytes(),
+            Keys::Curves { first_row, .. } => size_of_val(&first_row[..]),
         })
     }
 

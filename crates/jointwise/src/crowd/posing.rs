@@ -134,8 +134,8 @@ impl Posing<'_> {
                 inputs.shares(state, inputs.layer_weight(index, state), |it| shares.push(lane, it));
             }
             match &layer.model_space {
-                Some(space) => space.run(&parts.clips, &shares, batch, scratch),
-                None => layer.mixer.run(&parts.clips, &shares, batch, scratch),
+                Some(space) => space.run(&parts.clips, &shares, None, batch, scratch),
+                None => layer.mixer.run(&parts.clips, &shares, None, batch, scratch),
             }
             if !parts.morphs.rest().is_empty() {
                 mix_morphs(parts, index, layer, &shares, self.state.morph_weights.items, scratch);
