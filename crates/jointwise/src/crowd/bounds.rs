@@ -40,7 +40,7 @@ impl Crowd {
     /// Without [`keep_bounds`](Self::keep_bounds).
     #[inline]
     pub fn bounds(&self, id: CharacterId) -> Result<[Vec3; 2], Error> {
-        self.roster.lane(id)?;
+        self.roster.seat(id)?;
         Ok(self.all_bounds()?[id.index()])
     }
 

@@ -12,6 +12,7 @@ use super::description::{
     CharacterDescription, Exposed, LayerDescription, ReferencePose, RootMotionMode,
     SocketDescription,
 };
+use super::levels::Levels;
 use super::machine::{Context, Cues, Machine, Names, Number};
 use crate::clip::{Mask, Mix, Mixer, ModelSpace, MorphSet, Reference, RootMotionSet};
 use crate::ik::SolverKind;
@@ -68,7 +69,9 @@ impl Character {
             Some(start..*end)
         });
         let exposed = exposed_nodes(&description.exposed, &names, &rig)?;
+        let unanimated_joints = unanimated_joints(&solvers, &layers, clips);
         Ok(Self(Arc::new(Parts {
+            levels: Levels::new(&description.lods, &names, &rig, &solvers, &unanimated_joints)?,
             clips: ClipSet::new(&rig, clips)?,
             morphs: MorphSet::new(morphs, clips).carried_by(morph_joints),
             cues,
@@ -76,7 +79,7 @@ impl Character {
             root_motion,
             sockets: sockets.iter().map(|it| names.find(&it.name)).collect::<Result<_, _>>()?,
             curves_drive_layers: layers.iter().any(|it| matches!(it.driver, Number::Curve(_))),
-            unanimated_joints: unanimated_joints(&solvers, &layers, clips),
+            unanimated_joints,
             layers,
             layer_names,
             solvers,

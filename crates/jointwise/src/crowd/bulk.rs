@@ -41,6 +41,11 @@ impl Crowd {
         each(ids, "roots", roots, |id, root| self.teleport(id, root))
     }
 
+    /// [`set_lod`](Self::set_lod) for each of `ids`.
+    pub fn set_lods(&mut self, ids: &[CharacterId], levels: &[usize]) -> Result<(), Error> {
+        each(ids, "levels", levels, |id, level| self.set_lod(id, level))
+    }
+
     /// [`play`](Self::play) for each of `ids`.
     pub fn play_each(
         &mut self,

@@ -46,6 +46,7 @@ pub(super) struct Parts {
     pub skin_ranges: Vec<Range<usize>>,
     pub exposed: Palette,
     pub boxes: super::bounds::Boxes,
+    pub levels: super::levels::Levels,
 }
 
 #[derive(Debug)]
@@ -90,6 +91,12 @@ pub(super) struct Palette {
 }
 
 impl Character {
+    /// How many [levels of detail](super::Crowd::set_lod) it has, with level 0.
+    #[inline]
+    pub fn lod_count(&self) -> usize {
+        self.0.levels.all.len()
+    }
+
     /// The skeleton, with the sockets.
     pub fn rig(&self) -> &Rig {
         &self.0.rig

@@ -4,7 +4,7 @@ use super::build::quoted;
 use super::character::EffectorId;
 use super::ground::{GroundPlane, Terrain};
 use super::members::Crowd;
-use super::roster::CharacterId;
+use super::roster::{CharacterId, Seat};
 use crate::clip::checked_weight;
 use crate::ik::Report;
 use crate::{Error, Goal};
@@ -22,7 +22,7 @@ impl Crowd {
         effector: EffectorId,
         goal: Goal,
     ) -> Result<(), Error> {
-        let at = self.effector_of_kind(id, effector, false)?;
+        let (group, at) = self.effector_of_kind(id, effector, false)?;
         if self.character.0.solver_of(effector)?.target.is_some() {
             let why = "follows one of the character's own nodes, and takes no goal";
             return Err(Error::invalid(self.name_of(id, effector), why));
@@ -30,7 +30,7 @@ impl Crowd {
         if !goal.target().is_finite() {
             return Err(Error::not_finite(format!("the goal of {}", self.name_of(id, effector))));
         }
-        self.state.goals[at] = goal;
+        self.groups[group].state.goals[at] = goal;
         Ok(())
     }
 
@@ -40,13 +40,15 @@ impl Crowd {
     /// If the effector is a foot.
     #[inline]
     pub fn goal(&self, id: CharacterId, effector: EffectorId) -> Result<Goal, Error> {
-        Ok(self.state.goals[self.effector_of_kind(id, effector, false)?])
+        let (group, at) = self.effector_of_kind(id, effector, false)?;
+        Ok(self.groups[group].state.goals[at])
     }
 
     /// Where the last solve left an end effector, and whether that was at its goal.
     #[inline]
     pub fn report(&self, id: CharacterId, effector: EffectorId) -> Result<Report, Error> {
-        Ok(self.state.reports[self.effector_index(id, effector)?])
+        let (group, at) = self.effector_index(id, effector)?;
+        Ok(self.groups[group].state.reports[at])
     }
 
     /// What [`set_terrain`](Self::set_terrain) set. A plane's normal has been scaled to a y of 1.
@@ -78,9 +80,10 @@ impl Crowd {
         foot: EffectorId,
         ground: Option<GroundPlane>,
     ) -> Result<(), Error> {
-        let at = self.effector_of_kind(id, foot, true)?;
+        let (group, at) = self.effector_of_kind(id, foot, true)?;
         let what = || format!("the ground of {}", self.name_of(id, foot));
-        self.state.planes[at] = ground.map(|plane| plane.checked(what)).transpose()?;
+        self.groups[group].state.planes[at] =
+            ground.map(|plane| plane.checked(what)).transpose()?;
         Ok(())
     }
 
@@ -96,19 +99,25 @@ impl Crowd {
         foot: EffectorId,
         weight: f32,
     ) -> Result<(), Error> {
-        let at = self.effector_of_kind(id, foot, true)?;
+        let (group, at) = self.effector_of_kind(id, foot, true)?;
         let weight =
             checked_weight(weight, || format!("the weight of {}", self.name_of(id, foot)))?;
-        self.state.stances[at].set_weight(weight);
-        self.state.foot_weights[at] = Some(weight);
+        self.groups[group].state.stances[at].set_weight(weight);
+        self.groups[group].state.foot_weights[at] = Some(weight);
         Ok(())
     }
 
+    /// Its group, and its index in that group's columns.
     #[inline]
-    fn effector_index(&self, id: CharacterId, effector: EffectorId) -> Result<usize, Error> {
-        let (parts, lane) = (&self.character.0, self.roster.lane(id)?);
-        let first = self.state.first_effector(parts, parts.solver_of(effector)?, lane);
-        Ok(first + effector.tip as usize)
+    fn effector_index(
+        &self,
+        id: CharacterId,
+        effector: EffectorId,
+    ) -> Result<(usize, usize), Error> {
+        let (parts, Seat { group, lane }) = (&self.character.0, self.roster.seat(id)?);
+        let first =
+            self.groups[group].state.first_effector(parts, parts.solver_of(effector)?, lane);
+        Ok((group, first + effector.tip as usize))
     }
 
     #[inline]
@@ -117,7 +126,7 @@ impl Crowd {
         id: CharacterId,
         effector: EffectorId,
         is_foot: bool,
-    ) -> Result<usize, Error> {
+    ) -> Result<(usize, usize), Error> {
         let at = self.effector_index(id, effector)?;
         if self.character.0.solver_of(effector)?.places_feet() == is_foot {
             return Ok(at);

@@ -1,5 +1,6 @@
 //! What happened in the last step.
 
+use super::group::Group;
 use super::ids::{EventId, LayerId, StateId};
 use super::machine::EventLog;
 use super::members::Crowd;
@@ -79,18 +80,19 @@ impl Crowd {
 
     pub(super) fn gather_events(&mut self) {
         let Events { last_step, pending } = &mut self.events;
-        pending.events.retain(|event| self.roster.lane(event.character).is_ok());
+        pending.events.retain(|event| self.roster.seat(event.character).is_ok());
         last_step.events.clear();
         last_step.skipped = 0;
         if self.character.0.has_events() {
             last_step.events.reserve(USUAL_EVENTS * self.roster.len());
             pending.make_room(self.roster.len());
             // A clone has lost the room that its blocks had.
-            for log in &mut self.state.logs {
-                log.make_room(USUAL_EVENTS * self.state.width);
+            for Group { state, .. } in &mut self.groups {
+                state.logs.iter_mut().for_each(|log| log.make_room(USUAL_EVENTS * state.width));
             }
         }
-        for log in std::iter::once(pending).chain(&mut self.state.logs) {
+        let of_blocks = self.groups.iter_mut().flat_map(|group| &mut group.state.logs);
+        for log in std::iter::once(pending).chain(of_blocks) {
             last_step.events.append(&mut log.events);
             last_step.skipped = last_step.skipped.saturating_add(std::mem::take(&mut log.skipped));
         }

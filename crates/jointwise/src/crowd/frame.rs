@@ -6,7 +6,7 @@ use super::ground::GroundRay;
 use super::ground::body_under;
 use super::machine::{LONGEST_STEP, Step};
 use super::members::Crowd;
-use super::posing::{Phases, Posing, Solve};
+use super::posing::{Phases, Pose, Posing, Solve};
 use crate::Error;
 #[cfg(feature = "contacts")]
 use crate::physics::World;
@@ -112,37 +112,69 @@ impl Crowd {
         self.run(Pass { write: true, out: Some(out), ..Pass::default() })
     }
 
-    fn run(&mut self, pass: Pass<'_>) -> Result<(), Error> {
+    fn run(&mut self, mut pass: Pass<'_>) -> Result<(), Error> {
         self.check(&pass)?;
-        let Self { character, roster, state, terrain, poses, overrides, matrices, .. } = self;
-        let (parts, seconds) = (&*character.0, self.since_solve + pass.advance.unwrap_or(0.0));
-        self.roots_changed |=
-            pass.advance.is_some() && character.root_motion() == RootMotionMode::Move;
-        let step = |seconds| Step::new(seconds, roster.len(), parts.root_motion.is_some());
-        let phases = Phases {
-            advance: pass.advance.map(step),
-            pose: pass.pose.then(|| overrides.nodes()),
-            place_roots: self.roots_changed && (pass.pose || pass.solve || pass.write),
-            solve: pass.solve.then_some(Solve { seconds, terrain, ray: pass.ray }),
-        };
-        self.roots_changed &= !phases.place_roots;
         if pass.pose {
-            matrices.begin_frame();
+            self.regroup();
+            self.matrices.begin_frame();
         }
-        let writing = pass.write.then(|| matrices.start_write(parts, roster, pass.out));
-        poses.run((Posing { parts, phases, state: state.whole() }, writing))?;
+        let mut out = pass.out.take();
+        let is_kept = pass.write
+            && self.matrices.start_write(&self.character.0, &self.roster, out.as_deref_mut());
+        for group in 0..self.groups.len() {
+            self.run_group(group, &pass, out.as_deref_mut(), is_kept && pass.pose)?;
+        }
         if pass.write {
-            matrices.finish_write(parts);
-        }
-        if pass.pose {
-            overrides.clear();
-            self.place_morph_weights();
+            self.matrices.finish_write(&self.character.0);
         }
         if pass.advance.is_some() {
             self.gather_events();
         }
+        self.frame += u64::from(pass.pose);
         self.can_solve = (self.can_solve || pass.pose) && !pass.solve;
-        self.since_solve = if pass.solve { 0.0 } else { seconds };
+        Ok(())
+    }
+
+    /// With `keeps_matrices`, those that are written already need not be written again.
+    fn run_group(
+        &mut self,
+        index: usize,
+        pass: &Pass<'_>,
+        out: Option<&mut [[f32; 12]]>,
+        keeps_matrices: bool,
+    ) -> Result<(), Error> {
+        let Self { character, roster, groups, terrain, matrices, frame, .. } = self;
+        let (parts, group) = (&*character.0, &mut groups[index]);
+        let is_due = pass.pose && *frame % parts.levels.all[group.level].every == group.phase;
+        let solves = pass.solve && (is_due || group.is_unsolved);
+        group.since_pose += pass.advance.unwrap_or(0.0);
+        group.since_solve += pass.advance.unwrap_or(0.0);
+        group.roots_changed |=
+            pass.advance.is_some() && character.root_motion() == RootMotionMode::Move;
+        group.is_written &= !(is_due || solves || group.roots_changed);
+        let writes = pass.write && !(keeps_matrices && group.is_written);
+        let step = |seconds| Step::new(seconds, roster.len(), parts.root_motion.is_some());
+        let (seconds, overridden) = (group.since_pose, group.overrides.nodes());
+        let phases = Phases {
+            level: group.level,
+            advance: pass.advance.map(step),
+            pose: is_due.then_some(Pose { frame: *frame, seconds, overridden }),
+            place_roots: group.roots_changed && (is_due || solves || writes),
+            solve: solves.then_some(Solve { seconds: group.since_solve, terrain, ray: pass.ray }),
+        };
+        group.roots_changed &= !phases.place_roots;
+        let writing = writes.then(|| matrices.write(parts, &roster.places[index], out));
+        group.poses.run((Posing { parts, phases, state: group.state.whole() }, writing))?;
+        group.is_written |= writes;
+        group.is_unsolved = (is_due || (group.is_unsolved && !pass.pose)) && !solves;
+        if solves {
+            group.since_solve = 0.0;
+        }
+        if is_due {
+            group.since_pose = 0.0;
+            group.overrides.clear();
+            self.place_morph_weights(index);
+        }
         Ok(())
     }
 

@@ -52,14 +52,15 @@ impl Crowd {
     /// How far that state or clip is through its cycle, from 0 to 1.
     pub fn phase(&self, id: CharacterId, layer: LayerId) -> Result<f32, Error> {
         let voice = self.layer_state(id, layer)?.current();
-        Ok(voice.phase(&self.character.0, self.state.numbers.of(self.roster.lane(id)?)) as f32)
+        let (state, lane) = self.state_of(id)?;
+        Ok(voice.phase(&self.character.0, state.numbers.of(lane)) as f32)
     }
 
     /// All that shows in a character or is about to, from the bottom up.
     pub fn playing(&self, id: CharacterId) -> Result<impl Iterator<Item = Playing> + use<>, Error> {
-        let (parts, lane) = (&*self.character.0, self.roster.lane(id)?);
-        let (numbers, mut all) = (self.state.numbers.of(lane), Vec::new());
-        for (index, layer) in self.state.layers.of(lane).iter().enumerate() {
+        let (parts, (state, lane)) = (&*self.character.0, self.state_of(id)?);
+        let (numbers, mut all) = (state.numbers.of(lane), Vec::new());
+        for (index, layer) in state.layers.of(lane).iter().enumerate() {
             let layer_weight = Inputs { parts, numbers }.layer_weight(index, layer);
             for slot in layer.slots().filter(|&slot| !layer.is_silent(slot)) {
                 let (voice, before) = (layer.voice(slot), all.len());
@@ -89,7 +90,7 @@ impl Crowd {
         id: CharacterId,
         layer: LayerId,
     ) -> Result<Option<LastTransition<'_>>, Error> {
-        let clock = self.state.members[self.roster.lane(id)?].clock;
+        let clock = self.state_of(id).map(|(state, lane)| state.members[lane].clock)?;
         Ok(self.layer_state(id, layer)?.last_entry.map(|entry| {
             let transition = entry.transition.map(|index| index as usize);
             LastTransition {

@@ -4,7 +4,7 @@ use super::build::quoted;
 use super::ids::LayerId;
 use super::machine::{Animator, FASTEST, LayerState, Log, Voice};
 use super::members::Crowd;
-use super::roster::CharacterId;
+use super::roster::{CharacterId, Seat};
 use crate::clip::{Playback, checked_weight};
 use crate::{Error, Layer};
 
@@ -31,10 +31,10 @@ impl Crowd {
         clip: Layer,
         seconds: f32,
     ) -> Result<(), Error> {
-        let lane = self.lane_for(id, layer)?;
+        let seat = self.seat_for(id, layer)?;
         let clip = self.character.clips().checked(clip, || self.describe(id, layer))?;
         self.check_fade(id, layer, seconds)?;
-        self.animator(lane).fade_to(layer.index(), clip, seconds);
+        self.animator(seat).fade_to(layer.index(), clip, seconds);
         Ok(())
     }
 
@@ -52,10 +52,10 @@ impl Crowd {
         clip: usize,
         fade: f32,
     ) -> Result<(), Error> {
-        let lane = self.lane_for(id, layer)?;
+        let seat = self.seat_for(id, layer)?;
         self.character.clips().checked(Layer::new(clip, 0.0), || self.describe(id, layer))?;
         self.check_fade(id, layer, fade)?;
-        self.animator(lane).play_once(layer.index(), clip, fade);
+        self.animator(seat).play_once(layer.index(), clip, fade);
         Ok(())
     }
 
@@ -64,9 +64,9 @@ impl Crowd {
     /// # Errors
     /// If `fade` is negative or not finite.
     pub fn stop_once(&mut self, id: CharacterId, layer: LayerId, fade: f32) -> Result<(), Error> {
-        let lane = self.lane_for(id, layer)?;
+        let seat = self.seat_for(id, layer)?;
         self.check_fade(id, layer, fade)?;
-        self.animator(lane).stop_once(layer.index(), fade);
+        self.animator(seat).stop_once(layer.index(), fade);
         Ok(())
     }
 
@@ -81,14 +81,14 @@ impl Crowd {
         layer: LayerId,
         playback: Playback,
     ) -> Result<(), Error> {
-        let lane = self.lane_for(id, layer)?;
+        let seat = self.seat_for(id, layer)?;
         playback.check(self.character.clips(), || self.describe(id, layer))?;
-        if self.state.layers.of(lane)[layer.index()].current().is_open {
+        if self.layer_state(id, layer)?.current().is_open {
             // The cut tells how that one has ended.
-            self.animator(lane).fade_to(layer.index(), playback.target(), 0.0);
+            self.animator(seat).fade_to(layer.index(), playback.target(), 0.0);
         }
         let parts = &*self.character.0;
-        let state = &mut self.state.layers.of_mut(lane)[layer.index()];
+        let state = &mut self.groups[seat.group].state.layers.of_mut(seat.lane)[layer.index()];
         playback.0.map_into(&mut state.states, |clip| Voice::of_clip(parts, clip).untold());
         state.is_new = false;
         Ok(())
@@ -106,13 +106,13 @@ impl Crowd {
     /// If `speed` is not from -1e6 to 1e6.
     #[inline]
     pub fn set_speed(&mut self, id: CharacterId, layer: LayerId, speed: f32) -> Result<(), Error> {
-        let lane = self.lane_for(id, layer)?;
+        let seat = self.seat_for(id, layer)?;
         if !(-FASTEST..=FASTEST).contains(&speed) {
             let what = format!("the speed of {}", self.describe(id, layer));
             return Err(Error::invalid(what, format!("must be from -{FASTEST:e} to {FASTEST:e}")));
         }
         // A negative zero would count as backward.
-        self.state.layers.of_mut(lane)[layer.index()].speed = speed + 0.0;
+        self.groups[seat.group].state.layers.of_mut(seat.lane)[layer.index()].speed = speed + 0.0;
         Ok(())
     }
 
@@ -134,17 +134,18 @@ impl Crowd {
         layer: LayerId,
         weight: f32,
     ) -> Result<(), Error> {
-        let lane = self.lane_for(id, layer)?;
+        let seat = self.seat_for(id, layer)?;
         let what = || format!("the weight of {}", self.describe(id, layer));
-        self.state.layers.of_mut(lane)[layer.index()].weight = checked_weight(weight, what)?;
+        self.groups[seat.group].state.layers.of_mut(seat.lane)[layer.index()].weight =
+            checked_weight(weight, what)?;
         Ok(())
     }
 
     /// The character's lane, if it has such a layer.
     #[inline]
-    pub(super) fn lane_for(&self, id: CharacterId, layer: LayerId) -> Result<usize, Error> {
+    pub(super) fn seat_for(&self, id: CharacterId, layer: LayerId) -> Result<Seat, Error> {
         self.character.0.layer(layer)?;
-        self.roster.lane(id)
+        self.roster.seat(id)
     }
 
     #[inline]
@@ -153,18 +154,20 @@ impl Crowd {
         id: CharacterId,
         layer: LayerId,
     ) -> Result<&LayerState, Error> {
-        Ok(&self.state.layers.of(self.lane_for(id, layer)?)[layer.index()])
+        let Seat { group, lane } = self.seat_for(id, layer)?;
+        Ok(&self.groups[group].state.layers.of(lane)[layer.index()])
     }
 
     /// For a call between steps.
     #[inline]
-    pub(super) fn animator(&mut self, lane: usize) -> Animator<'_> {
-        let member = self.state.members[lane];
+    pub(super) fn animator(&mut self, Seat { group, lane }: Seat) -> Animator<'_> {
+        let state = &mut self.groups[group].state;
+        let member = state.members[lane];
         Animator {
             parts: &self.character.0,
-            layers: self.state.layers.of_mut(lane),
-            numbers: self.state.numbers.of_mut(lane),
-            triggers: self.state.triggers.of_mut(lane),
+            layers: state.layers.of_mut(lane),
+            numbers: state.numbers.of_mut(lane),
+            triggers: state.triggers.of_mut(lane),
             log: Log::new(&mut self.events.pending, member.id, member.clock, u64::MAX),
         }
     }

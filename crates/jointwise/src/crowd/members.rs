@@ -7,11 +7,11 @@ use glam::Affine3A;
 use super::character::Character;
 use super::events::Events;
 use super::ground::Terrain;
+use super::group::Group;
 use super::limits::check_matrix;
-use super::nodes::Overrides;
 use super::output::Matrices;
 use super::previous::Cut;
-use super::roster::{CharacterId, MAX_CHARACTERS, Roster};
+use super::roster::{CharacterId, MAX_CHARACTERS, Roster, Seat};
 use super::state::State;
 use crate::clip::RigidMotion;
 use crate::rig::Threads;
@@ -25,18 +25,16 @@ use crate::{Error, Poses, SimdLevel};
 pub struct Crowd {
     pub(super) character: Character,
     pub(super) roster: Roster,
-    pub(super) state: State,
+    /// The first is at level 0, and takes those who spawn.
+    pub(super) groups: Vec<Group>,
+    /// Those who may want another level of detail than their group has.
+    pub(super) to_regroup: Vec<CharacterId>,
+    /// How many times it has been posed.
+    pub(super) frame: u64,
     pub(super) terrain: Terrain,
     pub(super) events: Events,
-    /// In seconds.
-    pub(super) since_solve: f32,
-    /// Whether the pose is that of the clips, which IK has not changed.
+    /// Whether there was an `animate` since the last solve.
     pub(super) can_solve: bool,
-    // The rest is computed anew in every frame.
-    /// Each lane is an instance.
-    pub(super) poses: Poses,
-    pub(super) roots_changed: bool,
-    pub(super) overrides: Overrides,
     pub(super) matrices: Matrices,
     /// By place.
     pub(super) morph_weights: Vec<f32>,
@@ -52,14 +50,12 @@ impl Crowd {
         Self {
             character: character.clone(),
             roster: Roster::default(),
-            state: State::new(&character.0, poses.block_width()),
+            groups: vec![Group::new(&character.0, poses, 0, 0)],
+            to_regroup: Vec::new(),
+            frame: 0,
             terrain: Terrain::None,
             events: Events::default(),
-            since_solve: 0.0,
             can_solve: false,
-            poses,
-            roots_changed: false,
-            overrides: Overrides::default(),
             matrices: Matrices::default(),
             morph_weights: Vec::new(),
         }
@@ -72,18 +68,18 @@ impl Crowd {
 
     /// The level that it is computed on.
     pub fn simd_level(&self) -> SimdLevel {
-        self.poses.simd_level()
+        self.groups[0].poses.simd_level()
     }
 
     /// Whether a large crowd is spread over threads, as it is by default. The results are the same
     /// bits either way.
     pub fn set_parallel(&mut self, parallel: bool) {
-        self.poses.set_parallel(parallel);
+        self.groups.iter_mut().for_each(|group| group.poses.set_parallel(parallel));
     }
 
     /// Spreads a large crowd over the host's threads, in place of the current rayon pool.
     pub fn set_threads(&mut self, threads: Arc<dyn Threads>) {
-        self.poses.set_threads(threads);
+        self.groups.iter_mut().for_each(|group| group.poses.set_threads(threads.clone()));
     }
 
     /// How many characters there are.
@@ -98,7 +94,7 @@ impl Crowd {
 
     /// Whether `id` names a character that is here.
     pub fn contains(&self, id: CharacterId) -> bool {
-        self.roster.lane(id).is_ok()
+        self.roster.seat(id).is_ok()
     }
 
     /// Every character, in the order of their [indices](CharacterId::index).
@@ -120,10 +116,9 @@ impl Crowd {
     /// Removes a character. Its matrices become zero, so nothing is drawn there. Every other
     /// character keeps its id, its place in the arrays and its pose.
     pub fn despawn(&mut self, id: CharacterId) -> Result<(), Error> {
-        let lane = self.roster.lane(id)?;
-        self.poses.swap_remove(lane)?;
-        self.state.swap_remove(&self.character.0, lane);
-        self.roster.swap_remove(lane);
+        let seat = self.roster.seat(id)?;
+        self.groups[seat.group].swap_remove(&self.character.0, seat.lane);
+        self.roster.swap_remove(seat);
         self.matrices.clear(&self.character.0, id.index());
         self.rest_morph_weights(id.index());
         Ok(())
@@ -132,7 +127,7 @@ impl Crowd {
     /// The matrix that places a character in the world, with any root motion so far.
     #[inline]
     pub fn root(&self, id: CharacterId) -> Result<Affine3A, Error> {
-        Ok(self.state.roots[self.roster.lane(id)?])
+        self.state_of(id).map(|(state, lane)| state.roots[lane])
     }
 
     /// Moves a character, as a step of its way: feet that are locked stay where they stand. The
@@ -142,14 +137,15 @@ impl Crowd {
     /// If `root` is not finite or has an entry past 1e12.
     #[inline]
     pub fn set_root(&mut self, id: CharacterId, root: Affine3A) -> Result<(), Error> {
-        let lane = self.roster.lane(id)?;
+        let Seat { group, lane } = self.roster.seat(id)?;
         check_root(&root, || format!("character {id}"))?;
-        self.state.roots[lane] = root;
-        if let [travel] = self.state.travels.of_mut(lane) {
+        let Group { state, roots_changed, .. } = &mut self.groups[group];
+        state.roots[lane] = root;
+        if let [travel] = state.travels.of_mut(lane) {
             travel.origin = root;
             travel.since_origin = RigidMotion::IDENTITY;
         }
-        self.roots_changed = true;
+        *roots_changed = true;
         Ok(())
     }
 
@@ -158,12 +154,13 @@ impl Crowd {
     pub fn teleport(&mut self, id: CharacterId, root: Affine3A) -> Result<(), Error> {
         self.set_root(id, root)?;
         self.matrices.cut(id.index(), Cut::Unwritten);
-        let (parts, lane) = (&self.character.0, self.roster.lane(id)?);
+        let (parts, Seat { group, lane }) = (&self.character.0, self.roster.seat(id)?);
+        let state = &mut self.groups[group].state;
         for solver in &parts.solvers {
-            let first = self.state.first_effector(parts, solver, lane);
+            let first = state.first_effector(parts, solver, lane);
             for at in first..first + solver.effectors.len() {
-                self.state.stances[at].forget();
-                self.state.planes[at] = None;
+                state.stances[at].forget();
+                state.planes[at] = None;
             }
         }
         Ok(())
@@ -172,16 +169,21 @@ impl Crowd {
     /// The root motion of the last step, in the character's own frame: the
     /// root times this is where its clips would have carried it. Without root motion, the identity.
     pub fn travel(&self, id: CharacterId) -> Result<Affine3A, Error> {
-        let travel = self.state.travels.of(self.roster.lane(id)?).first();
+        let (state, lane) = self.state_of(id)?;
+        let travel = state.travels.of(lane).first();
         Ok(travel.map_or(Affine3A::IDENTITY, |travel| travel.last_step.to_affine()))
+    }
+
+    /// The state of a character's group, and its lane there.
+    #[inline]
+    pub(super) fn state_of(&self, id: CharacterId) -> Result<(&State, usize), Error> {
+        self.roster.seat(id).map(|Seat { group, lane }| (&self.groups[group].state, lane))
     }
 
     /// After the checks.
     pub(super) fn add(&mut self, root: Affine3A) -> CharacterId {
         let id = self.roster.add();
-        self.state.push(&self.character.0, id, root);
-        self.poses.resize(self.roster.len());
-        self.roots_changed = true;
+        self.groups[0].push(&self.character.0, id, root);
         self.matrices.put_at_rest(&self.character.0, id.index(), root);
         self.rest_morph_weights(id.index());
         id

@@ -9,7 +9,7 @@ impl Crowd {
     /// [`Character::morph_range`](super::Character::morph_range) says which are whose.
     #[inline]
     pub fn morph_weights(&self, id: CharacterId) -> Result<&[f32], Error> {
-        Ok(self.state.morph_weights.of(self.roster.lane(id)?))
+        self.state_of(id).map(|(state, lane)| state.morph_weights.of(lane))
     }
 
     /// Those of all [places](Self::places), one after another. Where nobody is, they are at rest.
@@ -24,12 +24,12 @@ impl Crowd {
         self.morph_weights[own].copy_from_slice(rest);
     }
 
-    pub(super) fn place_morph_weights(&mut self) {
-        let count = self.character.0.morphs.rest().len();
-        let members = if count == 0 { &[] } else { &self.state.members[..] };
+    pub(super) fn place_morph_weights(&mut self, group: usize) {
+        let (count, state) = (self.character.0.morphs.rest().len(), &self.groups[group].state);
+        let members = if count == 0 { &[] } else { &state.members[..] };
         for (lane, member) in members.iter().enumerate() {
             let own = &mut self.morph_weights[member.id.index() * count..][..count];
-            own.copy_from_slice(self.state.morph_weights.of(lane));
+            own.copy_from_slice(state.morph_weights.of(lane));
         }
     }
 }

@@ -3,9 +3,10 @@
 use glam::Affine3A;
 
 use super::build::quoted;
+use super::group::Group;
 use super::limits::{check_basis, check_matrix};
 use super::members::Crowd;
-use super::roster::CharacterId;
+use super::roster::{CharacterId, Seat};
 use crate::{Error, NodeId, Transform};
 
 impl Crowd {
@@ -16,14 +17,15 @@ impl Crowd {
     /// # Errors
     /// If the node is not the character's, or the product overflows.
     pub fn world(&self, id: CharacterId, node: NodeId) -> Result<Affine3A, Error> {
-        let (lane, rig) = (self.roster.lane(id)?, self.character.rig());
-        let mut model = self.poses.local(lane, node)?;
+        let (Seat { group, lane }, rig) = (self.roster.seat(id)?, self.character.rig());
+        let Group { poses, state, .. } = &self.groups[group];
+        let mut model = poses.local(lane, node)?;
         let mut above = rig.parent(node)?;
         while let Some(ancestor) = above {
-            model = self.poses.local(lane, ancestor)? * model;
+            model = poses.local(lane, ancestor)? * model;
             above = rig.parent(ancestor)?;
         }
-        let world = self.state.roots[lane] * model;
+        let world = state.roots[lane] * model;
         if world.is_finite() {
             return Ok(world);
         }
@@ -33,7 +35,8 @@ impl Crowd {
     /// The location, rotation and scale of a node, as the last phase left them.
     #[inline]
     pub fn basis(&self, id: CharacterId, node: NodeId) -> Result<Transform, Error> {
-        self.poses.basis(self.roster.lane(id)?, node)
+        let Seat { group, lane } = self.roster.seat(id)?;
+        self.groups[group].poses.basis(lane, node)
     }
 
     /// Sets a node's basis until the next [`animate`](Self::animate). Before the solve, IK starts
@@ -48,10 +51,12 @@ impl Crowd {
         node: NodeId,
         basis: Transform,
     ) -> Result<(), Error> {
-        let lane = self.roster.lane(id)?;
+        let Seat { group, lane } = self.roster.seat(id)?;
         check_basis(&basis, || self.part_of("the basis", node, id))?;
-        self.poses.set_basis(lane, node, basis)?;
-        self.overrides.insert(node);
+        let group = &mut self.groups[group];
+        group.poses.set_basis(lane, node, basis)?;
+        group.overrides.insert(node);
+        group.is_written = false;
         Ok(())
     }
 
@@ -65,10 +70,12 @@ impl Crowd {
         node: NodeId,
         inverse: Affine3A,
     ) -> Result<(), Error> {
-        let lane = self.roster.lane(id)?;
+        let Seat { group, lane } = self.roster.seat(id)?;
         check_matrix(&inverse, || self.part_of("the parent inverse", node, id))?;
-        self.poses.set_parent_inverse(lane, node, inverse)?;
-        self.overrides.insert(node);
+        let group = &mut self.groups[group];
+        group.poses.set_parent_inverse(lane, node, inverse)?;
+        group.overrides.insert(node);
+        group.is_written = false;
         Ok(())
     }
 
@@ -99,7 +106,7 @@ impl Overrides {
     }
 
     #[inline]
-    fn insert(&mut self, node: NodeId) {
+    pub(super) fn insert(&mut self, node: NodeId) {
         self.is_listed.resize(self.is_listed.len().max(node.index() + 1), false);
         if !std::mem::replace(&mut self.is_listed[node.index()], true) {
             self.nodes.push(node);

@@ -35,7 +35,7 @@ impl Crowd {
     /// How many characters the arrays have room for: one more than the highest
     /// [index](CharacterId::index) so far.
     pub fn places(&self) -> usize {
-        self.roster.places.end()
+        self.roster.end()
     }
 
     /// A character's skinning matrices as last written: world × inverse bind for each of the
@@ -45,7 +45,7 @@ impl Crowd {
     /// If they were last written into the caller's buffer.
     #[inline]
     pub fn skin_matrices(&self, id: CharacterId) -> Result<&[[f32; 12]], Error> {
-        self.roster.lane(id)?;
+        self.roster.seat(id)?;
         Ok(&self.all_skin_matrices()?[self.character.0.skin.at(id.index())])
     }
 
@@ -64,7 +64,7 @@ impl Crowd {
     /// [exposed nodes](super::Character::exposed_nodes), as three rows of four.
     #[inline]
     pub fn world_matrices(&self, id: CharacterId) -> Result<&[[f32; 12]], Error> {
-        self.roster.lane(id)?;
+        self.roster.seat(id)?;
         Ok(&self.matrices.exposed[self.character.0.exposed.at(id.index())])
     }
 
@@ -86,9 +86,11 @@ impl Crowd {
         self.character.rig().check_nodes(skin.joints())?;
         Error::check_length("matrices", self.places() * joints, out.len())?;
         clear_vacant(out, joints, &self.roster);
-        let placing = self.roots_changed.then(|| place(&self.state.roots));
-        self.poses.run((placing, write_at(skin, out, &self.roster.places)))?;
-        self.roots_changed = false;
+        for (group, places) in self.groups.iter_mut().zip(&self.roster.places) {
+            let placing = group.roots_changed.then(|| place(&group.state.roots));
+            group.poses.run((placing, write_at(skin, out, places)))?;
+            group.is_written &= !std::mem::take(&mut group.roots_changed);
+        }
         Ok(())
     }
 
@@ -145,26 +147,38 @@ impl Matrices {
         }
     }
 
-    /// The stages of the write phase. [`finish_write`](Self::finish_write) must follow their run.
-    pub(super) fn start_write<'a>(
-        &'a mut self,
-        parts: &'a Parts,
-        roster: &'a Roster,
-        mut callers: Option<&'a mut [[f32; 12]]>,
-    ) -> impl Stage + 'a {
-        let Self { skin, exposed, previous, bounds } = self;
-        let places = &roster.places;
+    /// Before the groups' [stages](Self::write), which [`finish_write`](Self::finish_write) follows.
+    /// Says whether all that is to be written to still holds what was last written.
+    pub(super) fn start_write(
+        &mut self,
+        parts: &Parts,
+        roster: &Roster,
+        callers: Option<&mut [[f32; 12]]>,
+    ) -> bool {
+        let Self { skin, exposed, previous, .. } = self;
+        let is_kept = skin.is_some() && previous.is_none() && callers.is_none();
         if callers.is_some() && previous.is_none() {
             *skin = None;
         } else {
-            let skin = skin.get_or_insert_with(|| vec![ZERO; places.end() * parts.skin.rest.len()]);
+            let skin = skin.get_or_insert_with(|| vec![ZERO; roster.end() * parts.skin.rest.len()]);
             if let Some(previous) = previous {
                 previous.before_write([skin, exposed]);
             }
         }
-        if let Some(out) = &mut callers {
+        if let Some(out) = callers {
             clear_vacant(out, parts.skin.rest.len(), roster);
         }
+        is_kept
+    }
+
+    /// The stages that write the characters of one group.
+    pub(super) fn write<'a>(
+        &'a mut self,
+        parts: &'a Parts,
+        places: &'a Places,
+        callers: Option<&'a mut [[f32; 12]]>,
+    ) -> impl Stage + 'a {
+        let Self { skin, exposed, bounds, .. } = self;
         (
             skin.as_mut().and_then(|own| write_at(&parts.skin.skin, own, places)),
             callers.and_then(|out| write_at(&parts.skin.skin, out, places)),
@@ -215,7 +229,7 @@ fn write_at<'a>(
 
 /// In a buffer of the caller's, which has `joints` matrices for each place.
 fn clear_vacant(out: &mut [[f32; 12]], joints: usize, roster: &Roster) {
-    if roster.len() < roster.places.end() {
+    if roster.len() < roster.end() {
         for place in roster.vacant_places() {
             out[place * joints..][..joints].fill(ZERO);
         }

@@ -5,23 +5,35 @@ use glam::{Mat3, Vec3};
 use super::character::{AnimationLayer, NamedSolver, Parts};
 use super::description::RootMotionMode;
 use super::ground::{GroundRay, Terrain};
+use super::holding::Holding;
+use super::levels::Levels;
 use super::machine::{Animator, Inputs, Log, Step};
-use super::state::StateRange;
+use super::state::{Member, StateRange};
 use crate::clip::{Mixer, Shares};
 use crate::ik::Targets;
 use crate::rig::{Batch, Run, Scratch, place, rest_of};
-use crate::simd::{prefetch_following, prefetch_heads};
+use crate::simd::{MAX_WIDTH, prefetch_following, prefetch_heads};
 use crate::{Error, Goal, NodeId, Poses, Rig};
 
 /// What one pass over the crowd does before it writes. All of its input has been checked.
 #[derive(Clone, Copy)]
 pub(super) struct Phases<'a> {
+    /// Of detail.
+    pub level: usize,
     pub advance: Option<Step>,
-    /// With the nodes that the host has overridden in some character.
-    pub pose: Option<&'a [NodeId]>,
+    pub pose: Option<Pose<'a>>,
     /// Whether the poses lack the newest roots.
     pub place_roots: bool,
     pub solve: Option<Solve<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Pose<'a> {
+    pub frame: u64,
+    /// Since the last pose.
+    pub seconds: f32,
+    /// The nodes that the host has overridden in some character.
+    pub overridden: &'a [NodeId],
 }
 
 #[derive(Clone, Copy)]
@@ -53,16 +65,21 @@ impl Run for Posing<'_> {
         if let Some(step) = self.phases.advance {
             block.advance(step);
         }
-        if let Some(overridden) = self.phases.pose {
-            block.pose(overridden, batch, scratch);
+        if let Some(pose) = self.phases.pose {
+            block.pose(pose, batch, scratch);
         }
         if self.phases.place_roots {
             prefetch_following(block.state.roots);
             place(block.state.roots).run_next(batch, scratch);
         }
         if let Some(solve) = self.phases.solve {
-            for solver in &self.parts.solvers {
-                block.solve(solver, solve, batch, scratch);
+            let taken = |member: &mut Member| std::mem::take(&mut member.detail.ik_changed);
+            let is_fading =
+                block.state.members.iter_mut().map(taken).fold(false, |any, it| any | it);
+            if is_fading || self.parts.levels.all[self.phases.level].ik {
+                for solver in &self.parts.solvers {
+                    block.solve(solver, is_fading || solver.is_driven(), solve, batch, scratch);
+                }
             }
         }
     }
@@ -76,14 +93,17 @@ impl Run for Posing<'_> {
     }
 
     fn scratch_lanes(&self) -> usize {
-        let Parts { clips, morphs, layers, solvers, .. } = self.parts;
+        let Parts { clips, morphs, layers, solvers, levels, .. } = self.parts;
         let spaces = layers.iter().flat_map(|it| &it.model_space).map(|it| it.scratch_lanes(clips));
         let solvers = solvers.iter().map(|it| it.solver.scratch_lanes());
-        solvers.chain(spaces).fold(Mixer::scratch_lanes(clips).max(morphs.rest().len()), usize::max)
+        Holding::scratch_lanes(&levels.stilled)
+            + solvers
+                .chain(spaces)
+                .fold(Mixer::scratch_lanes(clips).max(morphs.rest().len()), usize::max)
     }
 }
 
-impl Posing<'_> {
+impl<'a> Posing<'a> {
     #[inline(never)]
     fn advance(&mut self, step: Step) {
         let parts = self.parts;
@@ -118,13 +138,43 @@ impl Posing<'_> {
     }
 
     #[inline(never)]
-    fn pose(&mut self, overridden: &[NodeId], batch: &mut Batch<'_>, scratch: &mut Scratch) {
-        let parts = self.parts;
+    fn pose(&mut self, pose: Pose<'_>, batch: &mut Batch<'_>, scratch: &mut Scratch) {
+        let (parts, level) = (self.parts, self.phases.level);
+        let holding = self.ease_details(pose);
+        if let Some(holding) = &holding {
+            holding.set_aside(batch, scratch);
+        }
         rest_of(&parts.unanimated_joints).run_next(batch, scratch);
-        rest_of(overridden).run_next(batch, scratch);
-        for &node in overridden {
+        for &node in pose.overridden {
+            if !parts.levels.stills(level, node) {
+                rest_of(&[node]).run_next(batch, scratch);
+            }
             batch.rest_parent_inverse(node);
         }
+        self.mix_layers(batch, scratch);
+        if let Some(holding) = &holding {
+            holding.mix_back(batch, scratch);
+        }
+    }
+
+    /// Moves changes of level on. Gives what is to be held, if anything is.
+    fn ease_details(&mut self, Pose { frame, seconds, .. }: Pose<'_>) -> Option<Holding<'a>> {
+        let Levels { all, stilled } = &self.parts.levels;
+        if all.len() == 1 {
+            return None;
+        }
+        let (level, mut thaws) = (&all[self.phases.level], [(0, 1.0); MAX_WIDTH]);
+        for (Member { detail, .. }, thaw) in self.state.members.iter_mut().zip(&mut thaws) {
+            let share = detail.pose(frame, seconds, level.ik);
+            *thaw = (detail.thawing, share);
+        }
+        let holds = level.stills_nodes || thaws.iter().any(|thaw| thaw.0 != 0);
+        holds.then_some(Holding { nodes: stilled, level: 1 << self.phases.level, thaws })
+    }
+
+    #[inline]
+    fn mix_layers(&mut self, batch: &mut Batch<'_>, scratch: &mut Scratch) {
+        let parts = self.parts;
         let mut shares = Shares::new();
         for (index, layer) in parts.layers.iter().enumerate() {
             shares.clear();
@@ -143,14 +193,15 @@ impl Posing<'_> {
         }
     }
 
-    /// Works out the goals of a solver that has its own target, pole or weight.
+    /// Works out the goals of a solver that has its own target, pole or weight, or that fades.
     fn drive(&mut self, named: &NamedSolver, first: usize, batch: &mut Batch<'_>) {
-        let StateRange { numbers, goals, stances, foot_weights, driven_goals, .. } =
+        let StateRange { members, numbers, goals, stances, foot_weights, driven_goals, .. } =
             &mut self.state;
         let tips = named.effectors.len();
         for lane in 0..batch.len {
-            let weight =
-                Inputs { parts: self.parts, numbers: numbers.of(lane) }.weight(named.weight);
+            let weight = Inputs { parts: self.parts, numbers: numbers.of(lane) }
+                .weight(named.weight)
+                * members[lane].detail.ik_weight();
             let [target, pole] =
                 [named.target, named.pole].map(|it| it.map(|node| batch.world_in(lane, node)));
             for at in first + lane * tips..first + (lane + 1) * tips {
@@ -171,12 +222,13 @@ impl Posing<'_> {
     fn solve(
         &mut self,
         named: &NamedSolver,
+        is_driven: bool,
         Solve { seconds, terrain, ray }: Solve<'_>,
         batch: &mut Batch<'_>,
         scratch: &mut Scratch,
     ) {
         let (first, tips) = (self.state.width * named.effectors.start, named.effectors.len());
-        if named.is_driven() {
+        if is_driven {
             self.drive(named, first, batch);
         }
         let StateRange { roots, goals, driven_goals, reports, stances, planes, .. } =
@@ -198,7 +250,7 @@ impl Posing<'_> {
                 let stances = &mut stances[own.clone()];
                 Targets::Ground { elapsed: seconds, ground: &ground, stances }
             }
-            false if named.is_driven() => Targets::Goals(&driven_goals[own.clone()]),
+            false if is_driven => Targets::Goals(&driven_goals[own.clone()]),
             false => Targets::Goals(&goals[own.clone()]),
         };
         named.solver.solve(targets, &mut reports[own]).run_next(batch, scratch);

@@ -55,14 +55,14 @@ impl Crowd {
     /// Without [`keep_previous_matrices`](Self::keep_previous_matrices).
     #[inline]
     pub fn previous_skin_matrices(&self, id: CharacterId) -> Result<&[[f32; 12]], Error> {
-        self.roster.lane(id)?;
+        self.roster.seat(id)?;
         Ok(&self.all_previous_skin_matrices()?[self.character.0.skin.at(id.index())])
     }
 
     /// Likewise for its [world matrices](Self::world_matrices).
     #[inline]
     pub fn previous_world_matrices(&self, id: CharacterId) -> Result<&[[f32; 12]], Error> {
-        self.roster.lane(id)?;
+        self.roster.seat(id)?;
         Ok(&self.all_previous_world_matrices()?[self.character.0.exposed.at(id.index())])
     }
 

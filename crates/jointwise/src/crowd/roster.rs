@@ -1,4 +1,4 @@
-//! Generational ids: which characters there are, and each one's lane and place in the output.
+//! Generational ids: which characters there are, and each one's seat and its place in the output.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -53,18 +53,37 @@ impl fmt::Debug for CharacterId {
     }
 }
 
-/// Lanes are dense, so no work goes to a character that has left. Places never move.
-#[derive(Debug, Clone, Default)]
+/// Where a character is computed.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Seat {
+    pub group: usize,
+    pub lane: usize,
+}
+
+/// Each group's lanes are dense, so no work goes to a character that has left. Places never move.
+#[derive(Debug, Clone)]
 pub(super) struct Roster {
-    pub places: Places,
-    /// By place: how many characters it has had.
-    generations: Vec<u32>,
+    /// By group.
+    pub places: Vec<Places>,
+    /// By place: how many characters it has had, and the group of the last.
+    generations: Vec<(u32, u16)>,
     free: BinaryHeap<Reverse<u32>>,
+}
+
+impl Default for Roster {
+    fn default() -> Self {
+        Self { places: vec![Places::default()], generations: Vec::new(), free: BinaryHeap::new() }
+    }
 }
 
 impl Roster {
     pub(super) fn len(&self) -> usize {
-        self.places.taken().len()
+        self.places.iter().map(|places| places.taken().len()).sum()
+    }
+
+    /// One more than the highest place that was ever taken.
+    pub(super) fn end(&self) -> usize {
+        self.generations.len()
     }
 
     /// Refuses `count` more characters if they would pass the limit.
@@ -75,47 +94,81 @@ impl Roster {
         Err(Error::TooMany { what: "characters in a crowd", limit: MAX_CHARACTERS })
     }
 
-    /// Adds a character in the last lane, after [`check_room`](Self::check_room).
+    /// Adds a character in the last lane of the first group, after [`check_room`](Self::check_room).
     pub(super) fn add(&mut self) -> CharacterId {
         let Reverse(place) = self.free.pop().unwrap_or_else(|| {
-            self.generations.push(0);
+            self.generations.push((0, 0));
             Reverse(self.generations.len() as u32 - 1)
         });
-        self.generations[place as usize] += 1;
-        self.places.push(place);
+        self.generations[place as usize].0 += 1;
+        self.join(place, 0);
         self.id_at(place as usize)
     }
 
-    /// The last lane's character moves to `lane`.
-    pub(super) fn swap_remove(&mut self, lane: usize) {
-        let place = self.places.taken()[lane];
-        self.places.swap_remove(lane);
+    /// The character in the group's last lane moves to `seat`.
+    pub(super) fn swap_remove(&mut self, seat: Seat) {
+        let place = self.leave(seat);
         // A place whose generations are used up is retired, so that no id comes back.
-        if self.generations[place as usize] < u32::MAX {
+        if self.generations[place as usize].0 < u32::MAX {
             self.free.push(Reverse(place));
         }
     }
 
+    /// Likewise, and the one that had `seat` goes to the last lane of `group`.
+    pub(super) fn move_to(&mut self, seat: Seat, group: usize) {
+        let place = self.leave(seat);
+        self.join(place, group);
+    }
+
+    /// Gives the new group's index.
+    pub(super) fn add_group(&mut self) -> usize {
+        self.places.push(Places::default());
+        self.places.len() - 1
+    }
+
+    /// Puts everyone in the first group, one group after another.
+    pub(super) fn merge_groups(&mut self) {
+        for others in self.places.split_off(1) {
+            others.taken().iter().for_each(|&place| self.join(place, 0));
+        }
+    }
+
     #[inline]
-    pub(super) fn lane(&self, id: CharacterId) -> Result<usize, Error> {
-        let lane = self.places.instance_at(id.index());
-        lane.filter(|_| self.id_at(id.index()) == id).ok_or(Error::StaleId { kind: "character" })
+    pub(super) fn seat(&self, id: CharacterId) -> Result<Seat, Error> {
+        let seat = self.seat_at(id.index());
+        seat.filter(|_| self.id_at(id.index()) == id).ok_or(Error::StaleId { kind: "character" })
     }
 
     /// In the order of their places.
     pub(super) fn ids(&self) -> impl Iterator<Item = CharacterId> {
-        let taken =
-            (0..self.places.end()).filter(|&place| self.places.instance_at(place).is_some());
+        let taken = (0..self.end()).filter(|&place| self.seat_at(place).is_some());
         taken.map(|place| self.id_at(place))
     }
 
     pub(super) fn vacant_places(&self) -> impl Iterator<Item = usize> {
-        (0..self.places.end()).filter(|&place| self.places.instance_at(place).is_none())
+        (0..self.end()).filter(|&place| self.seat_at(place).is_none())
+    }
+
+    #[inline]
+    fn seat_at(&self, place: usize) -> Option<Seat> {
+        let group = usize::from(self.generations.get(place)?.1);
+        Some(Seat { group, lane: self.places.get(group)?.instance_at(place)? })
     }
 
     #[inline]
     fn id_at(&self, place: usize) -> CharacterId {
-        CharacterId(u64::from(self.generations[place]) << INDEX_BITS | place as u64)
+        CharacterId(u64::from(self.generations[place].0) << INDEX_BITS | place as u64)
+    }
+
+    fn join(&mut self, place: u32, group: usize) {
+        self.generations[place as usize].1 = group as u16;
+        self.places[group].push(place);
+    }
+
+    fn leave(&mut self, Seat { group, lane }: Seat) -> u32 {
+        let place = self.places[group].taken()[lane];
+        self.places[group].swap_remove(lane);
+        place
     }
 }
 
@@ -127,12 +180,12 @@ mod tests {
     fn a_place_whose_generations_are_used_up_is_retired() {
         let mut roster = Roster::default();
         roster.add();
-        roster.swap_remove(0);
-        roster.generations[0] = u32::MAX - 1;
+        roster.swap_remove(Seat { group: 0, lane: 0 });
+        roster.generations[0].0 = u32::MAX - 1;
         let last = roster.add();
         assert!(last.index() == 0 && last.to_bits() < 1 << 52);
-        roster.swap_remove(0);
+        roster.swap_remove(Seat { group: 0, lane: 0 });
         assert_eq!(roster.add().index(), 1);
-        assert!(roster.lane(last).is_err());
+        assert!(roster.seat(last).is_err());
     }
 }

@@ -1,8 +1,9 @@
-//! All that a crowd carries from frame to frame: plain data, in columns by lane.
+//! All that a group carries from frame to frame: plain data, in columns by lane.
 
 use glam::{Affine3A, DAffine3, DQuat, DVec3};
 
 use super::character::{NamedSolver, Parts};
+use super::detail::Detail;
 use super::events::USUAL_EVENTS;
 use super::ground::GroundPlane;
 use super::machine::{EventLog, LayerState, Trigger, Voice};
@@ -56,6 +57,7 @@ pub(super) struct Member {
     /// The seconds that it has lived, on its own scale.
     pub clock: f64,
     pub time_scale: f32,
+    pub detail: Detail,
 }
 
 /// Root motion is added up apart from the root, in `f64`, so that hours of it neither drift nor skew.
@@ -127,7 +129,7 @@ impl State {
     /// Adds a lane that is in its first states, and has no goals.
     pub(super) fn push(&mut self, parts: &Parts, id: CharacterId, root: Affine3A) {
         let (still, first_values) = (RigidMotion::IDENTITY, &parts.machine.first_values);
-        self.members.push(Member { id, clock: 0.0, time_scale: 1.0 });
+        self.members.push(Member { id, clock: 0.0, time_scale: 1.0, detail: Detail::FULL });
         self.roots.push(root);
         self.travels.push(|_| Travel { origin: root, since_origin: still, last_step: still });
         self.layers.push(|index| {
@@ -139,6 +141,33 @@ impl State {
         self.triggers.push(|_| Trigger::default());
         self.morph_weights.push(|index| parts.morphs.rest()[index]);
         self.fit_blocks(parts);
+    }
+
+    /// Adds a lane that is just as `lane` of `other` is.
+    pub(super) fn push_copy(&mut self, parts: &Parts, other: &Self, lane: usize) {
+        self.members.push(other.members[lane]);
+        self.roots.push(other.roots[lane]);
+        self.travels.push(|index| other.travels.of(lane)[index]);
+        self.layers.push(|index| other.layers.of(lane)[index]);
+        self.numbers.push(|index| other.numbers.of(lane)[index]);
+        self.triggers.push(|index| other.triggers.of(lane)[index]);
+        self.morph_weights.push(|index| other.morph_weights.of(lane)[index]);
+        self.fit_blocks(parts);
+        for solver in &parts.solvers {
+            let from = other.first_effector(parts, solver, lane);
+            let to = self.first_effector(parts, solver, self.roots.len() - 1);
+            (0..solver.effectors.len())
+                .for_each(|tip| self.copy_effector(to + tip, other, from + tip));
+        }
+    }
+
+    /// Gives the effector `to` all that the effector `from` of `other` has.
+    pub(super) fn copy_effector(&mut self, to: usize, other: &Self, from: usize) {
+        self.goals[to] = other.goals[from];
+        self.reports[to] = other.reports[from];
+        self.stances[to] = other.stances[from];
+        self.planes[to] = other.planes[from];
+        self.foot_weights[to] = other.foot_weights[from];
     }
 
     /// The last lane moves to `lane`.

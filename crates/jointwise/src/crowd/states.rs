@@ -4,7 +4,7 @@ use super::build::quoted;
 use super::ids::{CurveId, LayerId, ParameterId, StateId, TriggerId};
 use super::machine::{FASTEST, LONGEST_STEP, Trigger};
 use super::members::Crowd;
-use super::roster::CharacterId;
+use super::roster::{CharacterId, Seat};
 use crate::Error;
 
 impl Crowd {
@@ -19,26 +19,29 @@ impl Crowd {
         parameter: ParameterId,
         value: f32,
     ) -> Result<(), Error> {
-        let (lane, index) = (self.roster.lane(id)?, self.parameter_index(parameter)?);
+        let (Seat { group, lane }, index) =
+            (self.roster.seat(id)?, self.parameter_index(parameter)?);
         if !value.is_finite() {
             let name = quoted(self.character.parameter_name(parameter).unwrap_or_default());
             return Err(Error::not_finite(format!("the parameter {name} of character {id}")));
         }
-        self.state.numbers.of_mut(lane)[index] = value;
+        self.groups[group].state.numbers.of_mut(lane)[index] = value;
         Ok(())
     }
 
     /// A parameter's value.
     #[inline]
     pub fn parameter(&self, id: CharacterId, parameter: ParameterId) -> Result<f32, Error> {
-        Ok(self.state.numbers.of(self.roster.lane(id)?)[self.parameter_index(parameter)?])
+        let (state, lane) = self.state_of(id)?;
+        Ok(state.numbers.of(lane)[self.parameter_index(parameter)?])
     }
 
     /// Sets a trigger, until a transition uses it and for at most 0.15 s. The next step sees it,
     /// however long that is. Transitions of several layers may use it at the same instant.
     #[inline]
     pub fn trigger(&mut self, id: CharacterId, trigger: TriggerId) -> Result<(), Error> {
-        let own = self.state.triggers.of_mut(self.roster.lane(id)?).get_mut(trigger.index());
+        let Seat { group, lane } = self.roster.seat(id)?;
+        let own = self.groups[group].state.triggers.of_mut(lane).get_mut(trigger.index());
         *own.ok_or(Error::StaleId { kind: "trigger" })? = Trigger::SET;
         Ok(())
     }
@@ -47,8 +50,8 @@ impl Crowd {
     /// it, it is 0.
     #[inline]
     pub fn curve(&self, id: CharacterId, curve: CurveId) -> Result<f32, Error> {
-        let (parts, lane) = (&self.character.0, self.roster.lane(id)?);
-        let curves = &self.state.numbers.of(lane)[parts.machine.parameters.len()..];
+        let (parts, (state, lane)) = (&self.character.0, self.state_of(id)?);
+        let curves = &state.numbers.of(lane)[parts.machine.parameters.len()..];
         let value = curves[..parts.cues.curve_names.len()].get(curve.index());
         value.copied().ok_or(Error::StaleId { kind: "curve" })
     }
@@ -61,9 +64,9 @@ impl Crowd {
     pub fn go_to(&mut self, id: CharacterId, state: StateId, seconds: f32) -> Result<(), Error> {
         let known = self.character.0.machine.states.get(state.index());
         let layer = LayerId(known.ok_or(Error::StaleId { kind: "state" })?.layer);
-        let lane = self.roster.lane(id)?;
+        let seat = self.roster.seat(id)?;
         self.check_fade(id, layer, seconds)?;
-        self.animator(lane).go_to(state.0, seconds);
+        self.animator(seat).go_to(state.0, seconds);
         Ok(())
     }
 
@@ -73,12 +76,12 @@ impl Crowd {
     /// # Errors
     /// If `seconds` is not from -1e6 to 1e6.
     pub fn skip(&mut self, id: CharacterId, seconds: f32) -> Result<(), Error> {
-        let lane = self.roster.lane(id)?;
+        let seat = self.roster.seat(id)?;
         if !(-LONGEST_STEP..=LONGEST_STEP).contains(&seconds) {
             let why = format!("must be from -{LONGEST_STEP:e} to {LONGEST_STEP:e} seconds");
             return Err(Error::invalid(format!("the skip of character {id}"), why));
         }
-        self.animator(lane).skip(seconds.into());
+        self.animator(seat).skip(seconds.into());
         Ok(())
     }
 
@@ -87,10 +90,10 @@ impl Crowd {
     /// # Errors
     /// If `phase` is not from 0 to 1.
     pub fn set_phase(&mut self, id: CharacterId, layer: LayerId, phase: f32) -> Result<(), Error> {
-        let lane = self.lane_for(id, layer)?;
+        let seat = self.seat_for(id, layer)?;
         let what = || format!("the phase of {}", self.describe(id, layer));
         let phase = crate::clip::checked_weight(phase, what)?;
-        self.animator(lane).set_phase(layer.index(), phase);
+        self.animator(seat).set_phase(layer.index(), phase);
         Ok(())
     }
 
@@ -100,12 +103,12 @@ impl Crowd {
     /// If `scale` is not from 0 to 1e6.
     #[inline]
     pub fn set_time_scale(&mut self, id: CharacterId, scale: f32) -> Result<(), Error> {
-        let lane = self.roster.lane(id)?;
+        let seat = self.roster.seat(id)?;
         if !(0.0..=FASTEST).contains(&scale) {
             let what = format!("the time scale of character {id}");
             return Err(Error::invalid(what, format!("must be from 0 to {FASTEST:e}")));
         }
-        self.state.members[lane].time_scale = scale + 0.0;
+        self.groups[seat.group].state.members[seat.lane].time_scale = scale + 0.0;
         Ok(())
     }
 

@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 
 use super::character::{Character, Parts};
+use super::detail::Detail;
 use super::events::{Event, EventKind};
+use super::group::Group;
 use super::ids::{EventId, LayerId, StateId};
 use super::machine::{Entry, EventLog, LayerState, Log, Names, Voice};
 use super::members::Crowd;
-use super::nodes::Overrides;
-use super::state::State;
+use super::state::{Member, State};
 use crate::Layer;
 
 impl Crowd {
@@ -16,28 +17,34 @@ impl Crowd {
     /// holds, with its place and root. Other ids are the new character's: look them up again.
     ///
     /// States, clips, times, fades, parameters, triggers and goals go on wherever the new one has
-    /// their names. A layer whose state is gone starts in its first. A parameter or a layer's weight
+    /// their names. A layer whose state is gone starts in its first, and a level of detail that is gone becomes the last. A parameter or a layer's weight
     /// that still has its first value takes the new one. What can no longer finish, since it is gone
     /// or now loops, is told of as interrupted. Everyone is posed anew, without IK.
     pub fn set_character(&mut self, character: &Character) {
         let old = std::mem::replace(&mut self.character, character.clone());
         let swap = Swap::new(&old.0, &character.0);
-        let mut state = State::new(&character.0, self.state.width);
-        for (lane, member) in self.state.members.iter().enumerate() {
-            state.push(&character.0, member.id, self.state.roots[lane]);
-            swap.carry(lane, &self.state, &mut state);
-            swap.interrupt(lane, &self.state, &state, &mut self.events.pending);
+        let poses = self.groups[0].poses.empty_like(character.rig());
+        let (mut all, mut levels) = (Group::new(&character.0, poses, 0, 0), Vec::new());
+        for Group { state, .. } in &self.groups {
+            for (lane, member) in state.members.iter().enumerate() {
+                all.push(&character.0, member.id, state.roots[lane]);
+                swap.carry(lane, state, &mut all.state);
+                swap.interrupt(lane, state, &all.state, &mut self.events.pending);
+                levels.push((member.id, usize::from(member.detail.wanted)));
+            }
         }
-        self.state = state;
+        all.since_solve = self.groups[0].since_solve;
+        (self.groups, self.to_regroup) = (vec![all], Vec::new());
+        self.roster.merge_groups();
         for log in [&mut self.events.last_step, &mut self.events.pending] {
             log.events.retain_mut(|event| swap.event(event).map(|new| *event = new).is_some());
         }
-        self.poses = self.poses.of_other_rig(character.rig());
-        self.overrides = Overrides::default();
-        self.roots_changed = true;
         self.morph_weights = character.0.morphs.rest().repeat(self.places());
         self.pose();
         self.rewrite_output();
+        for (id, level) in levels {
+            self.set_lod(id, level.min(character.lod_count() - 1)).expect("it has that level");
+        }
     }
 }
 
@@ -93,13 +100,14 @@ impl<'a> Swap<'a> {
         }
     }
 
-    /// Into a lane of `to` that is as new.
+    /// From `lane` into the last lane of `to`, which is as new.
     fn carry(&self, lane: usize, from: &State, to: &mut State) {
-        to.members[lane] = from.members[lane];
-        if let ([old], [new]) = (from.travels.of(lane), to.travels.of_mut(lane)) {
+        let last = to.members.len() - 1;
+        to.members[last] = Member { detail: Detail::FULL, ..from.members[lane] };
+        if let ([old], [new]) = (from.travels.of(lane), to.travels.of_mut(last)) {
             *new = *old;
         }
-        let (before, after) = (from.numbers.of(lane), to.numbers.of_mut(lane));
+        let (before, after) = (from.numbers.of(lane), to.numbers.of_mut(last));
         for (old, new) in pairs(&self.parameters) {
             if before[old] != self.old.machine.first_values[old] {
                 after[new] = before[old];
@@ -109,10 +117,10 @@ impl<'a> Swap<'a> {
             after[self.new.machine.parameters.len() + new] = before[self.parameters.len() + old];
         }
         for (old, new) in pairs(&self.triggers) {
-            to.triggers.of_mut(lane)[new] = from.triggers.of(lane)[old];
+            to.triggers.of_mut(last)[new] = from.triggers.of(lane)[old];
         }
         for (old, new) in pairs(&self.layers) {
-            let (source, target) = (&from.layers.of(lane)[old], &mut to.layers.of_mut(lane)[new]);
+            let (source, target) = (&from.layers.of(lane)[old], &mut to.layers.of_mut(last)[new]);
             if source.weight != self.old.layers[old].first_weight {
                 target.weight = source.weight;
             }
@@ -121,13 +129,10 @@ impl<'a> Swap<'a> {
         for (old, new) in self.old.solvers.iter().zip(&self.solvers) {
             let Some(new) = new.map(|index| &self.new.solvers[index]) else { continue };
             let source = from.first_effector(self.old, old, lane);
-            let target = to.first_effector(self.new, new, lane);
+            let target = to.first_effector(self.new, new, last);
             for tip in 0..old.effectors.len().min(new.effectors.len()) {
                 let (source, target) = (source + tip, target + tip);
-                to.goals[target] = from.goals[source];
-                to.stances[target] = from.stances[source];
-                to.planes[target] = from.planes[source];
-                to.foot_weights[target] = from.foot_weights[source];
+                to.copy_effector(target, from, source);
                 to.stances[target].set_weight(from.foot_weights[source].unwrap_or(1.0));
             }
         }
@@ -138,7 +143,8 @@ impl<'a> Swap<'a> {
     fn interrupt(&self, lane: usize, from: &State, to: &State, pending: &mut EventLog) {
         let mut log = Log::new(pending, from.members[lane].id, 0.0, u64::MAX);
         for (index, new) in pairs(&self.layers) {
-            let (old, new) = (&from.layers.of(lane)[index], &to.layers.of(lane)[new]);
+            let (old, new) =
+                (&from.layers.of(lane)[index], &to.layers.of(to.members.len() - 1)[new]);
             for (old, new) in open_voices(old).into_iter().zip(open_voices(new)) {
                 if let (Some(voice), None) = (old, new) {
                     log.push(log.event(EventKind::Interrupted, index, voice));

@@ -52,9 +52,9 @@ impl Poses {
         Self::on(Isa::active(), Pool { parallel: true, host: None }, rig, count)
     }
 
-    /// As many instances of another rig, on the same level and threads.
-    pub(crate) fn of_other_rig(&self, rig: &Rig) -> Self {
-        Self::on(self.isa, self.pool.clone(), rig, self.len)
+    /// No instances of `rig`, on the same level and threads.
+    pub(crate) fn empty_like(&self, rig: &Rig) -> Self {
+        Self::on(self.isa, self.pool.clone(), rig, 0)
     }
 
     fn on(isa: Isa, pool: Pool, rig: &Rig, count: usize) -> Self {
@@ -168,6 +168,12 @@ impl Poses {
         self.rotations.extend(moved.into_iter().map(|((slot, _), mode)| ((slot, instance), mode)));
         self.resize(last);
         Ok(())
+    }
+
+    /// Adds an instance that stands as `instance` of `other` does, which has the same rig.
+    pub(crate) fn push_copy(&mut self, other: &Self, instance: usize) {
+        self.resize(self.len + 1);
+        self.copy_in(self.len - 1, &other.copy_out(instance));
     }
 
     /// The instances in a block, unless there is only one.

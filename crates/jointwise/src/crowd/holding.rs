@@ -1,0 +1,72 @@
+//! Nodes that a level of detail holds still: their bases are set aside before the clips are sampled,
+//! and mixed back in afterwards.
+
+use crate::NodeId;
+use crate::rig::{BASIS, Batch, ROTATION, SCALE, Scratch};
+use crate::simd::{Kernel, Lanes, MAX_WIDTH, Quats};
+
+pub(super) struct Holding<'a> {
+    /// Each node that may be held, with a bit for each level that holds it.
+    pub nodes: &'a [(NodeId, u8)],
+    /// The bit of the block's level.
+    pub level: u8,
+    /// By lane: the bits of the levels whose nodes catch up, and the share of the way that they go.
+    pub thaws: [(u8, f32); MAX_WIDTH],
+}
+
+impl Holding<'_> {
+    /// It takes the end of the scratch, and leaves the start to the clips.
+    pub(super) fn scratch_lanes(nodes: &[(NodeId, u8)]) -> usize {
+        nodes.len() * BASIS
+    }
+
+    pub(super) fn set_aside(&self, batch: &mut Batch<'_>, scratch: &mut Scratch) {
+        batch.isa.run(Exchange { holding: self, batch, scratch, is_back: false });
+    }
+
+    pub(super) fn mix_back(&self, batch: &mut Batch<'_>, scratch: &mut Scratch) {
+        batch.isa.run(Exchange { holding: self, batch, scratch, is_back: true });
+    }
+}
+
+struct Exchange<'a, 'b> {
+    holding: &'a Holding<'a>,
+    batch: &'a mut Batch<'b>,
+    scratch: &'a mut Scratch,
+    is_back: bool,
+}
+
+impl Kernel for Exchange<'_, '_> {
+    type Output = ();
+
+    /// It only takes back changes that have marked their nodes.
+    #[inline(always)]
+    fn run<F: Lanes>(self) {
+        let Self { holding: Holding { nodes, level, thaws }, batch, scratch, is_back } = self;
+        let aside = scratch.0.lanes_mut::<F>().as_rchunks_mut::<BASIS>().1.iter_mut().rev();
+        let bases = batch.bases_mut::<F>();
+        for (&(node, levels), held) in nodes.iter().zip(aside) {
+            let basis = &mut bases[node.slot()];
+            if !is_back {
+                *held = *basis;
+            } else if levels & level != 0 {
+                *basis = *held;
+            } else {
+                let share =
+                    |lane: usize| if thaws[lane].0 & levels == 0 { 1.0 } else { thaws[lane].1 };
+                catch_up(held, basis, F::from_fn(share));
+            }
+        }
+    }
+}
+
+/// A lane whose `share` is 1 keeps its bits.
+#[inline(always)]
+fn catch_up<F: Lanes>(held: &[F; BASIS], sampled: &mut [F; BASIS], share: F) {
+    let arrives = share.eq(F::one());
+    for part in (0..ROTATION).chain(SCALE..BASIS) {
+        sampled[part] = F::select(arrives, sampled[part], held[part].lerp(sampled[part], share));
+    }
+    let (from, to) = (Quats::load(&held[ROTATION..]), Quats::load(&sampled[ROTATION..]));
+    Quats::select(arrives, to, from.nlerp(to, share)).store(&mut sampled[ROTATION..]);
+}

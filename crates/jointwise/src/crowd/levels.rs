@@ -1,0 +1,77 @@
+//! A character's levels of detail, as they run.
+
+use std::collections::BTreeMap;
+
+use super::build::NodeNames;
+use super::character::NamedSolver;
+use super::description::LodDescription;
+use crate::{Error, NodeId, Rig};
+
+/// With level 0, they have a bit each in a byte.
+const MOST_LEVELS: usize = 7;
+pub(super) const MOST_UPDATES: usize = 64;
+
+#[derive(Debug)]
+pub(super) struct Levels {
+    /// The first is the whole character.
+    pub all: Vec<Level>,
+    /// Each node that stops moving at some level, in order, with a bit for each such level.
+    pub stilled: Vec<(NodeId, u8)>,
+}
+
+#[derive(Debug)]
+pub(super) struct Level {
+    pub every: u64,
+    pub ik: bool,
+    pub stills_nodes: bool,
+}
+
+impl Levels {
+    /// `from_rest` are the joints that each pose first puts at rest, which therefore cannot be held.
+    pub(super) fn new(
+        descriptions: &[LodDescription],
+        names: &NodeNames,
+        rig: &Rig,
+        solvers: &[NamedSolver],
+        from_rest: &[NodeId],
+    ) -> Result<Self, Error> {
+        if descriptions.len() > MOST_LEVELS {
+            return Err(Error::TooMany { what: "levels of detail", limit: MOST_LEVELS });
+        }
+        let mut all = vec![Level { every: 1, ik: true, stills_nodes: false }];
+        let mut stilled = BTreeMap::<NodeId, u8>::new();
+        for &LodDescription { every, ref without, ik } in descriptions {
+            let bit = 1 << all.len();
+            let within = |error: Error| error.within(format!("level of detail {}", all.len()));
+            if !(1..=MOST_UPDATES).contains(&(every as usize)) {
+                let why = format!("is {every}, and must be from 1 to {MOST_UPDATES}");
+                return Err(within(Error::invalid("`every`", why)));
+            }
+            for name in without {
+                let top = names.find(name).map_err(within)?;
+                if stilled.get(&top).is_none_or(|levels| levels & bit == 0) {
+                    rig.subtree(top)?.for_each(|node| *stilled.entry(node).or_default() |= bit);
+                }
+            }
+            // IK starts from the clips' pose, and would otherwise build on its own last result.
+            let solved = solvers.iter().filter(|_| ik).flat_map(|it| it.solver.joints());
+            for node in solved.chain(from_rest.iter().copied()) {
+                stilled.entry(node).and_modify(|levels| *levels &= !bit);
+            }
+            let stills_nodes = stilled.values().any(|levels| levels & bit != 0);
+            all.push(Level { every: every.into(), ik, stills_nodes });
+        }
+        Ok(Self { all, stilled: stilled.into_iter().filter(|it| it.1 != 0).collect() })
+    }
+
+    /// Whether `node` stops moving at `level`.
+    pub(super) fn stills(&self, level: usize, node: NodeId) -> bool {
+        let found = self.stilled.binary_search_by_key(&node, |it| it.0);
+        found.is_ok_and(|at| self.stilled[at].1 >> level & 1 == 1)
+    }
+
+    /// Whether a node that stands still at the level `from` moves at `to`.
+    pub(super) fn thaws(&self, from: usize, to: usize) -> bool {
+        self.stilled.iter().any(|(_, levels)| levels >> from & !(levels >> to) & 1 == 1)
+    }
+}
