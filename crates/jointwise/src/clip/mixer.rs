@@ -93,7 +93,7 @@ impl<'a> Shares<'a> {
 
     #[cold]
     fn push_past_few(&mut self, share: Share<'a>) {
-        let many = self.many.get_or_insert_with(|| [share; _]);
+        let many = self.many.get_or_insert([share; _]);
         if usize::from(self.len) == FEW {
             many[..FEW].copy_from_slice(&self.few);
         }

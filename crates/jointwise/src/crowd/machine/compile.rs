@@ -11,6 +11,9 @@ use crate::crowd::build::{quoted, within};
 use crate::crowd::description::{Amount, CharacterDescription, RootMotionMode};
 use crate::{Error, NodeId};
 
+/// The top node of each, and its weight.
+type Subtrees = [(String, f32)];
+
 /// What states refer to.
 pub(in crate::crowd) struct Context<'a> {
     pub description: &'a CharacterDescription,
@@ -20,7 +23,7 @@ pub(in crate::crowd) struct Context<'a> {
     pub curves: &'a Names,
     /// The feet, if a solver names them.
     pub ankles: &'a [NodeId],
-    pub mask: &'a dyn Fn(&[(String, f32)]) -> Result<Option<Mask>, Error>,
+    pub mask: &'a dyn Fn(&Subtrees) -> Result<Option<Mask>, Error>,
 }
 
 impl Context<'_> {
