@@ -10,7 +10,7 @@ use jointwise_assets::Model;
 use super::names::{Names, Variables};
 use super::nodes::Nodes;
 use super::tables::CharacterTables;
-use super::{clips, ik, layers, limits, states, transitions};
+use super::{clips, ik, layers, limits, lods, states, transitions};
 use crate::file::Format;
 use crate::files::Files;
 use crate::graph::{Shaped, Shapes};
@@ -104,6 +104,7 @@ fn describe(
         spans.resize(description.transitions.len(), table.span);
     }
     description.ik = ik::read(&file.ik, scope, warnings)?;
+    description.lods = lods::read(&file.lod, scope)?;
     // Of two on one node, the later counts.
     let limits =
         file.limit.iter().map(|it| Ok((scope.nodes.names.spelled(&it.node)?, it.limit()?)));

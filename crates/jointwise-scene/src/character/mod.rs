@@ -8,6 +8,7 @@ mod ik;
 mod layers;
 mod limits;
 mod load;
+mod lods;
 mod names;
 mod nodes;
 mod states;

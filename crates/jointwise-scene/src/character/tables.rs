@@ -51,6 +51,9 @@ pub struct CharacterTables {
     /// How far joints may turn.
     #[serde(default)]
     pub limit: Vec<At<LimitTable>>,
+    /// Levels of detail, numbered from 1, among which the game chooses for each character.
+    #[serde(default)]
+    pub lod: Vec<At<LodTable>>,
 }
 
 /// The scene's, but the game may set its goals, and a parameter or a curve its weight.
@@ -159,6 +162,19 @@ pub struct LayerTable {
     pub reference: Option<Name>,
     /// "model": the masked joints point as in its clips, however the layers below turn. Default "local".
     pub space: Option<Space>,
+}
+
+/// What a character that is far away does without. Its events and root motion stay exact.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Lod")]
+pub struct LodTable {
+    /// It gets a new pose in one of this many updates, from 1 to 64. Default 1.
+    pub every: Option<At<Whole>>,
+    /// A subtree that stops moving, or a list of them.
+    pub without: Option<OneOrMore<String>>,
+    /// Whether its solvers run. Default true.
+    pub ik: Option<bool>,
 }
 
 keywords! {

@@ -313,3 +313,26 @@ fn a_name_in_an_error_stays_text() {
         assert!(!shown.contains(['\u{1b}', '\u{202e}']), "{shown:?}");
     }
 }
+
+#[test]
+fn mistakes_in_levels_of_detail() {
+    assert_each_refused(
+        "lod",
+        &[
+            ("every = «0", "from 1 to 64"),
+            ("every = «4294967298", "from 1 to 64"),
+            ("every = «1.5", "whole number"),
+            ("without = ['Head', «'LeftHnd']", "did you mean `LeftHand`?"),
+            ("«evry = 2", "did you mean `every`?"),
+        ],
+    );
+    assert_refused(&format!("{START}{}«[[lod]]", "[[lod]]\n".repeat(7)), "at most 7 levels");
+}
+
+#[test]
+fn levels_of_detail_are_read_with_their_defaults() {
+    let text = format!("{START}[[lod]]\n[[lod]]\nevery = 4\nwithout = 'LeftHand'\nik = false");
+    let file = open_whole(&text).unwrap();
+    let lods = file.description().lods.iter().map(|it| (it.every, it.without.join(","), it.ik));
+    assert_eq!(Vec::from_iter(lods), [(1, "".into(), true), (4, "LeftHand".into(), false)]);
+}

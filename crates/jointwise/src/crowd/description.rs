@@ -250,6 +250,11 @@ pub struct LodDescription {
 }
 
 impl LodDescription {
+    /// The most that a character has, besides level 0.
+    pub const MOST_LEVELS: usize = 7;
+    /// The highest [`every`](field@Self::every).
+    pub const MOST_UPDATES: u32 = 64;
+
     /// A whole pose, with IK, in one of every so many `updates`.
     pub fn every(updates: u32) -> Self {
         Self { every: updates, without: Vec::new(), ik: true }

@@ -4,7 +4,8 @@ use super::group::Group;
 use super::levels::MOST_UPDATES;
 use super::members::Crowd;
 use super::roster::{CharacterId, Seat};
-use crate::Error;
+use super::state::Member;
+use crate::{Error, NodeId};
 
 /// Over these seconds IK fades in or out, and nodes that stood still catch up with their clips.
 const FADE: f32 = 0.5;
@@ -19,6 +20,8 @@ pub(super) struct Detail {
     pub wanted: u8,
     /// Whether it is on the crowd's list of those to regroup.
     is_listed: bool,
+    /// Whether the host has overridden a node since the last pose, which then needs another.
+    is_overridden: bool,
     /// The frame of its last pose.
     posed_in: Option<u64>,
     /// From 0 to 1, evenly in time.
@@ -34,6 +37,7 @@ impl Detail {
     pub(super) const FULL: Self = Self {
         wanted: 0,
         is_listed: false,
+        is_overridden: false,
         posed_in: None,
         ik: 1.0,
         ik_changed: false,
@@ -70,7 +74,8 @@ impl Crowd {
     ///
     /// States, events and root motion stay exact, and the matrices follow the root in every update.
     /// Nothing pops: a new character first gets one whole pose, IK fades within half a second, and
-    /// nodes that stood still catch up in that time.
+    /// nodes that stood still catch up in that time. One with an [override](Self::override_basis),
+    /// as from a ragdoll, runs whole for as long as it has one.
     ///
     /// # Errors
     /// If the character has no such level.
@@ -98,6 +103,20 @@ impl Crowd {
         Ok(state.members[lane].detail.wanted.into())
     }
 
+    #[inline]
+    pub(super) fn note_override(&mut self, Seat { group, lane }: Seat, node: NodeId) {
+        let group = &mut self.groups[group];
+        group.overrides.insert(node);
+        group.is_written = false;
+        let Member { id, detail, .. } = &mut group.state.members[lane];
+        if group.level > 0 || detail.wanted > 0 {
+            detail.is_overridden = true;
+            if !std::mem::replace(&mut detail.is_listed, true) {
+                self.to_regroup.push(*id);
+            }
+        }
+    }
+
     /// Moves those that want another level, once they have had a pose.
     pub(super) fn regroup(&mut self) {
         let mut listed = std::mem::take(&mut self.to_regroup);
@@ -105,13 +124,14 @@ impl Crowd {
             let Ok(seat) = self.roster.seat(id) else { return false };
             let detail = &mut self.groups[seat.group].state.members[seat.lane].detail;
             let Some(posed_in) = detail.posed_in else { return true };
-            let wanted = detail.wanted.into();
-            detail.is_listed = false;
-            if wanted != self.groups[seat.group].level {
-                let group = self.group_for(self.groups[seat.group].level, wanted, posed_in);
+            let waits = std::mem::take(&mut detail.is_overridden);
+            let level = if waits { 0 } else { detail.wanted.into() };
+            detail.is_listed = waits;
+            if level != self.groups[seat.group].level {
+                let group = self.group_for(self.groups[seat.group].level, level, posed_in);
                 self.move_to(seat, group);
             }
-            false
+            waits
         });
         self.to_regroup = listed;
     }

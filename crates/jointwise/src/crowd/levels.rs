@@ -7,9 +7,9 @@ use super::character::NamedSolver;
 use super::description::LodDescription;
 use crate::{Error, NodeId, Rig};
 
-/// With level 0, they have a bit each in a byte.
-const MOST_LEVELS: usize = 7;
-pub(super) const MOST_UPDATES: usize = 64;
+const MOST_LEVELS: usize = LodDescription::MOST_LEVELS;
+const _: () = assert!(MOST_LEVELS < u8::BITS as usize);
+pub(super) const MOST_UPDATES: usize = LodDescription::MOST_UPDATES as usize;
 
 #[derive(Debug)]
 pub(super) struct Levels {

@@ -51,12 +51,10 @@ impl Crowd {
         node: NodeId,
         basis: Transform,
     ) -> Result<(), Error> {
-        let Seat { group, lane } = self.roster.seat(id)?;
+        let seat = self.roster.seat(id)?;
         check_basis(&basis, || self.part_of("the basis", node, id))?;
-        let group = &mut self.groups[group];
-        group.poses.set_basis(lane, node, basis)?;
-        group.overrides.insert(node);
-        group.is_written = false;
+        self.groups[seat.group].poses.set_basis(seat.lane, node, basis)?;
+        self.note_override(seat, node);
         Ok(())
     }
 
@@ -70,12 +68,10 @@ impl Crowd {
         node: NodeId,
         inverse: Affine3A,
     ) -> Result<(), Error> {
-        let Seat { group, lane } = self.roster.seat(id)?;
+        let seat = self.roster.seat(id)?;
         check_matrix(&inverse, || self.part_of("the parent inverse", node, id))?;
-        let group = &mut self.groups[group];
-        group.poses.set_parent_inverse(lane, node, inverse)?;
-        group.overrides.insert(node);
-        group.is_written = false;
+        self.groups[seat.group].poses.set_parent_inverse(seat.lane, node, inverse)?;
+        self.note_override(seat, node);
         Ok(())
     }
 

@@ -4,6 +4,7 @@ mod animated;
 mod bad_calls;
 mod bad_input;
 mod blend_spaces;
+mod detail;
 mod events;
 mod figure;
 mod frames;

@@ -99,8 +99,9 @@ impl Frame<'_, '_> {
             animator.jumped = true;
             return false;
         }
-        let Animator { speed, parameters, calls, .. } = &mut *animator;
+        let Animator { speed, lod, parameters, calls, .. } = &mut *animator;
         accepted(crowd.set_time_scale(slot.id, *speed), entity, refusals);
+        accepted(crowd.set_lod(slot.id, *lod), entity, refusals);
         parameters
             .retain(|it| accepted(set_parameter(crowd, slot.id, it), entity, refusals).is_some());
         for call in calls.drain(..) {

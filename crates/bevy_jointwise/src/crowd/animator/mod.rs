@@ -53,6 +53,8 @@ pub use status::{Animators, LayerState};
 pub struct Animator {
     /// Seconds of animation, fades included, in a second of `Time`: from 0, which pauses, to 1e6.
     pub speed: f32,
+    /// Its level of detail: 0 is the whole character, and 1 its file's first `[[lod]]`.
+    pub lod: usize,
     character: Handle<CharacterAsset>,
     /// Those that the game has set.
     parameters: Vec<(String, f32)>,
@@ -72,7 +74,17 @@ impl Animator {
     /// An animator whose layers start in their first states.
     pub fn new(character: Handle<CharacterAsset>) -> Self {
         let (parameters, goals, calls, layers, status) = Default::default();
-        Self { speed: 1.0, character, parameters, goals, calls, jumped: false, layers, status }
+        Self {
+            speed: 1.0,
+            lod: 0,
+            character,
+            parameters,
+            goals,
+            calls,
+            jumped: false,
+            layers,
+            status,
+        }
     }
 
     /// What it runs. To run another, insert a new animator.
