@@ -11,6 +11,8 @@ const ROWS: usize = 6;
 const SPACING: f32 = 3.0;
 /// How near the hero must be for a head to turn, in metres.
 const SIGHT: f32 = 6.0;
+/// The metres from the hero for each level of detail.
+const DETAIL: f32 = 12.0;
 
 #[derive(Component)]
 pub struct Wanderer {
@@ -40,6 +42,7 @@ pub fn wander(
     for (wanderer, mut animator, mut transform) in &mut crowd {
         transform.rotate_y(wanderer.speed / (SPACING / 2.0) * time.delta_secs());
         let to_hero = hero.translation - transform.translation;
+        animator.lod = ((to_hero.length() / DETAIL) as usize).min(2);
         let ahead = transform.local_z().dot(to_hero.normalize_or_zero());
         let interest = (SIGHT - to_hero.length()).min(2.0 * ahead).clamp(0.0, 1.0);
         animator.set_goal("look", AnimatorGoal::new(eyes).with_weight(interest));

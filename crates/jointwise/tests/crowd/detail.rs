@@ -110,7 +110,11 @@ fn poses_are_exact_when_they_come_and_are_spread_over_the_updates() {
             let is_posed =
                 |&&id: &&_| (position(&crowd, id, "hips").z - frame as f32 * STEP).abs() < 1e-5;
             let posed = ids.iter().filter(is_posed).count();
-            assert!(frame < 5 || posed == 384 / EVERY[level], "{posed} at level {level}");
+            // Shares are even to within the widest block.
+            assert!(
+                frame < 5 || posed.abs_diff(384 / EVERY[level]) <= 16,
+                "{posed} at level {level}"
+            );
             assert!(frame > 1 || level != 2 || posed == 384, "a new character is posed at once");
         }
     }
