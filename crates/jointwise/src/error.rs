@@ -114,6 +114,14 @@ pub enum Error {
         /// What is wrong with it.
         cause: Box<Error>,
     },
+    /// Bytes are not a packed character that this version can load.
+    #[non_exhaustive]
+    BadFile {
+        /// What kind of trouble it is.
+        fault: FileFault,
+        /// The evidence.
+        why: String,
+    },
     /// Some entries of a bulk call were refused, and changed nothing. The others were carried out.
     #[non_exhaustive]
     Entries {
@@ -124,7 +132,25 @@ pub enum Error {
     },
 }
 
+/// What is wrong with a `.jwc` file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FileFault {
+    /// It is some other kind of file.
+    Foreign,
+    /// It ends before it should.
+    Cut,
+    /// It is not as it was written.
+    Damaged,
+    /// A later version of Jointwise wrote it.
+    Newer,
+}
+
 impl Error {
+    pub(crate) fn bad_file(fault: FileFault, why: impl fmt::Display) -> Self {
+        Self::BadFile { fault, why: why.to_string() }
+    }
+
     pub(crate) fn not_finite(what: impl Into<String>) -> Self {
         Self::NotFinite { what: what.into() }
     }
@@ -198,6 +224,12 @@ impl fmt::Display for Error {
             ),
             Self::Invalid { what, why } => write!(out, "{what} {why}"),
             Self::InPart { part, cause } => write!(out, "in {part}: {cause}"),
+            Self::BadFile { fault, why } => match fault {
+                FileFault::Foreign => write!(out, "this is not a packed character (.jwc): {why}"),
+                FileFault::Cut => write!(out, "the file is cut short: {why}"),
+                FileFault::Damaged => write!(out, "the file is damaged: {why}"),
+                FileFault::Newer => write!(out, "the file needs a newer Jointwise: {why}"),
+            },
             Self::Entries { refused, first } => match refused[..] {
                 [only] => write!(out, "entry {only} was refused: {first}"),
                 [index, ..] => {

@@ -23,7 +23,7 @@ mod simd;
 
 pub use clip::{Clip, ClipSet, Layer, Track};
 pub use crowd::{Character, CharacterId, Crowd};
-pub use error::Error;
+pub use error::{Error, FileFault};
 pub use glam;
 pub use ik::{Goal, Limit};
 pub use math::{Rotation, Transform};

@@ -8,7 +8,7 @@ use glam::{DVec2, I64Vec2, Vec2};
 use super::delaunay::{orientation, triangulate};
 use crate::Error;
 
-const MOST_POINTS: usize = 256;
+pub(crate) const MOST_POINTS: usize = 256;
 /// Points are put on a grid of about this many cells a side, on which all predicates are exact.
 const CELLS: f64 = (1 << 24) as f64;
 /// A parameter is held within this many cells of the points, so that no product overflows.

@@ -31,8 +31,10 @@ pub(super) struct Parted {
     pub origin: RigidMotion,
     /// As seen from there.
     pub trajectory: Trajectory,
-    /// The joints whose tracks were changed.
+    /// The joints that the travel was taken out of.
     pub joints: Vec<usize>,
+    /// The first part of `origin`, if that was taken out of other joints: a root that stands still.
+    pub stand: Option<(RigidMotion, Vec<usize>)>,
 }
 
 impl<'a> Carriers<'a> {
@@ -102,19 +104,20 @@ impl<'a> Carriers<'a> {
         }
         // A root that stands still may yet have stood elsewhere.
         let parted = by_hips(&placed.in_place, carrier(self.roots, self.last()))?;
-        let joints = [placed.joints, parted.joints].concat();
-        Ok(Parted { origin: placed.origin.then(parted.origin), joints, ..parted })
+        let stand = (!placed.joints.is_empty()).then_some((placed.origin, placed.joints));
+        Ok(Parted { origin: placed.origin.then(parted.origin), stand, ..parted })
     }
 
     fn take_out(&self, clip: &Clip, carrier: usize, course: &Course) -> Result<Parted, Error> {
         let (origin, trajectory) = (course.origin, course.trajectory(course.origin));
         if origin == RigidMotion::IDENTITY && trajectory.is_still() {
-            return Ok(Parted { in_place: clip.clone(), origin, trajectory, joints: Vec::new() });
+            let (in_place, joints) = (clip.clone(), Vec::new());
+            return Ok(Parted { in_place, origin, trajectory, joints, stand: None });
         }
         let travel = origin.then(trajectory.at(trajectory.duration()));
         let joints = fellow_travellers(self.figure, clip, carrier, travel);
         let in_place = in_place(self.figure, clip, &joints, origin, &trajectory, &course.times)?;
-        Ok(Parted { in_place, origin, trajectory, joints })
+        Ok(Parted { in_place, origin, trajectory, joints, stand: None })
     }
 }
 

@@ -31,6 +31,25 @@ pub(crate) struct Alignment {
     pub contacts: Vec<Option<Vec<f32>>>,
 }
 
+impl Alignment {
+    /// Whether it could be that of clips with these durations. Those under `shortest` are poses.
+    pub(crate) fn fits(&self, durations: &[f32], shortest: f64) -> bool {
+        let fits = |(contacts, &duration): (&Option<Vec<f32>>, &f32)| {
+            let Some(times) = contacts.as_ref().filter(|_| f64::from(duration) >= shortest) else {
+                return true;
+            };
+            let Some((first, &last)) = times.first().zip(times.last()) else { return false };
+            times.len() % self.steps == 0
+                && (0.0..duration).contains(first)
+                && times.is_sorted_by(|a, b| a < b)
+                && last < first + duration
+        };
+        (1..=2).contains(&self.steps)
+            && self.contacts.len() == durations.len()
+            && self.contacts.iter().zip(durations).all(fits)
+    }
+}
+
 /// A clip whose feet step.
 struct Gait {
     swings: Vec<Swing>,

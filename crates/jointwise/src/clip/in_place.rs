@@ -8,6 +8,7 @@ use super::lineage::Lineage;
 use super::rigid_motion::RigidMotion;
 use super::track::{Channel, Interpolation, Track};
 use super::trajectory::Trajectory;
+use crate::rig::{NodeId, Rig};
 use crate::{Error, math};
 
 /// Keys that differ by less than this share of their size differ by rounding.
@@ -23,9 +24,34 @@ pub(super) fn in_place(
     trajectory: &Trajectory,
     times: &[f32],
 ) -> Result<Clip, Error> {
+    let nodes = Vec::from_iter(joints.iter().map(|&joint| figure.joints[joint].node));
+    carried(figure.rig, clip, &nodes, origin, trajectory, times, RigidMotion::inverse)
+}
+
+/// Undoes [`in_place`]: `clip`, in which `nodes` start at `origin` and go along `trajectory`.
+pub(super) fn travelling(
+    rig: &Rig,
+    clip: &Clip,
+    nodes: &[NodeId],
+    origin: RigidMotion,
+    trajectory: &Trajectory,
+) -> Result<Clip, Error> {
+    carried(rig, clip, nodes, origin, trajectory, &trajectory.samples().1, |travel| travel)
+}
+
+/// `clip`, with `nodes` moved in the rig's space by what `motion` makes of the travel so far.
+fn carried(
+    rig: &Rig,
+    clip: &Clip,
+    nodes: &[NodeId],
+    origin: RigidMotion,
+    trajectory: &Trajectory,
+    times: &[f32],
+    motion: fn(RigidMotion) -> RigidMotion,
+) -> Result<Clip, Error> {
     let mut tracks = Vec::new();
-    for &joint in joints {
-        let lineage = Lineage::new(figure.rig, clip, figure.joints[joint].node)?;
+    for &node in nodes {
+        let lineage = Lineage::new(rig, clip, node)?;
         let mut keys = lineage.sample_times(trajectory.turns());
         if !trajectory.is_steady() {
             keys.extend(times);
@@ -33,8 +59,8 @@ pub(super) fn in_place(
             keys.dedup();
         }
         let turns = trajectory.turns() || origin.rotation != RigidMotion::IDENTITY.rotation;
-        let travel = |time: f32| origin.then(trajectory.at(time.into()));
-        tracks.extend(without_travel(&lineage, &keys, travel, turns)?);
+        let motion = |time: f32| motion(origin.then(trajectory.at(time.into())));
+        tracks.extend(moved_tracks(&lineage, &keys, motion, turns)?);
     }
     let mut replaced: Vec<_> = tracks.iter().map(|new| (new.node(), new.channel())).collect();
     replaced.sort_unstable();
@@ -43,10 +69,10 @@ pub(super) fn in_place(
     clip.clone().with_tracks(tracks)
 }
 
-fn without_travel(
+fn moved_tracks(
     lineage: &Lineage<'_>,
     times: &[f32],
-    travel: impl Fn(f32) -> RigidMotion,
+    motion: impl Fn(f32) -> RigidMotion,
     turns: bool,
 ) -> Result<Vec<Track>, Error> {
     let (mut locations, mut rotations) = (Vec::<Vec3>::new(), Vec::<Quat>::new());
@@ -57,11 +83,11 @@ fn without_travel(
             let what = format!("the root motion of `{}`", lineage.clip.name());
             Error::invalid(what, "has a singular parent")
         })?;
-        let back = travel(time).inverse();
+        let motion = motion(time);
         let world = frame.as_daffine3().transform_point3(basis.location.as_dvec3());
-        let place = back.rotation * world + back.translation;
+        let place = motion.rotation * world + motion.translation;
         locations.push(undo_frame.as_daffine3().transform_point3(place).as_vec3());
-        let turn = math::decompose(undo_frame * back.to_affine() * frame).transform.rotation;
+        let turn = math::decompose(undo_frame * motion.to_affine() * frame).transform.rotation;
         rotations.push(turn * basis.rotation);
         reach = reach.max(basis.location.length());
     }

@@ -5,10 +5,11 @@ use glam::{DVec3, Vec3};
 use super::carriers::Carriers;
 use super::curves::Clip;
 use super::figure::Figure;
+use super::in_place::travelling;
 use super::layer::Layer;
 use super::rigid_motion::RigidMotion;
 use super::stride::Stride;
-use super::trajectory::Trajectory;
+use super::trajectory::{Progress, Trajectory};
 use crate::Error;
 use crate::rig::{NodeId, Rig};
 
@@ -38,12 +39,22 @@ use crate::rig::{NodeId, Rig};
 /// ```
 #[derive(Debug, Clone)]
 pub struct RootMotionSet {
-    node: NodeId,
-    up: DVec3,
+    pub(crate) node: NodeId,
+    pub(crate) up: DVec3,
     /// By clip; `None` for one that does not drive, or stays where it is.
-    trajectories: Vec<Option<Trajectory>>,
+    pub(crate) trajectories: Vec<Option<Trajectory>>,
     /// By clip.
-    origins: Vec<RigidMotion>,
+    pub(crate) extractions: Vec<Extraction>,
+}
+
+/// What was done to a clip to put it in place.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Extraction {
+    pub origin: RigidMotion,
+    /// The nodes that the origin and the travel were taken out of.
+    pub nodes: Vec<NodeId>,
+    /// The first part of `origin`, if that was taken out of other nodes: a root that stands still.
+    pub stand: Option<(RigidMotion, Vec<NodeId>)>,
 }
 
 impl RootMotionSet {
@@ -68,17 +79,24 @@ impl RootMotionSet {
         let parted =
             driving.iter().map(|clip| carriers.part(clip)).collect::<Result<Vec<_>, _>>()?;
 
-        let changed = parted.iter().flat_map(|parted| parted.joints.iter().copied());
+        let changed = parted.iter().flat_map(|parted| {
+            parted.stand.iter().flat_map(|stand| &stand.1).chain(&parted.joints).copied()
+        });
         let top = changed.reduce(|top, joint| figure.common_ancestor(top, joint).unwrap_or(top));
         let mut set = Self {
             node: figure.joints[top.unwrap_or(carriers.last())].node,
             up: figure.up,
             trajectories: vec![None; clips.len()],
-            origins: vec![RigidMotion::IDENTITY; clips.len()],
+            extractions: vec![Extraction::default(); clips.len()],
         };
+        let nodes = |joints: Vec<usize>| joints.iter().map(|&it| figure.joints[it].node).collect();
         for (index, parted) in indices.into_iter().zip(parted) {
             clips[index] = parted.in_place;
-            set.origins[index] = parted.origin;
+            set.extractions[index] = Extraction {
+                origin: parted.origin,
+                nodes: nodes(parted.joints),
+                stand: parted.stand.map(|(origin, joints)| (origin, nodes(joints))),
+            };
             set.trajectories[index] = Some(parted.trajectory).filter(|path| !path.is_still());
         }
         Ok(Some(set))
@@ -93,7 +111,19 @@ impl RootMotionSet {
     /// Where `clip` started its character before it was put in place. A character that starts there,
     /// and moves by each [`delta`](Self::delta), goes exactly as the original clip does.
     pub fn origin(&self, clip: usize) -> RigidMotion {
-        self.origins.get(clip).copied().unwrap_or(RigidMotion::IDENTITY)
+        self.extractions.get(clip).map_or(RigidMotion::IDENTITY, |it| it.origin)
+    }
+
+    /// Undoes [`extract`](Self::extract) for clip number `index`, which is `in_place`.
+    pub(crate) fn put_back(&self, rig: &Rig, index: usize, in_place: &Clip) -> Result<Clip, Error> {
+        let Extraction { origin, nodes, stand } = &self.extractions[index];
+        let still = Trajectory::new(self.up, DVec3::ZERO, &[0.0], &[Progress::default()]);
+        let path = self.trajectories[index].as_ref().unwrap_or(&still);
+        let Some((first, roots)) = stand else {
+            return travelling(rig, in_place, nodes, *origin, path);
+        };
+        let clip = travelling(rig, in_place, nodes, first.inverse().then(*origin), path)?;
+        travelling(rig, &clip, roots, *first, &still)
     }
 
     /// The root motion of one step, as the character sees it at the step's start: multiply its

@@ -180,7 +180,7 @@ impl Track {
     }
 
     /// Every value that the track takes lies within the hull of these.
-    pub(super) fn control_points(&self) -> impl Iterator<Item = DVec4> {
+    pub(crate) fn control_points(&self) -> impl Iterator<Item = DVec4> {
         let keys = (0..self.times.len()).map(|key| self.key(key));
         let spans =
             if self.interpolation == Interpolation::Cubic { self.times.len() - 1 } else { 0 };

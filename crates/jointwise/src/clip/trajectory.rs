@@ -11,7 +11,7 @@ const ROUNDING: f64 = 2e-7;
 
 /// How far a character has got since its clip's start.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Progress {
+pub(crate) struct Progress {
     /// Radians about up, not wrapped.
     pub turn: f64,
     /// The way that the pivot has gone.
@@ -20,7 +20,7 @@ pub(super) struct Progress {
 
 /// The path of one loop.
 #[derive(Debug, Clone)]
-pub(super) struct Trajectory {
+pub(crate) struct Trajectory {
     duration: f64,
     up: DVec3,
     /// The point that turns are about, at the start.
@@ -44,7 +44,7 @@ struct Span {
 
 impl Trajectory {
     /// Goes evenly from each of `samples` to the next. `times` rise from 0.
-    pub(super) fn new(up: DVec3, pivot: DVec3, times: &[f32], samples: &[Progress]) -> Self {
+    pub(crate) fn new(up: DVec3, pivot: DVec3, times: &[f32], samples: &[Progress]) -> Self {
         let last = times.len() - 1;
         let (duration, net) = (f64::from(times[last]), samples[last]);
         let span = |from: usize, to: usize| {
@@ -72,7 +72,14 @@ impl Trajectory {
         Self { duration, up, pivot, turns, net, spans, cells, cells_per_second }
     }
 
-    pub(super) fn duration(&self) -> f64 {
+    /// The pivot, times and samples from which [`new`](Self::new) makes the same again, to the bit.
+    pub(crate) fn samples(&self) -> (DVec3, Vec<f32>, Vec<Progress>) {
+        let starts = self.spans.iter().map(|span| (span.time as f32, span.start));
+        let (times, samples) = starts.chain([(self.duration as f32, self.net)]).unzip();
+        (self.pivot, times, samples)
+    }
+
+    pub(crate) fn duration(&self) -> f64 {
         self.duration
     }
 

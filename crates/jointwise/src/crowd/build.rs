@@ -3,8 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use glam::Vec3;
-
+use super::analysis::Analysis;
 use super::bounds::Boxes;
 use super::build_ik::{solvers, unanimated_joints};
 use super::character::{AnimationLayer, Character, Palette, Parts, RootMotion};
@@ -14,10 +13,9 @@ use super::description::{
 };
 use super::levels::Levels;
 use super::machine::{Context, Cues, Machine, Names, Number};
-use crate::clip::{Mask, Mix, Mixer, ModelSpace, MorphSet, Reference, RootMotionSet};
-use crate::ik::SolverKind;
+use crate::clip::{Mask, Mix, Mixer, ModelSpace, MorphSet, Reference};
 use crate::rig::from_rows;
-use crate::{ClipSet, Error, NodeId, Poses, Rig, Skin};
+use crate::{Clip, ClipSet, Error, NodeId, Poses, Rig, Skin};
 
 impl Character {
     /// Checks the description, and packs its clips.
@@ -26,24 +24,29 @@ impl Character {
     /// If a name belongs to nothing or to several things, a clip or skin is for another rig, two clips
     /// of a blend space are at one point, or a solver cannot be built. The error says in which part.
     pub fn new(mut description: CharacterDescription) -> Result<Self, Error> {
-        check_nodes(&description)?;
-        // Sockets come after all that looks for feet, which they could pass for.
-        let mut rig = description.rig.clone();
-        let names = NodeNames::with_sockets(&mut rig, &description.sockets)?;
+        let analysis = Analysis::new(&mut description)?;
+        Self::assemble(&description, analysis, ClipSet::new)
+    }
+
+    /// The one way to a character, from a description or from a file. The description's clips are in
+    /// place, and `pack` makes the set of them.
+    pub(super) fn assemble(
+        description: &CharacterDescription,
+        Analysis { motions, gaits }: Analysis,
+        pack: impl FnOnce(&Rig, &[Clip]) -> Result<ClipSet, Error>,
+    ) -> Result<Self, Error> {
+        check_nodes(description)?;
+        let (rig, names) = with_sockets(description)?;
         let mut rest = Poses::new(&rig, 1);
-        let mut solvers = solvers(&description, &names, &mut rest)?;
+        let mut solvers = solvers(description, &names, &mut rest)?;
         let cues = Cues::new(&description.clips);
         let layer_names = layer_names(&description.layers)?;
-        let mut clips = HashMap::new();
-        for (index, clip) in description.clips.iter().enumerate() {
-            clips.entry(clip.name().to_owned()).or_insert(index as u32);
-        }
         let context = Context {
-            description: &description,
-            clips: &clips,
+            description,
+            clips: &clip_indices(&description.clips),
             layers: &layer_names,
             curves: &cues.curve_names,
-            ankles: &ankles(&description, &names)?,
+            gaits: &gaits,
             mask: &|subtrees| mask(subtrees, &names, &rig),
         };
         let machine = Machine::new(&context)?;
@@ -56,14 +59,16 @@ impl Character {
             let built = AnimationLayer::new(layer, &machine, &context, &rig);
             layers.push(built.map_err(within("the layer", &layer.name))?);
         }
-        let root_motion = root_motion(&mut description, &clips)?;
+        let by_default = description.root_motion != RootMotionMode::Off;
+        let mode = if by_default { description.root_motion } else { RootMotionMode::Move };
+        let root_motion = motions.map(|motions| RootMotion { mode, by_default, motions });
         for layer in layers.iter_mut().filter(|layer| layer.mixer.reference().is_none()) {
             let (mask, node) =
                 (&layer.mixer.mask, root_motion.as_ref().map(|it| it.motions.node()));
             layer.root_weight =
                 node.map_or(0.0, |node| mask.as_ref().map_or(1.0, |it| it.weight(node)));
         }
-        let CharacterDescription { clips, skins, sockets, morphs, morph_joints, .. } = &description;
+        let CharacterDescription { clips, skins, sockets, morphs, morph_joints, .. } = description;
         let skin_ranges = skins.iter().scan(0, |end, skin| {
             let start = std::mem::replace(end, *end + skin.joints().len());
             Some(start..*end)
@@ -72,7 +77,7 @@ impl Character {
         let unanimated_joints = unanimated_joints(&solvers, &layers, clips);
         Ok(Self(Arc::new(Parts {
             levels: Levels::new(&description.lods, &names, &rig, &solvers, &unanimated_joints)?,
-            clips: ClipSet::new(&rig, clips)?,
+            clips: pack(&rig, clips)?,
             morphs: MorphSet::new(morphs, clips).carried_by(morph_joints),
             cues,
             machine,
@@ -93,7 +98,7 @@ impl Character {
 }
 
 /// Before sockets are added, which could give a stray id a node.
-fn check_nodes(description: &CharacterDescription) -> Result<(), Error> {
+pub(super) fn check_nodes(description: &CharacterDescription) -> Result<(), Error> {
     let CharacterDescription { rig, clips, skins, morphs, .. } = description;
     for clip in clips {
         let nodes: Vec<_> = clip.tracks().iter().map(|track| track.node()).collect();
@@ -111,36 +116,20 @@ fn check_nodes(description: &CharacterDescription) -> Result<(), Error> {
     Ok(())
 }
 
-/// Leaves the clips that drive in place.
-fn root_motion(
-    description: &mut CharacterDescription,
-    indices: &HashMap<String, u32>,
-) -> Result<Option<RootMotion>, Error> {
-    let CharacterDescription { rig, clips, layers, states, root_motion, .. } = description;
-    let by_default = *root_motion != RootMotionMode::Off;
-    let additive: HashSet<_> = layers.iter().filter(|it| it.additive).map(|it| &it.name).collect();
-    // A clip that states only add keeps its travel, which is then a lean or a recoil.
-    let mut by_states = HashMap::new();
-    for state in &*states {
-        let adds = state.layer.as_ref().is_some_and(|layer| additive.contains(layer));
-        let drives = !adds && (by_default || state.root_motion == Some(true));
-        for name in &state.clips {
-            *by_states.entry(indices[name] as usize).or_insert(false) |= drives;
-        }
+/// Of several with one name, the first.
+pub(super) fn clip_indices(clips: &[Clip]) -> HashMap<String, u32> {
+    let mut indices = HashMap::new();
+    for (index, clip) in clips.iter().enumerate() {
+        indices.entry(clip.name().to_owned()).or_insert(index as u32);
     }
-    let drives = |clip| by_states.get(&clip).copied().unwrap_or(by_default);
-    let motions = RootMotionSet::extract(rig, clips, Vec3::Y, drives)
-        .map_err(|error| error.within("the root motion"))?;
-    let mode = if by_default { *root_motion } else { RootMotionMode::Move };
-    Ok(motions.map(|motions| RootMotion { mode, by_default, motions }))
+    indices
 }
 
-/// The tips of the first solver that places feet, but for sockets.
-fn ankles(description: &CharacterDescription, names: &NodeNames) -> Result<Vec<NodeId>, Error> {
-    let feet = description.ik.iter().find(|ik| ik.solver.kind == SolverKind::Feet);
-    let tips = feet.iter().flat_map(|ik| &ik.solver.tips).map(|tip| names.find(tip));
-    let tips = tips.collect::<Result<Vec<_>, _>>()?;
-    Ok(if description.rig.check_nodes(&tips).is_ok() { tips } else { Vec::new() })
+/// The rig that the character has.
+pub(super) fn with_sockets(description: &CharacterDescription) -> Result<(Rig, NodeNames), Error> {
+    let mut rig = description.rig.clone();
+    let names = NodeNames::with_sockets(&mut rig, &description.sockets)?;
+    Ok((rig, names))
 }
 
 /// Says in which part of the description an error lies.
@@ -156,13 +145,18 @@ pub(super) fn quoted(name: &str) -> String {
 pub(super) struct NodeNames(HashMap<String, Option<NodeId>>);
 
 impl NodeNames {
-    /// Adds the sockets to `rig`.
-    fn with_sockets(rig: &mut Rig, sockets: &[SocketDescription]) -> Result<Self, Error> {
+    pub(super) fn new(rig: &Rig) -> Result<Self, Error> {
         let mut names = Self(HashMap::new());
         for node in rig.nodes() {
             let entry = names.0.entry(rig.name(node)?.into());
             entry.and_modify(|only| *only = None).or_insert(Some(node));
         }
+        Ok(names)
+    }
+
+    /// Adds the sockets to `rig`.
+    fn with_sockets(rig: &mut Rig, sockets: &[SocketDescription]) -> Result<Self, Error> {
+        let mut names = Self::new(rig)?;
         for SocketDescription { name, parent, offset } in sockets {
             if names.0.contains_key(name) {
                 let socket = format!("the socket {}", quoted(name));

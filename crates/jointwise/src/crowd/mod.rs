@@ -22,6 +22,7 @@
 //! # Ok::<(), jointwise::Error>(())
 //! ```
 
+mod analysis;
 mod bounds;
 mod build;
 mod build_ik;

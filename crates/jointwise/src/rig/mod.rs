@@ -41,7 +41,6 @@ mod schedule;
 mod skin;
 mod stage;
 mod staleness;
-#[cfg(feature = "serde")]
 mod stored;
 mod threads;
 mod tree;
@@ -60,5 +59,6 @@ pub use rest::{rest, rest_of};
 pub use skin::Skin;
 pub(crate) use stage::{Run, Scratch, take, take_mut};
 pub use stage::{Stage, StageList};
+pub(crate) use stored::{StoredNode, StoredRig};
 pub use threads::Threads;
 pub use tree::NodeId;

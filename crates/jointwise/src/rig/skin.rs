@@ -56,6 +56,11 @@ impl Skin {
         &self.joints
     }
 
+    /// One for each joint, or none if it is [unbound](Self::unbound).
+    pub fn inverse_binds(&self) -> &[Affine3A] {
+        &self.inverse_binds
+    }
+
     /// A stage that writes each matrix as its three top rows, 48 bytes: `float3x4` with
     /// `row_major` in HLSL, or a `mat3x4` that is multiplied from the left in GLSL and WGSL.
     ///

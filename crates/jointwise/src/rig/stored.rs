@@ -1,6 +1,7 @@
 //! A rig in serialized form. Ids stay valid, and stale ones stale, across a save and a load.
 
 use glam::Affine3A;
+#[cfg(feature = "serde")]
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::nodes::{Rig, checked_basis};
@@ -8,41 +9,32 @@ use super::tree::{NodeId, TOP, Tree};
 use crate::Error;
 use crate::math::{Rotation, Transform};
 
-#[derive(Serialize, Deserialize)]
-#[serde(rename = "Rig")]
-struct StoredRig {
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize), serde(rename = "Rig"))]
+pub(crate) struct StoredRig {
     /// Of every slot, vacant ones too.
-    generations: Vec<u32>,
+    pub generations: Vec<u32>,
     /// Parents first.
-    nodes: Vec<StoredNode>,
+    pub nodes: Vec<StoredNode>,
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(rename = "Node")]
-struct StoredNode {
-    id: NodeId,
-    name: String,
-    parent: Option<NodeId>,
-    rest: Transform,
-    rotation_mode: Option<Rotation>,
-    parent_inverse: Option<Affine3A>,
+#[cfg_attr(feature = "serde", derive(Serialize, Deserialize), serde(rename = "Node"))]
+pub(crate) struct StoredNode {
+    pub id: NodeId,
+    pub name: String,
+    pub parent: Option<NodeId>,
+    pub rest: Transform,
+    pub rotation_mode: Option<Rotation>,
+    pub parent_inverse: Option<Affine3A>,
 }
 
+#[cfg(feature = "serde")]
 impl Serialize for Rig {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let store = |id: NodeId| StoredNode {
-            id,
-            name: self.names[id.slot()].to_string(),
-            parent: self.tree.id(self.tree.parent(id.slot())),
-            rest: self.rests[id.slot()],
-            rotation_mode: self.rotations.get(&id.slot()).copied(),
-            parent_inverse: self.inverses[id.slot()].as_deref().copied(),
-        };
-        let generations = (1..self.tree.slots()).map(|slot| self.tree.generation(slot)).collect();
-        StoredRig { generations, nodes: self.nodes().map(store).collect() }.serialize(serializer)
+        StoredRig::new(self).serialize(serializer)
     }
 }
 
+#[cfg(feature = "serde")]
 impl<'de> Deserialize<'de> for Rig {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         StoredRig::deserialize(deserializer)?.check().map_err(de::Error::custom)
@@ -50,7 +42,20 @@ impl<'de> Deserialize<'de> for Rig {
 }
 
 impl StoredRig {
-    fn check(self) -> Result<Rig, Error> {
+    pub(crate) fn new(rig: &Rig) -> Self {
+        let store = |id: NodeId| StoredNode {
+            id,
+            name: rig.names[id.slot()].to_string(),
+            parent: rig.tree.id(rig.tree.parent(id.slot())),
+            rest: rig.rests[id.slot()],
+            rotation_mode: rig.rotations.get(&id.slot()).copied(),
+            parent_inverse: rig.inverses[id.slot()].as_deref().copied(),
+        };
+        let generations = (1..rig.tree.slots()).map(|slot| rig.tree.generation(slot)).collect();
+        Self { generations, nodes: rig.nodes().map(store).collect() }
+    }
+
+    pub(crate) fn check(self) -> Result<Rig, Error> {
         if self.generations.len() > Rig::MAX_NODES {
             return Err(Error::TooMany { what: "nodes", limit: Rig::MAX_NODES });
         }

@@ -28,6 +28,15 @@ impl NodeId {
         self.slot() - 1
     }
 
+    /// The id that a file names. A rig may or may not have it.
+    pub(crate) fn from_stored(index: u32, generation: u32) -> Option<Self> {
+        Some(Self { slot: NonZeroU32::MIN.checked_add(index)?, generation })
+    }
+
+    pub(crate) fn generation(self) -> u32 {
+        self.generation
+    }
+
     #[inline(always)]
     pub(crate) fn slot(self) -> usize {
         self.slot.get() as usize
@@ -91,7 +100,6 @@ impl Tree {
         self.parents[slot] as usize
     }
 
-    #[cfg(feature = "serde")]
     pub(super) fn generation(&self, slot: usize) -> u32 {
         self.generations[slot]
     }

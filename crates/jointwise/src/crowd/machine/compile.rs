@@ -6,10 +6,11 @@ use super::condition::{Comparison, Condition};
 use super::cycle::Blend;
 use super::description::{StateDescription, TransitionDescription};
 use super::graph::{Machine, Motion, Names, Number, State, Transition};
+use crate::Error;
 use crate::clip::Mask;
+use crate::crowd::analysis::Gaits;
 use crate::crowd::build::{quoted, within};
 use crate::crowd::description::{Amount, CharacterDescription, RootMotionMode};
-use crate::{Error, NodeId};
 
 /// The top node of each, and its weight.
 type Subtrees = [(String, f32)];
@@ -21,9 +22,8 @@ pub(in crate::crowd) struct Context<'a> {
     pub clips: &'a HashMap<String, u32>,
     pub layers: &'a Names,
     pub curves: &'a Names,
-    /// The feet, if a solver names them.
-    pub ankles: &'a [NodeId],
     pub mask: &'a dyn Fn(&Subtrees) -> Result<Option<Mask>, Error>,
+    pub gaits: &'a Gaits,
 }
 
 impl Context<'_> {

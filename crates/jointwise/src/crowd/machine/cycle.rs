@@ -58,7 +58,11 @@ impl Blend {
         let space = BlendSpace::new(&state.at, by.len())?;
         let own = Vec::from_iter(clips.iter().map(|&it| &context.description.clips[it as usize]));
         let gait::Alignment { steps, contacts } = match state.looping {
-            true => gait::align(&context.description.rig, &own, context.ankles)?,
+            true => {
+                let durations = Vec::from_iter(own.iter().map(|clip| clip.duration()));
+                let found = context.gaits.get(clips).filter(|it| it.fits(&durations, SHORTEST));
+                found.cloned().ok_or_else(|| Error::invalid("the steps", "do not fit the clips"))?
+            }
             false => gait::Alignment { steps: 1, contacts: vec![Some(vec![0.0]); own.len()] },
         };
         let members = clips.iter().zip(own).zip(contacts).zip(0..);
