@@ -26,6 +26,7 @@ mod calibration;
 mod carriers;
 mod climb;
 mod columns;
+pub(crate) mod compress;
 mod course;
 mod curves;
 mod delaunay;

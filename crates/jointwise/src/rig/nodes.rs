@@ -227,6 +227,10 @@ impl Rig {
         if self.contains(node) { Ok(node.slot()) } else { Err(Error::StaleId { kind: "node" }) }
     }
 
+    pub(crate) fn node_at(&self, slot: usize) -> Option<NodeId> {
+        (slot < self.tree.slots()).then(|| self.tree.id(slot))?.filter(|&node| self.contains(node))
+    }
+
     #[inline(always)]
     pub(crate) fn rest_at(&self, slot: usize) -> &Transform {
         &self.rests[slot]
