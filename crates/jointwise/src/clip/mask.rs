@@ -38,11 +38,6 @@ impl Mask {
         self.weight_at(node.slot())
     }
 
-    /// Whether some node takes a layer only in part.
-    pub(super) fn is_graded(&self) -> bool {
-        self.weights.iter().any(|&weight| 0.0 < weight && weight < 1.0)
-    }
-
     #[inline(always)]
     pub(super) fn weight_at(&self, slot: usize) -> f32 {
         self.weights.get(slot).copied().unwrap_or(0.0)

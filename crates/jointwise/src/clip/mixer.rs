@@ -1,18 +1,19 @@
-//! N-way blending: any number of clips for each lane, as a weighted mean that is built up pass by
-//! pass. A batch takes as many passes as its busiest lane has clips.
+//! N-way blending: any number of clips for each lane. `mean.rs` blends each lane's own clips, and
+//! `deposit.rs` lays the results over the batch's poses.
 
+use super::blending::{Mix, WHOLE};
+use super::columns::{Subset, TILE_FLOATS, tiles_mut};
+use super::deposit::Deposit;
 use super::layer::{Layer, Reference};
 use super::mask::Mask;
-use super::overlay::Overlay;
-use super::sample::{Mix, channel_index};
-use super::set::{ClipSet, Subset};
+use super::mean::Means;
+use super::set::{ClipSet, Keys, channel_index};
+use super::track::Channel;
 use crate::rig::{Batch, Scratch};
 use crate::simd::MAX_WIDTH;
 
 /// The most clips in one layer of one character.
 pub(crate) const MOST_SHARES: usize = 14;
-/// Shares that add up to within this of 1 hide all that lies under them.
-const WHOLE: f32 = 1.0 - 1e-6;
 
 /// One clip's part in a layer.
 #[derive(Debug, Clone, Copy)]
@@ -42,7 +43,6 @@ pub(crate) struct Shares<'a> {
 pub(crate) struct Mixer {
     pub mix: Mix,
     pub mask: Option<Mask>,
-    is_graded: bool,
     /// Whether the pose under the layer shows where a clip has no track, and not the rest pose.
     minds_tracks: bool,
 }
@@ -130,35 +130,13 @@ impl<'a> Shares<'a> {
     pub(super) fn any(&self, holds: impl Fn(&Share<'a>) -> bool) -> bool {
         self.all().iter().any(holds)
     }
-
-    #[inline]
-    fn depth(&self) -> usize {
-        self.counts.into_iter().max().map_or(0, usize::from)
-    }
-
-    /// The weight at which pass number `pass` is mixed in, so that each clip ends with its share
-    /// times its `reach`.
-    #[inline]
-    fn weight(&self, lane: usize, pass: usize, mix: Mix, reach: impl Fn(&Share<'_>) -> f32) -> f32 {
-        let shares = self.of_lane(lane);
-        let Some([own, later @ ..]) = shares.get(pass..) else { return 0.0 };
-        let own = own.layer.weight * reach(own);
-        if matches!(mix, Mix::Add(_)) || shares.len() == 1 {
-            return own;
-        }
-        let later: f32 = later.iter().map(|share| share.layer.weight * reach(share)).sum();
-        match own + later >= WHOLE {
-            true => f32::from(own > 0.0),
-            false => own / (1.0 - later),
-        }
-    }
 }
 
 impl Mixer {
     pub(crate) fn new(mix: Mix, mask: Option<Mask>) -> Self {
         // Under the base layer lies the rest pose, which is what a missing track holds anyway.
         let minds_tracks = mix != Mix::Replace;
-        Self { mix, is_graded: mask.as_ref().is_some_and(Mask::is_graded), mask, minds_tracks }
+        Self { mix, mask, minds_tracks }
     }
 
     /// The same, with the rest pose where a clip has no track.
@@ -176,7 +154,7 @@ impl Mixer {
 
     /// The scratch that [`run`](Self::run) takes.
     pub(crate) fn scratch_lanes(set: &ClipSet) -> usize {
-        set.row_room() + set.channel_count()
+        3 * TILE_FLOATS * set.columns.groups.len()
     }
 
     /// Mixes `shares` into the pose. Where a clip has no track, the pose under the layer shows.
@@ -188,45 +166,112 @@ impl Mixer {
         batch: &mut Batch<'_>,
         scratch: &mut Scratch,
     ) {
-        Subset::around(subset, batch, |batch| self.run_all(set, shares, batch, scratch));
+        let mut job = Job::new(set, shares, self.mix, self.mask.as_ref(), self.minds_tracks);
+        job.subset = subset.unwrap_or(job.subset);
+        job.run(batch, scratch);
+    }
+}
+
+/// One layer on one batch.
+pub(super) struct Job<'a> {
+    pub set: &'a ClipSet,
+    pub subset: &'a Subset,
+    pub shares: &'a Shares<'a>,
+    pub mix: Mix,
+    mask: Option<&'a Mask>,
+    minds_tracks: bool,
+    /// The sum of each lane's shares, from 0 to 1.
+    pub totals: [f32; MAX_WIDTH],
+    /// Whether some share counts more for one channel than for another.
+    pub is_uneven: bool,
+    /// Whether every lane [is plain](Self::is_plain_for).
+    pub is_plain: bool,
+    /// Whether nothing shows of the pose under the layer.
+    pub replaces_all: bool,
+}
+
+impl<'a> Job<'a> {
+    #[inline]
+    pub(super) fn new(
+        set: &'a ClipSet,
+        shares: &'a Shares<'a>,
+        mix: Mix,
+        mask: Option<&'a Mask>,
+        minds_tracks: bool,
+    ) -> Self {
+        Self {
+            set,
+            subset: &set.columns.all,
+            shares,
+            mix,
+            mask,
+            minds_tracks,
+            totals: [0.0; MAX_WIDTH],
+            is_uneven: false,
+            is_plain: false,
+            replaces_all: false,
+        }
     }
 
-    pub(super) fn run_all(
-        &self,
-        set: &ClipSet,
-        shares: &Shares<'_>,
-        batch: &mut Batch<'_>,
-        scratch: &mut Scratch,
-    ) {
-        let (depth, mask, lanes) = (shares.depth(), self.mask.as_ref(), batch.len);
-        let is_uneven = |share: &Share<'_>| match self.minds_tracks {
-            true => share.has_gaps(set),
-            false => share.mask.is_some(),
-        };
-        let by_channel = (self.is_graded && depth > 1) || shares.any(is_uneven);
-        let mut mix = self.mix;
-        for pass in 0..depth.max(usize::from(mix == Mix::Replace)) {
-            let mut layers = [SILENT; MAX_WIDTH];
-            if depth == 1 && shares.all().len() == lanes {
-                layers.iter_mut().zip(shares.all()).for_each(|(layer, own)| *layer = own.layer);
-            } else {
-                for (lane, layer) in layers[..lanes].iter_mut().enumerate() {
-                    if let Some(own) = shares.of_lane(lane).get(pass) {
-                        *layer = own.layer.with_weight(shares.weight(lane, pass, mix, |_| 1.0));
-                    }
-                }
-            }
-            let weight = |lane, slot, channel| {
-                shares.weight(lane, pass, mix, |share| match self.minds_tracks {
-                    true => weight_in(mask, slot) * share.reach(set, slot, channel),
-                    false => weight_in(mask, slot) * weight_in(share.mask, slot),
-                })
-            };
-            let overlay = Overlay { set, layers: &layers[..lanes], mask, mix };
-            overlay.mix_into(by_channel.then_some(&weight), batch, scratch);
-            if mix == Mix::Replace {
-                mix = Mix::Blend;
+    pub(super) fn run(&mut self, batch: &mut Batch<'_>, Scratch(scratch): &mut Scratch) {
+        let (lanes, width) = (batch.len, batch.isa.width());
+        for (lane, total) in self.totals[..lanes].iter_mut().enumerate() {
+            let sum = self.shares.of_lane(lane).iter().map(|it| it.layer.weight).sum();
+            *total = if sum >= WHOLE { 1.0 } else { f32::max(sum, 0.0) };
+        }
+        if self.mix != Mix::Replace && self.totals[..lanes].iter().all(|&total| total == 0.0) {
+            return;
+        }
+        let is_additive = matches!(self.mix, Mix::Add(_));
+        self.is_uneven = self.shares.any(|share| self.is_uneven_in(share));
+        self.is_plain = !self.is_uneven && !is_additive && self.set.has_only_rows;
+        self.replaces_all = !(self.is_uneven || is_additive || self.mask.is_some())
+            && self.totals[..lanes].iter().all(|&total| total == 1.0);
+        batch.mark_each_dirty(&self.subset.nodes);
+        let groups = self.set.columns.groups.len();
+        let (means, spare) = tiles_mut(scratch).split_at_mut(groups * width);
+        if groups > 0 {
+            batch.isa.wide().run(Means { job: self, means, spare, width, lanes });
+        }
+        if self.replaces_all && lanes < width {
+            // Spare lanes must hold a valid pose too.
+            for tiles in means.chunks_exact_mut(width) {
+                let first = tiles[0];
+                tiles[lanes..].fill(first);
             }
         }
+        batch.isa.run(Deposit { job: self, means, batch });
+    }
+
+    #[inline]
+    pub(super) fn is_uneven_in(&self, share: &Share<'_>) -> bool {
+        if self.minds_tracks { share.has_gaps(self.set) } else { share.mask.is_some() }
+    }
+
+    /// Whether a lane's mean is of rows as they are, each with one weight for all channels.
+    pub(super) fn is_plain_for(&self, shares: &[Share<'_>]) -> bool {
+        let has_rows = |it: &Share<'_>| matches!(self.set.clips[it.layer.clip].keys, Keys::Rows(_));
+        !matches!(self.mix, Mix::Add(_))
+            && shares.iter().all(|share| has_rows(share) && !self.is_uneven_in(share))
+    }
+
+    /// From 0 to 1: how far `share` counts for a channel.
+    #[inline]
+    pub(super) fn reach(&self, share: &Share<'_>, slot: usize, channel: Channel) -> f32 {
+        match self.minds_tracks {
+            true => share.reach(self.set, slot, channel as usize),
+            false => weight_in(share.mask, slot),
+        }
+    }
+
+    /// The sum of a lane's shares for a channel.
+    pub(super) fn total_reach(&self, lane: usize, slot: usize, channel: Channel) -> f32 {
+        let shares = self.shares.of_lane(lane).iter();
+        shares.map(|share| share.layer.weight * self.reach(share, slot, channel)).sum()
+    }
+
+    #[inline(always)]
+    pub(super) fn mask_at(&self, slot: usize) -> f32 {
+        weight_in(self.mask, slot)
     }
 }

@@ -22,6 +22,7 @@
 //! ```
 
 mod blend_space;
+mod blending;
 mod calibration;
 mod carriers;
 mod climb;
@@ -30,6 +31,7 @@ pub(crate) mod compress;
 mod course;
 mod curves;
 mod delaunay;
+mod deposit;
 mod fader;
 mod feet;
 mod figure;
@@ -39,8 +41,10 @@ mod hips;
 mod in_place;
 mod keys;
 mod layer;
+mod leverage;
 mod lineage;
 mod mask;
+mod mean;
 mod mixer;
 mod model_space;
 mod morphs;
@@ -50,6 +54,7 @@ mod rigid_motion;
 mod root_joint;
 mod root_motion;
 mod root_motion_set;
+mod row_times;
 mod sample;
 mod scalar_curve;
 mod set;
@@ -63,6 +68,8 @@ mod track;
 mod trajectory;
 
 pub(crate) use blend_space::{BlendSpace, MOST_POINTS};
+pub(crate) use blending::Mix;
+pub(crate) use columns::Subset;
 pub use curves::{Clip, MorphTrack};
 pub(crate) use fader::{Easing, Fade, Fader};
 pub use keys::KeySpan;
@@ -78,11 +85,8 @@ pub use rigid_motion::RigidMotion;
 pub use root_motion::RootMotion;
 pub(crate) use root_motion_set::Extraction;
 pub use root_motion_set::RootMotionSet;
-pub(crate) use sample::Mix;
 pub use scalar_curve::Curve;
 pub use set::ClipSet;
-#[allow(unused_imports)]
-pub(crate) use set::Subset;
 pub(crate) use stride::Stride;
 pub use strip::Strip;
 pub use track::{Channel, Interpolation, Track};

@@ -3,13 +3,14 @@
 
 use glam::Quat;
 
+use super::blending::{Mix, add, blend, difference, load_channel, store_channel};
+use super::columns::Subset;
 use super::layer::{Layer, Reference};
 use super::mask::Mask;
 use super::mixer::{Mixer, Share, Shares};
-use super::sample::{Mix, add_scalar, blend_scalar};
-use super::set::{ClipSet, Subset};
+use super::set::ClipSet;
 use super::track::Channel;
-use crate::rig::{BASIS, Batch, NodeId, ROTATION, Rig, Run, SCALE, Scratch, rest_of};
+use crate::rig::{BASIS, Batch, NodeId, ROTATION, Rig, Run, Scratch, rest_of};
 use crate::simd::{Kernel, Lanes, MAX_WIDTH, Quats};
 use crate::{Error, math};
 
@@ -94,16 +95,6 @@ impl ModelSpace {
         batch: &mut Batch<'_>,
         scratch: &mut Scratch,
     ) {
-        Subset::around(subset, batch, |batch| self.run_all(set, shares, batch, scratch));
-    }
-
-    pub(super) fn run_all(
-        &self,
-        set: &ClipSet,
-        shares: &Shares<'_>,
-        batch: &mut Batch<'_>,
-        scratch: &mut Scratch,
-    ) {
         let total = |lane| shares.of_lane(lane).iter().map(|share| share.layer.weight).sum::<f32>();
         let totals: [f32; MAX_WIDTH] = std::array::from_fn(total);
         if totals.iter().all(|&total| total == 0.0) {
@@ -128,14 +119,15 @@ impl ModelSpace {
                 };
                 Share { layer, ..share }
             });
-            self.whole.run_all(set, &neutral, batch, scratch);
+            self.whole.run(set, &neutral, subset, batch, scratch);
             step(Step::Keep(OWN), batch, scratch);
         }
-        self.whole.run_all(set, &whole, batch, scratch);
+        self.whole.run(set, &whole, subset, batch, scratch);
         step(Step::Keep(LAYER), batch, scratch);
         let has_gaps = self.reference.is_none() && whole.any(|it| it.has_gaps(set));
         if has_gaps {
-            self.alone.run_all(set, &whole.map(|_, it| Share { mask: None, ..it }), batch, scratch);
+            let unmasked = whole.map(|_, it| Share { mask: None, ..it });
+            self.alone.run(set, &unmasked, subset, batch, scratch);
         }
         if self.reference.is_none() {
             step(Step::Keep(OWN), batch, scratch);
@@ -146,7 +138,8 @@ impl ModelSpace {
             whole.of_lane(lane).iter().map(turns).sum()
         };
         let reach = has_gaps.then_some::<Reach<'_>>(&reach);
-        step(Step::Combine { totals: &totals, reach }, batch, scratch);
+        let is_kept = |node| subset.is_some_and(|subset| set.columns.is_kept(subset, node));
+        step(Step::Combine { totals: &totals, reach, is_kept: &is_kept }, batch, scratch);
         batch.mark_each_dirty(&self.nodes);
     }
 }
@@ -160,7 +153,11 @@ enum Step<'a> {
     Keep(usize),
     /// Mixes the layer into the pose under it, by each lane's weight. Without `reach`, all of its
     /// clips turn all joints.
-    Combine { totals: &'a [f32; MAX_WIDTH], reach: Option<Reach<'a>> },
+    Combine {
+        totals: &'a [f32; MAX_WIDTH],
+        reach: Option<Reach<'a>>,
+        is_kept: &'a dyn Fn(NodeId) -> bool,
+    },
 }
 
 struct Pass<'a, 'b> {
@@ -184,11 +181,12 @@ impl Kernel for Pass<'_, '_> {
             let basis = &mut bases[node.slot()];
             match step {
                 Step::Keep(at) => records[index][at..at + BASIS].copy_from_slice(basis),
-                Step::Combine { totals, reach } => {
+                Step::Combine { totals, reach, is_kept } => {
                     let (earlier, own) = records.split_at_mut(index);
                     let joint = &space.joints[index];
                     let parent = joint.parent.map(|parent| &earlier[parent]);
-                    let weight = F::load(totals).min(F::one()) * joint.weight;
+                    let masked = if is_kept(*node) { 0.0 } else { joint.weight };
+                    let weight = F::load(totals).min(F::one()) * masked;
                     let own = &mut own[0];
                     let under = chain(joint, parent, own, UNDER, UNDER_MODEL);
                     chain(joint, parent, own, OWN, OWN_MODEL);
@@ -257,12 +255,15 @@ fn combine<F: Lanes>(
     basis.copy_from_slice(&own[UNDER..UNDER + BASIS]);
     let local = Quats::load(&basis[ROTATION..]);
     Quats::select(weight.eq(F::zero()), local, turned).store(&mut basis[ROTATION..]);
-    for part in (0..ROTATION).chain(SCALE..BASIS) {
-        let layer = own[LAYER + part];
-        match is_additive {
-            true => add_scalar(basis, part as u32, own[OWN + part], layer, weight),
-            false => basis[part] = blend_scalar(basis[part], layer, weight),
-        }
+    for channel in [Channel::Location, Channel::Scale] {
+        let (under, layer) = (load_channel(basis, channel), load_channel(&own[LAYER..], channel));
+        let mixed = if is_additive {
+            let change = difference(channel, load_channel(&own[OWN..], channel), layer);
+            add(channel, under, change, weight)
+        } else {
+            blend(channel, under, layer, weight)
+        };
+        store_channel(mixed, basis, channel);
     }
 }
 

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::columns::Columns;
+use super::blending::Mix;
+use super::columns::{Columns, GROUP, Places, Subset, moves};
 use super::curves::Clip;
 use super::layer::{Layer, Reference, checked_weight};
+use super::leverage::Leverage;
 use super::overlay::Overlay;
-use super::sample::{Cursor, Mix, channel_index};
+use super::row_times::row_times;
 use super::table::Table;
 use super::track::Track;
 use crate::Error;
@@ -17,6 +19,8 @@ const SPLINE_TOLERANCE: f64 = 1e-4;
 /// A table may take this many quads for each key value of its clip, and its share of `SPARE_QUADS`.
 const QUADS_PER_VALUE: usize = 8;
 const SPARE_QUADS: usize = 1 << 22;
+/// The share of the slack that goes to channels which only tremble, and are held still.
+const NOISE_SHARE: f64 = 0.25;
 
 /// Clips packed for playing on one rig, each character at its own clip and time.
 ///
@@ -29,44 +33,26 @@ const SPARE_QUADS: usize = 1 << 22;
 /// is slower.
 #[derive(Debug, Clone)]
 pub struct ClipSet {
-    names: Vec<Box<str>>,
-    durations: Vec<f32>,
-    keys: Vec<Keys>,
+    pub(super) clips: Box<[PackedClip]>,
     pub(super) columns: Columns,
-    rest_row: Vec<[f32; 4]>,
+    /// Whether no clip plays from its curves.
+    pub(super) has_only_rows: bool,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct PackedClip {
+    pub duration: f32,
+    pub keys: Keys,
     /// See [`tracked_channels`].
-    tracked: Vec<Box<[u64]>>,
-    all_packed: bool,
-}
-
-/// The nodes of a set that a layer leaves as they are.
-#[derive(Debug, Clone)]
-pub(crate) struct Subset {
-    kept: Vec<NodeId>,
-}
-
-impl Subset {
-    /// Runs `work`, and gives the kept nodes their bases back.
-    pub(super) fn around(
-        subset: Option<&Self>,
-        batch: &mut crate::rig::Batch<'_>,
-        work: impl FnOnce(&mut crate::rig::Batch<'_>),
-    ) {
-        let Some(Self { kept }) = subset else { return work(batch) };
-        let len = crate::rig::BASIS * batch.isa.width();
-        let before = batch.bases_mut::<crate::simd::Scalar>().as_flattened().to_vec();
-        work(batch);
-        let bases = batch.bases_mut::<crate::simd::Scalar>().as_flattened_mut();
-        for node in kept {
-            bases[node.slot() * len..][..len].copy_from_slice(&before[node.slot() * len..][..len]);
-        }
-    }
+    tracked: Box<[u64]>,
+    name: Box<str>,
 }
 
 #[derive(Debug, Clone)]
-enum Keys {
-    Packed(Table),
-    Curves { clip: Clip, first_row: Vec<[f32; 4]> },
+pub(super) enum Keys {
+    Rows(Table),
+    /// Each with its column's place.
+    Curves(Box<[(usize, Track)]>),
 }
 
 impl ClipSet {
@@ -76,87 +62,102 @@ impl ClipSet {
     /// # Errors
     /// If a track is for a node that is not in `rig`.
     pub fn new(rig: &Rig, clips: &[Clip]) -> Result<Self, Error> {
-        let columns = Columns::new(rig, clips)?;
-        let tolerance = SPLINE_TOLERANCE / longest_chain(rig, &columns).max(4) as f64;
-        let first_row = |clip: &Clip| {
-            let mut row = vec![[0.0; 4]; columns.row_len()];
-            columns.write_row(clip, &mut row, |track| track.value_at(0.0));
-            row
-        };
-        let pack = |clip: &Clip| {
-            let values: usize = clip.tracks().iter().map(|track| track.values().len()).sum();
-            let quads = values * QUADS_PER_VALUE + SPARE_QUADS / clips.len();
-            Table::new(clip, &columns, tolerance, quads / columns.row_len().max(1)).map_or_else(
-                || Keys::Curves { clip: clip.clone(), first_row: first_row(clip) },
-                Keys::Packed,
-            )
-        };
-        let keys: Vec<_> = clips.iter().map(pack).collect();
-        Ok(Self {
-            names: clips.iter().map(|clip| clip.name().into()).collect(),
-            durations: clips.iter().map(Clip::duration).collect(),
-            all_packed: keys.iter().all(|keys| matches!(keys, Keys::Packed(_))),
-            keys,
-            rest_row: first_row(&Clip::new("", Vec::new())?),
-            tracked: tracked_channels(clips),
-            columns,
-        })
+        Self::pack(rig, clips, None)
     }
 
-    /// As [`new`](Self::new), but free to round rows where that moves no joint's shell by more than
-    /// `slack`, in the rig's units.
-    #[allow(dead_code)]
-    pub(crate) fn rounded(rig: &Rig, clips: &[Clip], _slack: f32) -> Result<Self, Error> {
-        Self::new(rig, clips)
+    /// As [`new`](Self::new), but with rows of 16-bit numbers in each clip where that moves no joint's
+    /// shell by more than about `slack`, in the rig's units.
+    pub(crate) fn rounded(rig: &Rig, clips: &[Clip], slack: f32) -> Result<Self, Error> {
+        let leverage = (slack > 0.0).then(|| Leverage::new(rig, clips)).transpose()?;
+        Self::pack(rig, clips, leverage.as_ref().map(|it| (it, f64::from(slack))))
+    }
+
+    fn pack(rig: &Rig, clips: &[Clip], slack: Option<(&Leverage, f64)>) -> Result<Self, Error> {
+        let part = |share: f64| slack.map(|(leverage, slack)| (leverage, slack * share));
+        let (columns, places) = Columns::new(rig, clips, part(NOISE_SHARE))?;
+        let tolerance = SPLINE_TOLERANCE / longest_chain(rig, &places).max(4) as f64;
+        let keys = |clip: &Clip| {
+            let placed =
+                |track| Some((*places.get(&(Track::node(track), track.channel()))?, track));
+            let tracks = clip.tracks().iter().filter_map(placed);
+            let (mut moving, still): (Vec<_>, Vec<_>) = tracks.clone().partition(|it| moves(it.1));
+            moving.sort_by_key(|it| it.0);
+            let groups = moving.chunk_by(|a, b| a.0 / GROUP == b.0 / GROUP);
+            let row_quads: usize = groups.map(|it| it[it.len() - 1].0 - it[0].0 + 1).sum();
+            let values: usize = clip.tracks().iter().map(|track| track.values().len()).sum();
+            let most_rows =
+                (values * QUADS_PER_VALUE + SPARE_QUADS / clips.len()) / row_quads.max(1);
+            let curves = Vec::from_iter(moving.iter().map(|it| it.1));
+            match row_times(&curves, clip.duration(), tolerance, most_rows) {
+                Some(times) => {
+                    let slack = part(1.0 - NOISE_SHARE);
+                    Keys::Rows(Table::new(&columns, [&still, &moving], times, slack))
+                }
+                None => Keys::Curves(tracks.map(|(place, track)| (place, track.clone())).collect()),
+            }
+        };
+        let pack = |(clip, tracked): (&Clip, _)| PackedClip {
+            duration: clip.duration(),
+            keys: keys(clip),
+            tracked,
+            name: clip.name().into(),
+        };
+        let clips = Box::from_iter(clips.iter().zip(tracked_channels(clips)).map(pack));
+        let has_only_rows = clips.iter().all(|clip| matches!(clip.keys, Keys::Rows(_)));
+        Ok(Self { clips, columns, has_only_rows })
     }
 
     /// The work that is left once the nodes for which `keeps` is true keep their present bases.
-    #[allow(dead_code)]
     pub(crate) fn subset(&self, keeps: impl Fn(NodeId) -> bool) -> Subset {
-        Subset { kept: self.columns.nodes.iter().copied().filter(|&node| keeps(node)).collect() }
-    }
-
-    /// The memory that clip number `clip` takes, if there is one.
-    pub fn clip_bytes(&self, clip: usize) -> Option<usize> {
-        Some(match self.keys.get(clip)? {
-            Keys::Packed(table) => table.bytes(),
-            Keys::Curves { first_row, .. } => size_of_val(&first_row[..]),
-        })
+        self.columns.subset(keeps)
     }
 
     /// How many clips there are.
     pub fn len(&self) -> usize {
-        self.keys.len()
+        self.clips.len()
     }
 
     /// Whether there are none.
     pub fn is_empty(&self) -> bool {
-        self.keys.is_empty()
+        self.clips.is_empty()
     }
 
     /// The name of clip number `clip`, if there is one.
     pub fn name(&self, clip: usize) -> Option<&str> {
-        self.names.get(clip).map(|name| &**name)
+        self.clips.get(clip).map(|clip| &*clip.name)
     }
 
     /// The seconds that clip number `clip` lasts, if there is one.
     #[inline]
     pub fn duration(&self, clip: usize) -> Option<f32> {
-        self.durations.get(clip).copied()
+        self.clips.get(clip).map(|clip| clip.duration)
     }
 
     /// The index of the first clip called `name`.
     pub fn find(&self, name: &str) -> Option<usize> {
-        self.names.iter().position(|own| **own == *name)
+        self.clips.iter().position(|clip| *clip.name == *name)
     }
 
-    /// The memory that the packed clips take.
-    pub fn packed_bytes(&self) -> usize {
-        let bytes = |keys: &Keys| match keys {
-            Keys::Packed(table) => table.bytes(),
-            Keys::Curves { .. } => 0,
+    /// All the memory that clip number `clip` takes in the set, if there is one.
+    pub fn clip_bytes(&self, clip: usize) -> Option<usize> {
+        let PackedClip { keys, tracked, name, .. } = self.clips.get(clip)?;
+        // Each of a track's two arrays starts with two reference counts.
+        let curve = |(_, it): &(usize, Track)| {
+            size_of_val(it.times()) + size_of_val(it.values()) + 4 * size_of::<usize>()
         };
-        self.keys.iter().map(bytes).sum()
+        let keys = match keys {
+            Keys::Rows(table) => table.bytes(),
+            Keys::Curves(tracks) => {
+                size_of_val(&**tracks) + tracks.iter().map(curve).sum::<usize>()
+            }
+        };
+        Some(size_of::<PackedClip>() + keys + size_of_val(&**tracked) + name.len())
+    }
+
+    /// All the memory that the set holds: its clips, and the little that they share.
+    pub fn packed_bytes(&self) -> usize {
+        (0..self.len()).filter_map(|clip| self.clip_bytes(clip)).sum::<usize>()
+            + self.columns.bytes()
     }
 
     /// A stage that sets each instance's pose from its layer. A weight below 1 blends from rest.
@@ -194,13 +195,16 @@ impl ClipSet {
     /// Whether clip number `clip` lacks a track that another of the set has.
     #[inline]
     pub(super) fn is_partial(&self, clip: usize) -> bool {
-        !self.tracked[clip].is_empty()
+        !self.clips[clip].tracked.is_empty()
     }
 
     /// Whether clip number `clip` has a track for one of the set's [channels](channel_index).
     #[inline]
     pub(super) fn has_track(&self, clip: usize, channel: usize) -> bool {
-        self.tracked[clip].get(channel / 64).is_none_or(|word| word >> (channel % 64) & 1 == 1)
+        self.clips[clip]
+            .tracked
+            .get(channel / 64)
+            .is_none_or(|word| word >> (channel % 64) & 1 == 1)
     }
 
     /// Whether clip number `clip` moves or turns `node`, if any clip of the set does.
@@ -208,50 +212,12 @@ impl ClipSet {
     pub(crate) fn places(&self, clip: usize, node: NodeId) -> bool {
         (0..2).any(|channel| self.has_track(clip, channel_index(node.slot(), channel)))
     }
+}
 
-    /// One more than the highest [channel](channel_index) of the nodes that the set moves.
-    pub(super) fn channel_count(&self) -> usize {
-        self.columns.nodes.last().map_or(0, |node| channel_index(node.slot() + 1, 0))
-    }
-
-    /// The lane values that clips without a table take for their rows.
-    pub(super) fn row_room(&self) -> usize {
-        if self.all_packed { 0 } else { 2 * 4 * self.columns.row_len() }
-    }
-
-    /// Where `layer` is in its clip. A clip with no table has its rows written to `room`.
-    #[inline]
-    pub(super) fn cursor<'a>(
-        &'a self,
-        layer: &Layer,
-        mix: Mix,
-        room: &mut &'a mut [[f32; 4]],
-    ) -> Cursor<'a> {
-        let row_len = self.columns.row_len();
-        let time = layer.time_within(self.durations[layer.clip]);
-        let (rows, t) = match &self.keys[layer.clip] {
-            Keys::Packed(table) => table.locate(time, row_len),
-            Keys::Curves { clip, .. } => {
-                let rows = room.split_off_mut(..2 * row_len).expect("every lane has scratch");
-                self.columns.write_row(clip, &mut rows[..row_len], |track| track.value_at(time));
-                rows.copy_within(..row_len, row_len);
-                (&*rows, 0.0)
-            }
-        };
-        let reference = match mix {
-            Mix::Add(Reference::Start) => self.first_row(layer.clip),
-            Mix::Add(Reference::Clip(clip)) => self.first_row(clip),
-            _ => &self.rest_row,
-        };
-        Cursor { rows, reference, t, weight: layer.weight.clamp(0.0, 1.0) }
-    }
-
-    fn first_row(&self, clip: usize) -> &[[f32; 4]] {
-        match &self.keys[clip] {
-            Keys::Packed(table) => table.locate(0.0, self.columns.row_len()).0,
-            Keys::Curves { first_row, .. } => first_row,
-        }
-    }
+/// Numbers the location, rotation and scale of every slot.
+#[inline(always)]
+pub(super) fn channel_index(slot: usize, channel: usize) -> usize {
+    3 * slot + channel
 }
 
 /// For each of `clips`, a bit for each channel that it has a track for; empty if it has all.
@@ -273,9 +239,9 @@ fn tracked_channels(clips: &[Clip]) -> Vec<Box<[u64]>> {
 }
 
 /// The most animated channels on any way from a root to a leaf; their errors add up.
-fn longest_chain(rig: &Rig, columns: &Columns) -> usize {
+fn longest_chain(rig: &Rig, places: &Places) -> usize {
     let mut depths = vec![0; rig.nodes().map(|node| node.slot() + 1).max().unwrap_or(0)];
-    columns.sources.iter().for_each(|source| depths[source.node.slot()] += 1);
+    places.keys().for_each(|(node, _)| depths[node.slot()] += 1);
     for node in rig.nodes() {
         if let Ok(Some(parent)) = rig.parent(node) {
             depths[node.slot()] += depths[parent.slot()];

@@ -1,164 +1,229 @@
-//! A clip as rows of whole poses, between which the lanes interpolate.
+//! A clip in the form that is sampled: a constant for each column, and rows of those that move.
 //!
-//! There is a row at every key of every track, so linear tracks lose nothing, and two at a step.
-//! More are put in until no rotation turns further between rows than the kernel's series for the
-//! arc covers, and every spline lies within a tolerance of its chords.
+//! A row has a span for each group in which something moves, from the first such column to the last.
+//! A span is a plane of words for each component. In a rounded one, a word holds two components of 16
+//! bits, as steps from the middle of the column's range. The kernel loads a whole group's width
+//! from each plane, and drops what lies outside the span.
 
 use glam::{DVec4, Vec4};
 
-use super::columns::Columns;
-use super::curves::Clip;
-use super::track::{Channel, Interpolation, Track, slerp};
+use super::columns::{Columns, EXTRA, GROUP, set_column, tiles, tiles_mut};
+use super::leverage::Leverage;
+use super::track::{Channel, Track};
+use crate::simd::Buffer;
 
-/// The least dot product of a rotation in neighbouring rows: 25.7° apart. The series is then
-/// within 7e-7.
-const LEAST_DOT: f64 = 0.975;
+/// The words that a load from a span may reach, from its start.
+pub(super) const WINDOW: usize = 4 * GROUP;
+/// The most steps from the middle of a range. It leaves one for the high half to make up for the low.
+const MOST_STEPS: f64 = 32766.0;
+/// What a step counts in a word.
+const STEP: f64 = 65536.0;
 
 #[derive(Debug, Clone)]
 pub(super) struct Table {
-    /// Of each row but the last, which repeats the one before so that every row has a next.
-    times: Vec<f32>,
+    times: Box<[f32]>,
     rows_per_second: f32,
-    quads: Vec<[f32; 4]>,
+    row_len: usize,
+    /// For each group.
+    pub spans: Box<[Span]>,
+    /// A tile for each group: a still column's value, or the middle of a rounded one's range. The
+    /// extra number is what the words are multiplied by, and 0 in a still column.
+    pub constants: Buffer,
+    /// The rows, with room for loads before and after them.
+    words: Box<[u32]>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Span {
+    /// Where the group's first column would be, in words from the start of the row's room.
+    pub start: u32,
+    /// The words in a plane.
+    pub len: u8,
+    pub form: Form,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Form {
+    Still,
+    Rounded,
+    Exact,
+    /// Exact, and every column moves.
+    Whole,
+}
+
+/// Two neighbouring rows, and how far a time is from the one to the other.
+#[derive(Clone, Copy)]
+pub(super) struct Cursor<'a> {
+    pub from: &'a [u32],
+    pub to: &'a [u32],
+    pub t: f32,
+}
+
+/// A column that moves, with its value in each row.
+struct Moving {
+    place: usize,
+    slot: usize,
+    channel: Channel,
+    values: Vec<Vec4>,
+    middle: Vec4,
+    factor: f32,
 }
 
 impl Table {
-    /// `None` if it would take more than `most_rows`. `tolerance` is for each spline: in radians,
-    /// or as a share of the track's own size.
+    /// Each track comes with its column's place, and `moving` is sorted by that. With `slack`, rows
+    /// are rounded as far as that moves no joint by more than its distance.
     pub(super) fn new(
-        clip: &Clip,
         columns: &Columns,
-        tolerance: f64,
-        most_rows: usize,
-    ) -> Option<Self> {
-        let moving = columns.sources.iter().filter_map(|it| clip.track(it.node, it.channel));
-        let moving: Vec<&Track> = moving.collect();
-        let times = refine(&key_times(&moving, clip.duration()), &moving, tolerance, most_rows)?;
-        let steps: Vec<_> =
-            moving.iter().filter(|track| track.interpolation() == Interpolation::Step).collect();
-        let mut table = Self { times: Vec::new(), rows_per_second: 0.0, quads: Vec::new() };
-        for time in times {
-            if steps.iter().any(|track| track.value_before(time) != track.value_at(time)) {
-                table.push(clip, columns, time, |track| track.value_before(time));
-            }
-            table.push(clip, columns, time, |track| track.value_at(time));
+        [still, moving]: [&[(usize, &Track)]; 2],
+        times: Vec<f32>,
+        slack: Option<(&Leverage, f64)>,
+    ) -> Self {
+        let mut constants = columns.rest.clone();
+        for &(place, track) in still {
+            set_column(tiles_mut(&mut constants), place, track.value_at(0.0).as_vec4());
         }
-        table.quads.extend_from_within(table.quads.len() - columns.row_len()..);
-        table.quads.shrink_to_fit();
-        table.rows_per_second = (table.times.len() - 1) as f32 / clip.duration();
-        Some(table)
+        let moving = Vec::from_iter(moving.iter().map(|it| Moving::new(it.0, it.1, &times)));
+        let rounded =
+            slack.map_or(&[][..], |(leverage, slack)| roundable(&moving, leverage, slack));
+        let mut spans = vec![Span { start: 0, len: 0, form: Form::Still }; columns.groups.len()];
+        let mut row_len = 0;
+        for group in moving.chunk_by(|a, b| a.place / GROUP == b.place / GROUP) {
+            let (first, index) = (&group[0], group[0].place / GROUP);
+            let len = group[group.len() - 1].place - first.place + 1;
+            let (form, planes) = match rounded.contains(&first.channel) {
+                true => (Form::Rounded, 2),
+                false if group.len() < columns.groups[index].len.into() => {
+                    (Form::Exact, first.len())
+                }
+                false => (Form::Whole, first.len()),
+            };
+            let start = (GROUP + row_len - first.place % GROUP) as u32;
+            spans[index] = Span { start, len: len as u8, form };
+            row_len += planes * len;
+        }
+        let room = if moving.is_empty() { 0 } else { GROUP + WINDOW };
+        let mut words = vec![0; times.len() * row_len + room];
+        for column in &moving {
+            let (span, within) = (spans[column.place / GROUP], column.place % GROUP);
+            set_column(tiles_mut(&mut constants), column.place, column.middle);
+            tiles_mut(&mut constants)[column.place / GROUP][EXTRA][within] = column.factor;
+            for (row, &value) in column.values.iter().enumerate() {
+                let start = row * row_len + span.start as usize + within;
+                let planes = words[start..].iter_mut().step_by(span.len.into());
+                match span.form {
+                    Form::Rounded => planes.zip(column.round(value)).for_each(|(to, it)| *to = it),
+                    _ => planes.zip(&value.to_array()[..column.len()]).for_each(|(to, it)| {
+                        *to = it.to_bits();
+                    }),
+                }
+            }
+        }
+        Self {
+            rows_per_second: (times.len() - 1) as f32 / times[times.len() - 1],
+            times: times.into(),
+            row_len,
+            spans: spans.into(),
+            constants,
+            words: words.into(),
+        }
     }
 
-    fn push(&mut self, clip: &Clip, columns: &Columns, time: f32, value: impl Fn(&Track) -> DVec4) {
-        let start = self.quads.len();
-        self.times.push(time);
-        self.quads.resize(start + columns.row_len(), [0.0; 4]);
-        let (earlier, row) = self.quads.split_at_mut(start);
-        columns.write_row(clip, row, value);
-        // Neighbours share a sign, so that the kernel need not choose the shorter arc.
-        let before = &earlier[start.saturating_sub(row.len())..];
-        for (quad, &before) in row[..columns.rotations.len()].iter_mut().zip(before) {
-            if Vec4::from(*quad).dot(before.into()) < 0.0 {
-                *quad = (-Vec4::from(*quad)).into();
-            }
-        }
-    }
-
-    /// The quads from the row at or before `time` on, and how far `time` is toward the next row.
-    #[inline]
-    pub(super) fn locate(&self, time: f32, row_len: usize) -> (&[[f32; 4]], f32) {
+    /// `time` is within the clip.
+    #[inline(always)]
+    pub(super) fn locate(&self, time: f32) -> Cursor<'_> {
         // Most clips have evenly spaced keys.
-        let guess = (time * self.rows_per_second) as usize;
-        let row = match self.times.get(guess..) {
-            Some(&[start, end, ..]) if start <= time && time < end => guess,
-            _ => self.times.partition_point(|&start| start <= time).saturating_sub(1),
+        let guess = (time * self.rows_per_second) as u32 as usize;
+        let (row, next, t) = match self.times.get(guess..) {
+            Some(&[start, end, ..]) if start <= time && time < end => {
+                (guess, guess + 1, (time - start) / (end - start))
+            }
+            _ => self.search(time),
         };
-        let start = self.times[row];
-        let t = self.times.get(row + 1).map_or(0.0, |&end| (time - start) / (end - start));
-        (&self.quads[row * row_len..], t)
+        Cursor {
+            from: &self.words[row * self.row_len..],
+            to: &self.words[next * self.row_len..],
+            t,
+        }
+    }
+
+    #[inline(never)]
+    fn search(&self, time: f32) -> (usize, usize, f32) {
+        let row = self.times.partition_point(|&start| start <= time).saturating_sub(1);
+        match self.times[row..] {
+            [start, end, ..] => (row, row + 1, (time - start) / (end - start)),
+            _ => (row, row, 0.0),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn constant_tiles(&self) -> &[super::columns::Tile] {
+        tiles(&self.constants)
     }
 
     pub(super) fn bytes(&self) -> usize {
-        size_of_val(&self.times[..]) + size_of_val(&self.quads[..])
+        let rows = size_of_val(&*self.times) + size_of_val(&*self.words);
+        rows + size_of_val(&*self.spans) + self.constants.bytes()
     }
 }
 
-fn key_times(tracks: &[&Track], duration: f32) -> Vec<f32> {
-    let mut times = vec![0.0, duration];
-    for same in tracks.chunk_by(|a, b| a.times() == b.times()) {
-        times.extend(same[0].times().iter().filter(|&&time| 0.0 < time && time < duration));
-    }
-    times.sort_by(f32::total_cmp);
-    times.dedup();
-    times
+/// The channels whose rounding stays within `slack`. Roundings are independent, so their squares add.
+fn roundable(moving: &[Moving], leverage: &Leverage, slack: f64) -> &'static [Channel] {
+    use Channel::{Location, Rotation, Scale};
+    let miss = |it: &Moving| leverage.distance(it.slot, it.channel, it.rounding_error());
+    let misses = Vec::from_iter(moving.iter().map(|it| (it, miss(it))));
+    let fits = |channels: &&[Channel]| {
+        let rounded = misses.iter().filter(|(it, _)| channels.contains(&it.channel));
+        leverage.worst_chain(rounded.map(|(it, miss)| (it.slot, miss * miss))).sqrt() <= slack
+    };
+    // A root that travels far has long steps.
+    [&[Location, Rotation, Scale][..], &[Rotation]].into_iter().find(fits).unwrap_or_default()
 }
 
-/// Halves the spans between `keys` until the kernel follows every track across each.
-fn refine(keys: &[f32], tracks: &[&Track], tolerance: f64, most_rows: usize) -> Option<Vec<f32>> {
-    let curved: Vec<Curved> = tracks.iter().filter_map(|it| Curved::new(it, tolerance)).collect();
-    let mut ahead: Vec<f32> = keys.iter().rev().copied().collect();
-    let mut times = vec![ahead.pop()?];
-    while times.len() + ahead.len() <= most_rows {
-        let (&start, Some(&end)) = (times.last()?, ahead.last()) else { return Some(times) };
-        let middle = start.midpoint(end);
-        if start < middle && middle < end && !curved.iter().all(|it| it.is_followed(start, end)) {
-            ahead.push(middle);
-        } else {
-            times.extend(ahead.pop());
+impl Moving {
+    fn new(place: usize, track: &Track, times: &[f32]) -> Self {
+        let (channel, mut values) = (track.channel(), Vec::<Vec4>::with_capacity(times.len()));
+        for (row, &time) in times.iter().enumerate() {
+            let is_before_step = times.get(row + 1) == Some(&time);
+            let value =
+                if is_before_step { track.value_before(time) } else { track.value_at(time) };
+            let value = value.as_vec4();
+            // Neighbours share a sign, so that the kernel need not choose the shorter arc.
+            let is_opposite = values.last().is_some_and(|before| before.dot(value) < 0.0);
+            values.push(if channel == Channel::Rotation && is_opposite { -value } else { value });
         }
+        let low = values.iter().fold(Vec4::MAX, |low, &it| low.min(it)).as_dvec4();
+        let high = values.iter().fold(Vec4::MIN, |high, &it| high.max(it)).as_dvec4();
+        let middle = low.midpoint(high).as_vec4();
+        let half = (high - middle.as_dvec4()).max(middle.as_dvec4() - low).max_element();
+        let factor = ((half / MOST_STEPS / STEP) as f32).max(f32::MIN_POSITIVE);
+        Self { place, slot: track.node().slot(), channel, values, middle, factor }
     }
-    None
-}
 
-/// A track that a straight line between two rows may miss.
-struct Curved<'a> {
-    track: &'a Track,
-    /// A distance between values.
-    tolerance: f64,
-}
+    /// Its components.
+    fn len(&self) -> usize {
+        if self.channel == Channel::Rotation { 4 } else { 3 }
+    }
 
-impl<'a> Curved<'a> {
-    fn new(track: &'a Track, tolerance: f64) -> Option<Self> {
-        let size = match (track.interpolation(), track.channel()) {
-            // A quaternion moves half as far as it turns.
-            (Interpolation::Linear | Interpolation::Cubic, Channel::Rotation) => 0.5,
-            (Interpolation::Cubic, Channel::Scale) => {
-                let largest = track.control_points().fold(DVec4::ZERO, |a, b| a.max(b.abs()));
-                largest.truncate().min_element().max(largest.max_element() / 16.0)
-            }
-            (Interpolation::Cubic, Channel::Location) => location_size(track),
-            _ => return None,
+    /// The words that [`Lanes::halves`](crate::simd::Lanes::halves) turns into `value`.
+    fn round(&self, value: Vec4) -> [u32; 2] {
+        let steps = (value.as_dvec4() - self.middle.as_dvec4()) / f64::from(self.factor) / STEP;
+        let word = |high: f64, low: f64| {
+            let low = low.round() as i16 as u16;
+            // The high half is read with the low one still under it.
+            let high = (high - f64::from(low) / STEP).round() as i16 as u16;
+            u32::from(high) << 16 | u32::from(low)
         };
-        Some(Self { track, tolerance: size * tolerance })
+        [word(steps.x, steps.y), word(steps.z, steps.w)]
     }
 
-    fn is_followed(&self, start: f32, end: f32) -> bool {
-        let (from, to) = (self.track.value_at(start), self.track.value_at(end));
-        let is_rotation = self.track.channel() == Channel::Rotation;
-        if is_rotation && from.dot(to).abs() < LEAST_DOT {
-            return false;
-        }
-        let is_near = |share: f32| {
-            let time = start + (end - start) * share;
-            let t = (f64::from(time) - f64::from(start)) / (f64::from(end) - f64::from(start));
-            let exact = self.track.value_at(time);
-            let miss = if is_rotation {
-                let chord = slerp(from, to, t).normalize();
-                exact.distance(chord).min(exact.distance(-chord))
-            } else {
-                exact.distance(from.lerp(to, t))
-            };
-            miss <= self.tolerance
+    /// The longest way from a value to its rounding.
+    fn rounding_error(&self) -> f64 {
+        let error = |&value: &Vec4| {
+            let [first, second] = self.round(value);
+            let words = [first, first << 16, second, second << 16].map(|it| f64::from(it as i32));
+            let rounded = DVec4::from(words) * f64::from(self.factor) + self.middle.as_dvec4();
+            rounded.distance(value.as_dvec4())
         };
-        self.track.interpolation() == Interpolation::Linear
-            || [0.25, 0.5, 0.75].into_iter().all(is_near)
+        self.values.iter().map(error).fold(0.0, f64::max)
     }
-}
-
-/// A length that the model is no smaller than, as far as one location track can tell: a bone's
-/// offset, but only a small share of the way that a travelling root covers.
-fn location_size(track: &Track) -> f64 {
-    let start = track.value_at(0.0);
-    let travel = track.control_points().fold(0.0, |most, point| point.distance(start).max(most));
-    start.length().clamp(travel / 16.0, travel)
 }

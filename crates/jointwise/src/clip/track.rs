@@ -196,6 +196,7 @@ impl Track {
 }
 
 impl Channel {
+    #[inline(always)]
     pub(super) fn of(self, basis: &Transform) -> Vec4 {
         match self {
             Self::Location => basis.location.extend(0.0),

@@ -22,6 +22,11 @@ impl Buffer {
         Self { lines: vec![CacheLine([0.0; LINE_FLOATS]); len.div_ceil(LINE_FLOATS)], len }
     }
 
+    /// The memory that it holds.
+    pub(crate) fn bytes(&self) -> usize {
+        self.lines.capacity() * size_of::<CacheLine>()
+    }
+
     /// New floats are zero. Shrinking keeps the allocation.
     pub(crate) fn resize(&mut self, len: usize) {
         self[..].iter_mut().skip(len).take(LINE_FLOATS).for_each(|float| *float = 0.0);

@@ -8,6 +8,9 @@ use super::doubles::Doubles;
 /// The most lanes that any level has.
 pub(crate) const MAX_WIDTH: usize = 16;
 
+/// The most lanes of a [`Lanes::Row`].
+pub(crate) const ROW_WIDTH: usize = 8;
+
 /// One truth value for each lane.
 pub(crate) trait Mask:
     Copy + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output = Self>
@@ -58,6 +61,8 @@ pub(crate) unsafe trait Lanes:
     type Single: Lanes;
     /// Four lanes that round as these do, or `Self` where that has only one.
     type Quad: Lanes;
+    /// `Self`, or [`ROW_WIDTH`] lanes that round as these do where that has more.
+    type Row: Lanes;
     type Doubles: Doubles;
 
     /// Runs `body`, an `#[inline(always)]` closure, with this type's instructions enabled.
@@ -79,6 +84,9 @@ pub(crate) unsafe trait Lanes:
     fn last_bit_as_sign(self) -> Self;
     /// To the nearest whole number, ties to even.
     fn round(self) -> Self;
+    /// The bits as a signed integer, and the same shifted up by 16 places: two 16-bit numbers, each
+    /// times 65,536, of which the first still has the second for a fraction.
+    fn halves(self) -> [Self; 2];
 
     fn lt(self, other: Self) -> Self::Mask;
     fn le(self, other: Self) -> Self::Mask;
@@ -134,6 +142,13 @@ pub(crate) unsafe trait Lanes:
     fn load(values: &[f32]) -> Self {
         // SAFETY: the slice holds `WIDTH` floats, which is this type's layout.
         unsafe { values[..Self::WIDTH].as_ptr().cast::<Self>().read_unaligned() }
+    }
+
+    /// The bits of the first `WIDTH` of `words`.
+    #[inline(always)]
+    fn load_words(words: &[u32]) -> Self {
+        // SAFETY: the slice is as large as this type, in which any bits are valid.
+        unsafe { words[..Self::WIDTH].as_ptr().cast::<Self>().read_unaligned() }
     }
 
     #[inline(always)]

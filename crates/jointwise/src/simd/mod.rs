@@ -37,13 +37,13 @@ pub(crate) use buffer::{Buffer, floats, floats_mut, lane_floats, lane_floats_mut
 pub(crate) use bundle::{Bundle, bundle, carve, lanes_in};
 pub(crate) use dispatch::{Isa, Kernel};
 pub(crate) use doubles::Doubles;
-pub(crate) use lanes::{Lanes, MAX_WIDTH, Mask};
+pub(crate) use lanes::{Lanes, MAX_WIDTH, Mask, ROW_WIDTH};
 pub use level::SimdLevel;
 pub(crate) use packed::store_records;
 pub(crate) use places::{LaneRecords, Places, Records};
 pub(crate) use prefetch::{prefetch, prefetch_following, prefetch_heads, prefetch_span};
 pub(crate) use quats::Quats;
-pub(crate) use records::{Rows, load_strided, store_strided};
+pub(crate) use records::{load_strided, store_strided};
 pub(crate) use single::Scalar;
 pub(crate) use stream::Stream;
 pub(crate) use trig::{atan2, sin_cos};

@@ -35,6 +35,7 @@ unsafe impl<const FUSED: bool> Lanes for Single<FUSED> {
     type Mask = bool;
     type Single = Self;
     type Quad = Self;
+    type Row = Self;
     type Doubles = f64;
 
     #[inline(always)]
@@ -94,6 +95,12 @@ unsafe impl<const FUSED: bool> Lanes for Single<FUSED> {
     #[inline(always)]
     fn round(self) -> Self {
         Self(self.0.round_ties_even())
+    }
+
+    #[inline(always)]
+    fn halves(self) -> [Self; 2] {
+        let word = self.0.to_bits().cast_signed();
+        [Self(word as f32), Self((word << 16) as f32)]
     }
 
     #[inline(always)]

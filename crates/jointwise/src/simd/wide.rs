@@ -16,7 +16,7 @@ use super::single::Single;
 use super::transpose::Quads;
 
 macro_rules! wide_lanes {
-    ($Lanes:ident, $Mask:ident, $Token:ty, $vector:ident, $mask:ident, $Quad:ty, fused: $fused:literal) => {
+    ($Lanes:ident, $Mask:ident, $Token:ty, $vector:ident, $mask:ident, $ints:ident, $Quad:ty, $Row:ty, fused: $fused:literal) => {
         #[derive(Clone, Copy, Debug)]
         #[repr(transparent)]
         pub(super) struct $Lanes(pub(super) fearless_simd::$vector<$Token>);
@@ -42,6 +42,7 @@ macro_rules! wide_lanes {
             type Mask = $Mask;
             type Single = Single<$fused>;
             type Quad = $Quad;
+            type Row = $Row;
             type Doubles = <fearless_simd::$vector<$Token> as SimdWiden<$Token>>::Widened;
 
             #[inline(always)]
@@ -119,6 +120,12 @@ macro_rules! wide_lanes {
             #[inline(always)]
             fn round(self) -> Self {
                 Self(self.0.round_ties_even())
+            }
+
+            #[inline(always)]
+            fn halves(self) -> [Self; 2] {
+                let words: fearless_simd::$ints<$Token> = self.0.bitcast();
+                [Self(words.to_float()), Self((words << 16).to_float())]
             }
 
             #[inline(always)]
@@ -264,14 +271,14 @@ macro_rules! wide_mask {
 const MIN_IS_A_SELECT: bool = cfg!(any(target_arch = "x86", target_arch = "x86_64"));
 
 #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-wide_lanes!(SseLanes, SseMask, fearless_simd::Sse4_2, f32x4, mask32x4, Self, fused: false);
+wide_lanes!(SseLanes, SseMask, fearless_simd::Sse4_2, f32x4, mask32x4, i32x4, Self, Self, fused: false);
 #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-wide_lanes!(Avx2Lanes, Avx2Mask, fearless_simd::Avx2, f32x8, mask32x8, Avx2Quad, fused: true);
+wide_lanes!(Avx2Lanes, Avx2Mask, fearless_simd::Avx2, f32x8, mask32x8, i32x8, Avx2Quad, Self, fused: true);
 #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-wide_lanes!(Avx512Lanes, Avx512Mask, fearless_simd::Avx512, f32x16, mask32x16, Avx2Quad, fused: true);
+wide_lanes!(Avx512Lanes, Avx512Mask, fearless_simd::Avx512, f32x16, mask32x16, i32x16, Avx2Quad, Avx2Lanes, fused: true);
 #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-wide_lanes!(Avx2Quad, Avx2QuadMask, fearless_simd::Avx2, f32x4, mask32x4, Self, fused: true);
+wide_lanes!(Avx2Quad, Avx2QuadMask, fearless_simd::Avx2, f32x4, mask32x4, i32x4, Self, Self, fused: true);
 #[cfg(target_arch = "aarch64")]
-wide_lanes!(NeonLanes, NeonMask, fearless_simd::Neon, f32x4, mask32x4, Self, fused: true);
+wide_lanes!(NeonLanes, NeonMask, fearless_simd::Neon, f32x4, mask32x4, i32x4, Self, Self, fused: true);
 #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
-wide_lanes!(WasmLanes, WasmMask, fearless_simd::WasmSimd128, f32x4, mask32x4, Self, fused: false);
+wide_lanes!(WasmLanes, WasmMask, fearless_simd::WasmSimd128, f32x4, mask32x4, i32x4, Self, Self, fused: false);

@@ -76,7 +76,8 @@ fn a_clip_too_ragged_to_pack_plays_exactly_beside_one_that_is_packed() {
     };
     let clips = [ragged, ramp(&nodes, bend)];
     let set = ClipSet::new(&rig, &clips).unwrap();
-    assert!(set.packed_bytes() < 100_000, "{}", set.packed_bytes());
+    // The ragged one keeps its keys, of 20 bytes each; rows would take 72 MB.
+    assert!(set.clip_bytes(0).unwrap() < 150 * 200 * 21 && set.clip_bytes(1).unwrap() < 20_000);
     let layers: Vec<_> =
         (0..19).map(|index| Layer::new(index % 2, 0.4 + 9.7 * (index / 2) as f32)).collect();
     on_every_level(|| assert!(worst_miss(&rig, &clips, &set, &layers, 150.0) < 2e-5));

@@ -1,0 +1,159 @@
+//! The second half of a layer: transposes the characters' means into lanes, and lays them over the
+//! bases.
+
+use super::blending::{Mix, add, blend, difference, load_channel, saturated, store_channel};
+use super::columns::{EXTRA, GROUP, Group, Still, Tile};
+use super::layer::Reference;
+use super::mixer::Job;
+use super::track::Channel;
+use crate::rig::{BASIS, Batch, LOCATION, ROTATION, Rig, SCALE};
+use crate::simd::{Kernel, Lanes, Mask};
+
+pub(super) struct Deposit<'a, 'b> {
+    pub job: &'a Job<'a>,
+    /// By group, then lane.
+    pub means: &'a [Tile],
+    pub batch: &'a mut Batch<'b>,
+}
+
+impl Kernel for Deposit<'_, '_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<F: Lanes>(self) {
+        let Self { job, means, batch } = self;
+        let (rig, lanes, bases) = (batch.rig, batch.len, batch.bases_mut::<F>());
+        let groups = job.set.columns.groups.iter().zip(&job.subset.columns);
+        for ((group, &columns), tiles) in groups.zip(means.chunks_exact(F::WIDTH)) {
+            match group.channel {
+                _ if columns == 0 => {}
+                _ if !job.replaces_all => lay_over(job, rig, lanes, group, columns, tiles, bases),
+                Channel::Location => copy::<F, LOCATION, 3>(group, columns, tiles, bases),
+                Channel::Rotation => copy::<F, ROTATION, 4>(group, columns, tiles, bases),
+                Channel::Scale => copy::<F, SCALE, 3>(group, columns, tiles, bases),
+            }
+        }
+        if job.replaces_all {
+            for still in &job.subset.stills {
+                store_channel(splat(still.value), &mut bases[still.slot as usize], still.channel);
+            }
+        } else if !matches!(job.mix, Mix::Add(Reference::Start | Reference::Clip(_))) {
+            for still in &job.subset.stills {
+                lay_still_over(job, rig, still, &mut bases[still.slot as usize]);
+            }
+        }
+    }
+}
+
+/// One component of the four columns from `at` on, in lanes.
+#[inline(always)]
+fn transposed<F: Lanes>(tiles: &[Tile], component: usize, at: usize) -> [F; 4] {
+    F::gather(
+        #[inline(always)]
+        |lane| tiles[lane][component].as_chunks().0[at / 4],
+    )
+}
+
+#[inline(always)]
+fn copy<F: Lanes, const START: usize, const N: usize>(
+    group: &Group,
+    columns: u8,
+    tiles: &[Tile],
+    bases: &mut [[F; BASIS]],
+) {
+    for at in [0, 4] {
+        let (slots, columns) = (&group.slots[at..at + 4], columns >> at & 15);
+        for component in 0..if columns == 0 { 0 } else { N } {
+            let values = transposed::<F>(tiles, component, at);
+            for column in 0..4 {
+                if columns == 15 || columns >> column & 1 == 1 {
+                    bases[slots[column] as usize][START + component] = values[column];
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn lay_over<F: Lanes>(
+    job: &Job<'_>,
+    rig: &Rig,
+    lanes: usize,
+    &Group { channel, ref slots, .. }: &Group,
+    columns: u8,
+    tiles: &[Tile],
+    bases: &mut [[F; BASIS]],
+) {
+    for at in (0..GROUP).step_by(4).filter(|at| columns >> at & 15 != 0) {
+        let mut components = [[F::load(&job.totals); 4]; 5];
+        for component in 0..EXTRA + usize::from(job.is_uneven) {
+            components[component] = transposed(tiles, component, at);
+        }
+        for column in 0..4 {
+            let slot = slots[at + column] as usize;
+            let masked = job.mask_at(slot);
+            if columns >> (at + column) & 1 == 0 || (masked == 0.0 && job.mix != Mix::Replace) {
+                continue;
+            }
+            let [x, y, z, w, weight] = &components;
+            let value = [x[column], y[column], z[column], w[column]];
+            let is_used = F::Mask::from_bits((1 << lanes) - 1);
+            let weight = F::select(is_used, weight[column] * masked, F::zero());
+            let old = under(job, rig, slot, channel, &bases[slot]);
+            let new = match job.mix {
+                Mix::Add(_) => add(channel, old, value, weight),
+                _ => blend(channel, old, value, weight),
+            };
+            store_channel(new, &mut bases[slot], channel);
+        }
+    }
+}
+
+/// What stands still in the set is the same in any of its clips, but may differ from rest.
+#[inline(always)]
+fn lay_still_over<F: Lanes>(job: &Job<'_>, rig: &Rig, still: &Still, basis: &mut [F; BASIS]) {
+    let (slot, channel, value) = (still.slot as usize, still.channel, splat::<F>(still.value));
+    let old = under(job, rig, slot, channel, basis);
+    let from = if matches!(job.mix, Mix::Add(_)) { rest(rig, slot, channel) } else { old };
+    let mut is_same = F::Mask::splat(true);
+    for at in 0..if channel == Channel::Rotation { 4 } else { 3 } {
+        // A zero's sign counts, or its bits would depend on whether the batch took this path.
+        let signs = F::one().flip_sign(from[at]).flip_sign(value[at]);
+        is_same = is_same & from[at].eq(value[at]) & signs.eq(F::one());
+    }
+    if is_same.all() || job.mask_at(slot) == 0.0 {
+        return store_channel(old, basis, channel);
+    }
+    let total = match job.is_uneven {
+        true => saturated(F::from_fn(|lane| job.total_reach(lane, slot, channel))),
+        false => F::load(&job.totals),
+    };
+    let weight = F::select(is_same, F::zero(), total * job.mask_at(slot));
+    let new = match job.mix {
+        Mix::Add(_) => add(channel, old, difference(channel, from, value), weight),
+        _ => blend(channel, old, value, weight),
+    };
+    store_channel(new, basis, channel);
+}
+
+/// What lies under the layer.
+#[inline(always)]
+fn under<F: Lanes>(
+    job: &Job<'_>,
+    rig: &Rig,
+    slot: usize,
+    channel: Channel,
+    basis: &[F; BASIS],
+) -> [F; 4] {
+    if job.mix == Mix::Replace { rest(rig, slot, channel) } else { load_channel(basis, channel) }
+}
+
+#[inline(always)]
+fn rest<F: Lanes>(rig: &Rig, slot: usize, channel: Channel) -> [F; 4] {
+    splat(channel.of(rig.rest_at(slot)).into())
+}
+
+#[inline(always)]
+fn splat<F: Lanes>([x, y, z, w]: [f32; 4]) -> [F; 4] {
+    [F::splat(x), F::splat(y), F::splat(z), F::splat(w)]
+}
