@@ -2,11 +2,11 @@
 //! aimed head.
 
 use bench_crowd::{Humanoid, JOINTS};
-use harness::{Row, race};
+use harness::{Row, race, wanted};
 use jointwise::clip::{Channel, Interpolation};
 use jointwise::crowd::{
-    CharacterDescription, Condition, EventKind, GroundPlane, IkDescription, RootMotionMode,
-    StateDescription, Terrain, TransitionDescription, TriggerId,
+    CharacterDescription, Condition, EventKind, GroundPlane, IkDescription, LodDescription,
+    RootMotionMode, StateDescription, Terrain, TransitionDescription, TriggerId,
 };
 use jointwise::glam::{Affine3A, Quat, Vec3};
 use jointwise::{Character, CharacterId, Clip, Crowd, Goal, Track};
@@ -16,7 +16,14 @@ use jointwise_testkit::{Random, find_reference_model};
 use crate::game::STEP;
 use crate::plain::PlainCrowd;
 
-pub const ROWS: [&str; 3] = ["crowd-game", "crowd-game-animator", "crowd-game-fading"];
+pub const ROWS: [&str; 6] = [
+    "crowd-game",
+    "crowd-game-animator",
+    "crowd-game-steered",
+    "crowd-game-fading",
+    "crowd-lod",
+    "crowd-lod-reported",
+];
 const CHARACTERS: usize = 10_000;
 /// Of the walk and the jog, in metres a second.
 const SPEEDS: [f32; 2] = [1.0, 4.0];
@@ -32,7 +39,7 @@ const MANNEQUIN: Names = (
 const FIGURE: Names =
     (["Idle", "Walk", "Run", "Punch"], ["Hips", "Hips", "Neck", "Head"], ["LeftFoot", "RightFoot"]);
 
-fn character() -> Character {
+fn character(root_motion: RootMotionMode) -> Character {
     let figure = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/models/figure.glb");
     let found = find_reference_model("../characters/mannequin.glb").map(|path| (path, MANNEQUIN));
     let (path, (clips, [top, hips, neck, head], ankles)) = found.unwrap_or((figure.into(), FIGURE));
@@ -43,7 +50,7 @@ fn character() -> Character {
         let half = clip.duration() / 2.0;
         it.clips[index] = clip.with_event("step", 0.0).unwrap().with_event("step", half).unwrap();
     }
-    it.root_motion = RootMotionMode::Move;
+    it.root_motion = root_motion;
     it.parameters.push(("speed".into(), 0.0));
     it.triggers.push("attack".into());
     let gaits = [(clips[0], 0.0), (clips[1], SPEEDS[0]), (clips[2], SPEEDS[1])];
@@ -53,6 +60,15 @@ fn character() -> Character {
     it.transitions.push(TransitionDescription::new(Some("attack"), "move", [Condition::End]));
     it.ik.push(IkDescription::feet("feet", hips, &ankles));
     it.ik.push(IkDescription::aim("gaze", neck, head));
+    let mut far = LodDescription::every(4);
+    far.ik = false;
+    for node in it.rig.nodes() {
+        let parent = it.rig.parent(node).unwrap().map(|parent| it.rig.name(parent).unwrap());
+        if parent.is_some_and(|name| name.starts_with("DEF-hand")) {
+            far.without.push(it.rig.name(node).unwrap().into());
+        }
+    }
+    it.lods = vec![LodDescription::every(2), far];
     Character::new(it).unwrap()
 }
 
@@ -112,6 +128,25 @@ impl Battle {
         battle
     }
 
+    /// One in ten stays whole, three go to level 1, and six to level 2.
+    fn at_a_distance(mut self) -> Self {
+        let levels = (0..CHARACTERS).map(|_| [0, 1, 1, 1, 2, 2, 2, 2, 2, 2][self.random.below(10)]);
+        self.crowd.set_lods(&self.ids, &Vec::from_iter(levels)).unwrap();
+        (0..40).for_each(|_| self.frame());
+        self
+    }
+
+    /// Gives everyone another speed, as a game that steers them all does in every frame.
+    fn steer(&mut self) {
+        let (speed, change) =
+            (self.crowd.character().parameter("speed").unwrap(), self.random.range(-0.01, 0.01));
+        for &id in &self.ids {
+            self.crowd
+                .set_parameter(id, speed, self.crowd.parameter(id, speed).unwrap() + change)
+                .unwrap();
+        }
+    }
+
     fn command(&mut self) {
         for _ in 0..self.attacks {
             self.crowd.trigger(self.ids[self.random.below(CHARACTERS)], self.attack).unwrap();
@@ -146,21 +181,48 @@ impl Battle {
 
 /// Times are for a character.
 pub fn rows(humanoid: &Humanoid) {
-    let character = character();
-    let [mut game, mut server, mut calm] =
-        [10.0, 10.0, f32::INFINITY].map(|period| Battle::new(&character, period));
+    let [moving, reported] = [RootMotionMode::Move, RootMotionMode::Report].map(character);
+    let mut game = Battle::new(&moving, 10.0);
     game.check();
-    calm.check();
-    let mut plain = PlainCrowd::new(humanoid, &Humanoid::layers(CHARACTERS, 4));
-    let times = race([
-        &mut || plain.propagate(),
-        &mut || game.frame(),
-        &mut || server.advance(),
-        &mut || calm.frame(),
-    ]);
-    let [plain, game, server, calm] = times.map(|ns| ns / CHARACTERS as f64);
-    let same_joints = plain * character.skin_joints().len() as f64 / JOINTS as f64;
-    Row::report(ROWS[0], "glam, the hierarchy alone", same_joints, game);
-    Row::report(ROWS[1], "ourselves, the whole frame", game, server);
-    Row::report(ROWS[2], "ourselves, with no transitions", calm, game);
+    let each = |ns: f64| ns / CHARACTERS as f64;
+    let [plain_row, animator, steered, fading, lod, lod_reported] = ROWS;
+    if wanted(plain_row) {
+        let mut plain = PlainCrowd::new(humanoid, &Humanoid::layers(CHARACTERS, 4));
+        let [peer, ours] = race([&mut || plain.propagate(), &mut || game.frame()]).map(each);
+        let same_joints = peer * moving.skin_joints().len() as f64 / JOINTS as f64;
+        Row::report(plain_row, "glam, the hierarchy alone", same_joints, ours);
+    }
+    for row in [animator, steered].into_iter().filter(|&row| wanted(row)) {
+        let mut server = Battle::new(&moving, 10.0);
+        let mut step = || {
+            if row == steered {
+                server.steer();
+            }
+            server.advance();
+        };
+        let [peer, ours] = race([&mut || game.frame(), &mut step]).map(each);
+        Row::report(row, "ourselves, the whole frame", peer, ours);
+    }
+    if wanted(fading) {
+        let mut calm = Battle::new(&moving, f32::INFINITY);
+        calm.check();
+        let [peer, ours] = race([&mut || calm.frame(), &mut || game.frame()]).map(each);
+        Row::report(fading, "ourselves, with no transitions", peer, ours);
+    }
+    for (row, character) in [(lod, &moving), (lod_reported, &reported)] {
+        if wanted(row) {
+            let [mut near, far] = [(); 2].map(|()| Battle::new(character, 10.0));
+            let mut far = far.at_a_distance();
+            (0..CHARACTERS).for_each(|_| _ = near.random.below(10));
+            (0..40).for_each(|_| near.frame());
+            assert_eq!(near.crowd.events(), far.crowd.events());
+            assert!(near.ids.iter().all(|&id| near.crowd.root(id) == far.crowd.root(id)));
+            // Four updates, in which everyone gets a pose.
+            let [peer, ours] = race([&mut || (0..4).for_each(|_| near.frame()), &mut || {
+                (0..4).for_each(|_| far.frame())
+            }])
+            .map(each);
+            Row::report(row, "ourselves, all at level 0", peer / 4.0, ours / 4.0);
+        }
+    }
 }

@@ -87,8 +87,8 @@ impl Crowd {
             // The cut tells how that one has ended.
             self.animator(seat).fade_to(layer.index(), playback.target(), 0.0);
         }
-        let parts = &*self.character.0;
-        let state = &mut self.groups[seat.group].state.layers.of_mut(seat.lane)[layer.index()];
+        let Animator { parts, layers, .. } = self.animator(seat);
+        let state = &mut layers[layer.index()];
         playback.0.map_into(&mut state.states, |clip| Voice::of_clip(parts, clip).untold());
         state.is_new = false;
         Ok(())
@@ -112,7 +112,9 @@ impl Crowd {
             return Err(Error::invalid(what, format!("must be from -{FASTEST:e} to {FASTEST:e}")));
         }
         // A negative zero would count as backward.
-        self.groups[seat.group].state.layers.of_mut(seat.lane)[layer.index()].speed = speed + 0.0;
+        if self.speed(id, layer)? != speed {
+            self.animator(seat).layers[layer.index()].speed = speed + 0.0;
+        }
         Ok(())
     }
 
@@ -162,7 +164,8 @@ impl Crowd {
     #[inline]
     pub(super) fn animator(&mut self, Seat { group, lane }: Seat) -> Animator<'_> {
         let state = &mut self.groups[group].state;
-        let member = state.members[lane];
+        let member = &mut state.members[lane];
+        member.on_course = 0.0;
         Animator {
             parts: &self.character.0,
             layers: state.layers.of_mut(lane),

@@ -107,16 +107,23 @@ impl<'a> Posing<'a> {
     #[inline(never)]
     fn advance(&mut self, step: Step) {
         let parts = self.parts;
-        let StateRange { members, roots, travels, layers, numbers, triggers, logs, .. } =
-            &mut self.state;
+        let StateRange {
+            members, roots, travels, layers, courses, numbers, triggers, logs, ..
+        } = &mut self.state;
         prefetch_heads(layers.items);
         prefetch_following(travels.items);
+        prefetch_following(courses.items);
+        prefetch_following(members);
         for (lane, member) in members.iter_mut().enumerate() {
             let (own, told) = (step.scaled(member.time_scale), logs[0].events.len());
             let log = Log::new(&mut logs[0], member.id, member.clock, own.budget);
             let (layers, numbers, triggers) =
                 (layers.of_mut(lane), numbers.of_mut(lane), triggers.of_mut(lane));
-            let motion = Animator { parts, layers, numbers, triggers, log }.step(&own);
+            let motion = Animator { parts, layers, numbers, triggers, log }.step(
+                &own,
+                courses.of_mut(lane),
+                &mut member.on_course,
+            );
             member.clock += own.seconds;
             if own.seconds != step.seconds && own.seconds > 0.0 {
                 for event in &mut logs[0].events[told..] {
@@ -181,7 +188,12 @@ impl<'a> Posing<'a> {
             for lane in 0..batch.len {
                 let inputs = Inputs { parts, numbers: self.state.numbers.of(lane) };
                 let state = &self.state.layers.of(lane)[index];
-                inputs.shares(state, inputs.layer_weight(index, state), |it| shares.push(lane, it));
+                let (weight, push) =
+                    (inputs.layer_weight(index, state), |it| shares.push(lane, it));
+                match self.state.members[lane].on_course > 0.0 {
+                    true => self.state.courses.of(lane)[index].shares(inputs, state, weight, push),
+                    false => inputs.shares(state, weight, push),
+                }
             }
             match &layer.model_space {
                 Some(space) => space.run(&parts.clips, &shares, None, batch, scratch),

@@ -6,7 +6,7 @@ use super::character::{NamedSolver, Parts};
 use super::detail::Detail;
 use super::events::USUAL_EVENTS;
 use super::ground::GroundPlane;
-use super::machine::{EventLog, LayerState, Trigger, Voice};
+use super::machine::{Course, EventLog, LayerState, Trigger, Voice};
 use super::roster::CharacterId;
 use crate::Goal;
 use crate::clip::RigidMotion;
@@ -22,6 +22,8 @@ pub(super) struct State {
     /// None without root motion.
     pub travels: Column<Travel>,
     pub layers: Column<LayerState>,
+    /// One for each layer.
+    pub courses: Column<Course>,
     /// The parameters, the curves, and room for the curves again.
     pub numbers: Column<f32>,
     pub triggers: Column<Trigger>,
@@ -57,6 +59,9 @@ pub(super) struct Member {
     /// The seconds that it has lived, on its own scale.
     pub clock: f64,
     pub time_scale: f32,
+    /// For how many more of those its courses hold. Whatever changes its layers, parameters or
+    /// triggers sets it to 0.
+    pub on_course: f64,
     pub detail: Detail,
 }
 
@@ -93,6 +98,7 @@ pub(super) struct StateRange<'a> {
     pub roots: &'a mut [Affine3A],
     pub travels: ColumnRange<'a, Travel>,
     pub layers: ColumnRange<'a, LayerState>,
+    pub courses: ColumnRange<'a, Course>,
     pub numbers: ColumnRange<'a, f32>,
     pub triggers: ColumnRange<'a, Trigger>,
     pub morph_weights: ColumnRange<'a, f32>,
@@ -113,6 +119,7 @@ impl State {
             roots: Vec::new(),
             travels: Column::new(parts.root_motion.is_some().into()),
             layers: Column::new(parts.layers.len()),
+            courses: Column::new(parts.layers.len()),
             numbers: Column::new(parts.machine.parameters.len() + 2 * parts.cues.curve_names.len()),
             triggers: Column::new(parts.machine.triggers.len()),
             morph_weights: Column::new(parts.morphs.rest().len()),
@@ -129,7 +136,13 @@ impl State {
     /// Adds a lane that is in its first states, and has no goals.
     pub(super) fn push(&mut self, parts: &Parts, id: CharacterId, root: Affine3A) {
         let (still, first_values) = (RigidMotion::IDENTITY, &parts.machine.first_values);
-        self.members.push(Member { id, clock: 0.0, time_scale: 1.0, detail: Detail::FULL });
+        self.members.push(Member {
+            id,
+            clock: 0.0,
+            time_scale: 1.0,
+            on_course: 0.0,
+            detail: Detail::FULL,
+        });
         self.roots.push(root);
         self.travels.push(|_| Travel { origin: root, since_origin: still, last_step: still });
         self.layers.push(|index| {
@@ -137,6 +150,7 @@ impl State {
             let first = first.map(|state| Voice::of_state(parts, state, first_values, 1.0));
             LayerState::new(first, parts.layers[index].first_weight)
         });
+        self.courses.push(|_| Course::default());
         self.numbers.push(|index| first_values.get(index).copied().unwrap_or(0.0));
         self.triggers.push(|_| Trigger::default());
         self.morph_weights.push(|index| parts.morphs.rest()[index]);
@@ -149,6 +163,7 @@ impl State {
         self.roots.push(other.roots[lane]);
         self.travels.push(|index| other.travels.of(lane)[index]);
         self.layers.push(|index| other.layers.of(lane)[index]);
+        self.courses.push(|index| other.courses.of(lane)[index]);
         self.numbers.push(|index| other.numbers.of(lane)[index]);
         self.triggers.push(|index| other.triggers.of(lane)[index]);
         self.morph_weights.push(|index| other.morph_weights.of(lane)[index]);
@@ -177,6 +192,7 @@ impl State {
         self.roots.swap_remove(lane);
         self.travels.swap_remove(lane);
         self.layers.swap_remove(lane);
+        self.courses.swap_remove(lane);
         self.numbers.swap_remove(lane);
         self.triggers.swap_remove(lane);
         self.morph_weights.swap_remove(lane);
@@ -208,6 +224,7 @@ impl State {
             roots: &mut self.roots,
             travels: self.travels.whole(),
             layers: self.layers.whole(),
+            courses: self.courses.whole(),
             numbers: self.numbers.whole(),
             triggers: self.triggers.whole(),
             morph_weights: self.morph_weights.whole(),
@@ -301,6 +318,7 @@ impl StateRange<'_> {
             roots: take_mut(&mut self.roots, lanes),
             travels: self.travels.take_next(lanes),
             layers: self.layers.take_next(lanes),
+            courses: self.courses.take_next(lanes),
             numbers: self.numbers.take_next(lanes),
             triggers: self.triggers.take_next(lanes),
             morph_weights: self.morph_weights.take_next(lanes),

@@ -25,7 +25,10 @@ impl Crowd {
             let name = quoted(self.character.parameter_name(parameter).unwrap_or_default());
             return Err(Error::not_finite(format!("the parameter {name} of character {id}")));
         }
-        self.groups[group].state.numbers.of_mut(lane)[index] = value;
+        let state = &mut self.groups[group].state;
+        if std::mem::replace(&mut state.numbers.of_mut(lane)[index], value) != value {
+            state.members[lane].on_course = 0.0;
+        }
         Ok(())
     }
 
@@ -40,8 +43,7 @@ impl Crowd {
     /// however long that is. Transitions of several layers may use it at the same instant.
     #[inline]
     pub fn trigger(&mut self, id: CharacterId, trigger: TriggerId) -> Result<(), Error> {
-        let Seat { group, lane } = self.roster.seat(id)?;
-        let own = self.groups[group].state.triggers.of_mut(lane).get_mut(trigger.index());
+        let own = self.animator(self.roster.seat(id)?).triggers.get_mut(trigger.index());
         *own.ok_or(Error::StaleId { kind: "trigger" })? = Trigger::SET;
         Ok(())
     }

@@ -103,7 +103,7 @@ impl<'a> Swap<'a> {
     /// From `lane` into the last lane of `to`, which is as new.
     fn carry(&self, lane: usize, from: &State, to: &mut State) {
         let last = to.members.len() - 1;
-        to.members[last] = Member { detail: Detail::FULL, ..from.members[lane] };
+        to.members[last] = Member { on_course: 0.0, detail: Detail::FULL, ..from.members[lane] };
         if let ([old], [new]) = (from.travels.of(lane), to.travels.of_mut(last)) {
             *new = *old;
         }

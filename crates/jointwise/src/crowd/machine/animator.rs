@@ -68,31 +68,20 @@ impl<'a> Inputs<'a> {
     }
 
     /// Visits each clip that shows in `layer`, at its share times `weight`.
-    #[inline(always)]
     pub(in crate::crowd) fn shares(
         self,
         layer: &LayerState,
         weight: f32,
         mut visit: impl FnMut(Share<'a>),
     ) {
-        if layer.is_steady() {
-            return self.shares_of(layer.states.item(0), weight * layer.states.weight(), visit);
-        }
         for slot in layer.slots() {
-            self.shares_of(layer.voice(slot), weight * layer.share(slot), &mut visit);
-        }
-    }
-
-    #[inline(always)]
-    fn shares_of(self, voice: &Voice, share: f32, mut visit: impl FnMut(Share<'a>)) {
-        if share > 0.0 {
-            let mask = voice.state_in(self.parts).and_then(|state| state.mask.as_ref());
-            voice.clips(
-                self.parts,
-                self.numbers,
-                #[inline(always)]
-                |clip| visit(Share { layer: clip.with_weight(clip.weight * share), mask }),
-            );
+            let (voice, share) = (layer.voice(slot), weight * layer.share(slot));
+            if share > 0.0 {
+                let mask = voice.state_in(self.parts).and_then(|state| state.mask.as_ref());
+                voice.clips(self.parts, self.numbers, |clip| {
+                    visit(Share { layer: clip.with_weight(clip.weight * share), mask });
+                });
+            }
         }
     }
 }

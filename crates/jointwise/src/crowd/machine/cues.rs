@@ -63,28 +63,20 @@ impl Cues {
         &self.curves[clip]
     }
 
-    /// A quick test, which is false for nearly all spans that pass no marker.
-    #[inline(always)]
-    pub(super) fn may_pass(&self, span: &Span<'_>) -> bool {
-        let markers = &self.markers[span.clip][..];
-        let (from, to) =
-            if span.from < span.to { (span.from, span.to) } else { (span.to, span.from) };
-        let holds = |marker: &Marker| (from <= marker.passed_at) & (marker.passed_at < to);
-        let wraps = span.looping & ((from < 0.0) | (to >= span.duration));
-        match markers {
-            [] => false,
-            [only] => wraps | holds(only),
-            [first, second] => wraps | holds(first) | holds(second),
-            _ => {
-                wraps
-                    | markers
-                        .get(markers.partition_point(|it| it.passed_at < from))
-                        .is_some_and(holds)
-            }
+    /// The seconds of `clip` from `time` to its next marker or its end, forward or back.
+    #[inline]
+    pub(super) fn room(&self, clip: u32, time: f64, duration: f64, is_backward: bool) -> f64 {
+        let markers = &self.markers[clip as usize];
+        let (passed, ahead) = markers.split_at(markers.partition_point(|it| it.passed_at < time));
+        match is_backward {
+            _ if time < 0.0 => 0.0,
+            true => time - passed.last().map_or(0.0, |marker| marker.passed_at),
+            false => ahead.first().map_or(duration, |marker| marker.passed_at) - time,
         }
     }
 
     /// The markers that `span` passes, if any. Spans that follow one another pass each just once.
+    #[inline]
     pub(super) fn passed(&self, span: &Span<'_>) -> Option<Passed<'_>> {
         let markers = &self.markers[span.clip][..];
         if markers.is_empty() {

@@ -39,7 +39,6 @@ pub(super) struct Member {
 }
 
 /// A blend space at the present values of its parameters.
-#[derive(Clone, Copy)]
 pub(super) struct Blending<'a> {
     members: [(&'a Member, f32); 3],
     count: usize,
@@ -119,6 +118,12 @@ impl Member {
         (loops + more) * count as f64 + at as f64 + (seconds - from) / (to - from)
     }
 
+    #[inline(always)]
+    pub(super) fn step_seconds(&self, step: i64) -> f64 {
+        let (_, from, to) = self.step(step);
+        to - from
+    }
+
     /// The loop that a step is in, and the times there at which it starts and ends.
     #[inline(always)]
     fn step(&self, step: i64) -> (i64, f64, f64) {
@@ -137,19 +142,6 @@ impl<'a> Blending<'a> {
     #[inline]
     pub(super) fn members(&self) -> &[(&'a Member, f32)] {
         &self.members[..self.count]
-    }
-
-    /// The same, unrolled, so that what two visits have in common is worked out once.
-    #[inline(always)]
-    pub(super) fn each(&self, mut visit: impl FnMut(&'a Member, f32)) {
-        let [first, second, third] = self.members;
-        visit(first.0, first.1);
-        if self.count > 1 {
-            visit(second.0, second.1);
-        }
-        if self.count > 2 {
-            visit(third.0, third.1);
-        }
     }
 
     /// Of equals, the first. One that steps goes before an idle, unless the steps hardly show.
@@ -182,24 +174,26 @@ impl<'a> Blending<'a> {
         })
     }
 
+    /// During that step. It is not finite if all clips are poses.
+    #[inline(always)]
+    pub(super) fn steps_per_second(&self, step: i64) -> f64 {
+        let (sum, total) = self.weigh(1.0, |member| member.step_seconds(step));
+        total / sum
+    }
+
     /// Where it is, `seconds` after `position`.
     #[inline(always)]
     pub(super) fn after(&self, position: f64, seconds: f64) -> f64 {
         let step = floor(position);
-        let (sum, total) = self.weigh(1.0, |member| {
-            let (_, from, to) = member.step(step);
-            to - from
-        });
-        let next = position + seconds * total / sum;
+        let next = position + seconds * self.steps_per_second(step);
         if (step as f64..step as f64 + 1.0).contains(&next) {
             return next;
         }
-        // By value, so that the usual case keeps it in registers.
-        Self::after_contacts(*self, position, seconds)
+        self.after_contacts(position, seconds)
     }
 
     #[inline(never)]
-    fn after_contacts(self, position: f64, seconds: f64) -> f64 {
+    fn after_contacts(&self, position: f64, seconds: f64) -> f64 {
         let mean_step = self.mean_step();
         if mean_step < SHORTEST * SHORTEST {
             return position;
@@ -228,17 +222,14 @@ impl<'a> Blending<'a> {
     #[inline(always)]
     fn weigh(&self, steps: f64, seconds_of: impl Fn(&Member) -> f64) -> (f64, f64) {
         let (mut sum, mut total, mut unsynced) = (0.0, 0.0, 0.0);
-        self.each(
-            #[inline(always)]
-            |member, weight| {
-                if member.is_synced() {
-                    sum += f64::from(weight) * seconds_of(member);
-                    total += f64::from(weight);
-                } else {
-                    unsynced += f64::from(weight) * member.duration;
-                }
-            },
-        );
+        for &(member, weight) in self.members() {
+            if member.is_synced() {
+                sum += f64::from(weight) * seconds_of(member);
+                total += f64::from(weight);
+            } else {
+                unsynced += f64::from(weight) * member.duration;
+            }
+        }
         if total > 0.0 { (sum, total) } else { (unsynced * steps, self.steps) }
     }
 }

@@ -4,6 +4,7 @@
 mod animator;
 mod compile;
 mod condition;
+mod course;
 mod cues;
 mod cycle;
 mod description;
@@ -18,6 +19,7 @@ mod voice;
 pub(super) use animator::{Animator, Inputs, Trigger};
 pub(super) use compile::Context;
 pub use condition::{Comparison, Condition};
+pub(super) use course::Course;
 pub(super) use cues::Cues;
 pub use description::{StateDescription, TransitionDescription};
 pub(super) use graph::{Machine, Names, Number};

@@ -2,10 +2,13 @@
 //! curve, so that states, events and root motion do not depend on the frame rate.
 
 use super::animator::{Animator, smooth};
-use super::layer::{LayerState, Slot};
+use super::course::Course;
+use super::layer::Slot;
+use super::telling::Teller;
 use super::transitions::INSTANT;
-use super::voice::Source;
-use crate::clip::{RigidMotion, Stride};
+use super::voice::Voice;
+use crate::ClipSet;
+use crate::clip::{RigidMotion, RootMotionSet, Stride};
 
 /// Root motion is blended over pieces of at most these seconds, and at most this many a step.
 const LONGEST_STRIDE: f64 = 0.04;
@@ -51,64 +54,54 @@ impl Step {
 
 /// A layer's root motion: the sum of its clips' strides by their shares, and the sum of those.
 #[derive(Default)]
-struct Drive {
-    stride: Stride,
-    share: f64,
+pub(super) struct Drive {
+    pub stride: Stride,
+    pub share: f64,
 }
 
-/// A stretch of time over which a voice has `share` of layer number `index` on average.
+/// How a voice's clips count in the root motion.
 #[derive(Clone, Copy)]
-struct Piece {
-    index: usize,
-    slot: Slot,
-    seconds: f64,
-    share: f32,
+pub(super) struct RootDriver<'a> {
+    motions: &'a RootMotionSet,
+    /// In a layer over the base, where only clips that move the travelling node count.
+    clips: Option<&'a ClipSet>,
+    masked: f32,
+    /// Otherwise its clips count as standing still.
+    pub moves_root: bool,
 }
 
-impl Animator<'_> {
-    /// Gives the root motion.
+impl RootDriver<'_> {
+    #[inline]
+    pub(super) fn share(&self, clip: usize) -> f32 {
+        let counts = self.clips.is_none_or(|clips| clips.places(clip, self.motions.node()));
+        if counts { self.masked } else { 0.0 }
+    }
+}
+
+impl<'a> Animator<'a> {
+    /// Gives the root motion. `on_course` is for how many more seconds `courses` hold, which is 0
+    /// once anything has changed.
     #[inline(always)]
-    pub(in crate::crowd) fn step(&mut self, step: &Step) -> RigidMotion {
+    pub(in crate::crowd) fn step(
+        &mut self,
+        step: &Step,
+        courses: &mut [Course],
+        on_course: &mut f64,
+    ) -> RigidMotion {
         for layer in self.layers.iter_mut() {
             layer.states.count_step(step.seconds as f32);
         }
-        if step.seconds > step.longest_piece() || !self.is_calm(step.seconds) {
-            return self.step_in_pieces(step);
+        if step.seconds <= step.longest_piece() {
+            if *on_course == 0.0 {
+                *on_course = self.plan(courses);
+            }
+            if step.seconds < *on_course {
+                *on_course -= step.seconds;
+                return self.coast(courses, step.seconds);
+            }
         }
-        if self.parts.curves_drive_layers {
-            self.update_curves();
-        }
-        let mut stride = Stride::default();
-        for index in 0..self.layers.len() {
-            let share = self.layers[index].states.weight();
-            let drive = self.play_voice(Piece {
-                index,
-                slot: Slot::State(0),
-                seconds: step.seconds,
-                share,
-            });
-            self.lay_over(&mut stride, index, drive);
-        }
-        if self.parts.cues.curve_names.len() > 0 {
-            self.update_curves();
-        }
-        self.parts
-            .root_motion
-            .as_ref()
-            .map_or(RigidMotion::IDENTITY, |it| it.motions.motion(stride))
-    }
-
-    /// Whether each layer just plays on for the next `seconds`, as in most steps.
-    #[inline(always)]
-    fn is_calm(&self, seconds: f64) -> bool {
-        let stays = |(index, layer): (usize, &LayerState)| {
-            let is_late = |(_, wait): (u32, f64)| wait > seconds + INSTANT;
-            (layer.is_steady() & !layer.is_new & layer.due.is_none())
-                && (layer.states.item(0).state_in(self.parts).is_none_or(|it| it.needs_trigger)
-                    || self.next_transition(index, &[]).is_none_or(is_late))
-        };
-        self.triggers.iter().all(|trigger| trigger.seconds_left == 0.0)
-            && self.layers.iter().enumerate().all(stays)
+        *on_course = 0.0;
+        self.step_in_pieces(step)
     }
 
     #[inline(never)]
@@ -203,7 +196,7 @@ impl Animator<'_> {
 
     /// Blends a layer's root motion over that of the layers under it.
     #[inline(always)]
-    fn lay_over(&self, stride: &mut Stride, index: usize, drive: Drive) {
+    pub(super) fn lay_over(&self, stride: &mut Stride, index: usize, drive: Drive) {
         if drive.share > 0.0 {
             let weight = self.inputs().layer_weight(index, &self.layers[index]);
             let weight = f64::from(weight * self.parts.layers[index].root_weight);
@@ -215,7 +208,7 @@ impl Animator<'_> {
         let mut sum = Drive::default();
         for slot in self.layers[index].slots() {
             let share = self.layers[index].mean_share(slot, seconds as f32);
-            let drive = self.play_voice(Piece { index, slot, seconds, share });
+            let drive = self.play_voice(index, slot, seconds, share);
             sum = Drive { stride: sum.stride + drive.stride, share: sum.share + drive.share };
         }
         let layer = &mut self.layers[index];
@@ -228,69 +221,51 @@ impl Animator<'_> {
         sum
     }
 
-    #[inline(always)]
-    fn play_voice(&mut self, piece: Piece) -> Drive {
-        match self.layers[piece.index].voice(piece.slot).clip_source(self.parts) {
-            Some(source) => self.play_source(piece, source),
-            None => self.play_blend(piece),
-        }
+    /// `None` where the layer has no say in the root motion.
+    #[inline]
+    pub(super) fn root_driver(&self, index: usize, voice: &Voice) -> Option<RootDriver<'a>> {
+        let parts = self.parts;
+        let root = parts.root_motion.as_ref().filter(|_| parts.layers[index].root_weight > 0.0)?;
+        let (state, motions) = (voice.state_in(parts), &root.motions);
+        let mask = state.and_then(|state| state.mask.as_ref());
+        Some(RootDriver {
+            motions,
+            clips: (index > 0).then_some(&parts.clips),
+            masked: mask.map_or(1.0, |mask| mask.weight(motions.node())),
+            moves_root: state.map_or(root.by_default, |state| state.moves_root),
+        })
     }
 
-    #[inline(never)]
-    fn play_blend(&mut self, piece: Piece) -> Drive {
-        let voice = self.layers[piece.index].voice(piece.slot);
-        match voice.source(self.parts, self.numbers) {
-            // The usual blend is compiled apart, without its loops.
-            Source::Blend(blend) if voice.looping && blend.members().len() == 2 => {
-                self.play_source(piece, Source::Blend(blend))
-            }
-            source => self.play_source(piece, source),
-        }
-    }
-
-    #[inline(always)]
-    fn play_source(&mut self, piece: Piece, source: Source<'_>) -> Drive {
-        let (Piece { index, slot, seconds, share }, parts) = (piece, self.parts);
-        let (before, mut drive) = (*self.layers[index].voice(slot), Drive::default());
+    /// Moves one voice on, over a piece in which it has `share` of its layer on average.
+    #[inline]
+    fn play_voice(&mut self, index: usize, slot: Slot, seconds: f64, share: f32) -> Drive {
+        let (parts, before, mut drive) =
+            (self.parts, *self.layers[index].voice(slot), Drive::default());
+        let (source, driver) =
+            (before.source(parts, self.numbers), self.root_driver(index, &before));
         let played = seconds * before.speed(parts, self.numbers, self.layers[index].speed);
         let mut after = before.advanced(&source, played);
-
-        let root = parts.root_motion.as_ref().filter(|_| parts.layers[index].root_weight > 0.0);
-        let driving = root.map(|root| match before.state_in(parts) {
-            Some(state) => {
-                let masked = state.mask.as_ref().map_or(1.0, |it| it.weight(root.motions.node()));
-                (&root.motions, share * masked, state.moves_root)
+        let teller = Teller::new(index, slot, &before, &after, &source, seconds);
+        before.spans(&after, &source, played, |span| {
+            self.tell_markers(&teller, &span);
+            let Some(driver) = driver else { return };
+            let share = f64::from(share * driver.share(span.clip) * span.weight);
+            drive.share += share;
+            if driver.moves_root {
+                let stride = driver.motions.stride(span.clip, span.from, span.to, span.looping);
+                drive.stride = drive.stride + stride * share;
             }
-            None => (&root.motions, share, root.by_default),
         });
-        let mut has_markers =
-            matches!(&source, Source::Blend(blend) if blend.strongest().index != before.leader);
-        before.spans(
-            &after,
-            &source,
-            played,
-            #[inline(always)]
-            |span| {
-                has_markers |= parts.cues.may_pass(&span);
-                let Some((motions, share, moves_root)) = driving else { return };
-                if index == 0 || parts.clips.places(span.clip, motions.node()) {
-                    let share = f64::from(share * span.weight);
-                    drive.share += share;
-                    if moves_root {
-                        let stride = motions.stride(span.clip, span.from, span.to, span.looping);
-                        drive.stride = drive.stride + stride * share;
-                    }
-                }
-            },
-        );
-        after.rewind(&source);
-        if has_markers {
-            self.tell_markers(index, slot, played, seconds);
+        if let Some(member) = teller.hidden_leader() {
+            self.tell_markers(&teller, &before.span(&after, member, 0.0));
         }
+        after.leader = teller.leader();
+        after.rewind(&source);
         if before.is_open {
             self.watch_end(index, slot, seconds);
+            after.is_open = self.layers[index].voice(slot).is_open;
         }
-        self.layers[index].voice_mut(slot).set_clocks(&after);
+        *self.layers[index].voice_mut(slot) = after;
         drive
     }
 }

@@ -13,15 +13,49 @@ use crate::crowd::ids::EventId;
 
 const ALWAYS: Range<f64> = f64::NEG_INFINITY..f64::INFINITY;
 
-/// Whose markers were passed, over a piece of `seconds`.
-#[derive(Clone, Copy)]
-struct Telling<'a> {
+/// Whose markers are passed, over a piece of `seconds`.
+pub(super) struct Teller<'a> {
     index: usize,
     slot: Slot,
     /// At the piece's start.
     before: &'a Voice,
     source: &'a Source<'a>,
     seconds: f64,
+    lead: Option<Lead<'a>>,
+}
+
+impl<'a> Teller<'a> {
+    #[inline]
+    pub(super) fn new(
+        index: usize,
+        slot: Slot,
+        before: &'a Voice,
+        after: &Voice,
+        source: &'a Source<'a>,
+        seconds: f64,
+    ) -> Self {
+        let lead = match source {
+            Source::Blend(blend) => Some(Lead::new(blend, before, after)),
+            _ => None,
+        };
+        Self { index, slot, before, source, seconds, lead }
+    }
+
+    /// The clip that leads at the piece's start, if that has no weight.
+    #[inline]
+    pub(super) fn hidden_leader(&self) -> Option<&'a Member> {
+        let (Source::Blend(blend), Some(Lead { first, .. })) = (self.source, &self.lead) else {
+            return None;
+        };
+        blend.members().iter().all(|it| it.0.index != first.index).then_some(first)
+    }
+
+    /// At the piece's end.
+    #[inline]
+    pub(super) fn leader(&self) -> u16 {
+        let last = |lead: &Lead<'_>| lead.handover.map_or(lead.first, |it| it.0).index;
+        self.lead.as_ref().map_or(self.before.leader, last)
+    }
 }
 
 /// Which clip of a blend space leads over a piece. Footsteps of blended clips lie a little apart, so
@@ -67,28 +101,10 @@ impl<'a> Lead<'a> {
 }
 
 impl Animator<'_> {
-    /// For a voice that is about to move on by `played` clip seconds, in a piece of `seconds`.
-    #[inline(never)]
-    pub(super) fn tell_markers(&mut self, index: usize, slot: Slot, played: f64, seconds: f64) {
-        let (parts, before) = (self.parts, *self.layers[index].voice(slot));
-        let source = before.source(parts, self.numbers);
-        let after = before.advanced(&source, played);
-        let (mut lead, mut hidden) = (None, None);
-        if let Source::Blend(blend) = &source {
-            let &mut Lead { first, handover } = lead.insert(Lead::new(blend, &before, &after));
-            self.layers[index].voice_mut(slot).leader = handover.map_or(first, |it| it.0).index;
-            hidden = blend.members().iter().all(|it| it.0.index != first.index).then_some(first);
-        }
-        let telling = Telling { index, slot, before: &before, source: &source, seconds };
-        let mut tell = |span: Span<'_>| {
-            if let Some(passed) = parts.cues.passed(&span) {
-                let leads = lead.as_ref().map_or(ALWAYS, |lead| lead.times(&span));
-                self.tell(telling, &span, &passed, leads);
-            }
-        };
-        before.spans(&after, &source, played, &mut tell);
-        if let Some(member) = hidden {
-            tell(before.span(&after, member, 0.0));
+    #[inline]
+    pub(super) fn tell_markers(&mut self, teller: &Teller<'_>, span: &Span<'_>) {
+        if let Some(passed) = self.parts.cues.passed(span) {
+            self.tell(teller, span, &passed);
         }
     }
 
@@ -98,14 +114,9 @@ impl Animator<'_> {
         let before = *self.layers[index].voice(slot);
         let (parts, source) = (self.parts, before.source(self.parts, self.numbers));
         if source.is_pose() {
-            let telling = Telling { index, slot, before: &before, source: &source, seconds: 0.0 };
-            let lead = match &source {
-                Source::Blend(blend) => Some(Lead::new(blend, &before, &before)),
-                _ => None,
-            };
+            let teller = Teller::new(index, slot, &before, &before, &source, 0.0);
             before.spans(&before, &source, 0.0, |span| {
-                let leads = lead.as_ref().map_or(ALWAYS, |lead| lead.times(&span));
-                self.tell(telling, &span, &parts.cues.all(span.clip), leads);
+                self.tell(&teller, &span, &parts.cues.all(span.clip))
             });
             return self.close(index, slot, EventKind::Finished, 0.0);
         }
@@ -122,29 +133,28 @@ impl Animator<'_> {
     pub(super) fn end_once(&mut self, index: usize, ahead: f64) {
         let (slot, start) = (Slot::Once(0), self.log.time);
         self.log.time += ahead;
-        if self.layers[index].voice(slot).is_open {
+        let voice = *self.layers[index].voice(slot);
+        if voice.is_open {
+            let source = voice.source(self.parts, self.numbers);
+            let teller = Teller::new(index, slot, &voice, &voice, &source, 0.0);
             let rest = f64::MAX.copysign(self.layers[index].speed.into());
-            self.tell_markers(index, slot, rest, 0.0);
+            voice.spans(&voice, &source, rest, |span| self.tell_markers(&teller, &span));
             self.close(index, slot, EventKind::Finished, 0.0);
         }
         self.log.time = start;
         self.layers[index].plays_once = false;
     }
 
-    fn tell(
-        &mut self,
-        telling: Telling<'_>,
-        span: &Span<'_>,
-        passed: &Passed<'_>,
-        leads: Range<f64>,
-    ) {
-        let Telling { index, slot, before, source, seconds } = telling;
+    #[inline(never)]
+    fn tell(&mut self, teller: &Teller<'_>, span: &Span<'_>, passed: &Passed<'_>) {
+        let &Teller { index, slot, before, source, seconds, ref lead } = teller;
         let (layer, inputs) = (&self.layers[index], self.inputs());
         if inputs.weight_before_curves(index, layer) == 0.0 || layer.is_silent(slot) {
             return;
         }
         let weight = inputs.layer_weight(index, layer) * span.weight;
         let speed = before.speed(self.parts, self.numbers, layer.speed);
+        let leads = lead.as_ref().map_or(ALWAYS, |lead| lead.times(span));
         let told = passed.count().min(self.log.room);
         self.log.all.skipped = self.log.all.skipped.saturating_add(passed.count() - told);
         for (marker, time) in (0..told).map(|nth| passed.nth(nth)) {

@@ -151,15 +151,9 @@ impl Voice {
     }
 
     #[inline(always)]
-    pub(super) fn clip_source(&self, parts: &Parts) -> Option<Source<'static>> {
-        let duration = parts.clips.duration(self.clip as usize)?.into();
-        Some(Source::Clip { clip: self.clip, duration })
-    }
-
-    #[inline(always)]
     pub(super) fn source<'a>(&self, parts: &'a Parts, parameters: &[f32]) -> Source<'a> {
-        if let Some(clip) = self.clip_source(parts) {
-            return clip;
+        if let Some(duration) = parts.clips.duration(self.clip as usize) {
+            return Source::Clip { clip: self.clip, duration: duration.into() };
         }
         match self.state_in(parts).map(|state| &state.motion) {
             Some(Motion::Blend(blend)) => Source::Blend(blend.at(parameters)),
@@ -245,8 +239,15 @@ impl Voice {
     }
 
     #[inline(always)]
-    pub(super) fn set_clocks(&mut self, other: &Self) {
-        (self.time, self.steps) = (other.time, other.steps);
+    pub(super) fn move_clocks(&mut self, [seconds, steps]: [f64; 2]) {
+        self.time += seconds;
+        self.steps += steps;
+    }
+
+    /// For one clip.
+    #[inline]
+    pub(super) fn time(&self) -> f64 {
+        self.time
     }
 
     /// Takes whole cycles off clocks that have grown large.
@@ -277,10 +278,9 @@ impl Voice {
                 visit(Span { clip, weight: 1.0, duration, from, to, looping, member: None });
             }
             Source::Blend(ref blend) => {
-                blend.each(
-                    #[inline(always)]
-                    |member, weight| visit(self.span(after, member, weight)),
-                );
+                for &(member, weight) in blend.members() {
+                    visit(self.span(after, member, weight));
+                }
             }
         }
     }
@@ -317,7 +317,7 @@ impl Voice {
 
     /// A clip's whole loops, and its time within the next.
     #[inline(always)]
-    fn time_of(&self, member: &Member) -> (f64, f64) {
+    pub(super) fn time_of(&self, member: &Member) -> (f64, f64) {
         let duration = member.duration;
         if self.looping && member.is_synced() {
             let (loops, seconds) = member.time_at(self.position());
