@@ -65,6 +65,12 @@ impl Run for Posing<'_> {
         if let Some(step) = self.phases.advance {
             block.advance(step);
         }
+        if self.phases.solve.is_some() && self.parts.levels.all[self.phases.level].ik {
+            prefetch_following(block.state.goals);
+            prefetch_following(block.state.stances);
+            prefetch_following(block.state.planes);
+            prefetch_following(block.state.reports);
+        }
         if let Some(pose) = self.phases.pose {
             block.pose(pose, batch, scratch);
         }
