@@ -76,7 +76,9 @@ fn solver(table: &At<CharacterIkTable>, scope: &Scope, rest: &mut Poses) -> Resu
 }
 
 /// The `target` and `match_rotation` of a full body's goals.
-fn shared_goal(table: &CharacterIkTable) -> Result<(Option<&At<Place>>, Option<At<bool>>)> {
+type SharedGoal<'a> = (Option<&'a At<Place>>, Option<At<bool>>);
+
+fn shared_goal(table: &CharacterIkTable) -> Result<SharedGoal<'_>> {
     let goals = table.goals.as_ref().map_or(&[][..], |goals| &goals[..]);
     let own = goals.iter().find_map(|goal| goal.target.as_ref());
     match own.filter(|_| goals.len() > 1) {

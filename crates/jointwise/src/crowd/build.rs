@@ -75,9 +75,11 @@ impl Character {
         });
         let exposed = exposed_nodes(&description.exposed, &names, &rig)?;
         let unanimated_joints = unanimated_joints(&solvers, &layers, clips);
+        let levels = Levels::new(&description.lods, &names, &rig, &solvers, &unanimated_joints)?;
+        let packed = pack(&rig, clips)?;
         Ok(Self(Arc::new(Parts {
-            levels: Levels::new(&description.lods, &names, &rig, &solvers, &unanimated_joints)?,
-            clips: pack(&rig, clips)?,
+            levels: levels.sampling(&packed),
+            clips: packed,
             morphs: MorphSet::new(morphs, clips).carried_by(morph_joints),
             cues,
             machine,

@@ -6,7 +6,8 @@ use super::ground::GroundRay;
 use super::ground::body_under;
 use super::machine::{LONGEST_STEP, Step};
 use super::members::Crowd;
-use super::posing::{Phases, Pose, Posing, Solve};
+use super::posing::{Phases, Pose, Posing};
+use super::solving::Solve;
 use crate::Error;
 #[cfg(feature = "contacts")]
 use crate::physics::World;

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::build::NodeNames;
 use super::character::NamedSolver;
 use super::description::LodDescription;
-use crate::{Error, NodeId, Rig};
+use crate::clip::Subset;
+use crate::{ClipSet, Error, NodeId, Rig};
 
 const MOST_LEVELS: usize = LodDescription::MOST_LEVELS;
 const _: () = assert!(MOST_LEVELS < u8::BITS as usize);
@@ -23,7 +24,8 @@ pub(super) struct Levels {
 pub(super) struct Level {
     pub every: u64,
     pub ik: bool,
-    pub stills_nodes: bool,
+    /// What is sampled, unless that is all.
+    pub moving: Option<Subset>,
 }
 
 impl Levels {
@@ -38,7 +40,7 @@ impl Levels {
         if descriptions.len() > MOST_LEVELS {
             return Err(Error::TooMany { what: "levels of detail", limit: MOST_LEVELS });
         }
-        let mut all = vec![Level { every: 1, ik: true, stills_nodes: false }];
+        let mut all = vec![Level { every: 1, ik: true, moving: None }];
         let mut stilled = BTreeMap::<NodeId, u8>::new();
         for &LodDescription { every, ref without, ik } in descriptions {
             let bit = 1 << all.len();
@@ -58,10 +60,19 @@ impl Levels {
             for node in solved.chain(from_rest.iter().copied()) {
                 stilled.entry(node).and_modify(|levels| *levels &= !bit);
             }
-            let stills_nodes = stilled.values().any(|levels| levels & bit != 0);
-            all.push(Level { every: every.into(), ik, stills_nodes });
+            all.push(Level { every: every.into(), ik, moving: None });
         }
         Ok(Self { all, stilled: stilled.into_iter().filter(|it| it.1 != 0).collect() })
+    }
+
+    /// The same, once the clips are packed.
+    pub(super) fn sampling(mut self, clips: &ClipSet) -> Self {
+        for level in 1..self.all.len() {
+            let stills_any = self.thaws(level, 0);
+            self.all[level].moving =
+                stills_any.then(|| clips.subset(|node| self.stills(level, node)));
+        }
+        self
     }
 
     /// Whether `node` stops moving at `level`.

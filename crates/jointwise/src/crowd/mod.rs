@@ -28,6 +28,7 @@ mod build;
 mod build_ik;
 mod bulk;
 mod character;
+mod column;
 mod description;
 mod detail;
 mod effectors;
@@ -36,7 +37,6 @@ mod frame;
 mod ground;
 mod group;
 mod height_field;
-mod holding;
 mod ids;
 mod inspection;
 mod layers;
@@ -51,9 +51,12 @@ mod posing;
 mod previous;
 mod ragdoll;
 mod roster;
+mod solving;
 mod state;
 mod states;
 mod swap;
+mod thaw;
+mod travel;
 
 pub use character::{Character, EffectorId};
 pub use description::{

@@ -1,19 +1,16 @@
 //! The stage that poses one block of a crowd: animators, clips and IK.
 
-use glam::{Mat3, Vec3};
-
-use super::character::{AnimationLayer, NamedSolver, Parts};
+use super::character::{AnimationLayer, Parts};
 use super::description::RootMotionMode;
-use super::ground::{GroundRay, Terrain};
-use super::holding::Holding;
 use super::levels::Levels;
 use super::machine::{Animator, Inputs, Log, Step};
+use super::solving::Solve;
 use super::state::{Member, StateRange};
+use super::thaw::Thaw;
 use crate::clip::{Mixer, Shares};
-use crate::ik::Targets;
 use crate::rig::{Batch, Run, Scratch, place, rest_of};
 use crate::simd::{MAX_WIDTH, prefetch_following, prefetch_heads};
-use crate::{Error, Goal, NodeId, Poses, Rig};
+use crate::{Error, NodeId, Poses, Rig};
 
 /// What one pass over the crowd does before it writes. All of its input has been checked.
 #[derive(Clone, Copy)]
@@ -34,14 +31,6 @@ pub(super) struct Pose<'a> {
     pub seconds: f32,
     /// The nodes that the host has overridden in some character.
     pub overridden: &'a [NodeId],
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Solve<'a> {
-    /// Since the last solve.
-    pub seconds: f32,
-    pub terrain: &'a Terrain,
-    pub ray: Option<GroundRay<'a>>,
 }
 
 pub(super) struct Posing<'a> {
@@ -79,14 +68,7 @@ impl Run for Posing<'_> {
             place(block.state.roots).run_next(batch, scratch);
         }
         if let Some(solve) = self.phases.solve {
-            let taken = |member: &mut Member| std::mem::take(&mut member.detail.ik_changed);
-            let is_fading =
-                block.state.members.iter_mut().map(taken).fold(false, |any, it| any | it);
-            if is_fading || self.parts.levels.all[self.phases.level].ik {
-                for solver in &self.parts.solvers {
-                    block.solve(solver, is_fading || solver.is_driven(), solve, batch, scratch);
-                }
-            }
+            block.solve_all(solve, batch, scratch);
         }
     }
 
@@ -102,7 +84,7 @@ impl Run for Posing<'_> {
         let Parts { clips, morphs, layers, solvers, levels, .. } = self.parts;
         let spaces = layers.iter().flat_map(|it| &it.model_space).map(|it| it.scratch_lanes(clips));
         let solvers = solvers.iter().map(|it| it.solver.scratch_lanes());
-        Holding::scratch_lanes(&levels.stilled)
+        Thaw::scratch_lanes(&levels.stilled)
             + solvers
                 .chain(spaces)
                 .fold(Mixer::scratch_lanes(clips).max(morphs.rest().len()), usize::max)
@@ -153,9 +135,9 @@ impl<'a> Posing<'a> {
     #[inline(never)]
     fn pose(&mut self, pose: Pose<'_>, batch: &mut Batch<'_>, scratch: &mut Scratch) {
         let (parts, level) = (self.parts, self.phases.level);
-        let holding = self.ease_details(pose);
-        if let Some(holding) = &holding {
-            holding.set_aside(batch, scratch);
+        let thaw = self.ease_details(pose);
+        if let Some(thaw) = &thaw {
+            thaw.set_aside(batch, scratch);
         }
         rest_of(&parts.unanimated_joints).run_next(batch, scratch);
         for &node in pose.overridden {
@@ -165,13 +147,13 @@ impl<'a> Posing<'a> {
             batch.rest_parent_inverse(node);
         }
         self.mix_layers(batch, scratch);
-        if let Some(holding) = &holding {
-            holding.mix_back(batch, scratch);
+        if let Some(thaw) = &thaw {
+            thaw.mix_back(batch, scratch);
         }
     }
 
-    /// Moves changes of level on. Gives what is to be held, if anything is.
-    fn ease_details(&mut self, Pose { frame, seconds, .. }: Pose<'_>) -> Option<Holding<'a>> {
+    /// Moves changes of level on. Gives the nodes that catch up, if any do.
+    fn ease_details(&mut self, Pose { frame, seconds, .. }: Pose<'_>) -> Option<Thaw<'a>> {
         let Levels { all, stilled } = &self.parts.levels;
         if all.len() == 1 {
             return None;
@@ -181,13 +163,14 @@ impl<'a> Posing<'a> {
             let share = detail.pose(frame, seconds, level.ik);
             *thaw = (detail.thawing, share);
         }
-        let holds = level.stills_nodes || thaws.iter().any(|thaw| thaw.0 != 0);
-        holds.then_some(Holding { nodes: stilled, level: 1 << self.phases.level, thaws })
+        let is_thawing = thaws.iter().any(|thaw| thaw.0 != 0);
+        is_thawing.then_some(Thaw { nodes: stilled, level: 1 << self.phases.level, lanes: thaws })
     }
 
     #[inline]
     fn mix_layers(&mut self, batch: &mut Batch<'_>, scratch: &mut Scratch) {
         let parts = self.parts;
+        let moving = parts.levels.all[self.phases.level].moving.as_ref();
         let mut shares = Shares::new();
         for (index, layer) in parts.layers.iter().enumerate() {
             shares.clear();
@@ -202,76 +185,13 @@ impl<'a> Posing<'a> {
                 }
             }
             match &layer.model_space {
-                Some(space) => space.run(&parts.clips, &shares, None, batch, scratch),
-                None => layer.mixer.run(&parts.clips, &shares, None, batch, scratch),
+                Some(space) => space.run(&parts.clips, &shares, moving, batch, scratch),
+                None => layer.mixer.run(&parts.clips, &shares, moving, batch, scratch),
             }
             if !parts.morphs.rest().is_empty() {
                 mix_morphs(parts, index, layer, &shares, self.state.morph_weights.items, scratch);
             }
         }
-    }
-
-    /// Works out the goals of a solver that has its own target, pole or weight, or that fades.
-    fn drive(&mut self, named: &NamedSolver, first: usize, batch: &mut Batch<'_>) {
-        let StateRange { members, numbers, goals, stances, foot_weights, driven_goals, .. } =
-            &mut self.state;
-        let tips = named.effectors.len();
-        for lane in 0..batch.len {
-            let weight = Inputs { parts: self.parts, numbers: numbers.of(lane) }
-                .weight(named.weight)
-                * members[lane].detail.ik_weight();
-            let [target, pole] =
-                [named.target, named.pole].map(|it| it.map(|node| batch.world_in(lane, node)));
-            for at in first + lane * tips..first + (lane + 1) * tips {
-                let mut goal =
-                    target.map_or(goals[at], |target| Goal::at(target.translation.into()));
-                if let Some(target) = target.filter(|_| named.match_rotation) {
-                    goal = goal.with_rotation_of(Mat3::from(target.matrix3));
-                }
-                if let Some(pole) = pole {
-                    goal = goal.with_pole(pole.translation.into());
-                }
-                driven_goals[at] = goal.with_weight(goal.weight() * weight);
-                stances[at].set_weight(foot_weights[at].unwrap_or(1.0) * weight);
-            }
-        }
-    }
-
-    fn solve(
-        &mut self,
-        named: &NamedSolver,
-        is_driven: bool,
-        Solve { seconds, terrain, ray }: Solve<'_>,
-        batch: &mut Batch<'_>,
-        scratch: &mut Scratch,
-    ) {
-        let (first, tips) = (self.state.width * named.effectors.start, named.effectors.len());
-        if is_driven {
-            self.drive(named, first, batch);
-        }
-        let StateRange { roots, goals, driven_goals, reports, stances, planes, .. } =
-            &mut self.state;
-        let own = first..first + batch.len * tips;
-        let (roots, planes) = (&**roots, &planes[own.clone()]);
-        let ground = |lane: usize, foot: usize, at: Vec3| {
-            if let Some(plane) = &planes[lane * tips + foot] {
-                return Some(plane.under(at));
-            }
-            let on_body = ray.and_then(|ray| {
-                let scale = roots[lane].matrix3.transpose().y_axis.length();
-                ray(at, named.leg_lengths[foot] * scale)
-            });
-            on_body.or_else(|| terrain.under(at))
-        };
-        let targets = match named.places_feet() {
-            true => {
-                let stances = &mut stances[own.clone()];
-                Targets::Ground { elapsed: seconds, ground: &ground, stances }
-            }
-            false if is_driven => Targets::Goals(&driven_goals[own.clone()]),
-            false => Targets::Goals(&goals[own.clone()]),
-        };
-        named.solver.solve(targets, &mut reports[own]).run_next(batch, scratch);
     }
 }
 

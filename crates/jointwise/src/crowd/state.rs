@@ -1,13 +1,15 @@
 //! All that a group carries from frame to frame: plain data, in columns by lane.
 
-use glam::{Affine3A, DAffine3, DQuat, DVec3};
+use glam::Affine3A;
 
 use super::character::{NamedSolver, Parts};
+use super::column::{Column, ColumnRange};
 use super::detail::Detail;
 use super::events::USUAL_EVENTS;
 use super::ground::GroundPlane;
 use super::machine::{Course, EventLog, LayerState, Trigger, Voice};
 use super::roster::CharacterId;
+use super::travel::Travel;
 use crate::Goal;
 use crate::clip::RigidMotion;
 use crate::ik::{Report, Stance};
@@ -41,18 +43,6 @@ pub(super) struct State {
     driven_goals: Vec<Goal>,
 }
 
-/// The same number of items for each lane.
-#[derive(Debug, Clone)]
-pub(super) struct Column<T> {
-    items: Vec<T>,
-    each: usize,
-}
-
-pub(super) struct ColumnRange<'a, T> {
-    pub items: &'a mut [T],
-    each: usize,
-}
-
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Member {
     pub id: CharacterId,
@@ -63,32 +53,6 @@ pub(super) struct Member {
     /// triggers sets it to 0.
     pub on_course: f64,
     pub detail: Detail,
-}
-
-/// Root motion is added up apart from the root, in `f64`, so that hours of it neither drift nor skew.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Travel {
-    /// The root as the game last set it.
-    pub origin: Affine3A,
-    pub since_origin: RigidMotion,
-    pub last_step: RigidMotion,
-}
-
-impl Travel {
-    /// Moves `root` by the last step.
-    #[inline]
-    pub(super) fn carry(&mut self, root: &mut Affine3A) {
-        let (step, origin) = (self.last_step, self.origin.as_daffine3());
-        if step.rotation != DQuat::IDENTITY {
-            self.since_origin = self.since_origin.then(step);
-            let RigidMotion { rotation, translation } = self.since_origin;
-            *root =
-                (origin * DAffine3::from_rotation_translation(rotation, translation)).as_affine3a();
-        } else if step.translation != DVec3::ZERO {
-            self.since_origin.translation += self.since_origin.rotation * step.translation;
-            root.translation = origin.transform_point3(self.since_origin.translation).as_vec3a();
-        }
-    }
 }
 
 /// The state of a range of blocks.
@@ -257,53 +221,6 @@ impl State {
 fn move_out<T: Copy + Default>(items: &mut [T], from: usize, to: usize) {
     items[to] = items[from];
     items[from] = T::default();
-}
-
-impl<T: Copy> Column<T> {
-    fn new(each: usize) -> Self {
-        Self { items: Vec::new(), each }
-    }
-
-    #[inline]
-    pub(super) fn of(&self, lane: usize) -> &[T] {
-        &self.items[lane * self.each..][..self.each]
-    }
-
-    #[inline]
-    pub(super) fn of_mut(&mut self, lane: usize) -> &mut [T] {
-        &mut self.items[lane * self.each..][..self.each]
-    }
-
-    fn push(&mut self, item: impl FnMut(usize) -> T) {
-        self.items.extend((0..self.each).map(item));
-    }
-
-    fn swap_remove(&mut self, lane: usize) {
-        let last = self.items.len() - self.each;
-        self.items.copy_within(last.., lane * self.each);
-        self.items.truncate(last);
-    }
-
-    fn whole(&mut self) -> ColumnRange<'_, T> {
-        ColumnRange { items: &mut self.items, each: self.each }
-    }
-}
-
-impl<T> ColumnRange<'_, T> {
-    #[inline]
-    pub(super) fn of(&self, lane: usize) -> &[T] {
-        &self.items[lane * self.each..][..self.each]
-    }
-
-    #[inline]
-    pub(super) fn of_mut(&mut self, lane: usize) -> &mut [T] {
-        &mut self.items[lane * self.each..][..self.each]
-    }
-
-    #[inline]
-    fn take_next(&mut self, lanes: usize) -> Self {
-        Self { items: take_mut(&mut self.items, lanes * self.each), each: self.each }
-    }
 }
 
 impl StateRange<'_> {

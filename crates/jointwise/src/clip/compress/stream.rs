@@ -144,7 +144,8 @@ fn read_timelines(
 
 fn take(budget: &mut usize, count: usize, bytes_each: usize) -> Result<(), Error> {
     let left = count.checked_mul(bytes_each).and_then(|bytes| budget.checked_sub(bytes));
-    *budget = left.ok_or(Error::TooMany { what: "bytes that are left for keys", limit: *budget })?;
+    *budget =
+        left.ok_or(Error::TooMany { what: "bytes that are left for keys", limit: *budget })?;
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 
 use super::cycle::floor;
 use super::graph::Names;
-use super::voice::Span;
+use super::span::Span;
 use crate::Clip;
 use crate::clip::Curve;
 

@@ -11,6 +11,7 @@ mod description;
 mod graph;
 mod layer;
 mod log;
+mod span;
 mod stepping;
 mod telling;
 mod transitions;

@@ -6,8 +6,9 @@ use super::animator::Animator;
 use super::cues::Passed;
 use super::cycle::{Blending, Member, floor};
 use super::layer::Slot;
+use super::span::Span;
 use super::transitions::INSTANT;
-use super::voice::{Source, Span, Voice};
+use super::voice::{Source, Voice};
 use crate::crowd::events::{Event, EventKind};
 use crate::crowd::ids::EventId;
 

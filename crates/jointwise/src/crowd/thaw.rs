@@ -1,36 +1,36 @@
-//! Nodes that a level of detail holds still: their bases are set aside before the clips are sampled,
-//! and mixed back in afterwards.
+//! Nodes that stood still at a level of detail catch up with their clips: their bases are set aside
+//! before the clips are sampled, and mixed back in afterwards.
 
 use crate::NodeId;
 use crate::rig::{BASIS, Batch, ROTATION, SCALE, Scratch};
 use crate::simd::{Kernel, Lanes, MAX_WIDTH, Quats};
 
-pub(super) struct Holding<'a> {
+pub(super) struct Thaw<'a> {
     /// Each node that may be held, with a bit for each level that holds it.
     pub nodes: &'a [(NodeId, u8)],
     /// The bit of the block's level.
     pub level: u8,
     /// By lane: the bits of the levels whose nodes catch up, and the share of the way that they go.
-    pub thaws: [(u8, f32); MAX_WIDTH],
+    pub lanes: [(u8, f32); MAX_WIDTH],
 }
 
-impl Holding<'_> {
+impl Thaw<'_> {
     /// It takes the end of the scratch, and leaves the start to the clips.
     pub(super) fn scratch_lanes(nodes: &[(NodeId, u8)]) -> usize {
         nodes.len() * BASIS
     }
 
     pub(super) fn set_aside(&self, batch: &mut Batch<'_>, scratch: &mut Scratch) {
-        batch.isa.run(Exchange { holding: self, batch, scratch, is_back: false });
+        batch.isa.run(Exchange { thaw: self, batch, scratch, is_back: false });
     }
 
     pub(super) fn mix_back(&self, batch: &mut Batch<'_>, scratch: &mut Scratch) {
-        batch.isa.run(Exchange { holding: self, batch, scratch, is_back: true });
+        batch.isa.run(Exchange { thaw: self, batch, scratch, is_back: true });
     }
 }
 
 struct Exchange<'a, 'b> {
-    holding: &'a Holding<'a>,
+    thaw: &'a Thaw<'a>,
     batch: &'a mut Batch<'b>,
     scratch: &'a mut Scratch,
     is_back: bool,
@@ -42,18 +42,16 @@ impl Kernel for Exchange<'_, '_> {
     /// It only takes back changes that have marked their nodes.
     #[inline(always)]
     fn run<F: Lanes>(self) {
-        let Self { holding: Holding { nodes, level, thaws }, batch, scratch, is_back } = self;
+        let Self { thaw: Thaw { nodes, level, lanes }, batch, scratch, is_back } = self;
         let aside = scratch.0.lanes_mut::<F>().as_rchunks_mut::<BASIS>().1.iter_mut().rev();
         let bases = batch.bases_mut::<F>();
         for (&(node, levels), held) in nodes.iter().zip(aside) {
             let basis = &mut bases[node.slot()];
             if !is_back {
                 *held = *basis;
-            } else if levels & level != 0 {
-                *basis = *held;
-            } else {
+            } else if levels & level == 0 {
                 let share =
-                    |lane: usize| if thaws[lane].0 & levels == 0 { 1.0 } else { thaws[lane].1 };
+                    |lane: usize| if lanes[lane].0 & levels == 0 { 1.0 } else { lanes[lane].1 };
                 catch_up(held, basis, F::from_fn(share));
             }
         }

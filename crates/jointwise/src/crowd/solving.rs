@@ -1,0 +1,102 @@
+//! IK for one block of a crowd: each solver's goals, weights and ground.
+
+use glam::{Mat3, Vec3};
+
+use super::character::NamedSolver;
+use super::ground::{GroundRay, Terrain};
+use super::machine::Inputs;
+use super::posing::Posing;
+use super::state::StateRange;
+use crate::Goal;
+use crate::ik::Targets;
+use crate::rig::{Batch, Run, Scratch};
+
+#[derive(Clone, Copy)]
+pub(super) struct Solve<'a> {
+    /// Since the last solve.
+    pub seconds: f32,
+    pub terrain: &'a Terrain,
+    pub ray: Option<GroundRay<'a>>,
+}
+
+impl Posing<'_> {
+    pub(super) fn solve_all(
+        &mut self,
+        solve: Solve<'_>,
+        batch: &mut Batch<'_>,
+        scratch: &mut Scratch,
+    ) {
+        let mut is_fading = false;
+        for member in self.state.members.iter_mut() {
+            is_fading |= std::mem::take(&mut member.detail.ik_changed);
+        }
+        if is_fading || self.parts.levels.all[self.phases.level].ik {
+            for solver in &self.parts.solvers {
+                self.solve(solver, is_fading || solver.is_driven(), solve, batch, scratch);
+            }
+        }
+    }
+
+    /// Works out the goals of a solver that has its own target, pole or weight, or that fades.
+    fn drive(&mut self, named: &NamedSolver, first: usize, batch: &mut Batch<'_>) {
+        let StateRange { members, numbers, goals, stances, foot_weights, driven_goals, .. } =
+            &mut self.state;
+        let tips = named.effectors.len();
+        for lane in 0..batch.len {
+            let weight = Inputs { parts: self.parts, numbers: numbers.of(lane) }
+                .weight(named.weight)
+                * members[lane].detail.ik_weight();
+            let [target, pole] =
+                [named.target, named.pole].map(|it| it.map(|node| batch.world_in(lane, node)));
+            for at in first + lane * tips..first + (lane + 1) * tips {
+                let mut goal =
+                    target.map_or(goals[at], |target| Goal::at(target.translation.into()));
+                if let Some(target) = target.filter(|_| named.match_rotation) {
+                    goal = goal.with_rotation_of(Mat3::from(target.matrix3));
+                }
+                if let Some(pole) = pole {
+                    goal = goal.with_pole(pole.translation.into());
+                }
+                driven_goals[at] = goal.with_weight(goal.weight() * weight);
+                stances[at].set_weight(foot_weights[at].unwrap_or(1.0) * weight);
+            }
+        }
+    }
+
+    fn solve(
+        &mut self,
+        named: &NamedSolver,
+        is_driven: bool,
+        Solve { seconds, terrain, ray }: Solve<'_>,
+        batch: &mut Batch<'_>,
+        scratch: &mut Scratch,
+    ) {
+        let (first, tips) = (self.state.width * named.effectors.start, named.effectors.len());
+        if is_driven {
+            self.drive(named, first, batch);
+        }
+        let StateRange { roots, goals, driven_goals, reports, stances, planes, .. } =
+            &mut self.state;
+        let own = first..first + batch.len * tips;
+        let (roots, planes) = (&**roots, &planes[own.clone()]);
+        let ground = |lane: usize, foot: usize, at: Vec3| {
+            if let Some(plane) = &planes[lane * tips + foot] {
+                return Some(plane.under(at));
+            }
+            let on_body = ray.and_then(|ray| {
+                let scale = roots[lane].matrix3.transpose().y_axis.length();
+                ray(at, named.leg_lengths[foot] * scale)
+            });
+            on_body.or_else(|| terrain.under(at))
+        };
+        let targets = match named.places_feet() {
+            true => {
+                let stances = &mut stances[own.clone()];
+                Targets::Ground { elapsed: seconds, ground: &ground, stances }
+            }
+            false if is_driven => Targets::Goals(&driven_goals[own.clone()]),
+            false => Targets::Goals(&goals[own.clone()]),
+        };
+        named.solver.solve(targets, &mut reports[own]).run_next(batch, scratch);
+    }
+}
