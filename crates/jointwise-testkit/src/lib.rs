@@ -3,6 +3,7 @@
 mod conformance;
 mod gltf;
 mod inverses;
+pub mod jwc;
 #[cfg(doctest)]
 mod manual;
 mod models;

@@ -14,6 +14,8 @@ mod layers;
 mod levels;
 mod members;
 mod mixing;
+mod packed_files;
+mod packing;
 mod random_calls;
 mod rendering;
 mod states;
