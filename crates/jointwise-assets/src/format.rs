@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use jointwise::crowd::Packed;
+
 use crate::{Error, Result, input, text};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -12,6 +14,7 @@ pub(crate) enum Format {
     Bvh,
     Obj,
     Stl,
+    Jwc,
 }
 
 /// The bytes of a binary STL before its facets, and of each facet.
@@ -35,7 +38,8 @@ const FOREIGN: [(&[u8], &str); 9] = [
 ];
 
 impl Format {
-    const ALL: [Self; 6] = [Self::Glb, Self::Gltf, Self::Fbx, Self::Bvh, Self::Obj, Self::Stl];
+    const ALL: [Self; 7] =
+        [Self::Glb, Self::Gltf, Self::Fbx, Self::Bvh, Self::Obj, Self::Stl, Self::Jwc];
 
     /// The format of a file of `size` that begins with `bytes`. The content decides where the name
     /// says nothing.
@@ -63,7 +67,7 @@ impl Format {
             }
             (Some(format), _) | (None, Some(format)) => Ok(format),
             (None, None) => Err(Error::invalid("this is not a model in a known format")
-                .with_help("a model is a .glb, .gltf, .fbx, .bvh, .obj or .stl file")),
+                .with_help("a model is a .glb, .gltf, .fbx, .bvh, .obj, .stl or .jwc file")),
         }
     }
 
@@ -84,6 +88,7 @@ impl Format {
         let has_line = |start: &str| opening.lines().any(|line| line.starts_with(start));
         Ok(match () {
             () if bytes.starts_with(b"glTF") => Some(Self::Glb),
+            () if bytes.starts_with(&Packed::MAGIC) => Some(Self::Jwc),
             () if starts("{") => Some(Self::Gltf),
             () if starts("kaydara fbx") || starts("; fbx") => Some(Self::Fbx),
             () if starts("hierarchy") => Some(Self::Bvh),
@@ -97,15 +102,16 @@ impl Format {
     /// About how many times its size a file takes at most while it is converted. The readers of
     /// glTF and FBX ask for their own room.
     pub fn growth(self) -> u64 {
-        [0, 0, 2, 8, 12, 4][self as usize]
+        [0, 0, 2, 8, 12, 4, 200][self as usize]
     }
 
     fn extension(self) -> &'static str {
-        ["glb", "gltf", "fbx", "bvh", "obj", "stl"][self as usize]
+        ["glb", "gltf", "fbx", "bvh", "obj", "stl", "jwc"][self as usize]
     }
 
     fn name(self) -> &'static str {
-        ["binary glTF", "glTF as JSON", "FBX", "BVH", "OBJ", "STL"][self as usize]
+        ["binary glTF", "glTF as JSON", "FBX", "BVH", "OBJ", "STL", "a packed character"]
+            [self as usize]
     }
 }
 

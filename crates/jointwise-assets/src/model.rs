@@ -29,6 +29,7 @@ pub(crate) struct Contents {
     /// What each clip holds besides its tracks.
     pub animations: Vec<Animation>,
     skins: Vec<ModelSkin>,
+    is_packed: bool,
     sources: Vec<PathBuf>,
     missing: Vec<PathBuf>,
     warnings: Vec<Error>,
@@ -81,7 +82,8 @@ impl Playing {
 }
 
 impl Model {
-    /// Opens a `.glb`, `.gltf`, `.fbx`, `.bvh`, `.obj` or `.stl` file.
+    /// Opens a `.glb`, `.gltf`, `.fbx`, `.bvh`, `.obj` or `.stl` file, or a `.jwc` as a model
+    /// without meshes.
     ///
     /// # Errors
     /// If it, or a buffer that it needs, is missing, damaged or past one of the
@@ -159,6 +161,11 @@ impl Model {
     /// The skins, in file order.
     pub fn skins(&self) -> &[ModelSkin] {
         &self.0.skins
+    }
+
+    /// Whether the file is a packed character, a `.jwc`.
+    pub fn is_packed(&self) -> bool {
+        self.0.is_packed
     }
 
     /// The files that were read from the disk, the model's own first. Empty for a model from
@@ -273,15 +280,30 @@ impl Contents {
     /// Without what `folder` has to tell.
     fn read(name: &Path, bytes: Vec<u8>, folder: &mut Folder) -> Result<Self> {
         limits::check_bytes("the file holds", bytes.len() as u64)?;
-        let container = convert::to_gltf(name, bytes, folder)?;
+        let (container, packed) = convert::to_gltf(name, bytes, folder)?;
         let document = Document::read(name, container, folder)?;
         let hierarchy = Hierarchy::read(&document)?;
         let skins = gltf::read_skins(&document, &hierarchy)?;
-        let (clips, animations) =
+        let (mut clips, animations) =
             gltf::read_animations(&document, &hierarchy, &mut folder.warnings)?;
+        if let Some(packed) = &packed {
+            let pairs = clips.into_iter().zip(packed);
+            clips = pairs.map(|(clip, it)| convert::with_cues(clip, it)).collect::<Result<_>>()?;
+        }
+        let is_packed = packed.is_some();
         folder.warnings.extend(document.garbled_name());
         let (sources, missing, warnings) = Default::default();
-        Ok(Self { document, hierarchy, clips, animations, skins, sources, missing, warnings })
+        Ok(Self {
+            document,
+            hierarchy,
+            clips,
+            animations,
+            skins,
+            is_packed,
+            sources,
+            missing,
+            warnings,
+        })
     }
 }
 

@@ -26,7 +26,7 @@ pub const GLB: OutputKind =
 
 /// Extensions that promise a format, which a file of another would belie.
 const FORMATS: &str = "glb gltf vrm vrma fbx bvh obj mtl stl ply dae abc usd usda usdc usdz blend \
-    toml json html htm png jpg jpeg";
+    jwc toml json html htm png jpg jpeg";
 
 /// As many links in a row as Linux follows.
 const LINKS: usize = 40;

@@ -22,6 +22,8 @@ pub enum Command {
     Inspect(Inspect),
     /// Weigh the meshes of a model, an .obj or an .stl: mass, centre and inertia
     Mass(Mass),
+    /// Pack a character or a model for run time, with its clips compressed
+    Pack(Pack),
     /// Write one HTML page that plays a scene or a model, offline
     View(View),
     /// Print the JSON Schema of scene and character files, for editors
@@ -49,7 +51,7 @@ pub enum FileKind {
 /// What every command that reads a file takes.
 #[derive(Debug, Clone, Args)]
 pub struct Input {
-    /// A scene (.toml), a character (.character.toml) or a model (.glb, .gltf, .fbx, .bvh)
+    /// A scene (.toml), a character (.character.toml) or a model (.glb, .gltf, .fbx, .bvh, .jwc)
     #[arg(value_hint = ValueHint::FilePath)]
     pub file: PathBuf,
     /// Let a model use buffers and textures outside its own folder
@@ -131,6 +133,38 @@ pub enum RobotFormat {
 
 fn positive(text: &str) -> Result<f64, &'static str> {
     Some(finite(text)?).filter(|&number| number as f32 > 0.0).ok_or("expected a number above 0")
+}
+
+#[derive(Debug, Args)]
+#[command(mut_arg("file", |file| {
+    file.help("A character (.character.toml) or a model (.glb, .gltf, .fbx, .bvh)")
+}))]
+pub struct Pack {
+    #[command(flatten)]
+    pub input: Input,
+    /// The file to write
+    #[arg(short, long, value_name = "OUT.jwc", value_hint = ValueHint::FilePath)]
+    pub output: PathBuf,
+    /// How far any joint may stray, in the model's units: 0.0005 is 0.5 mm in a glTF [default:
+    /// 1/5000 of the model's size]
+    #[arg(long, value_name = "LENGTH", value_parser = length, allow_hyphen_values = true)]
+    pub tolerance: Option<f32>,
+    /// Print the report as JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+/// Lengths have no suffix, since a BVH file does not say what its unit is.
+fn length(text: &str) -> Result<f32, String> {
+    let in_metres = [("mm", 1e3), ("cm", 1e2), ("m", 1.0)]
+        .into_iter()
+        .find_map(|(unit, per)| Some(positive(text.strip_suffix(unit)?.trim_end()).ok()? / per));
+    match in_metres.map(|metres| metres as f32) {
+        Some(metres) => Err(format!(
+            "expected a plain number in the model's units: {metres} if those are metres"
+        )),
+        None => Ok(positive(text)? as f32),
+    }
 }
 
 #[derive(Debug, Args)]

@@ -1,6 +1,7 @@
 //! A progress bar for long runs.
 
 use std::ops::ControlFlow;
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -16,16 +17,32 @@ pub fn bar() -> impl FnMut(Progress) -> ControlFlow<()> {
     move |Progress { done, frames, .. }| {
         match &bar {
             Some(bar) => bar.set_position(done as u64),
-            None if started.elapsed() > PATIENCE => bar = Some(new_bar(done, frames)),
+            None if started.elapsed() > PATIENCE => bar = Some(new_bar("frame", done, frames)),
             None => {}
         }
         ControlFlow::Continue(())
     }
 }
 
-fn new_bar(done: usize, frames: usize) -> ProgressBar {
-    let style = ProgressStyle::with_template("{wide_bar} frame {pos}/{len}, {eta} left");
-    ProgressBar::new(frames as u64)
+/// The same for packing, which tells from several threads how many clips are done. One clip may take
+/// long, so the bar does not wait for news.
+pub fn clips() -> impl Fn(usize, usize) + Sync {
+    let bar = Mutex::new(None);
+    move |done, clips| {
+        let Ok(mut bar) = bar.lock() else { return };
+        let bar = bar.get_or_insert_with(|| {
+            let bar = new_bar("clip", done, clips);
+            bar.enable_steady_tick(PATIENCE);
+            bar
+        });
+        bar.set_position(bar.position().max(done as u64));
+    }
+}
+
+fn new_bar(unit: &str, done: usize, all: usize) -> ProgressBar {
+    let template = format!("{{wide_bar}} {unit} {{pos}}/{{len}}, {{eta}} left");
+    let style = ProgressStyle::with_template(&template);
+    ProgressBar::new(all as u64)
         .with_finish(ProgressFinish::AndClear)
         .with_style(style.expect("the template is valid"))
         .with_position(done as u64)

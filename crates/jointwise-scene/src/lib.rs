@@ -2,7 +2,8 @@
 //!
 //! A [`Scene`] opens from a path or from bytes. It seeks to any time, reports on its nodes, bakes
 //! to glTF and makes the viewer's page. The crate never prints, exits or handles a signal: warnings
-//! and progress are data. A [`CharacterFile`] gives a game the character that a file describes.
+//! and progress are data. A [`CharacterFile`] gives a game the character that a file describes,
+//! and a [`Pack`] makes a `.jwc` of it.
 //!
 //! ```
 //! use jointwise_scene::{Scene, SceneOptions};
@@ -35,6 +36,7 @@ mod mass;
 mod model_clips;
 mod open;
 mod options;
+mod pack;
 mod player;
 mod problem;
 mod progress;
@@ -54,6 +56,7 @@ pub use jointwise;
 pub use jointwise_assets::{Model, OpenOptions, abandon_saves};
 pub use mass::{MassOptions, MassReport, PartReport};
 pub use options::SceneOptions;
+pub use pack::{Pack, PackOptions};
 pub use progress::Progress;
 pub use report::{BakeReport, BodyDrift, EventReport, GoalReport, JointLoad};
 pub use scene::Scene;

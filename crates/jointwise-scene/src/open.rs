@@ -127,7 +127,7 @@ pub fn is_scene_file(path: &Path) -> bool {
 pub fn is_scene_name(path: &Path) -> Option<bool> {
     match path.extension()?.to_ascii_lowercase().to_str()? {
         "toml" => Some(true),
-        "glb" | "gltf" | "fbx" | "bvh" | "obj" | "stl" => Some(false),
+        "glb" | "gltf" | "fbx" | "bvh" | "obj" | "stl" | "jwc" => Some(false),
         _ => None,
     }
 }

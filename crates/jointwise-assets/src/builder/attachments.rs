@@ -1,6 +1,7 @@
-//! What a node holds besides a mesh: its visibility, a camera, a light and extras.
+//! What a node holds besides a mesh: its visibility, a camera, a light, a matrix and extras.
 
-use jointwise::glam::Affine3A;
+use jointwise::Transform;
+use jointwise::glam::{Affine3A, Mat4};
 use serde_json::{Map, Value};
 
 use super::assembly::{Assembly, member};
@@ -13,6 +14,8 @@ pub(super) struct Attachments {
     visible: Option<bool>,
     camera: Option<usize>,
     light: Option<usize>,
+    /// In place of the rest transform.
+    matrix: Option<Affine3A>,
     extras: Map<String, Value>,
 }
 
@@ -54,6 +57,12 @@ impl GltfBuilder {
         Attached::Light(self.lights.len() - 1)
     }
 
+    /// Has `node`, which nothing may animate, stand at `matrix`, with any shear.
+    pub(crate) fn set_matrix(&mut self, node: NodeRef, matrix: Affine3A) {
+        self.set_rest(node, Transform::IDENTITY);
+        self.attachments(node).matrix = Some(matrix);
+    }
+
     pub(crate) fn set_extra(&mut self, node: NodeRef, key: &str, value: Value) {
         self.attachments(node).extras.insert(key.into(), value);
     }
@@ -86,6 +95,9 @@ impl Attachments {
         }
         if let Some(camera) = self.camera {
             element["camera"] = (generated.first_camera + camera).into();
+        }
+        if let Some(matrix) = self.matrix {
+            element["matrix"] = Mat4::from(matrix).to_cols_array().as_slice().into();
         }
         if !self.extras.is_empty() {
             element["extras"] = self.extras.clone().into();

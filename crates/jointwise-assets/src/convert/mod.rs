@@ -4,6 +4,7 @@ mod bvh;
 #[cfg(feature = "fbx")]
 mod fbx;
 mod images;
+mod jwc;
 mod obj;
 mod origin;
 mod pieces;
@@ -14,6 +15,8 @@ mod words;
 
 use std::path::Path;
 
+use jointwise::Clip;
+pub(crate) use jwc::with_cues;
 pub(crate) use screen::screen;
 
 use crate::folder::Folder;
@@ -21,14 +24,24 @@ use crate::format::Format;
 use crate::gltf::Container;
 use crate::{GltfBuilder, Result, decode_text, limits};
 
-/// The glTF that the file `name` is, or becomes.
-pub(crate) fn to_gltf(name: &Path, bytes: Vec<u8>, folder: &mut Folder) -> Result<Container> {
+/// The glTF that the file `name` is, or becomes; and the clips of a packed character.
+pub(crate) fn to_gltf(
+    name: &Path,
+    bytes: Vec<u8>,
+    folder: &mut Folder,
+) -> Result<(Container, Option<Vec<Clip>>)> {
     let stem = name.file_stem().unwrap_or_default().to_string_lossy();
     let format = Format::of(name, &bytes, bytes.len() as u64, &mut folder.warnings)?;
     limits::check_room("reading the file", format.growth() * bytes.len() as u64)?;
+    let mut packed = None;
     let builder: GltfBuilder = match format {
-        Format::Glb => return Container::binary(bytes),
-        Format::Gltf => return Container::text(&bytes),
+        Format::Glb => return Ok((Container::binary(bytes)?, None)),
+        Format::Gltf => return Ok((Container::text(&bytes)?, None)),
+        Format::Jwc => {
+            let (builder, clips) = jwc::read(&bytes)?;
+            packed = Some(clips);
+            builder
+        }
         Format::Bvh => bvh::read(&decode_text(&bytes), &stem, &mut folder.warnings)?,
         Format::Stl => stl::read(&bytes, &stem, &mut folder.warnings)?,
         Format::Obj => obj::read(&decode_text(&bytes), &stem, folder)?,
@@ -43,5 +56,5 @@ pub(crate) fn to_gltf(name: &Path, bytes: Vec<u8>, folder: &mut Folder) -> Resul
     drop(bytes);
     let bytes = builder.to_bytes()?;
     drop(builder);
-    Ok(Container { converted: true, ..Container::binary(bytes)? })
+    Ok((Container { converted: true, ..Container::binary(bytes)? }, packed))
 }

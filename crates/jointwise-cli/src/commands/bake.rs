@@ -9,7 +9,7 @@ use jointwise_scene::{BakeReport, BodyDrift, EventReport, GoalReport, JointLoad,
 use serde::Serialize;
 
 use super::Result;
-use super::output::{Console, quoted_or_world, shown};
+use super::output::{Console, counted, quoted_or_world, shown};
 use crate::args::Bake;
 use crate::progress;
 
@@ -116,10 +116,6 @@ fn write_events(events: &[EventReport], out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "  and {more}, which `--json` lists")?;
     }
     Ok(())
-}
-
-fn counted(count: usize, thing: &str) -> String {
-    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
 }
 
 /// A line for all goals, and one for each of the worst that were missed.

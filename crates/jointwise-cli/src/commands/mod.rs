@@ -7,6 +7,7 @@ mod json;
 mod mass;
 mod open;
 mod output;
+mod pack;
 mod page;
 mod view;
 mod watch;
@@ -32,6 +33,7 @@ pub fn run() -> ExitCode {
         Command::Bake(args) => bake::run(&args, &mut console),
         Command::Inspect(args) => inspect::run(&args, &mut console),
         Command::Mass(args) => mass::run(&args, &mut console),
+        Command::Pack(args) => pack::run(&args, &mut console),
         Command::View(args) if args.watch => watch::run(&args, &mut console),
         Command::View(args) => view::run(&args, &mut console),
         Command::Schema { kind } => {

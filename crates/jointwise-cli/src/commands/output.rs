@@ -101,6 +101,10 @@ pub fn shown(path: &Path) -> String {
     printable(&path.to_string_lossy())
 }
 
+pub fn counted(count: usize, thing: &str) -> String {
+    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
+}
+
 /// The second body of a joint.
 pub fn quoted_or_world(name: Option<&str>) -> String {
     name.map_or_else(|| "the world".into(), |name| format!("`{}`", printable(name)))

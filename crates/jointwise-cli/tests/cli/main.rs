@@ -18,6 +18,7 @@ mod messages;
 mod models;
 mod morphs;
 mod outputs;
+mod pack;
 mod parenting;
 mod physics;
 mod ragdolls;

@@ -24,6 +24,7 @@ use jointwise::crowd::{Character, CharacterDescription};
 use jointwise_assets::plumbing::has_resolver;
 use jointwise_assets::{Model, OpenOptions};
 
+pub use limits::key_bytes;
 pub use load::LoadedCharacter;
 pub use tables::CharacterTables;
 
@@ -92,6 +93,10 @@ impl CharacterFile {
     fn read(path: &Path, bytes: Option<Vec<u8>>, options: &OpenOptions) -> Result<Self, Error> {
         let mut files = Files::beside(path, options);
         let loaded = match is_scene_name(path) {
+            _ if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("jwc")) => {
+                Err(Problem::new("this is a packed character, not a character file")
+                    .help("give its bytes to `Character::from_bytes`"))
+            }
             Some(false) => Err(Problem::new("this is a model, not a character file")
                 .help("name it in a `.character.toml` file as `model`, or call `Model::describe`")),
             _ => files.open_character(path, bytes),

@@ -13,7 +13,7 @@ use super::{At, Name, Vector, Whole};
 pub struct ModelTable {
     /// Default: the file's name, without its extension.
     pub name: Option<Name>,
-    /// A .glb, .gltf, .fbx or .bvh file, or a .character.toml, relative to the scene file.
+    /// A .glb, .gltf, .fbx, .bvh or .jwc file, or a .character.toml, relative to the scene file.
     pub file: At<String>,
     /// The clip to play. Without it a model stands at rest, and a character runs by its states.
     pub clip: Option<Name>,

@@ -5,8 +5,8 @@ use bevy_asset::{Asset, AssetApp, AssetServer, Assets};
 use bevy_reflect::Reflect;
 use jointwise::Character;
 
-/// What an [`Animator`](crate::Animator) runs: a `.character.toml` file that the `AssetServer`
-/// loaded, or a [`Character`] that was made in code and added to the `Assets`.
+/// What an [`Animator`](crate::Animator) runs: a `.character.toml` or `.jwc` file that the
+/// `AssetServer` loaded, or a [`Character`] that was made in code and added to the `Assets`.
 ///
 /// When it is reloaded or replaced, its animators go on in their states, with their parameters and
 /// times.
@@ -27,6 +27,7 @@ pub(crate) fn register_asset(app: &mut App) {
         && !world.contains_resource::<Assets<CharacterAsset>>()
     {
         app.init_asset::<CharacterAsset>().register_asset_reflect::<CharacterAsset>();
+        app.register_asset_loader(super::packed::PackedLoader);
         #[cfg(feature = "character-files")]
         app.register_asset_loader(super::loader::CharacterLoader);
     }

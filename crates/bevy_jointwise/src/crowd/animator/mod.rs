@@ -12,6 +12,7 @@ mod goal;
 mod loader;
 mod membership;
 mod message;
+mod packed;
 mod status;
 
 use bevy_asset::Handle;

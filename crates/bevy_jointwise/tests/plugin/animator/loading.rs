@@ -108,6 +108,26 @@ fn an_error_keeps_its_file_and_line_and_a_mended_file_starts_the_animator() {
 }
 
 #[test]
+fn a_packed_character_is_refused_while_it_is_cut_and_then_plays() {
+    let mut description = MODEL.describe().unwrap();
+    description.states.push(StateDescription::clip("run", "Run"));
+    let bytes = description.pack(Some(1e-6)).unwrap().bytes;
+    let (mut app, folder) = app_with_files();
+    folder.files.insert_asset("guard.jwc".as_ref(), bytes[..100].to_vec());
+    let guard = app.world().resource::<AssetServer>().load("guard.jwc");
+    let figure = spawn(&mut app, &guard);
+    wait_until(&mut app, |app| {
+        app.world().resource::<AssetServer>().load_state(&guard).is_failed()
+    });
+    assert_refused(&mut app, figure.root, "cut short");
+
+    folder.save("guard.jwc", bytes);
+    wait_until(&mut app, |app| app.world().resource::<Batches>().crowds == 1);
+    app.frames(5);
+    assert_plays(&app, &figure, "Run", 6);
+}
+
+#[test]
 fn states_parameters_times_and_props_go_on_through_a_reload() {
     let (mut app, folder, guard) = app_with(GUARD);
     let (figure, prop) = (walker(&mut app, &guard), app.spawn(Transform::IDENTITY));
