@@ -56,3 +56,6 @@ struct Animator;
 
 #[doc = include_str!("../../../docs/states.md")]
 struct States;
+
+#[doc = include_str!("../../../docs/packing.md")]
+struct Packing;
