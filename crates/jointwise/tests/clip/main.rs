@@ -1,6 +1,7 @@
 //! Clips, against glTF's formulas written out again in f64.
 
 mod bad_input;
+mod compression;
 mod curves;
 mod layers;
 #[path = "../support/levels.rs"]

@@ -57,7 +57,7 @@ pub fn random_clip(
     Clip::new("random", tracks).unwrap()
 }
 
-fn value(track: &Track, time: f64) -> DVec4 {
+pub fn value(track: &Track, time: f64) -> DVec4 {
     let times: Vec<f64> = track.times().iter().map(|&it| it.into()).collect();
     let values: Vec<DVec4> = track.values().iter().map(|it| it.as_dvec4()).collect();
     let cubic = track.interpolation() == Interpolation::Cubic;

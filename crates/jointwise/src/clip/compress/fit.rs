@@ -58,16 +58,18 @@ impl<'a> Source<'a> {
         source
     }
 
-    /// With `allowed` at 0, the keys keep their bits.
+    /// With `allowed` at 0, all keys keep their bits and their times.
     pub(super) fn fit(&self, allowed: f64) -> Fitted {
         let allowed = match self.track.channel() {
             Channel::Location => allowed.min(f32::MAX.into()),
             Channel::Rotation | Channel::Scale => allowed.min(COARSEST),
         };
-        if self.at_rest <= allowed {
+        // A set has a row at each key, so even those of a still track tell how splines play.
+        let may_hold = allowed > 0.0 || self.keys.len() == 1;
+        if may_hold && self.at_rest <= allowed {
             return self.held(Coded::Rest, self.at_rest);
         }
-        if self.when_still <= allowed {
+        if may_hold && self.when_still <= allowed {
             let first = self.track.values()[self.track.interpolation().value_index(0)];
             let residual = Correction::Exact.residual(self.rest.as_dvec4(), first);
             return self.held(Coded::Still(residual), self.when_still);

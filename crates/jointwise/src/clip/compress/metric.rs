@@ -1,15 +1,17 @@
 //! The error of a clip in model space: how far any point of a joint's shell is from where it should be.
 
-use glam::{DAffine3, DVec4};
+use glam::{DAffine3, DMat3};
 
 use super::skeleton::{Basis, Skeleton, stretch, widened};
 use super::tolerance::Tolerance;
-use crate::clip::{Clip, ClipSet, Layer, Track};
+use crate::clip::{Channel, Clip, ClipSet, Layer, Track};
 use crate::{Error, Poses};
 
 /// A clip is measured on at most this many joints for each of its keys, and `SPARE_JOINTS` more.
 const JOINTS_PER_KEY: usize = 64;
 const SPARE_JOINTS: usize = 1 << 18;
+/// Keys that are more seconds apart than this are also measured at three times between them.
+const SPARSE: f32 = 1.0 / 20.0;
 
 /// The times at which a clip is measured.
 pub(super) struct Frames {
@@ -33,6 +35,18 @@ impl Frames {
         let most = keys.saturating_mul(JOINTS_PER_KEY).saturating_add(SPARE_JOINTS);
         let every = times.len().div_ceil((most / skeleton.joints.len().max(1)).max(2));
         Self { times: times.into_iter().step_by(every).collect(), are_all: every == 1 }
+    }
+
+    /// The times, with more where keys are sparse: a limb may stretch out only between two of them.
+    pub(super) fn filled_in(&self) -> Vec<f32> {
+        let mut times = self.times[..1].to_vec();
+        for &[start, end] in self.times.array_windows() {
+            if end - start > SPARSE {
+                times.extend([0.25, 0.5, 0.75].map(|share| start + (end - start) * share));
+            }
+            times.push(end);
+        }
+        times
     }
 }
 
@@ -115,7 +129,7 @@ fn difference_stretch(a: &DAffine3, b: &DAffine3) -> f64 {
     let square = difference.transpose() * difference;
     // Wolkowicz and Styan's bound on the largest eigenvalue, from the mean and the spread of all.
     let mean = (square.x_axis.x + square.y_axis.y + square.z_axis.z) / 3.0;
-    let spread = square - glam::DMat3::IDENTITY * mean;
+    let spread = square - DMat3::IDENTITY * mean;
     let variance = (spread.x_axis.length_squared()
         + spread.y_axis.length_squared()
         + spread.z_axis.length_squared())
@@ -123,7 +137,7 @@ fn difference_stretch(a: &DAffine3, b: &DAffine3) -> f64 {
     (mean + (2.0 * variance).sqrt()).sqrt().min(stretch(&difference))
 }
 
-/// Poses of some tracks at rising times, in `f32` as an exact clip plays them.
+/// Poses of some tracks at rising times.
 struct Playhead<'a> {
     /// Each with its joint, and how many of its keys lie behind.
     tracks: Vec<(&'a Track, usize, usize)>,
@@ -133,9 +147,12 @@ struct Playhead<'a> {
 impl<'a> Playhead<'a> {
     fn new(skeleton: &Skeleton, tracks: impl Iterator<Item = &'a Track>) -> Self {
         let mut playhead = Self { tracks: Vec::new(), pose: skeleton.rest_pose() };
+        for [_, rotation, _] in &mut playhead.pose {
+            *rotation = rotation.normalize();
+        }
         for track in tracks {
             let joint = skeleton.joint_of(track);
-            playhead.pose[joint][track.channel() as usize] = rounded(track.value_at(0.0));
+            playhead.pose[joint][track.channel() as usize] = track.value_at(0.0);
             if track.times().len() > 1 {
                 playhead.tracks.push((track, joint, 0));
             }
@@ -149,16 +166,17 @@ impl<'a> Playhead<'a> {
             while times.get(*passed).is_some_and(|&key| key < time) {
                 *passed += 1;
             }
-            self.pose[*joint][track.channel() as usize] = if times.get(*passed) == Some(&time) {
+            let value = if times.get(*passed) == Some(&time) {
                 track.values()[track.interpolation().value_index(*passed)].as_dvec4()
             } else {
-                rounded(track.value_at(time))
+                track.value_at(time)
+            };
+            self.pose[*joint][track.channel() as usize] = match track.channel() {
+                Channel::Rotation => value.normalize(),
+                // Far from the origin, the nearest `f32` is the best that anything can play.
+                Channel::Location | Channel::Scale => value.as_vec4().as_dvec4(),
             };
         }
         &self.pose
     }
-}
-
-fn rounded(value: DVec4) -> DVec4 {
-    value.as_vec4().as_dvec4()
 }

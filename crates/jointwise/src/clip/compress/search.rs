@@ -27,13 +27,11 @@ pub(super) struct Solution {
 pub(super) fn solve(tolerance: &Tolerance, clip: &Clip, frames: &Frames, goal: f64) -> Solution {
     let skeleton = &tolerance.skeleton;
     let joints: Vec<_> = clip.tracks().iter().map(|track| skeleton.joint_of(track)).collect();
-    let source = |(track, &joint): (_, &usize)| {
-        Source::new(
-            track,
-            skeleton.joints[joint].rest[crate::Track::channel(track) as usize].as_vec4(),
-        )
+    let source = |track| {
+        let rest = skeleton.joints[skeleton.joint_of(track)].rest;
+        Source::new(track, rest[track.channel() as usize].as_vec4())
     };
-    let sources: Vec<Source> = clip.tracks().iter().zip(&joints).map(source).collect();
+    let sources: Vec<Source> = clip.tracks().iter().map(source).collect();
     let levers = levers(tolerance, clip.tracks());
     let weight = |(source, lever): (&Source, &f64)| {
         if source.when_still * lever <= STILL_SHARE * goal { STILL_SHARE } else { 1.0 }
@@ -43,15 +41,10 @@ pub(super) fn solve(tolerance: &Tolerance, clip: &Clip, frames: &Frames, goal: f
     let mut allowed: Vec<_> =
         shares.iter().zip(&levers).map(|(share, lever)| goal * share.sqrt() / lever).collect();
     let mut tracks: Vec<_> = sources.iter().zip(&allowed).map(|(it, &most)| it.fit(most)).collect();
-    let mut round = 0;
+    let (times, mut round) = (frames.filled_in(), 0);
     loop {
         let mut errors = if frames.are_all {
-            metric::between(
-                tolerance,
-                &frames.times,
-                clip.tracks(),
-                tracks.iter().map(|it| &it.track),
-            )
+            metric::between(tolerance, &times, clip.tracks(), tracks.iter().map(|it| &it.track))
         } else {
             bounds(
                 skeleton,

@@ -73,11 +73,12 @@ impl Skeleton {
         self.joints.iter().map(|joint| joint.rest).collect()
     }
 
-    /// Replaces `worlds` with the model-space matrices of `pose`. Its rotations may have any length.
+    /// Replaces `worlds` with the model-space matrices of `pose`. As in the kernels, a rotation
+    /// is taken to have unit length, so one that rounding has stretched shows as an error.
     pub(super) fn place(&self, pose: &[Basis], worlds: &mut Vec<DAffine3>) {
         worlds.clear();
         for (joint, &[location, rotation, scale]) in self.joints.iter().zip(pose) {
-            let rotation = DQuat::from_vec4(rotation.normalize());
+            let rotation = DQuat::from_vec4(rotation);
             let mut world = DAffine3::from_scale_rotation_translation(
                 scale.truncate(),
                 rotation,

@@ -31,7 +31,7 @@ const TRACK_BYTES: usize = 2 * size_of::<Track>() + 64;
 const SCRATCH: usize = 3;
 
 /// `tracks` are the sources of `coded`, sorted by node and channel.
-pub(super) fn write(tracks: &[Track], coded: &[&Coded]) -> Vec<u8> {
+pub(super) fn write(tracks: &[Track], coded: Vec<Coded>) -> Vec<u8> {
     let (mut timelines, mut by_bits) = (Vec::new(), HashMap::new());
     let mut timeline_of = vec![0; tracks.len()];
     for (at, track) in tracks.iter().enumerate() {
@@ -53,16 +53,13 @@ pub(super) fn write(tracks: &[Track], coded: &[&Coded]) -> Vec<u8> {
             clock.code(coder, &mut times.to_vec());
         }
     }
-    for ((track, &coded), timeline) in tracks.iter().zip(coded).zip(timeline_of) {
+    for ((track, coded), timeline) in tracks.iter().zip(coded).zip(timeline_of) {
         let channel = track.channel();
         models.target(coder, 3 * track.node().slot() as u32 + channel as u32);
-        match &mut models.form(coder, channel, coded.clone()) {
-            Coded::Moving(keys) => {
-                models.timeline(coder, timeline);
-                models.header(coder, channel, keys);
-                models.keys(coder, channel, keys);
-            }
-            Coded::Rest | Coded::Still(_) => {}
+        if let Coded::Moving(keys) = &mut models.form(coder, channel, coded) {
+            models.timeline(coder, timeline);
+            models.header(coder, channel, keys);
+            models.keys(coder, channel, keys);
         }
     }
     writer.finish()
@@ -203,9 +200,10 @@ impl Models {
         if self.last_rested {
             return Coded::Rest;
         }
-        let mut residual = if let Coded::Still(residual) = coded { residual } else { [0; 4] };
-        self.residuals.still(coder, width(channel, Correction::Exact), &mut residual);
-        Coded::Still(residual)
+        let mut residuals = [if let Coded::Still(residual) = coded { residual } else { [0; 4] }];
+        let exact = Correction::Exact;
+        self.residuals.series(coder, width(channel, exact), exact, &mut residuals);
+        Coded::Still(residuals[0])
     }
 
     fn timeline(&mut self, coder: &mut impl Coder, timeline: u32) -> u32 {

@@ -2,9 +2,9 @@
 //!
 //! The error metric is the one that Nicholas Frechette describes for the Animation Compression Library.
 
-use glam::{DAffine3, DVec3, Vec3};
+use glam::{DAffine3, DVec3, DVec4, Vec3};
 
-use super::skeleton::{Basis, Skeleton};
+use super::skeleton::{Basis, Skeleton, stretch};
 use crate::clip::{Channel, Clip};
 use crate::{Error, NodeId, Rig};
 
@@ -21,6 +21,7 @@ const FLATTEST: f64 = 4.0;
 #[derive(Debug, Clone)]
 pub(crate) struct Tolerance {
     distance: f32,
+    pub(super) is_default: bool,
     pub(super) skeleton: Skeleton,
     /// The rest pose, with what is hidden there at the size at which the clips show it.
     pub(super) shown: Vec<Basis>,
@@ -44,19 +45,37 @@ impl Tolerance {
             return Err(Error::invalid("the tolerance", "must be finite, and above 0"));
         }
         let skeleton = Skeleton::new(rig, clips)?;
-        let (shown, mut worlds) = (shown_pose(&skeleton, clips), Vec::new());
+        let (shown, mut worlds, mut at_rest) =
+            (shown_pose(&skeleton, clips), Vec::new(), Vec::new());
         skeleton.place(&shown, &mut worlds);
+        skeleton.place(&skeleton.rest_pose(), &mut at_rest);
         let of_joint = |&(node, corners): &(NodeId, [Vec3; 2])| {
             Some((skeleton.index(node)?, corners.map(|corner| corner.as_dvec3())))
         };
         let boxes: Vec<_> = boxes.iter().filter_map(of_joint).collect();
-        let size = model_size(&skeleton, clips, &worlds, &boxes);
+        // A part that one clip blows up does not make the model larger, unless it dwarfs the rest.
+        let size = model_size(&skeleton, &at_rest, &boxes)
+            .max(model_size(&skeleton, &worlds, &boxes) / HIDDEN);
+        let size = if size > 0.0 && size.is_finite() {
+            size
+        } else {
+            size_of_point(&skeleton, clips, &worlds)
+        };
         let mut shells: Vec<_> = worlds.iter().map(|world| least_shell(world, size)).collect();
         for (joint, [low, high]) in boxes {
             shells[joint] = shells[joint].max(low.abs().max(high.abs()).length());
         }
         let default = ((size * DEFAULT_SHARE) as f32).clamp(f32::MIN_POSITIVE, f32::MAX);
-        Ok(Self { distance: distance.unwrap_or(default), skeleton, shown, shells })
+        let is_default = distance.is_none();
+        Ok(Self { distance: distance.unwrap_or(default), is_default, skeleton, shown, shells })
+    }
+
+    /// The same for only the nodes that `clip` moves, which is one of its clips.
+    pub(super) fn narrowed(&self, rig: &Rig, clip: &Clip) -> Result<Self, Error> {
+        let skeleton = Skeleton::new(rig, std::slice::from_ref(clip))?;
+        let indices = skeleton.joints.iter().filter_map(|joint| self.skeleton.index(joint.node));
+        let (shown, shells) = indices.map(|at| (self.shown[at], self.shells[at])).unzip();
+        Ok(Self { skeleton, shown, shells, ..*self })
     }
 
     /// In the units of the rig's model space.
@@ -66,14 +85,16 @@ impl Tolerance {
 }
 
 fn shown_pose(skeleton: &Skeleton, clips: &[Clip]) -> Vec<Basis> {
-    let mut largest = vec![glam::DVec4::ZERO; skeleton.joints.len()];
+    let mut largest = vec![DVec4::ZERO; skeleton.joints.len()];
     for track in clips.iter().flat_map(Clip::tracks).filter(|it| it.channel() == Channel::Scale) {
         let largest = &mut largest[skeleton.joint_of(track)];
         *largest = track.control_points().fold(*largest, |most, scale| most.max(scale.abs()));
     }
     let mut pose = skeleton.rest_pose();
     for ([_, _, scale], largest) in pose.iter_mut().zip(largest) {
-        *scale = glam::DVec4::select(largest.cmpgt(scale.abs() * HIDDEN), largest, *scale);
+        *scale = DVec4::select(largest.cmpgt(scale.abs() * HIDDEN), largest, *scale);
+        // What no clip shows, the game may.
+        *scale = DVec4::select(scale.cmpeq(DVec4::ZERO), DVec4::ONE, *scale).with_w(0.0);
     }
     pose
 }
@@ -86,12 +107,7 @@ fn least_shell(world: &DAffine3, size: f64) -> f64 {
 
 /// The longest side of the box round the largest part that moves: an animated node with all that is
 /// under it. So neither scenery nor the distance between two figures counts.
-fn model_size(
-    skeleton: &Skeleton,
-    clips: &[Clip],
-    worlds: &[DAffine3],
-    boxes: &[(usize, [DVec3; 2])],
-) -> f64 {
+fn model_size(skeleton: &Skeleton, worlds: &[DAffine3], boxes: &[(usize, [DVec3; 2])]) -> f64 {
     let joined = |a: [DVec3; 2], b: [DVec3; 2]| [a[0].min(b[0]), a[1].max(b[1])];
     let side = |[low, high]: [DVec3; 2]| (high - low).max_element();
     let mut bounds: Vec<_> = worlds.iter().map(|world| [world.translation; 2]).collect();
@@ -108,15 +124,19 @@ fn model_size(
             bounds[parent] = joined(bounds[parent], bounds[index]);
         }
     }
-    // Bare points have no size. Then their spread has to do, or a share of their travel.
-    let locations =
-        clips.iter().flat_map(Clip::tracks).filter(|it| it.channel() == Channel::Location);
-    let travel = locations.map(|track| {
+    // Parts that are bare points, as markers are, count together.
+    if largest > 0.0 { largest } else { side(all).max(0.0) }
+}
+
+/// A size for a model that is one bare point: a share of its travel, and at most 1.
+fn size_of_point(skeleton: &Skeleton, clips: &[Clip], worlds: &[DAffine3]) -> f64 {
+    let mut travel = 0.0;
+    for track in clips.iter().flat_map(Clip::tracks).filter(|it| it.channel() == Channel::Location)
+    {
         let parent = skeleton.joints[skeleton.joint_of(track)].parent;
-        let scale = parent.map_or(1.0, |parent| super::skeleton::stretch(&worlds[parent].matrix3));
+        let scale = parent.map_or(1.0, |parent| stretch(&worlds[parent].matrix3));
         let start = track.value_at(0.0);
-        scale * track.control_points().fold(0.0, |most, point| point.distance(start).max(most))
-    });
-    let sizes = [largest, side(all), (travel.fold(0.0, f64::max) / 16.0).min(1.0)];
-    sizes.into_iter().find(|&size| size > 0.0 && size.is_finite()).unwrap_or(1.0)
+        travel = track.control_points().map(|it| scale * it.distance(start)).fold(travel, f64::max);
+    }
+    if travel > 0.0 { (travel * SHELL_SHARE).min(1.0) } else { 1.0 }
 }
