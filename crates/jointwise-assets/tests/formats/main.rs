@@ -3,6 +3,8 @@
 mod accidents;
 mod building;
 mod bvh;
+#[cfg(all(feature = "draco", feature = "fbx", feature = "meshopt"))]
+mod compression;
 mod crowds;
 mod describing;
 #[cfg(feature = "fbx")]

@@ -219,6 +219,15 @@ fn small_errors_do_not_add_up_at_the_tip() {
 }
 
 #[test]
+fn a_finger_that_moves_alone_keeps_the_shells_of_its_figure() {
+    let (mut rig, nodes) = chain(9, 0.2);
+    let tip = rig.add("tip", Some(nodes[8]), Transform::from_location(Vec3::Y * 0.01)).unwrap();
+    let mut tracks = swaying(&mut Random::new(7), &rig, &frames(60)).tracks().to_vec();
+    tracks.retain(|track| [nodes[8], tip].contains(&track.node()));
+    checked(&rig, &[clip_of(tracks.into_iter().map(Ok))], 5e-4);
+}
+
+#[test]
 fn a_turn_keeps_its_direction() {
     let (rig, nodes) = chain(2, 1.0);
     for (degrees, axis) in

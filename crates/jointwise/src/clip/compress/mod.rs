@@ -15,6 +15,7 @@ mod range;
 mod residuals;
 mod search;
 mod series;
+mod size;
 mod skeleton;
 mod stream;
 #[cfg(test)]

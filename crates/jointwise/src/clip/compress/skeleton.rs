@@ -22,8 +22,6 @@ pub(super) struct Joint {
     pub parent: Option<usize>,
     pub inverse: Option<DAffine3>,
     pub rest: Basis,
-    /// Whether it or an ancestor has a track.
-    pub is_moved: bool,
 }
 
 impl Skeleton {
@@ -53,7 +51,6 @@ impl Skeleton {
                     parent: parent.and_then(|parent| skeleton.index(parent)),
                     inverse: (inverse != DAffine3::IDENTITY).then_some(inverse),
                     rest: widened(&rig.rest(node)?),
-                    is_moved: is_moved[node.slot()],
                 });
             }
         }

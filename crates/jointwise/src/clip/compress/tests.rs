@@ -217,7 +217,9 @@ fn the_default_tolerance_follows_the_size_of_what_moves() {
         };
         let swell =
             Track::scale(nodes[7], KINDS[0], &[0.0, 1.0], &[Vec3::ONE, Vec3::splat(20.0)]).unwrap();
-        let clips = [Clip::new("walk", vec![walk(nodes[0]), walk(other), swell]).unwrap()];
+        // Exporters key scenery too.
+        let lie = Track::location(ground, KINDS[0], &[0.0, 9.0], &[far.location; 2]).unwrap();
+        let clips = [Clip::new("walk", vec![walk(nodes[0]), walk(other), swell, lie]).unwrap()];
         let boxes = [(ground, [Vec3::ZERO, Vec3::splat(100.0 * unit)])];
         let distance = Tolerance::new(&rig, &clips, &boxes, None).unwrap().distance();
         assert!((distance / unit - 3.6e-4).abs() < 1e-6, "{distance}");

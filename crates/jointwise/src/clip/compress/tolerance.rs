@@ -4,7 +4,8 @@
 
 use glam::{DAffine3, DVec3, DVec4, Vec3};
 
-use super::skeleton::{Basis, Skeleton, stretch};
+use super::size::{model_size, spread};
+use super::skeleton::{Basis, Skeleton};
 use crate::clip::{Channel, Clip};
 use crate::{Error, NodeId, Rig};
 
@@ -13,7 +14,7 @@ const DEFAULT_SHARE: f64 = 2e-4;
 /// The least radius of a shell, likewise: 11 cm.
 const SHELL_SHARE: f64 = 1.0 / 16.0;
 /// A node counts as hidden at rest if a clip makes it this many times larger.
-const HIDDEN: f64 = 16.0;
+pub(super) const HIDDEN: f64 = 16.0;
 /// A shell is widened at most this many times to make up for a scale that flattens it.
 const FLATTEST: f64 = 4.0;
 
@@ -22,6 +23,8 @@ const FLATTEST: f64 = 4.0;
 pub(crate) struct Tolerance {
     distance: f32,
     pub(super) is_default: bool,
+    /// The model's size.
+    size: f64,
     pub(super) skeleton: Skeleton,
     /// The rest pose, with what is hidden there at the size at which the clips show it.
     pub(super) shown: Vec<Basis>,
@@ -45,29 +48,36 @@ impl Tolerance {
             return Err(Error::invalid("the tolerance", "must be finite, and above 0"));
         }
         let skeleton = Skeleton::new(rig, clips)?;
-        let (shown, mut worlds, mut at_rest) =
-            (shown_pose(&skeleton, clips), Vec::new(), Vec::new());
+        let shown = shown_pose(&skeleton, clips);
+        let size = model_size(&skeleton, &shown, clips, &on_joints(&skeleton, boxes));
+        let default = ((size * DEFAULT_SHARE) as f32).clamp(f32::MIN_POSITIVE, f32::MAX);
+        let (is_default, distance) = (distance.is_none(), distance.unwrap_or(default));
+        let unfitted = Self { distance, is_default, size, skeleton, shown, shells: Vec::new() };
+        unfitted.for_rig(rig, clips, boxes)
+    }
+
+    /// The same for a `rig` that has more nodes, such as sockets, which do not add to its size.
+    ///
+    /// # Errors
+    /// If a track is for a node that is not in `rig`.
+    pub(crate) fn for_rig(
+        &self,
+        rig: &Rig,
+        clips: &[Clip],
+        boxes: &[(NodeId, [Vec3; 2])],
+    ) -> Result<Self, Error> {
+        let skeleton = Skeleton::new(rig, clips)?;
+        let (shown, mut worlds) = (shown_pose(&skeleton, clips), Vec::new());
         skeleton.place(&shown, &mut worlds);
-        skeleton.place(&skeleton.rest_pose(), &mut at_rest);
-        let of_joint = |&(node, corners): &(NodeId, [Vec3; 2])| {
-            Some((skeleton.index(node)?, corners.map(|corner| corner.as_dvec3())))
-        };
-        let boxes: Vec<_> = boxes.iter().filter_map(of_joint).collect();
-        // A part that one clip blows up does not make the model larger, unless it dwarfs the rest.
-        let size = model_size(&skeleton, &at_rest, &boxes)
-            .max(model_size(&skeleton, &worlds, &boxes) / HIDDEN);
-        let size = if size > 0.0 && size.is_finite() {
-            size
-        } else {
-            size_of_point(&skeleton, clips, &worlds)
-        };
+        // If only a finger moves, its shells are still those of the whole figure. Scenery is told from
+        // a figure by the size that the distance would be the default for.
+        let figure = spread(worlds.iter()).min(f64::from(self.distance) / DEFAULT_SHARE);
+        let size = self.size.max(figure);
         let mut shells: Vec<_> = worlds.iter().map(|world| least_shell(world, size)).collect();
-        for (joint, [low, high]) in boxes {
+        for (joint, [low, high]) in on_joints(&skeleton, boxes) {
             shells[joint] = shells[joint].max(low.abs().max(high.abs()).length());
         }
-        let default = ((size * DEFAULT_SHARE) as f32).clamp(f32::MIN_POSITIVE, f32::MAX);
-        let is_default = distance.is_none();
-        Ok(Self { distance: distance.unwrap_or(default), is_default, skeleton, shown, shells })
+        Ok(Self { skeleton, shown, shells, ..*self })
     }
 
     /// The same for only the nodes that `clip` moves, which is one of its clips.
@@ -82,6 +92,13 @@ impl Tolerance {
     pub(crate) fn distance(&self) -> f32 {
         self.distance
     }
+}
+
+fn on_joints(skeleton: &Skeleton, boxes: &[(NodeId, [Vec3; 2])]) -> Vec<(usize, [DVec3; 2])> {
+    let on_joint = |&(node, corners): &(NodeId, [Vec3; 2])| {
+        Some((skeleton.index(node)?, corners.map(|corner| corner.as_dvec3())))
+    };
+    boxes.iter().filter_map(on_joint).collect()
 }
 
 fn shown_pose(skeleton: &Skeleton, clips: &[Clip]) -> Vec<Basis> {
@@ -103,40 +120,4 @@ fn least_shell(world: &DAffine3, size: f64) -> f64 {
     let scales = DVec3::from([0, 1, 2].map(|axis| world.matrix3.col(axis).length()));
     let radius = size * SHELL_SHARE / scales.min_element().max(scales.max_element() / FLATTEST);
     if radius.is_finite() { radius } else { 0.0 }
-}
-
-/// The longest side of the box round the largest part that moves: an animated node with all that is
-/// under it. So neither scenery nor the distance between two figures counts.
-fn model_size(skeleton: &Skeleton, worlds: &[DAffine3], boxes: &[(usize, [DVec3; 2])]) -> f64 {
-    let joined = |a: [DVec3; 2], b: [DVec3; 2]| [a[0].min(b[0]), a[1].max(b[1])];
-    let side = |[low, high]: [DVec3; 2]| (high - low).max_element();
-    let mut bounds: Vec<_> = worlds.iter().map(|world| [world.translation; 2]).collect();
-    for &(joint, [low, high]) in boxes {
-        let middle = worlds[joint].transform_point3((low + high) / 2.0);
-        let half = worlds[joint].matrix3.abs() * ((high - low) / 2.0);
-        bounds[joint] = joined(bounds[joint], [middle - half, middle + half]);
-    }
-    let (mut largest, mut all) = (0.0, [DVec3::INFINITY, DVec3::NEG_INFINITY]);
-    for (index, joint) in skeleton.joints.iter().enumerate().rev().filter(|(_, it)| it.is_moved) {
-        largest = side(bounds[index]).max(largest);
-        all = joined(all, bounds[index]);
-        if let Some(parent) = joint.parent {
-            bounds[parent] = joined(bounds[parent], bounds[index]);
-        }
-    }
-    // Parts that are bare points, as markers are, count together.
-    if largest > 0.0 { largest } else { side(all).max(0.0) }
-}
-
-/// A size for a model that is one bare point: a share of its travel, and at most 1.
-fn size_of_point(skeleton: &Skeleton, clips: &[Clip], worlds: &[DAffine3]) -> f64 {
-    let mut travel = 0.0;
-    for track in clips.iter().flat_map(Clip::tracks).filter(|it| it.channel() == Channel::Location)
-    {
-        let parent = skeleton.joints[skeleton.joint_of(track)].parent;
-        let scale = parent.map_or(1.0, |parent| stretch(&worlds[parent].matrix3));
-        let start = track.value_at(0.0);
-        travel = track.control_points().map(|it| scale * it.distance(start)).fold(travel, f64::max);
-    }
-    if travel > 0.0 { (travel * SHELL_SHARE).min(1.0) } else { 1.0 }
 }
