@@ -147,7 +147,7 @@ pub struct Pack {
     pub output: PathBuf,
     /// How far any joint may stray, in the model's units: 0.0005 is 0.5 mm in a glTF [default:
     /// 1/5000 of the model's size]
-    #[arg(long, value_name = "LENGTH", value_parser = length, allow_hyphen_values = true)]
+    #[arg(long, value_name = "LENGTH", value_parser = length, allow_negative_numbers = true)]
     pub tolerance: Option<f32>,
     /// Print the report as JSON
     #[arg(long)]

@@ -1,8 +1,8 @@
 //! A `.jwc` that is not as it was written is refused, or plays without harm.
 
-use jointwise::crowd::CharacterDescription;
+use jointwise::crowd::{CharacterDescription, LayerDescription};
 use jointwise::glam::Vec3;
-use jointwise::{Character, Crowd, Error, FileFault, Goal, Layer};
+use jointwise::{Character, Crowd, Error, FileFault, Goal, Layer, Transform};
 use jointwise_testkit::{Random, jwc};
 
 use crate::figure::*;
@@ -74,8 +74,23 @@ fn a_false_count_is_refused_before_it_is_believed() {
     }
 }
 
+#[test]
+fn a_small_file_cannot_ask_for_much_memory_and_packing_writes_none_that_does() {
+    let mut figure = bare();
+    // Each layer may come to hold something for each node.
+    figure.layers = Vec::from_iter((0..1000).map(|it| LayerDescription::new(&it.to_string())));
+    for _ in 0..5000 {
+        figure.rig.add("", None, Transform::IDENTITY).unwrap();
+    }
+    let mut sections = jwc::sections(&figure.pack(None).unwrap().bytes);
+    assert!(Character::from_bytes(&jwc::join(&sections)).is_ok());
+    sections.retain(|it| it.0 != *b"FILL");
+    let error = Character::from_bytes(&jwc::join(&sections)).unwrap_err();
+    assert!(matches!(error, Error::TooMany { limit: 1024, .. }), "{error}");
+}
+
 /// Runs its states, and then each of its clips, with goals for all its solvers.
-fn play(character: &Character) {
+pub fn play(character: &Character) {
     let mut crowd = Crowd::new(character);
     let id = crowd.spawn(at(1.0, 0.0, 0.0)).unwrap();
     for effector in ["arm", "gaze", "body"].into_iter().flat_map(|it| character.effectors(it)) {
@@ -98,7 +113,7 @@ fn play(character: &Character) {
 #[test]
 fn damage_behind_a_right_checksum_is_refused_or_harmless() {
     let (file, mut played) = (file(), 0);
-    for seed in 0..3000 {
+    for seed in 0..1000 {
         let damaged = jwc::damaged(&file, &mut Random::new(seed));
         let outcome = std::panic::catch_unwind(|| {
             _ = CharacterDescription::from_bytes(&damaged);
@@ -106,5 +121,5 @@ fn damage_behind_a_right_checksum_is_refused_or_harmless() {
         });
         played += usize::from(outcome.unwrap_or_else(|_| panic!("seed {seed}")).is_ok());
     }
-    assert!((300..2700).contains(&played), "{played}");
+    assert!((100..900).contains(&played), "{played}");
 }

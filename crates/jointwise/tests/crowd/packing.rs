@@ -318,4 +318,12 @@ fn what_cannot_be_packed_is_refused_in_words() {
     };
     figure.clips.push(Clip::new("swell", vec![huge("hips"), huge("neck")]).unwrap());
     assert_eq!(refusal(figure), "the place or size of `neck` passes the limit of 1e12");
+
+    // The layer would multiply the hand's scale by 1e20.
+    let mut figure = everything();
+    let hand = figure.rig.find("hand").unwrap();
+    let tiny = Transform { scale: Vec3::splat(1e-20), ..figure.rig.rest(hand).unwrap() };
+    figure.rig.set_rest(hand, tiny).unwrap();
+    figure.ik.clear();
+    assert_eq!(refusal(figure), "the place or size of `hand` passes the limit of 1e12");
 }

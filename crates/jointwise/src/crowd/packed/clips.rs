@@ -1,7 +1,7 @@
 //! A clip in a `.jwc`: its joints' tracks compressed, and its morph weights, events and curves exact.
 
 use super::runs::{read_runs, write_runs};
-use super::stored::{Reader, Stored, choice, out_of_range, write_blob, write_list};
+use super::stored::{Budget, Reader, Stored, choice, out_of_range, write_blob, write_list};
 use crate::clip::compress::expand;
 use crate::clip::{Curve, Interpolation};
 use crate::crowd::build::within;
@@ -38,7 +38,10 @@ pub(super) fn read_clip(input: &mut Reader<'_>, rig: &Rig) -> Result<Clip, Error
 
 fn read_named(input: &mut Reader<'_>, rig: &Rig, name: &str) -> Result<Clip, Error> {
     let duration = input.get()?;
-    let mut clip = Clip::new(name, expand(rig, input.blob()?, &mut input.budget.0)?)?;
+    let mut clip = match expand(rig, input.blob()?, &mut input.budget.0) {
+        Err(Error::TooMany { .. }) => return Err(Budget::EXCEEDED),
+        tracks => Clip::new(name, tracks?)?,
+    };
     let events: Vec<(String, f32)> = input.get()?;
     let mut times = Vec::new();
     let morphs: Vec<((NodeId, usize), _)> =

@@ -1,15 +1,15 @@
 //! What a packed character may ask for. A file that passes takes memory in proportion to its size,
 //! and its clips cannot make a matrix overflow.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use glam::{DMat3, DVec4};
+use glam::{DMat3, DVec3, DVec4};
 
 use super::stored::Budget;
 use crate::clip::{Channel, Curve, RootMotionSet};
-use crate::crowd::CharacterDescription;
-use crate::crowd::build::{quoted, within};
-use crate::{Clip, Error, NodeId, Rig};
+use crate::crowd::build::{clip_indices, quoted, within};
+use crate::crowd::{CharacterDescription, ReferencePose};
+use crate::{Clip, Error, NodeId, Rig, Track};
 
 /// The largest length, scale or weight. A product of three is finite: a root, a joint and a bind.
 pub(super) const LARGEST: f64 = 1e12;
@@ -87,14 +87,15 @@ pub(super) fn check_ranges(description: &CharacterDescription, rig: &Rig) -> Res
             return Err(within("the clip", clip.name())(too_large("a time or a weight")));
         }
     }
-    match overflowing(rig, &description.clips)? {
+    match overflowing(description, rig)? {
         Some(node) => Err(too_large(&format!("the place or size of {}", quoted(rig.name(node)?)))),
         None => Ok(()),
     }
 }
 
-/// The first node whose world matrix some blend of `clips` might take past [`LARGEST`].
-fn overflowing(rig: &Rig, clips: &[Clip]) -> Result<Option<NodeId>, Error> {
+/// The first node whose world matrix some blend of the clips might take past [`LARGEST`].
+fn overflowing(description: &CharacterDescription, rig: &Rig) -> Result<Option<NodeId>, Error> {
+    let (clips, gains) = (&description.clips, additive_gains(description, rig)?);
     // By slot: the longest location and the largest scale, first in the parent's space.
     let mut bounds = vec![[0.0_f64; 2]; slots(rig)];
     for track in clips.iter().flat_map(Clip::tracks) {
@@ -112,7 +113,7 @@ fn overflowing(rig: &Rig, clips: &[Clip]) -> Result<Option<NodeId>, Error> {
         let (rest, inverse) = (rig.rest(node)?, rig.parent_inverse(node)?.as_daffine3());
         let [reach, scale] = bounds[node.slot()];
         let reach = reach.max(rest.location.as_dvec3().length());
-        let scale = scale.max(rest.scale.abs().max_element().into());
+        let scale = scale.max(rest.scale.abs().max_element().into()) * gains[node.slot()];
         let [from, size] = rig.parent(node)?.map_or([0.0, 1.0], |parent| bounds[parent.slot()]);
         let (offset, stretch) = (inverse.translation.length(), most_stretch(inverse.matrix3));
         let world = [from + size * (offset + stretch * reach), size * stretch * scale];
@@ -122,6 +123,51 @@ fn overflowing(rig: &Rig, clips: &[Clip]) -> Result<Option<NodeId>, Error> {
         bounds[node.slot()] = world;
     }
     Ok(None)
+}
+
+/// By slot: the most that the states of additive layers multiply a scale by. They divide by their
+/// reference's, which may be tiny.
+fn additive_gains(description: &CharacterDescription, rig: &Rig) -> Result<Vec<f64>, Error> {
+    let CharacterDescription { clips, layers, states, .. } = description;
+    let indices = clip_indices(clips);
+    let mut played = BTreeMap::<_, BTreeSet<_>>::new();
+    for state in states {
+        let own = state.clips.iter().filter_map(|name| indices.get(name));
+        played.entry(state.layer.as_ref()).or_default().extend(own.map(|&clip| clip as usize));
+    }
+    let largest_scales = |clip: &Clip| {
+        let scales = clip.tracks().iter().filter(|track| track.channel() == Channel::Scale);
+        let largest =
+            |it: &Track| it.control_points().map(DVec4::abs).fold(DVec4::ZERO, DVec4::max);
+        Vec::from_iter(scales.map(|track| (track.node(), largest(track).truncate())))
+    };
+    let (scales, mut gains) =
+        (Vec::from_iter(clips.iter().map(largest_scales)), vec![1.0; slots(rig)]);
+    for layer in layers.iter().filter(|layer| layer.additive) {
+        let mut own = BTreeMap::<NodeId, f64>::new();
+        for &clip in played.get(&Some(&layer.name)).into_iter().flatten() {
+            let reference = match &layer.reference {
+                ReferencePose::Start => Some(&clips[clip]),
+                ReferencePose::Rest => None,
+                ReferencePose::Clip(name) => indices.get(name).map(|&it| &clips[it as usize]),
+            };
+            for &(node, largest) in &scales[clip] {
+                let mut from = rig.rest(node)?;
+                if let Some(track) = reference.and_then(|it| it.track(node, Channel::Scale)) {
+                    track.apply(0.0, &mut from);
+                }
+                // Against a scale of zero, a layer adds nothing.
+                let ratio = largest / from.scale.abs().as_dvec3();
+                let ratio = DVec3::select(ratio.is_finite_mask(), ratio, DVec3::ONE);
+                let gain = own.entry(node).or_insert(1.0);
+                *gain = gain.max(ratio.max_element());
+            }
+        }
+        for (node, gain) in own {
+            gains[node.slot()] = f64::MAX.min(gains[node.slot()] * gain);
+        }
+    }
+    Ok(gains)
 }
 
 /// A bound on the largest singular value, by Gershgorin's theorem. It is 1 for a rotation.

@@ -17,6 +17,9 @@ use super::{Character, CharacterDescription};
 use crate::clip::compress::{Tolerance, compress};
 use crate::{ClipSet, Error};
 use sections::Contents;
+use stored::Budget;
+
+const LEAST_PADDING: usize = 16 << 10;
 
 /// A character as the bytes of a `.jwc` file, with what packing did to each clip.
 #[derive(Debug, Clone, PartialEq)]
@@ -102,9 +105,18 @@ impl CharacterDescription {
 
         let tracks = Vec::from_iter(compression.clips.iter().map(|clip| &clip.bytes[..]));
         let contents = Contents { description, analysis, slack: compression.slack };
-        let (bytes, sizes) = contents.write(&tracks)?;
-        // No file leaves here that would not load.
-        let loaded = Character::from_bytes(&bytes)?;
+        // No file leaves here that would not load. A reader allows it memory in proportion to its
+        // size, so one that has shrunk a thousandfold is padded.
+        let mut padding = 0;
+        let (bytes, sizes, loaded) = loop {
+            let (bytes, sizes) = contents.write(&tracks, padding)?;
+            match Character::from_bytes(&bytes) {
+                Err(error) if error == Budget::EXCEEDED => {
+                    padding += bytes.len().max(LEAST_PADDING)
+                }
+                loaded => break (bytes, sizes, loaded?),
+            }
+        };
         let report = |(index, clip): (usize, &crate::Clip)| PackedClip {
             name: clip.name().into(),
             duration: clip.duration(),
@@ -123,14 +135,12 @@ impl CharacterDescription {
     /// As for [`Character::from_bytes`].
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         let unpack = || {
-            let (Contents { mut description, analysis, slack }, mut budget) =
-                Contents::read(bytes)?;
+            let Contents { mut description, analysis, slack } = Contents::read(bytes)?;
             assemble(&description, analysis.clone(), slack)?;
             let (Some(motions), rig) = (analysis.motions, &description.rig) else {
                 return Ok(description);
             };
             for (index, clip) in description.clips.iter_mut().enumerate() {
-                limits::reserve_travel(rig, &motions, (index, clip), &mut budget)?;
                 let travelling = motions.put_back(rig, index, clip);
                 *clip = travelling.map_err(within("the clip", clip.name()))?;
             }
@@ -148,8 +158,8 @@ impl Character {
     /// [`Error::BadFile`] if the bytes are cut short, damaged, of a later version or of another kind
     /// of file. [`Error::TooMany`] if they ask for far more memory than their size warrants.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        let loaded = Contents::read(bytes)
-            .and_then(|(it, _)| assemble(&it.description, it.analysis, it.slack));
+        let loaded =
+            Contents::read(bytes).and_then(|it| assemble(&it.description, it.analysis, it.slack));
         loaded.map_err(blame_file)
     }
 }

@@ -4,8 +4,8 @@
 use super::analysis::{read_motions, write_motions};
 use super::clips::{read_clip, write_clip};
 use super::container::{FileWriter, Sections, Tag};
-use super::limits::reserve_assembly;
-use super::stored::{Budget, Reader, Stored, out_of_range};
+use super::limits::{reserve_assembly, reserve_travel};
+use super::stored::{Reader, Stored, out_of_range};
 use crate::crowd::analysis::Analysis;
 use crate::crowd::build::with_sockets;
 use crate::crowd::{CharacterDescription, Exposed, RootMotionMode};
@@ -30,8 +30,9 @@ const EXPOSED: Tag = b"EXPO";
 const ROOT_MOTION: Tag = b"ROOT";
 const PATHS: Tag = b"PATH";
 const GAITS: Tag = b"GAIT";
+const PADDING: Tag = b"FILL";
 
-const ALL: [Tag; 19] = [
+const ALL: [Tag; 20] = [
     RIG,
     SOCKETS,
     CLIPS,
@@ -51,6 +52,7 @@ const ALL: [Tag; 19] = [
     ROOT_MOTION,
     PATHS,
     GAITS,
+    PADDING,
 ];
 
 /// All that a file holds.
@@ -64,7 +66,11 @@ pub(super) struct Contents {
 
 impl Contents {
     /// The file, and the bytes of each clip in it. `tracks` are those of each clip, compressed.
-    pub(super) fn write(&self, tracks: &[&[u8]]) -> Result<(Vec<u8>, Vec<usize>), Error> {
+    pub(super) fn write(
+        &self,
+        tracks: &[&[u8]],
+        padding: usize,
+    ) -> Result<(Vec<u8>, Vec<usize>), Error> {
         let CharacterDescription {
             rig,
             clips,
@@ -118,11 +124,13 @@ impl Contents {
             file.section(PATHS, |out| write_motions(motions, &mut sizes, out));
         }
         file.list(GAITS, &Vec::from_iter(gaits.clone()));
+        if padding > 0 {
+            file.section(PADDING, |out| out.resize(padding, 0));
+        }
         Ok((file.finish()?, sizes))
     }
 
-    /// With what is left of the file's budget once a character is made of them.
-    pub(super) fn read(bytes: &[u8]) -> Result<(Self, Budget), Error> {
+    pub(super) fn read(bytes: &[u8]) -> Result<Self, Error> {
         let mut file = Sections::new(bytes, &ALL)?;
         let mut description = CharacterDescription::new(file.required(RIG, Rig::read)?, Vec::new());
         description.sockets = file.list(SOCKETS)?;
@@ -156,6 +164,11 @@ impl Contents {
             root_motion: file.read(ROOT_MOTION, RootMotionMode::read)?.unwrap_or_default(),
         };
         reserve_assembly(&description, &mut file.budget)?;
-        Ok((Self { description, analysis, slack }, file.budget))
+        if let Some(motions) = &analysis.motions {
+            for clip in description.clips.iter().enumerate() {
+                reserve_travel(&description.rig, motions, clip, &mut file.budget)?;
+            }
+        }
+        Ok(Self { description, analysis, slack })
     }
 }

@@ -5,7 +5,7 @@ use glam::{Affine3A, DQuat, DVec3, Quat, Vec2, Vec3};
 use crate::{Error, NodeId};
 
 /// The memory that loading any file may take, and what each of its bytes adds to that.
-const SPARE_BYTES: usize = 128 << 20;
+const SPARE_BYTES: usize = 32 << 20;
 const GROWTH: usize = 1024;
 
 /// What has a form in a `.jwc`. Every value takes at least a byte. A form never changes within a
@@ -19,15 +19,18 @@ pub(super) trait Stored: Sized {
 pub(super) struct Budget(pub usize);
 
 impl Budget {
+    pub(super) const EXCEEDED: Error = Error::TooMany {
+        what: "times its own size in memory, for a packed character",
+        limit: GROWTH,
+    };
+
     pub(super) fn for_file(length: usize) -> Self {
         Self(length.saturating_mul(GROWTH).saturating_add(SPARE_BYTES))
     }
 
     /// Takes room for `count` things of `size`, before they are allocated.
     pub(super) fn take(&mut self, count: usize, size: usize) -> Result<(), Error> {
-        let what = "times its own size in memory, for a packed character";
-        let left = self.0.checked_sub(count.saturating_mul(size));
-        self.0 = left.ok_or(Error::TooMany { what, limit: GROWTH })?;
+        self.0 = self.0.checked_sub(count.saturating_mul(size)).ok_or(Self::EXCEEDED)?;
         Ok(())
     }
 }
