@@ -118,3 +118,28 @@ fn a_ragdoll_takes_over_and_gives_back() {
     assert_plays(&app, &figure, "Walk", 52);
     assert_eq!(app.refusals(), []);
 }
+
+#[test]
+fn one_at_a_level_of_detail_is_posed_in_every_third_frame_and_always_in_its_place() {
+    let (mut app, _, character) = app_with(&format!("{GUARD}lod = [{{ every = 3 }}]"));
+    let [near, far] = [(); 2].map(|()| spawn(&mut app, &character));
+    for figure in [&near, &far] {
+        animator(&mut app, figure.root).set_parameter("speed", 2.0);
+    }
+    animator(&mut app, far.root).lod = 1;
+    app.frames(5);
+    let mut posed = 0;
+    for frame in 0..12 {
+        for figure in [&near, &far] {
+            app.insert(figure.root, Transform::from_xyz(frame as f32, 0.0, 0.0));
+        }
+        app.frames(1);
+        let [near, far] = [&near, &far].map(|figure| app.position(figure.joint("LeftFoot")));
+        assert!(near.distance(far) < 0.2);
+        posed += usize::from(near.distance(far) < 1e-5);
+    }
+    assert_eq!((posed, app.refusals()), (4, vec![]));
+    animator(&mut app, far.root).lod = 2;
+    app.frames(1);
+    assert_eq!(app.refusals().len(), 1);
+}
