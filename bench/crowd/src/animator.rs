@@ -69,7 +69,7 @@ fn character(root_motion: RootMotionMode) -> Character {
         }
     }
     it.lods = vec![LodDescription::every(2), far];
-    Character::new(it).unwrap()
+    Character::from_bytes(&it.pack(None).unwrap().bytes).unwrap()
 }
 
 /// Both models' gaits are in place. This carries the joint `top` along +z.
