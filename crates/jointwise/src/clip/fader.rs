@@ -38,6 +38,7 @@ pub(crate) struct Fader<T, const N: usize> {
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[repr(C)]
 pub(crate) struct Entry<T> {
     item: T,
     goal: f32,

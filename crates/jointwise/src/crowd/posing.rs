@@ -180,7 +180,7 @@ impl<'a> Posing<'a> {
                 let (weight, push) =
                     (inputs.layer_weight(index, state), |it| shares.push(lane, it));
                 match self.state.members[lane].on_course > 0.0 {
-                    true => self.state.courses.of(lane)[index].shares(inputs, state, weight, push),
+                    true => self.state.courses.of(lane)[index].shares(parts, weight, push),
                     false => inputs.shares(state, weight, push),
                 }
             }

@@ -15,13 +15,11 @@ pub(crate) fn prefetch_following<T>(items: &[T]) {
     }
 }
 
-/// Likewise, for only the first two cache lines of each item.
+/// Likewise, for only the first cache line of each item.
 #[inline(always)]
 pub(crate) fn prefetch_heads<T>(items: &[T]) {
     for index in items.len()..2 * items.len() {
-        let head = items.as_ptr().wrapping_add(index).cast::<u8>();
-        prefetch_address(head);
-        prefetch_address(head.wrapping_add(64));
+        prefetch(items, index);
     }
 }
 

@@ -1,7 +1,7 @@
 //! Coasting. Between one marker, contact, loop or transition and the next, each clip's time is a
 //! straight line. Those lines are worked out once, and most steps only move along them.
 
-use super::animator::{Animator, Inputs};
+use super::animator::Animator;
 use super::cues::Cues;
 use super::cycle::{SHORTEST, floor};
 use super::layer::LayerState;
@@ -9,6 +9,7 @@ use super::stepping::Drive;
 use super::voice::{Source, Voice};
 use crate::Layer;
 use crate::clip::{RigidMotion, Share, Stride};
+use crate::crowd::character::Parts;
 
 /// A course ends this much before what is next, in seconds or steps, so that rounding never passes it.
 const MARGIN: f64 = 2e-6;
@@ -19,6 +20,8 @@ pub(in crate::crowd) struct Course {
     lines: [Line; 3],
     count: u8,
     moves_root: bool,
+    /// Its state, if that has a mask.
+    masked: Option<u32>,
     /// What the voice's time and steps gain in a second.
     paces: [f64; 2],
 }
@@ -85,18 +88,16 @@ impl Course {
         (course, seconds)
     }
 
-    /// As [`Inputs::shares`].
+    /// As [`Inputs::shares`](super::Inputs::shares).
     #[inline(always)]
     pub(in crate::crowd) fn shares<'a>(
         &self,
-        Inputs { parts, .. }: Inputs<'a>,
-        layer: &LayerState,
+        parts: &'a Parts,
         weight: f32,
         mut visit: impl FnMut(Share<'a>),
     ) {
-        let weight = weight * layer.states.weight();
         if weight > 0.0 {
-            let mask = layer.states.item(0).state_in(parts).and_then(|state| state.mask.as_ref());
+            let mask = self.masked.and_then(|it| parts.machine.states[it as usize].mask.as_ref());
             for &Line { clip, share, time, .. } in &self.lines[..self.count.into()] {
                 let layer = Layer::new(clip as usize, time as f32).with_weight(share * weight);
                 visit(Share { layer, mask });
@@ -134,17 +135,22 @@ impl Animator<'_> {
             (*course, holds_for) =
                 Course::of(voice, &voice.source(parts, self.numbers), speed, &parts.cues);
             seconds = seconds.min(holds_for);
-            if voice.state_in(parts).is_some_and(|state| !state.needs_trigger)
+            let state = voice.state_in(parts);
+            if state.is_some_and(|state| !state.needs_trigger)
                 && let Some((_, wait)) = self.next_transition(index, &[])
             {
                 seconds = seconds.min(wait - MARGIN);
             }
-            if let Some(driver) = self.root_driver(index, voice) {
-                course.moves_root = driver.moves_root;
-                for line in &mut course.lines[..course.count.into()] {
-                    line.root_share =
-                        layer.states.weight() * driver.share(line.clip as usize) * line.share;
-                }
+            let (driver, weight) = (self.root_driver(index, voice), layer.states.weight());
+            course.moves_root = driver.is_some_and(|driver| driver.moves_root);
+            course.masked = voice.state().filter(|_| state.is_some_and(|it| it.mask.is_some()));
+            if weight == 0.0 {
+                course.count = 0;
+            }
+            for line in &mut course.lines[..course.count.into()] {
+                let root_share = driver.map_or(0.0, |driver| driver.share(line.clip as usize));
+                (line.root_share, line.share) =
+                    (weight * root_share * line.share, weight * line.share);
             }
         }
         seconds

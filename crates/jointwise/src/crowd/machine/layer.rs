@@ -10,7 +10,7 @@ const ONCE: usize = 2;
 const _: () = assert!(3 * STATES + ONCE <= crate::clip::MOST_SHARES);
 
 #[derive(Debug, Clone, Copy)]
-// What a steady frame reads lies in the first two cache lines.
+// What coasting reads and writes lies in the first cache line.
 #[repr(C, align(64))]
 pub(in crate::crowd) struct LayerState {
     pub speed: f32,
@@ -19,9 +19,9 @@ pub(in crate::crowd) struct LayerState {
     pub plays_once: bool,
     /// Its first state has yet to see the parameters, on which its start depends.
     pub is_new: bool,
+    pub states: Fader<Voice, STATES>,
     /// Within a step: the next transition, and in how many seconds it holds.
     pub(super) due: Option<(u32, f64)>,
-    pub states: Fader<Voice, STATES>,
     pub once: Fader<Voice, ONCE>,
     /// The seconds over which that clip fades out before its end.
     pub once_fade: f32,

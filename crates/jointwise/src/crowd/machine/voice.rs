@@ -12,6 +12,7 @@ const COMMON_CYCLES: f64 = 720_720.0;
 const NONE: u32 = u32::MAX;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[repr(C)]
 pub(in crate::crowd) struct Voice {
     /// Seconds into its clip; in a blend space, those of the clips that keep their own clock.
     time: f64,

@@ -7,7 +7,7 @@ use super::{Feet, PlaceFeet};
 use crate::ik::goal::Goals;
 use crate::ik::space::{Space, TINY, at_most, at_unit_size, orientation, unit};
 use crate::rig::{Batch, LOCATION, NodeId, Scratch};
-use crate::simd::{Kernel, Lanes, Mask, Quats, Vec3s, bundle, carve};
+use crate::simd::{Kernel, Lanes, MAX_WIDTH, Mask, Quats, Vec3s, bundle, carve};
 
 /// The pelvis follows a foot down at most this share of a leg below the highest foot.
 const DEEPEST: f32 = 0.7;
@@ -82,20 +82,18 @@ impl PlaceFeet<'_> {
         [height, lift]: [F; 2],
         lanes: usize,
     ) {
-        let (mut spot, mut normal, mut weight) = (foot.ankle, Vec3s::splat(Vec3::Y), F::zero());
-        let mut sag = F::zero();
-        for lane in 0..lanes {
-            let footing = self.probe(
-                lane,
-                index,
-                foot.ankle.lane(lane),
-                [lift.lane(lane), foot.length.lane(lane)],
-            );
-            set_lane(&mut spot, lane, footing.spot);
-            set_lane(&mut normal, lane, footing.normal);
-            sag.set_lane(lane, footing.sag);
-            weight.set_lane(lane, footing.weight);
+        let (mut asked, mut found) = ([[0.0; MAX_WIDTH]; 5], [[0.0; MAX_WIDTH]; 8]);
+        let Vec3s { x, y, z } = foot.ankle;
+        for (values, row) in [x, y, z, lift, foot.length].into_iter().zip(&mut asked) {
+            values.store(row);
         }
+        for (values, row) in [x, y, z, F::zero(), F::one()].into_iter().zip(&mut found) {
+            values.store(row);
+        }
+        self.probe_lanes(index, lanes, &asked, &mut found);
+        let mut spot = Vec3s::new(F::load(&found[0]), F::load(&found[1]), F::load(&found[2]));
+        let normal = Vec3s::new(F::load(&found[3]), F::load(&found[4]), F::load(&found[5]));
+        let (sag, weight) = (F::load(&found[6]), F::load(&found[7]));
         // The height is kept along the normal, so that the sole, not the ankle, meets the slope.
         spot.y += height / normal.y;
         foot.target = (spot - foot.ankle).mul_add(weight.max(F::zero()), foot.ankle);
@@ -107,7 +105,25 @@ impl PlaceFeet<'_> {
         }
     }
 
+    /// One row for each argument of [`probe`](Self::probe), and for each number of its result.
     #[inline(never)]
+    fn probe_lanes(
+        &mut self,
+        index: usize,
+        lanes: usize,
+        asked: &[[f32; MAX_WIDTH]; 5],
+        found: &mut [[f32; MAX_WIDTH]; 8],
+    ) {
+        for lane in 0..lanes.min(MAX_WIDTH) {
+            let [x, y, z, lift, length] = asked.each_ref().map(|row| row[lane]);
+            let Footing { spot, normal, sag, weight } =
+                self.probe(lane, index, Vec3::new(x, y, z), [lift, length]);
+            let values = [spot.x, spot.y, spot.z, normal.x, normal.y, normal.z, sag, weight];
+            found.iter_mut().zip(values).for_each(|(row, value)| row[lane] = value);
+        }
+    }
+
+    #[inline(always)]
     fn probe(
         &mut self,
         lane: usize,
@@ -138,13 +154,6 @@ impl PlaceFeet<'_> {
         let Tread { height, normal, sag } = tread;
         Footing { spot: spot.with_y(height), normal, sag, weight: stance.weight() }
     }
-}
-
-#[inline(always)]
-fn set_lane<F: Lanes>(vectors: &mut Vec3s<F>, lane: usize, to: Vec3) {
-    vectors.x.set_lane(lane, to.x);
-    vectors.y.set_lane(lane, to.y);
-    vectors.z.set_lane(lane, to.z);
 }
 
 impl<F: Lanes> Foot<F> {

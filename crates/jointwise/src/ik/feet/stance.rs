@@ -35,8 +35,11 @@ impl Ground {
         Self { velocity, ..self }
     }
 
+    #[inline]
     pub(super) fn is_finite(&self) -> bool {
-        (self.normal * 0.0 + self.velocity * 0.0 + self.height).is_finite()
+        // One number at a time: wider loads of what was just stored would stall.
+        let parts = self.normal.to_array().into_iter().chain(self.velocity.to_array());
+        parts.fold(self.height, |sum, part| sum + part * 0.0).is_finite()
     }
 
     /// With the normal at length 1 and no steeper than a sole tilts.
