@@ -86,7 +86,7 @@ pub(super) fn read_motions(
         let (extraction, path): (Extraction, Option<Trajectory>) = input.get()?;
         rig.check_nodes(&extraction.nodes)?;
         extraction.stand.iter().try_for_each(|(_, nodes)| rig.check_nodes(nodes))?;
-        if path.as_ref().is_some_and(|path| path.duration() != clip.duration().into()) {
+        if path.as_ref().is_some_and(|path| path.duration() != f64::from(clip.duration())) {
             return Err(Error::invalid("its path", "has another duration"));
         }
         Ok((extraction, path))

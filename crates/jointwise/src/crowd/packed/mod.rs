@@ -46,6 +46,7 @@ pub struct PackedClip {
     /// What its joints' keys take in a loaded character: [`ClipSet::clip_bytes`].
     pub sampled_bytes: usize,
     /// The farthest that any joint's shell is from where the source has it, in the rig's units.
+    /// It passes the tolerance only if that is the default, and finer than 32 bits can play this clip.
     pub error: f32,
 }
 
@@ -99,8 +100,7 @@ impl CharacterDescription {
         let (rig, _) = with_sockets(&description)?;
         limits::check_ranges(&description, &rig)?;
         // A socket is held to the distance too, but a camera's must not make the model seem larger.
-        let distance = Tolerance::new(bare, clips, boxes, tolerance)?.distance();
-        let tolerance = Tolerance::new(&rig, clips, boxes, Some(distance))?;
+        let tolerance = Tolerance::new(bare, clips, boxes, tolerance)?.for_rig(&rig, clips, boxes)?;
         let compression = compress(&rig, clips, &tolerance, progress)?;
 
         let tracks = Vec::from_iter(compression.clips.iter().map(|clip| &clip.bytes[..]));
@@ -125,7 +125,7 @@ impl CharacterDescription {
             error: compression.clips[index].error,
         };
         let clips = self.clips.iter().enumerate().map(report).collect();
-        Ok(Packed { bytes, tolerance: distance, clips })
+        Ok(Packed { bytes, tolerance: tolerance.distance(), clips })
     }
 
     /// The description that a `.jwc` was packed from, with its clips as they were compressed. Those
