@@ -94,9 +94,13 @@ impl Pack {
         let source = Arc::new(Source::new(path, String::new(), files.inputs));
         let packed = packed.map_err(|problem| source.error(problem))?;
         let tolerance = packed.tolerance;
-        for PackedClip { name, error, .. } in packed.clips.iter().filter(|it| it.error > tolerance) {
-            let miss = format!("`{name}` plays up to {error:.1e} off, past the tolerance of {tolerance:.1e}");
-            let help = "its keys are kept exact, but 32-bit numbers are no finer so far from the origin";
+        for PackedClip { name, error, .. } in packed.clips.iter().filter(|it| it.error > tolerance)
+        {
+            let miss = format!(
+                "`{name}` plays up to {error:.1e} off, past the tolerance of {tolerance:.1e}"
+            );
+            let help =
+                "its keys are kept exact, but 32-bit numbers are no finer so far from the origin";
             files.warnings.push(Problem::new(miss).help(help));
         }
         Ok(Self { packed, warnings: source.warnings(files.warnings), source })

@@ -9,6 +9,7 @@ mod events;
 mod figure;
 mod frames;
 mod ground;
+mod kept_file;
 mod layers;
 #[path = "../support/levels.rs"]
 mod levels;

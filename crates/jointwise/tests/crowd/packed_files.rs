@@ -90,7 +90,7 @@ fn a_small_file_cannot_ask_for_much_memory_and_packing_writes_none_that_does() {
 }
 
 /// Runs its states, and then each of its clips, with goals for all its solvers.
-pub fn play(character: &Character) {
+fn play(character: &Character) {
     let mut crowd = Crowd::new(character);
     let id = crowd.spawn(at(1.0, 0.0, 0.0)).unwrap();
     for effector in ["arm", "gaze", "body"].into_iter().flat_map(|it| character.effectors(it)) {

@@ -144,7 +144,8 @@ pub fn everything() -> CharacterDescription {
     figure
 }
 
-/// What a game does to a character of [`everything`] in its step number `step`.
+/// What a game does to a character of [`everything`] in its step number `step`. The kept file's
+/// story depends on it.
 pub fn steer(crowd: &mut Crowd, id: CharacterId, step: usize) {
     let character = crowd.character().clone();
     let set = [("speed", 1.5 + 1.5 * (step as f32 / 9.0).sin()), ("side", (step / 15 % 2) as f32)];

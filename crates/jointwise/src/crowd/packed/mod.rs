@@ -100,7 +100,8 @@ impl CharacterDescription {
         let (rig, _) = with_sockets(&description)?;
         limits::check_ranges(&description, &rig)?;
         // A socket is held to the distance too, but a camera's must not make the model seem larger.
-        let tolerance = Tolerance::new(bare, clips, boxes, tolerance)?.for_rig(&rig, clips, boxes)?;
+        let tolerance =
+            Tolerance::new(bare, clips, boxes, tolerance)?.for_rig(&rig, clips, boxes)?;
         let compression = compress(&rig, clips, &tolerance, progress)?;
 
         let tracks = Vec::from_iter(compression.clips.iter().map(|clip| &clip.bytes[..]));
