@@ -6,7 +6,8 @@ use jointwise::clip::Interpolation::Linear;
 use jointwise::crowd::CharacterDescription;
 use jointwise::glam::{Affine3A, Quat, Vec3};
 use jointwise::{Character, Clip, Rig, Track, Transform};
-use jointwise_testkit::{Gltf, jwc, reference_model, test_with_models};
+use jointwise_assets::{GltfBuilder, Keys, Model};
+use jointwise_testkit::{Gltf, Random, jwc, reference_model, test_with_models};
 
 use crate::support::{Folder, Tree, project};
 
@@ -120,6 +121,33 @@ fn a_bad_file_is_named_with_its_fault() {
             assert!(error.contains("bad.jwc") && error.contains(words), "{error}");
         }
     }
+}
+
+#[test]
+fn damage_behind_a_right_checksum_gives_a_model_or_an_error() {
+    let kept = fs::read(project("crates/jointwise/tests/stored/jwc-1/everything.jwc")).unwrap();
+    let opens = |&seed: &u64| {
+        let damaged = jwc::damaged(&kept, &mut Random::new(seed));
+        Model::from_bytes("a.jwc", damaged).and_then(|model| model.describe()).is_ok()
+    };
+    assert!((30..270).contains(&(0..300).filter(opens).count()));
+}
+
+#[test]
+fn a_default_tolerance_that_32_bits_cannot_keep_is_warned_of() {
+    let (folder, mut gltf) = (Folder::new(), GltfBuilder::new());
+    let sun = gltf.add_node("sun", None, Transform::IDENTITY);
+    let ship = gltf.add_node("ship", Some(sun), Transform::from_location(Vec3::Y));
+    let (clip, times) = (gltf.add_animation("Drift"), gltf.add_times(vec![0.0, 1.3]).unwrap());
+    let keys = Keys::Location(vec![Vec3::ZERO, Vec3::X * 1e6]);
+    gltf.add_channel(clip, ship, times, Linear, keys).unwrap();
+    let times = gltf.add_times(vec![0.0, 1.0, 2.0]).unwrap();
+    let keys = Keys::Rotation([0.0, 1.0, 0.2].map(Quat::from_rotation_z).into());
+    gltf.add_channel(clip, sun, times, Linear, keys).unwrap();
+    folder.write("far.glb", gltf.to_bytes().unwrap());
+    let report = folder.json(&["pack", "far.glb", "-o", "out.jwc"]);
+    assert!(report["worst_error"].as_f64() > report["tolerance"].as_f64(), "{report}");
+    assert!(report["warnings"][0]["message"].as_str().unwrap().contains("`Drift` plays up to"));
 }
 
 #[test]
