@@ -117,7 +117,8 @@ fn a_cross_fade_runs_both_clips_and_ends_on_the_new_one() {
 fn a_playbacks_shares_never_jump_and_arrive_however_it_is_asked() {
     let (_, _, set) = two_ramps();
     let [first, second] = [0, 1].map(|clip| Layer::new(clip, 0.0).looping());
-    let cases: [(&dyn Fn(usize) -> Option<Layer>, [f32; 2]); 3] = [
+    type AskedIn<'a> = &'a dyn Fn(usize) -> Option<Layer>;
+    let cases: [(AskedIn, [f32; 2]); 3] = [
         (
             &|frame| [(0, second), (7, first)].iter().find(|it| it.0 == frame).map(|it| it.1),
             [1.0, 0.0],
