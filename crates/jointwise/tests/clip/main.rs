@@ -9,6 +9,7 @@ mod levels;
 mod reference;
 mod retarget;
 mod root_motion;
+mod shells;
 #[cfg(feature = "serde")]
 mod stored;
 mod takes;
