@@ -10,7 +10,7 @@ use super::curves::Clip;
 use super::leverage::Leverage;
 use super::track::{Channel, Track};
 use crate::Error;
-use crate::rig::{NodeId, Rig};
+use crate::rig::{NodeId, Rig, Stamp};
 use crate::simd::{Buffer, ROW_WIDTH};
 
 /// The columns in a group.
@@ -26,9 +26,7 @@ const ROUNDING: f64 = 4e-7;
 
 #[derive(Debug, Clone)]
 pub(super) struct Columns {
-    /// Rotations come first.
     pub groups: Box<[Group]>,
-    pub rotation_groups: usize,
     /// The rest pose, as a tile for each group.
     pub rest: Buffer,
     pub all: Subset,
@@ -57,7 +55,20 @@ pub(crate) struct Subset {
     pub(super) nodes: Box<[NodeId]>,
     /// For each group, a bit for each column.
     pub(super) columns: Box<[u8]>,
-    pub(super) stills: Box<[Still]>,
+    pub(super) still_rotations: Box<[Still]>,
+    /// Locations and scales, by slot.
+    pub(super) still_vectors: Box<[Still]>,
+    /// Marks a block in which those stand.
+    pub(super) stamp: Stamp,
+}
+
+impl Subset {
+    fn new(nodes: Box<[NodeId]>, columns: Box<[u8]>, stills: impl Iterator<Item = Still>) -> Self {
+        let (rotations, vectors): (Vec<_>, Vec<_>) =
+            stills.partition(|it| it.channel == Channel::Rotation);
+        let (still_rotations, still_vectors) = (rotations.into(), vectors.into());
+        Self { nodes, columns, still_rotations, still_vectors, stamp: Stamp::new() }
+    }
 }
 
 /// Where each column is, as `GROUP` times its group plus its place there. Only packing needs it.
@@ -100,10 +111,7 @@ impl Columns {
                 moving.push(source);
             }
         }
-        // Columns that move in the same clips come together, so that a clip leaves out whole groups.
-        moving.sort_by_key(|it| {
-            (it.channel != Channel::Rotation, it.channel, Reverse(it.moves_in.len()), &it.moves_in)
-        });
+        sort_by_company(&mut moving, clips.len());
         let grouped =
             moving.chunk_by(|a, b| a.channel == b.channel).flat_map(|it| it.chunks(GROUP));
         let grouped = Vec::from_iter(grouped);
@@ -122,10 +130,9 @@ impl Columns {
         }
         let columns = groups.iter().map(|group| u8::MAX >> (GROUP as u8 - group.len)).collect();
         let columns = Self {
-            rotation_groups: groups.partition_point(|group| group.channel == Channel::Rotation),
             groups: groups.into(),
             rest,
-            all: Subset { nodes: nodes.into(), columns, stills: stills.into() },
+            all: Subset::new(nodes.into(), columns, stills.into_iter()),
         };
         Ok((columns, places))
     }
@@ -138,11 +145,9 @@ impl Columns {
             let slots = group.slots[..group.len.into()].iter().enumerate();
             slots.map(|(column, &slot)| u8::from(plays(slot)) << column).sum()
         };
-        Subset {
-            columns: self.groups.iter().map(bits).collect(),
-            stills: self.all.stills.iter().copied().filter(|still| plays(still.slot)).collect(),
-            nodes,
-        }
+        let stills = self.all.still_rotations.iter().chain(&self.all.still_vectors);
+        let stills = stills.copied().filter(|still| plays(still.slot));
+        Subset::new(nodes.clone(), self.groups.iter().map(bits).collect(), stills)
     }
 
     /// Whether `subset` leaves out `node`, which the set moves.
@@ -151,8 +156,9 @@ impl Columns {
     }
 
     pub(super) fn bytes(&self) -> usize {
-        let Subset { nodes, columns, stills } = &self.all;
-        let all = size_of_val(&**nodes) + size_of_val(&**columns) + size_of_val(&**stills);
+        let Subset { nodes, columns, still_rotations, still_vectors, .. } = &self.all;
+        let stills = size_of_val(&**still_rotations) + size_of_val(&**still_vectors);
+        let all = size_of_val(&**nodes) + size_of_val(&**columns) + stills;
         size_of_val(&*self.groups) + self.rest.bytes() + all
     }
 }
@@ -178,6 +184,17 @@ pub(super) fn set_column(tiles: &mut [Tile], place: usize, value: Vec4) {
 pub(super) fn moves(track: &Track) -> bool {
     let first = track.value_at(0.0);
     !is_rounding(track.channel(), first, spread(track, first))
+}
+
+/// Brings columns together that move in the same clips, so that a clip leaves out whole groups. A
+/// clip in which few move has the most to gain, so it counts the most.
+fn sort_by_company(sources: &mut [&Source], clips: usize) {
+    let mut counts = vec![0_u64; clips];
+    sources.iter().flat_map(|it| &it.moves_in).for_each(|&clip| counts[clip] += 1);
+    let worth = |&clip: &usize| (1_u128 << 90) / u128::from(counts[clip]).pow(3);
+    sources.sort_by_cached_key(|&it| {
+        (it.channel, Reverse(it.moves_in.iter().map(worth).sum::<u128>()))
+    });
 }
 
 /// By node and channel.

@@ -1,18 +1,22 @@
 //! The second half of a layer: transposes the characters' means into lanes, and lays them over the
 //! bases.
 
-use super::blending::{Mix, add, blend, difference, load_channel, saturated, store_channel};
+use super::blending::{
+    Mix, add, blend, difference, load_channel, load_part, saturated, store_channel,
+};
 use super::columns::{EXTRA, GROUP, Group, Still, Tile};
+use super::job::Job;
 use super::layer::Reference;
-use super::mixer::Job;
 use super::track::Channel;
 use crate::rig::{BASIS, Batch, LOCATION, ROTATION, Rig, SCALE};
-use crate::simd::{Kernel, Lanes, Mask};
+use crate::simd::{Kernel, Lanes, Mask, lane_floats_mut};
 
 pub(super) struct Deposit<'a, 'b> {
     pub job: &'a Job<'a>,
     /// By group, then lane.
     pub means: &'a [Tile],
+    /// Whether the subset's still vectors stand in the bases, and this job would not change them.
+    pub has_stills: bool,
     pub batch: &'a mut Batch<'b>,
 }
 
@@ -21,25 +25,30 @@ impl Kernel for Deposit<'_, '_> {
 
     #[inline(always)]
     fn run<F: Lanes>(self) {
-        let Self { job, means, batch } = self;
+        let Self { job, means, has_stills, batch } = self;
         let (rig, lanes, bases) = (batch.rig, batch.len, batch.bases_mut::<F>());
+        let vectors = if has_stills { &[][..] } else { &job.subset.still_vectors };
+        let stills = [&job.subset.still_rotations, vectors];
+        if job.replaces_all {
+            for still in stills[0] {
+                bases[still.slot as usize][ROTATION..SCALE].copy_from_slice(&splat(still.value));
+            }
+            for still in stills[1] {
+                let start = if still.channel == Channel::Scale { SCALE } else { LOCATION };
+                bases[still.slot as usize][start..start + 3]
+                    .copy_from_slice(&splat(still.value)[..3]);
+            }
+            return;
+        }
         let groups = job.set.columns.groups.iter().zip(&job.subset.columns);
         for ((group, &columns), tiles) in groups.zip(means.chunks_exact(F::WIDTH)) {
-            match group.channel {
-                _ if columns == 0 => {}
-                _ if !job.replaces_all => lay_over(job, rig, lanes, group, columns, tiles, bases),
-                Channel::Location => copy::<F, LOCATION, 3>(group, columns, tiles, bases),
-                Channel::Rotation => copy::<F, ROTATION, 4>(group, columns, tiles, bases),
-                Channel::Scale => copy::<F, SCALE, 3>(group, columns, tiles, bases),
-            }
+            lay_over(job, rig, lanes, group, columns, tiles, bases);
         }
-        if job.replaces_all {
-            for still in &job.subset.stills {
-                store_channel(splat(still.value), &mut bases[still.slot as usize], still.channel);
-            }
-        } else if !matches!(job.mix, Mix::Add(Reference::Start | Reference::Clip(_))) {
-            for still in &job.subset.stills {
-                lay_still_over(job, rig, still, &mut bases[still.slot as usize]);
+        if !matches!(job.mix, Mix::Add(Reference::Start | Reference::Clip(_))) {
+            for stills in stills {
+                for still in stills {
+                    lay_still_over(job, rig, still, &mut bases[still.slot as usize]);
+                }
             }
         }
     }
@@ -54,23 +63,82 @@ fn transposed<F: Lanes>(tiles: &[Tile], component: usize, at: usize) -> [F; 4] {
     )
 }
 
+/// Writes the `columns` of a group to the bases, from a tile for each lane. `F` is the level's full
+/// width, also if the batch has one lane.
 #[inline(always)]
-fn copy<F: Lanes, const START: usize, const N: usize>(
+pub(super) fn copy<F: Lanes>(group: &Group, columns: u8, tiles: &[Tile], batch: &mut Batch<'_>) {
+    if tiles.len() < F::WIDTH {
+        return copy_lone::<F>(group, columns, &tiles[0], batch.bases_mut());
+    }
+    copy_lanes::<F>(group, columns, &tiles[..F::WIDTH], batch.bases_mut());
+}
+
+#[inline(always)]
+pub(super) fn copy_lanes<F: Lanes>(
     group: &Group,
     columns: u8,
     tiles: &[Tile],
     bases: &mut [[F; BASIS]],
 ) {
-    for at in [0, 4] {
-        let (slots, columns) = (&group.slots[at..at + 4], columns >> at & 15);
-        for component in 0..if columns == 0 { 0 } else { N } {
+    if group.channel == Channel::Rotation {
+        copy_four::<F, 4>(group, columns, 0, ROTATION, tiles, bases);
+        copy_four::<F, 4>(group, columns, 4, ROTATION, tiles, bases);
+    } else {
+        let start = if group.channel == Channel::Scale { SCALE } else { LOCATION };
+        copy_four::<F, 3>(group, columns, 0, start, tiles, bases);
+        copy_four::<F, 3>(group, columns, 4, start, tiles, bases);
+    }
+}
+
+#[inline(always)]
+fn copy_four<F: Lanes, const N: usize>(
+    group: &Group,
+    columns: u8,
+    at: usize,
+    start: usize,
+    tiles: &[Tile],
+    bases: &mut [[F; BASIS]],
+) {
+    let (slots, columns) = (&group.slots[at..at + 4], columns >> at & 15);
+    let slots = [slots[0] as usize, slots[1] as usize, slots[2] as usize, slots[3] as usize];
+    if columns == 15 {
+        for component in 0..N {
             let values = transposed::<F>(tiles, component, at);
             for column in 0..4 {
-                if columns == 15 || columns >> column & 1 == 1 {
-                    bases[slots[column] as usize][START + component] = values[column];
+                bases[slots[column]][start + component] = values[column];
+            }
+        }
+    } else if columns != 0 {
+        for component in 0..N {
+            let values = transposed::<F>(tiles, component, at);
+            for column in 0..4 {
+                if columns >> column & 1 == 1 {
+                    bases[slots[column]][start + component] = values[column];
                 }
             }
         }
+    }
+}
+
+/// One instance's bases are records, so the transpose is of columns and components.
+#[inline(always)]
+fn copy_lone<F: Lanes>(group: &Group, columns: u8, tile: &Tile, bases: &mut [[F::Single; BASIS]]) {
+    for part in 0..GROUP / F::Row::WIDTH {
+        let at = part * F::Row::WIDTH;
+        F::Row::scatter(
+            load_part(tile, at),
+            #[inline(always)]
+            |column, quad| {
+                if columns >> (at + column) & 1 == 1 {
+                    let basis = lane_floats_mut(&mut bases[group.slots[at + column] as usize]);
+                    match group.channel {
+                        Channel::Location => basis[LOCATION..ROTATION].copy_from_slice(&quad[..3]),
+                        Channel::Rotation => basis[ROTATION..SCALE].copy_from_slice(&quad),
+                        Channel::Scale => basis[SCALE..].copy_from_slice(&quad[..3]),
+                    }
+                }
+            },
+        );
     }
 }
 

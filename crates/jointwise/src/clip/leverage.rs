@@ -1,14 +1,15 @@
 //! How far a small change of one channel moves the joints under it, in model space.
 
-use glam::{Affine3A, DMat3, DVec3};
+use glam::{Affine3A, DAffine3, DMat3, DVec3};
 
 use super::curves::Clip;
 use super::track::Channel;
 use crate::Error;
-use crate::rig::{NodeId, Poses, Rig};
+use crate::math::Transform;
+use crate::rig::{NodeId, Rig};
 
 /// The radius that is assumed round each joint, as a share of the skeleton's size.
-const SHELL: f64 = 0.15;
+const SHELL: f64 = 0.1;
 /// A larger change of a quaternion or a scale is motion, however little hangs on the joint.
 const MOST_NOISE: f64 = 2e-5;
 
@@ -52,7 +53,7 @@ impl Leverage {
             before[slot] = after[parent] * stretch(inverses[slot].matrix3.as_dmat3());
             after[slot] = before[slot] * scales[slot];
         }
-        let mut reaches = vec![SHELL * size(rig)?; slots];
+        let mut reaches = vec![SHELL * size(rig, slots)?; slots];
         for &(slot, parent) in order.iter().rev() {
             let shift = after[parent] * inverses[slot].translation.as_dvec3().length();
             let reach = reaches[slot] + before[slot] * offsets[slot] + shift;
@@ -102,11 +103,20 @@ impl Leverage {
 }
 
 /// The longest side of the box round the joints at rest, or 1 if they are all in one place.
-fn size(rig: &Rig) -> Result<f64, Error> {
-    let (mut poses, mut low, mut high) = (Poses::new(rig, 1), DVec3::MAX, DVec3::MIN);
+fn size(rig: &Rig, slots: usize) -> Result<f64, Error> {
+    // Not through `Poses`, whose last bits depend on the SIMD level: packer and reader must agree.
+    let (mut worlds, mut low, mut high) = (vec![DAffine3::IDENTITY; slots], DVec3::MAX, DVec3::MIN);
     for node in rig.nodes() {
-        let at = poses.world(0, node)?.translation.as_dvec3();
-        (low, high) = (low.min(at), high.max(at));
+        let Transform { location, rotation, scale } = rig.rest(node)?;
+        let basis = DAffine3::from_scale_rotation_translation(
+            scale.into(),
+            rotation.as_dquat(),
+            location.into(),
+        );
+        let above = worlds[rig.parent(node)?.map_or(0, NodeId::slot)];
+        let world = above * rig.parent_inverse(node)?.as_daffine3() * basis;
+        worlds[node.slot()] = world;
+        (low, high) = (low.min(world.translation), high.max(world.translation));
     }
     Ok(Some((high - low).max_element()).filter(|&size| size > 0.0).unwrap_or(1.0))
 }

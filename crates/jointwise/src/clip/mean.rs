@@ -1,165 +1,154 @@
-//! The first half of a layer: for each character in turn, the weighted mean of its own clips, in
-//! vectors across its joints. In an additive layer, the mean is of how they differ from the reference.
+//! The first half of a layer: each character's weighted mean of its own clips, in vectors across its
+//! joints. This is the usual case, in which each clip has a table and one weight for all columns.
 
-use super::blending::{Mix, WHOLE, blend, difference, load_part, saturated, store_part};
-use super::columns::{EXTRA, GROUP, Tile, set_column, tiles};
-use super::layer::Reference;
-use super::mixer::{Job, Share};
-use super::sample::{Pose, Wanted, sample};
+use super::blending::{WHOLE, load_part, store_part};
+use super::columns::{EXTRA, GROUP, Tile, tiles};
+use super::dense::{are_dense, write_dense};
+use super::deposit::copy;
+use super::general_mean::general_mean;
+use super::job::Job;
+use super::mixer::{MOST_SHARES, Share};
+use super::sample::{Cursor, quick_dot};
 use super::set::Keys;
-use crate::simd::{Kernel, Lanes};
+use super::track::Channel;
+use crate::rig::Batch;
+use crate::simd::{FixedList, Kernel, Lanes, MAX_WIDTH, Quats};
 
-/// Runs at the level's full width, whatever the batch's.
-pub(super) struct Means<'a> {
+/// Runs at the level's full width, whatever the batch's. If the job replaces all, each group goes on
+/// into the bases at once, and `means` is only its way there.
+pub(super) struct Means<'a, 'b> {
     pub job: &'a Job<'a>,
     /// By group, then lane. If the job is uneven, a tile's extra number is the column's weight.
     pub means: &'a mut [Tile],
     /// Two more tiles for each group.
     pub spare: &'a mut [Tile],
-    pub width: usize,
-    pub lanes: usize,
+    pub batch: &'a mut Batch<'b>,
 }
 
-impl Kernel for Means<'_> {
+impl Kernel for Means<'_, '_> {
     type Output = ();
 
     #[inline(always)]
     fn run<F: Lanes>(self) {
-        self.run_in_rows::<F::Row>();
-    }
-}
-
-impl Means<'_> {
-    #[inline(never)]
-    fn run_in_rows<F: Lanes>(self) {
-        let Self { job, means, spare, width, lanes } = self;
-        F::enter(
-            #[inline(always)]
-            || {
-                for lane in 0..lanes {
-                    let shares = job.shares.of_lane(lane);
-                    let mut pose = Pose { tiles: &mut means[lane..], stride: width };
-                    if job.is_plain || job.is_plain_for(shares) {
-                        plain_mean::<F>(job, shares, &mut pose);
-                    } else {
-                        any_mean::<F>(job, shares, &mut pose, spare);
-                    }
-                    if job.is_uneven && job.is_plain_for(shares) {
-                        for tile in pose.tiles.iter_mut().step_by(width) {
-                            tile[EXTRA] = [job.totals[lane]; GROUP];
-                        }
+        let Self { job, means, spare, batch } = self;
+        let (lanes, width, columns) = (batch.len, batch.isa.width(), &job.set.columns);
+        // All are found first, so that their rows are on the way while the first are read.
+        let (mut cursors, mut ends) =
+            (FixedList::<_, { MOST_SHARES * MAX_WIDTH }>::new(), [0; MAX_WIDTH]);
+        for (lane, end) in ends[..lanes].iter_mut().enumerate() {
+            let shares = job.shares.of_lane(lane);
+            if job.is_plain || job.is_plain_for(shares) {
+                locate(job, shares, &mut cursors);
+                if job.is_uneven {
+                    let tiles = means[lane..].iter_mut().step_by(width);
+                    tiles.for_each(|tile| tile[EXTRA] = [job.totals[lane]; GROUP]);
+                }
+            } else {
+                general_mean::<F::Row>(job, shares, &mut means[lane..], width, spare);
+            }
+            *end = cursors.len();
+        }
+        if job.replaces_all && cursors.len() == lanes && are_dense::<F>(&cursors) {
+            return write_dense::<F>(job, &cursors, means, batch);
+        }
+        let (mut own, mut start): ([&[Cursor<'_>]; MAX_WIDTH], _) = ([&[]; MAX_WIDTH], 0);
+        for (own, &end) in own.iter_mut().zip(&ends[..lanes]) {
+            (*own, start) = (&cursors[start..end], end);
+        }
+        let blends = own[..lanes].iter().any(|own| own.len() > 1);
+        for (index, (group, &bits)) in columns.groups.iter().zip(&job.subset.columns).enumerate() {
+            if bits == 0 {
+                continue;
+            }
+            let means = &mut means[if job.replaces_all { 0 } else { index * width }..][..width];
+            if group.channel == Channel::Rotation {
+                for (tile, own) in means.iter_mut().zip(&own[..lanes]) {
+                    mean_rotations::<F::Row>(own, index, tile);
+                }
+                for (tile, own) in means.iter_mut().zip(&own[..if blends { lanes } else { 0 }]) {
+                    if own.len() > 1 {
+                        normalize::<F::Row>(tile);
                     }
                 }
-            },
-        );
+            } else {
+                for (tile, own) in means.iter_mut().zip(&own[..lanes]) {
+                    mean_vectors::<F::Row>(own, index, tile);
+                }
+            }
+            if job.replaces_all {
+                // Spare lanes must hold a valid pose too.
+                for tile in &mut means[lanes..] {
+                    *tile = tiles(&columns.rest)[index];
+                }
+                copy::<F>(group, bits, means, batch);
+            }
+        }
     }
 }
 
-fn wanted<'a>(job: &Job<'a>) -> Wanted<'a> {
-    Wanted { columns: &job.subset.columns, rotation_groups: job.set.columns.rotation_groups }
-}
-
-/// The usual case: each clip has a table and one weight for all columns, and is blended as it is read.
 #[inline(always)]
-fn plain_mean<F: Lanes>(job: &Job<'_>, shares: &[Share<'_>], pose: &mut Pose<'_>) {
+fn locate<'a, const N: usize>(
+    job: &Job<'a>,
+    shares: &[Share<'_>],
+    cursors: &mut FixedList<Cursor<'a>, N>,
+) {
     let mut total = 0.0;
     for Share { layer, .. } in shares {
         let clip = &job.set.clips[layer.clip];
-        let (Keys::Rows(table), true) = (&clip.keys, layer.weight > 0.0) else { continue };
-        let cursor = table.locate(layer.time_within(clip.duration));
-        let is_first = total == 0.0;
-        total += layer.weight;
-        if is_first {
-            sample::<F, false>(table, cursor, 1.0, wanted(job), pose);
-        } else {
-            let weight = layer.weight / if (WHOLE..1.0).contains(&total) { 1.0 } else { total };
-            sample::<F, true>(table, cursor, weight, wanted(job), pose);
+        if let (Keys::Rows(table), true) = (&clip.keys, layer.weight > 0.0) {
+            total += layer.weight;
+            let weight = if total >= WHOLE { layer.weight } else { layer.weight / total };
+            cursors.push(Cursor::new(table, layer.time_within(clip.duration), weight));
         }
     }
 }
 
-#[inline(never)]
-fn any_mean<F: Lanes>(
-    job: &Job<'_>,
-    shares: &[Share<'_>],
-    pose: &mut Pose<'_>,
-    spare: &mut [Tile],
-) {
-    let columns = &job.set.columns;
-    let (own, reference) = spare.split_at_mut(columns.groups.len());
-    for (tile, rest) in pose.tiles.iter_mut().step_by(pose.stride).zip(tiles(&columns.rest)) {
-        *tile = *rest;
-    }
-    for share @ Share { layer, .. } in shares.iter().filter(|it| it.layer.weight > 0.0) {
-        let time = layer.time_within(job.set.clips[layer.clip].duration);
-        read::<F>(job, layer.clip, time, own);
-        let reference = match job.mix {
-            Mix::Replace | Mix::Blend => None,
-            Mix::Add(Reference::Rest) => Some(tiles(&columns.rest)),
-            Mix::Add(Reference::Start) => Some(read::<F>(job, layer.clip, 0.0, reference)),
-            Mix::Add(Reference::Clip(clip)) => Some(read::<F>(job, clip, 0.0, reference)),
-        };
-        F::enter(
-            #[inline(always)]
-            || merge::<F>(job, share, own, reference, pose),
-        );
-    }
-}
-
-/// Takes one more clip, at `own`, into the mean.
+/// Each clip is blended into those before it along the shorter arc. The last blend is left for
+/// [`normalize`], whose long wait for a root then overlaps that of the other lanes.
 #[inline(always)]
-fn merge<F: Lanes>(
-    job: &Job<'_>,
-    share: &Share<'_>,
-    own: &[Tile],
-    reference: Option<&[Tile]>,
-    pose: &mut Pose<'_>,
-) {
-    let is_uneven = job.is_uneven_in(share);
-    for (index, group) in job.set.columns.groups.iter().enumerate() {
-        if job.subset.columns[index] == 0 {
-            continue;
-        }
-        let (tile, channel) = (&mut pose.tiles[index * pose.stride], group.channel);
-        let mut weights = [share.layer.weight; GROUP];
-        if is_uneven {
-            for (weight, &slot) in weights.iter_mut().zip(&group.slots) {
-                *weight *= job.reach(share, slot as usize, channel);
+fn mean_rotations<F: Lanes>(cursors: &[Cursor<'_>], group: usize, tile: &mut Tile) {
+    for part in 0..GROUP / F::WIDTH {
+        let at = part * F::WIDTH;
+        let mean = match cursors {
+            [] => return,
+            [only] => only.rotations::<F, true>(group, at),
+            [first, later @ ..] => {
+                let mut mean = first.rotations::<F, false>(group, at);
+                for (index, cursor) in later.iter().enumerate() {
+                    if index > 0 {
+                        mean = mean.normalize();
+                    }
+                    let (next, weight) = (cursor.rotations::<F, false>(group, at), cursor.weight);
+                    let signed = F::splat(weight).flip_sign(quick_dot(mean, next));
+                    mean = next.mul_add(signed, mean.scale(F::one() - F::splat(weight)));
+                }
+                mean
             }
-        }
-        for part in 0..GROUP / F::WIDTH {
-            let at = part * F::WIDTH;
-            let mut value = load_part(&own[index], at);
-            if let Some(reference) = reference {
-                value = difference(channel, load_part(&reference[index], at), value);
-            }
-            let weight = F::load(&weights[at..]);
-            let total = F::load(&tile[EXTRA][at..]) + weight;
-            let weight = F::select(weight.gt(F::zero()), weight / total, F::zero());
-            store_part(blend(channel, load_part(tile, at), value, weight), tile, at);
-            saturated(total).store(&mut tile[EXTRA][at..]);
-        }
+        };
+        store_part(mean.to_array(), tile, at);
     }
 }
 
-/// Writes clip number `clip` at `time` to `out`.
-#[inline(never)]
-fn read<'a, F: Lanes>(job: &Job<'_>, clip: usize, time: f32, out: &'a mut [Tile]) -> &'a [Tile] {
-    match &job.set.clips[clip].keys {
-        Keys::Rows(table) => F::enter(
-            #[inline(always)]
-            || {
-                let mut pose = Pose { tiles: out, stride: 1 };
-                sample::<F, false>(table, table.locate(time), 1.0, wanted(job), &mut pose);
-            },
-        ),
-        Keys::Curves(tracks) => {
-            let rest = tiles(&job.set.columns.rest);
-            out[..rest.len()].copy_from_slice(rest);
-            for (place, track) in tracks {
-                set_column(out, *place, track.value_at(time).as_vec4());
+#[inline(always)]
+fn normalize<F: Lanes>(tile: &mut Tile) {
+    for part in 0..GROUP / F::WIDTH {
+        let mean = Quats::load(&load_part::<F, 4>(tile, part * F::WIDTH));
+        let unit = mean.scale(quick_dot(mean, mean).sqrt().recip());
+        store_part(unit.to_array(), tile, part * F::WIDTH);
+    }
+}
+
+#[inline(always)]
+fn mean_vectors<F: Lanes>(cursors: &[Cursor<'_>], group: usize, tile: &mut Tile) {
+    let [first, later @ ..] = cursors else { return };
+    for part in 0..GROUP / F::WIDTH {
+        let mut mean = first.vectors::<F>(group, part * F::WIDTH);
+        for cursor in later {
+            let next = cursor.vectors::<F>(group, part * F::WIDTH);
+            for axis in 0..3 {
+                mean[axis] = mean[axis].lerp(next[axis], F::splat(cursor.weight));
             }
         }
+        store_part(mean, tile, part * F::WIDTH);
     }
-    out
 }

@@ -1,9 +1,10 @@
 //! The stage that lays one clip over each character's pose.
 
 use super::blending::Mix;
+use super::job::Job;
 use super::layer::{Layer, Reference};
 use super::mask::Mask;
-use super::mixer::{Job, Mixer, Share, Shares};
+use super::mixer::{Mixer, Share, Shares};
 use super::set::ClipSet;
 use crate::Error;
 use crate::rig::{Batch, Poses, Rig, Run, Scratch, take};

@@ -7,7 +7,7 @@
 
 use glam::{DVec4, Vec4};
 
-use super::columns::{Columns, EXTRA, GROUP, set_column, tiles, tiles_mut};
+use super::columns::{Columns, EXTRA, GROUP, Tile, set_column, tiles, tiles_mut};
 use super::leverage::Leverage;
 use super::track::{Channel, Track};
 use crate::simd::Buffer;
@@ -21,24 +21,31 @@ const STEP: f64 = 65536.0;
 
 #[derive(Debug, Clone)]
 pub(super) struct Table {
-    times: Box<[f32]>,
-    rows_per_second: f32,
-    row_len: usize,
     /// For each group.
     pub spans: Box<[Span]>,
-    /// A tile for each group: a still column's value, or the middle of a rounded one's range. The
-    /// extra number is what the words are multiplied by, and 0 in a still column.
-    pub constants: Buffer,
+    /// Whether every span is [whole](Form::Whole).
+    pub is_dense: bool,
     /// The rows, with room for loads before and after them.
-    words: Box<[u32]>,
+    words: Buffer,
+    row_len: u32,
+    /// Of the rows.
+    times: Box<[f32]>,
+    /// The clip is cut into as many equal parts as it has rows, and this is the row in which each
+    /// starts. It is empty if the rows are evenly spaced.
+    first_rows: Box<[u32]>,
+    rows_per_second: f32,
 }
 
 #[derive(Debug, Clone, Copy)]
+#[repr(C, align(64))]
 pub(super) struct Span {
+    /// A still column's value, or the middle of a rounded one's range. The extra number is what the
+    /// words are multiplied by, and 0 in a still column.
+    pub constants: Tile,
     /// Where the group's first column would be, in words from the start of the row's room.
     pub start: u32,
-    /// The words in a plane.
-    pub len: u8,
+    /// One less than the words in a plane.
+    pub last: u8,
     pub form: Form,
 }
 
@@ -49,14 +56,6 @@ pub(super) enum Form {
     Exact,
     /// Exact, and every column moves.
     Whole,
-}
-
-/// Two neighbouring rows, and how far a time is from the one to the other.
-#[derive(Clone, Copy)]
-pub(super) struct Cursor<'a> {
-    pub from: &'a [u32],
-    pub to: &'a [u32],
-    pub t: f32,
 }
 
 /// A column that moves, with its value in each row.
@@ -85,9 +84,18 @@ impl Table {
         let moving = Vec::from_iter(moving.iter().map(|it| Moving::new(it.0, it.1, &times)));
         let rounded =
             slack.map_or(&[][..], |(leverage, slack)| roundable(&moving, leverage, slack));
-        let mut spans = vec![Span { start: 0, len: 0, form: Form::Still }; columns.groups.len()];
+        for column in &moving {
+            let (tiles, place) = (tiles_mut(&mut constants), column.place);
+            set_column(tiles, place, column.middle);
+            tiles[place / GROUP][EXTRA][place % GROUP] = column.factor;
+        }
+        let still = |&constants| Span { constants, start: 0, last: 0, form: Form::Still };
+        let mut spans = Box::from_iter(tiles(&constants).iter().map(still));
         let mut row_len = 0;
-        for group in moving.chunk_by(|a, b| a.place / GROUP == b.place / GROUP) {
+        // Full spans come first, where they can be aligned.
+        let mut groups = Vec::from_iter(moving.chunk_by(|a, b| a.place / GROUP == b.place / GROUP));
+        groups.sort_by_key(|group| group.len() < GROUP);
+        for group in groups {
             let (first, index) = (&group[0], group[0].place / GROUP);
             let len = group[group.len() - 1].place - first.place + 1;
             let (form, planes) = match rounded.contains(&first.channel) {
@@ -98,18 +106,21 @@ impl Table {
                 false => (Form::Whole, first.len()),
             };
             let start = (GROUP + row_len - first.place % GROUP) as u32;
-            spans[index] = Span { start, len: len as u8, form };
+            spans[index] = Span { start, last: len as u8 - 1, form, ..spans[index] };
             row_len += planes * len;
         }
+        let is_dense = spans.iter().all(|span| span.form == Form::Whole);
+        if is_dense && row_len > 8 * GROUP {
+            row_len = row_len.next_multiple_of(GROUP);
+        }
         let room = if moving.is_empty() { 0 } else { GROUP + WINDOW };
-        let mut words = vec![0; times.len() * row_len + room];
+        let mut words = Buffer::zeroed(times.len() * row_len + room);
         for column in &moving {
-            let (span, within) = (spans[column.place / GROUP], column.place % GROUP);
-            set_column(tiles_mut(&mut constants), column.place, column.middle);
-            tiles_mut(&mut constants)[column.place / GROUP][EXTRA][within] = column.factor;
+            let (span, within) = (&spans[column.place / GROUP], column.place % GROUP);
             for (row, &value) in column.values.iter().enumerate() {
                 let start = row * row_len + span.start as usize + within;
-                let planes = words[start..].iter_mut().step_by(span.len.into());
+                let planes =
+                    words.words_mut()[start..].iter_mut().step_by(usize::from(span.last) + 1);
                 match span.form {
                     Form::Rounded => planes.zip(column.round(value)).for_each(|(to, it)| *to = it),
                     _ => planes.zip(&value.to_array()[..column.len()]).for_each(|(to, it)| {
@@ -118,65 +129,73 @@ impl Table {
                 }
             }
         }
+        let rows_per_second = (times.len() - 1) as f32 / times[times.len() - 1];
         Self {
-            rows_per_second: (times.len() - 1) as f32 / times[times.len() - 1],
+            is_dense,
+            spans,
+            words,
+            row_len: row_len as u32,
+            first_rows: first_rows(&times, rows_per_second),
             times: times.into(),
-            row_len,
-            spans: spans.into(),
-            constants,
-            words: words.into(),
+            rows_per_second,
         }
     }
 
-    /// `time` is within the clip.
+    /// The words from the row at or before `time` on, how many of them lie before the next row, and
+    /// how far `time` is toward that one.
     #[inline(always)]
-    pub(super) fn locate(&self, time: f32) -> Cursor<'_> {
-        // Most clips have evenly spaced keys.
-        let guess = (time * self.rows_per_second) as u32 as usize;
-        let (row, next, t) = match self.times.get(guess..) {
+    pub(super) fn locate(&self, time: f32) -> (&[u32], u32, f32) {
+        let mut row = (time * self.rows_per_second) as u32 as usize;
+        if let Some(&first) = self.first_rows.get(row) {
+            row = first as usize;
+            for _ in 0..2 {
+                row += usize::from(self.times.get(row + 1).is_some_and(|&next| next <= time));
+            }
+        }
+        let (row, onward, t) = match self.times.get(row..) {
             Some(&[start, end, ..]) if start <= time && time < end => {
-                (guess, guess + 1, (time - start) / (end - start))
+                (row, self.row_len, (time - start) / (end - start))
             }
             _ => self.search(time),
         };
-        Cursor {
-            from: &self.words[row * self.row_len..],
-            to: &self.words[next * self.row_len..],
-            t,
-        }
+        (&self.words.words()[row * self.row_len as usize..], onward, t)
     }
 
     #[inline(never)]
-    fn search(&self, time: f32) -> (usize, usize, f32) {
+    fn search(&self, time: f32) -> (usize, u32, f32) {
         let row = self.times.partition_point(|&start| start <= time).saturating_sub(1);
         match self.times[row..] {
-            [start, end, ..] => (row, row + 1, (time - start) / (end - start)),
-            _ => (row, row, 0.0),
+            [start, end, ..] => (row, self.row_len, (time - start) / (end - start)),
+            _ => (row, 0, 0.0),
         }
     }
 
-    #[inline(always)]
-    pub(super) fn constant_tiles(&self) -> &[super::columns::Tile] {
-        tiles(&self.constants)
-    }
-
     pub(super) fn bytes(&self) -> usize {
-        let rows = size_of_val(&*self.times) + size_of_val(&*self.words);
-        rows + size_of_val(&*self.spans) + self.constants.bytes()
+        let Self { spans, words, times, first_rows, .. } = self;
+        size_of_val(&**spans) + words.bytes() + size_of_val(&**times) + size_of_val(&**first_rows)
     }
+}
+
+fn first_rows(times: &[f32], rows_per_second: f32) -> Box<[u32]> {
+    let is_off = |(row, time): (usize, &f32)| (time * rows_per_second - row as f32).abs() > 0.02;
+    if !times.iter().enumerate().any(is_off) {
+        return Box::default();
+    }
+    let passed = |part: usize| times.partition_point(|&time| time * rows_per_second <= part as f32);
+    (0..times.len()).map(|part| passed(part).saturating_sub(1) as u32).collect()
 }
 
 /// The channels whose rounding stays within `slack`. Roundings are independent, so their squares add.
 fn roundable(moving: &[Moving], leverage: &Leverage, slack: f64) -> &'static [Channel] {
-    use Channel::{Location, Rotation, Scale};
+    use Channel::{Location, Rotation};
     let miss = |it: &Moving| leverage.distance(it.slot, it.channel, it.rounding_error());
     let misses = Vec::from_iter(moving.iter().map(|it| (it, miss(it))));
     let fits = |channels: &&[Channel]| {
         let rounded = misses.iter().filter(|(it, _)| channels.contains(&it.channel));
         leverage.worst_chain(rounded.map(|(it, miss)| (it.slot, miss * miss))).sqrt() <= slack
     };
-    // A root that travels far has long steps.
-    [&[Location, Rotation, Scale][..], &[Rotation]].into_iter().find(fits).unwrap_or_default()
+    // A root that travels far has long steps. A scale stays exact, so that 0 hides a node.
+    [&[Location, Rotation][..], &[Rotation]].into_iter().find(fits).unwrap_or_default()
 }
 
 impl Moving {

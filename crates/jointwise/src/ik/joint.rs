@@ -15,7 +15,7 @@ use glam::{Mat3, Quat, Vec3};
 
 use super::limit::Limit;
 use super::space::TINY;
-use crate::rig::{Batch, NodeId, ROTATION};
+use crate::rig::{Batch, NodeId};
 use crate::simd::{Lanes, Mask, Quats, Vec3s, atan2, sin_cos};
 
 /// See the module.
@@ -307,6 +307,6 @@ impl Joint {
 
 #[inline(always)]
 pub(super) fn set_rotation<F: Lanes>(batch: &mut Batch<'_>, node: NodeId, rotation: Quats<F>) {
-    rotation.store(&mut batch.bases_mut::<F>()[node.slot()][ROTATION..]);
+    rotation.store(batch.rotation_mut::<F>(node));
     batch.mark_dirty(node);
 }

@@ -54,6 +54,7 @@ impl<'a> Batch<'a> {
     /// By [`NodeId::slot`]. Whoever writes here must [`mark_dirty`](Self::mark_dirty) the node.
     #[inline(always)]
     pub(crate) fn bases_mut<F: Lanes>(&mut self) -> &mut [[F; BASIS]] {
+        self.block.stamped = None;
         self.block.bases.records_mut()
     }
 

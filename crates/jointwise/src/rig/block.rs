@@ -4,6 +4,7 @@ use glam::{Affine3A, Mat4, Quat, Vec3, Vec4};
 
 use super::nodes::Rig;
 use super::staleness::Staleness;
+use super::stamp::Stamped;
 use super::tree::TOP;
 use crate::math::Transform;
 use crate::simd::Buffer;
@@ -19,7 +20,9 @@ pub(super) const AFFINE: usize = 12;
 #[derive(Debug, Clone)]
 pub(super) struct Block {
     pub width: usize,
+    /// Whoever sets a location or a scale clears `stamped`.
     pub bases: Buffer,
+    pub stamped: Option<Stamped>,
     /// At [`TOP`], the root matrices.
     pub worlds: Buffer,
     /// By slot, for nodes whose parent inverse differs among instances. Mostly empty.
@@ -36,6 +39,7 @@ impl Block {
         let mut block = Self {
             width,
             bases: Buffer::default(),
+            stamped: None,
             worlds: Buffer::default(),
             own_inverses: Vec::new(),
             spare_inverses: Vec::new(),
@@ -73,10 +77,12 @@ impl Block {
 
     #[inline]
     pub(super) fn set_basis(&mut self, lane: usize, slot: usize, basis: &Transform) {
+        self.stamped = None;
         write(&mut self.bases, self.width, lane, slot, components(basis));
     }
 
     pub(super) fn fill_basis(&mut self, slot: usize, basis: &Transform) {
+        self.stamped = None;
         fill(&mut self.bases, self.width, slot, components(basis));
     }
 

@@ -55,7 +55,6 @@ impl Kernel for (Place<'_>, &mut Batch<'_>) {
     #[inline(always)]
     fn run<F: Lanes>(self) {
         let (Place { roots }, batch) = self;
-        batch.prefetch_world::<F>(TOP);
         let rows: &mut [F; AFFINE] = &mut batch.block.worlds.records_mut()[TOP];
         for column in 0..4 {
             let [x, y, z, _] = F::gather(

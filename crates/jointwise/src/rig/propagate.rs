@@ -70,19 +70,19 @@ impl<'a, F: Lanes> Pass<'a, F> {
     fn update_in_slot_order(&mut self) {
         for slot in 1..self.parents.len() {
             if self.stale[slot] {
-                self.update_world(slot, |_, _| {});
+                self.update_world(slot);
             }
         }
     }
 
-    /// Computes a stale node, and hands each row of its matrix to `then` while it is in registers.
+    /// Computes a stale node.
     #[inline(always)]
-    pub(super) fn update_world(&mut self, slot: usize, then: impl FnMut(usize, [F; 4])) {
+    pub(super) fn update_world(&mut self, slot: usize) {
         let parent = self.parents[slot] as usize;
         if self.stale[parent] {
             self.update_with_ancestors(parent);
         }
-        self.compute(slot, then);
+        self.compute(slot);
     }
 
     /// Takes the fields apart, so that a caller's loop can keep them in registers.
@@ -102,16 +102,16 @@ impl<'a, F: Lanes> Pass<'a, F> {
                     slot = self.parents[slot] as usize;
                 }
                 while let Some(slot) = self.path.pop() {
-                    self.compute(slot as usize, |_, _| {});
+                    self.compute(slot as usize);
                 }
             },
         );
     }
 
-    /// `world = ((parent · parent_inverse) · T R) · S`, a row at a time. In this order no more than
-    /// the nine values of `R` have to stay in registers, of which AVX2 has sixteen.
+    /// `world = (parent · parent_inverse) · (T R S)`, a row at a time. So no more than the nine values
+    /// of `R S` have to stay in registers, of which AVX2 has sixteen.
     #[inline(always)]
-    fn compute(&mut self, slot: usize, mut then: impl FnMut(usize, [F; 4])) {
+    fn compute(&mut self, slot: usize) {
         let mut frame = self.parents[slot] as usize;
         if let Some(Some(own)) = self.own_inverses.get(slot) {
             self.store_frame(slot, frame, Affines::load(&own.records()[0]));
@@ -120,10 +120,10 @@ impl<'a, F: Lanes> Pass<'a, F> {
             self.store_frame(slot, frame, Affines::splat(shared));
             frame = slot;
         }
-        let turn = Mat3s::from_quats(Transforms::load(&self.bases[slot]).rotation);
-        then(0, self.place_row(slot, frame, turn, 0));
-        then(1, self.place_row(slot, frame, turn, 1));
-        then(2, self.place_row(slot, frame, turn, 2));
+        let linear = Transforms::load(&self.bases[slot]).to_affines().linear;
+        self.place_row(slot, frame, linear, 0);
+        self.place_row(slot, frame, linear, 1);
+        self.place_row(slot, frame, linear, 2);
         self.stale[slot] = false;
     }
 
@@ -136,12 +136,9 @@ impl<'a, F: Lanes> Pass<'a, F> {
     }
 
     #[inline(always)]
-    fn place_row(&mut self, slot: usize, frame: usize, turn: Mat3s<F>, index: usize) -> [F; 4] {
-        let Transforms { location, scale, .. } = Transforms::load(&self.bases[slot]);
-        let [x, y, z, w] =
-            Affines { linear: turn, translation: location }.after_row(*self.row(frame, index));
-        *self.row(slot, index) = [x * scale.x, y * scale.y, z * scale.z, w];
-        *self.row(slot, index)
+    fn place_row(&mut self, slot: usize, frame: usize, linear: Mat3s<F>, index: usize) {
+        let translation = Transforms::load(&self.bases[slot]).location;
+        *self.row(slot, index) = Affines { linear, translation }.after_row(*self.row(frame, index));
     }
 
     #[inline(always)]

@@ -4,13 +4,13 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::batch::Batch;
-use super::block::Block;
+use super::block::{AFFINE, Block};
 use super::nodes::Rig;
 use super::poses::Poses;
 use super::stage::{Run, Scratch, Stage, take_mut};
 use super::threads::Threads;
 use crate::Error;
-use crate::simd::{Buffer, Isa, prefetch};
+use crate::simd::{Buffer, Isa, prefetch, prefetch_span};
 
 /// World matrices of more floats than this would not stay in a core's own cache.
 const CACHED_FLOATS: usize = 64 * 1024;
@@ -132,6 +132,9 @@ impl<S: Run> BlockRange<'_, S> {
                 batch.next_bases = &next.bases;
                 batch.next_worlds = &next.worlds;
                 prefetch(&next.stale.flags, 0);
+                prefetch(&next.path, 0);
+                prefetch_span(&next.worlds, 0, AFFINE * next.width);
+                prefetch(self.blocks, 1);
             }
             batch.scratch_worlds = self.is_large.then_some(scratch_worlds);
             self.len -= batch.len;

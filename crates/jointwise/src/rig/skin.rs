@@ -3,7 +3,8 @@
 use glam::{Affine3A, Mat4};
 
 use super::batch::Batch;
-use super::block::{AFFINE, BASIS};
+use super::block::{AFFINE, BASIS, to_rows};
+use super::lone::SkinLone;
 use super::nodes::Rig;
 use super::poses::Poses;
 use super::propagate::Pass;
@@ -11,7 +12,8 @@ use super::stage::{Run, Scratch, Stage, take_mut};
 use super::tree::NodeId;
 use crate::Error;
 use crate::simd::{
-    Affines, Kernel, LaneRecords, Lanes, Places, Records, floats_mut, prefetch_span, store_strided,
+    Affines, Kernel, LaneRecords, Lanes, Places, Records, Strided, floats_mut, opaque,
+    prefetch_span, store_strided,
 };
 
 /// Roughly the nanoseconds for one joint of one batch.
@@ -26,6 +28,8 @@ pub struct Skin {
     joints: Vec<NodeId>,
     /// Empty for plain world matrices.
     inverse_binds: Vec<Affine3A>,
+    /// The same by row, as a lone instance takes them.
+    inverse_rows: Vec<[f32; AFFINE]>,
     /// Each joint's slot and its index in `joints`, by slot: mostly, parents come first so.
     in_slot_order: Vec<(u32, u32)>,
 }
@@ -40,7 +44,12 @@ impl Skin {
         if let Some(index) = inverse_binds.iter().position(|matrix| !matrix.is_finite()) {
             return Err(Error::not_finite(format!("inverse bind matrix {index}")));
         }
-        Ok(Self { inverse_binds: inverse_binds.to_vec(), ..Self::unbound(joints) })
+        Ok(Self::bound(joints, inverse_binds.to_vec()))
+    }
+
+    fn bound(joints: &[NodeId], inverse_binds: Vec<Affine3A>) -> Self {
+        let inverse_rows = inverse_binds.iter().map(to_rows).collect();
+        Self { inverse_binds, inverse_rows, ..Self::unbound(joints) }
     }
 
     /// Writes the plain world matrices of `nodes`.
@@ -48,7 +57,12 @@ impl Skin {
         let mut in_slot_order: Vec<_> =
             nodes.iter().map(|node| node.slot() as u32).zip(0..).collect();
         in_slot_order.sort_unstable();
-        Self { joints: nodes.to_vec(), inverse_binds: Vec::new(), in_slot_order }
+        Self {
+            joints: nodes.to_vec(),
+            inverse_binds: Vec::new(),
+            inverse_rows: Vec::new(),
+            in_slot_order,
+        }
     }
 
     /// The joints, in the order of their matrices.
@@ -96,11 +110,11 @@ impl Skin {
             inverse_binds.extend(&skin.inverse_binds);
             inverse_binds.resize(end, Affine3A::IDENTITY);
         }
-        Self { inverse_binds, ..Self::unbound(&joints) }
+        Self::bound(&joints, inverse_binds)
     }
 
-    /// The common case. Each row goes out as it is computed, so that the arithmetic of one overlaps
-    /// the shuffles and stores of the one before.
+    /// The common case. A joint goes out once the next has been computed: by then its matrix is
+    /// ready, so its shuffles and stores fill the time in which the next one's products wait.
     #[inline(always)]
     fn write_rows<F: Lanes, const BOUND: bool>(
         &self,
@@ -108,24 +122,40 @@ impl Skin {
         mut pass: Pass<'_, F>,
         next_bases: &[f32],
     ) {
+        // The nodes above a skeleton, which no clip has brought into the cache.
+        prefetch_span(next_bases, BASIS * F::WIDTH, 2 * BASIS * F::WIDTH);
+        let mut last = None;
         for &(slot, index) in &self.in_slot_order {
-            let (slot, index) = (slot as usize, index as usize);
+            let slot = slot as usize;
             prefetch_span(next_bases, slot * BASIS * F::WIDTH, BASIS * F::WIDTH);
-            let mut writer = RowWriter {
-                inverse_bind: BOUND.then(|| &self.inverse_binds[index]),
-                store: out.joint(index),
-            };
             if pass.stale[slot] {
-                pass.update_world(
-                    slot,
-                    #[inline(always)]
-                    |index, row| writer.write(index, row),
-                );
-            } else {
-                for index in 0..3 {
-                    writer.write(index, pass.worlds[slot].as_chunks().0[index]);
-                }
+                pass.update_world(slot);
             }
+            if let Some((slot, index)) = last.replace((slot, index)) {
+                self.write_joint::<F, BOUND>(&mut out, &pass.worlds[slot], index as usize);
+            }
+        }
+        if let Some((slot, index)) = last {
+            self.write_joint::<F, BOUND>(&mut out, &pass.worlds[slot], index as usize);
+        }
+    }
+
+    #[inline(always)]
+    fn write_joint<F: Lanes, const BOUND: bool>(
+        &self,
+        out: &mut impl Destination<F>,
+        world: &[F; AFFINE],
+        index: usize,
+    ) {
+        let mut store = out.joint(index);
+        let inverse_bind = BOUND.then(|| &self.inverse_binds[index]);
+        for row in 0..3 {
+            let mut values = world.as_chunks().0[row];
+            if let Some(inverse_bind) = inverse_bind {
+                // Loading it for each row costs less than keeping it, for which registers lack.
+                values = Affines::splat(opaque(inverse_bind)).after_row(values);
+            }
+            store(row, values);
         }
     }
 }
@@ -164,6 +194,16 @@ impl Run for WriteSkin<'_> {
     fn run_next(&mut self, batch: &mut Batch<'_>, _: &mut Scratch) {
         if batch.isa.width() == 1 && self.skin.joints.len() * 2 >= batch.rig.len() {
             batch.update_all_worlds();
+            let (Skin { joints, inverse_rows, .. }, wide) = (self.skin, batch.isa.wide());
+            if wide.width() > 1 && !inverse_rows.is_empty() && matches!(self.layout, Layout::Rows) {
+                let out = self.take_next(1).out.as_chunks_mut().0;
+                return wide.run(SkinLone {
+                    block: batch.block,
+                    joints,
+                    inverse_binds: inverse_rows,
+                    out,
+                });
+            }
         }
         batch.choose_world_memory();
         batch.isa.run((self.take_next(batch.len), batch));
@@ -183,7 +223,7 @@ impl Kernel for (WriteSkin<'_>, &mut Batch<'_>) {
         let (pass, next_bases) = (Pass::<F>::new(batch.rig, batch.block), batch.next_bases);
         match (stage.layout, batch.len == F::WIDTH) {
             (Layout::Rows, true) => {
-                let out = Strided { stride: stage.stride(), floats: stage.out };
+                let out = Strided::new(stage.out);
                 match stage.skin.inverse_binds.is_empty() {
                     true => stage.skin.write_rows::<F, false>(out, pass, next_bases),
                     false => stage.skin.write_rows::<F, true>(out, pass, next_bases),
@@ -271,20 +311,10 @@ trait Destination<F> {
     fn joint(&mut self, index: usize) -> impl FnMut(usize, [F; 4]);
 }
 
-/// A whole batch, one instance after another.
-struct Strided<'a> {
-    floats: &'a mut [f32],
-    stride: usize,
-}
-
-impl<F: Lanes> Destination<F> for Strided<'_> {
+impl<F: Lanes> Destination<F> for Strided<'_, F> {
     #[inline(always)]
     fn joint(&mut self, index: usize) -> impl FnMut(usize, [F; 4]) {
-        let stride = self.stride;
-        prefetch_span(self.floats, (stride + index * AFFINE) * F::WIDTH, AFFINE * F::WIDTH);
-        let out = &mut self.floats[index * AFFINE..][..stride * (F::WIDTH - 1) + AFFINE];
-        #[inline(always)]
-        move |row, values| store_strided(values, &mut out[4 * row..], stride, F::WIDTH)
+        self.quads::<3>(index * AFFINE)
     }
 }
 
@@ -299,24 +329,5 @@ impl<F: Lanes> Destination<F> for Scattered<'_, F> {
         self.next.prefetch(index * AFFINE);
         #[inline(always)]
         move |row, values| self.own.store(index * AFFINE + 4 * row, values)
-    }
-}
-
-/// Turns the rows of one joint's world matrices into those of its skinning matrices.
-struct RowWriter<'a, S> {
-    inverse_bind: Option<&'a Affine3A>,
-    store: S,
-}
-
-impl<S> RowWriter<'_, S> {
-    #[inline(always)]
-    fn write<F: Lanes>(&mut self, index: usize, mut row: [F; 4])
-    where
-        S: FnMut(usize, [F; 4]),
-    {
-        if let Some(inverse_bind) = self.inverse_bind {
-            row = Affines::splat(inverse_bind).after_row(row);
-        }
-        (self.store)(index, row);
     }
 }

@@ -47,6 +47,18 @@ impl Buffer {
         unsafe { std::slice::from_raw_parts_mut(self.lines.as_mut_ptr().cast(), count) }
     }
 
+    /// The floats' bits.
+    #[inline(always)]
+    pub(crate) fn words(&self) -> &[u32] {
+        // SAFETY: a `u32` has the layout of an `f32`, and any bits are valid.
+        unsafe { std::slice::from_raw_parts(self.lines.as_ptr().cast(), self.len) }
+    }
+
+    pub(crate) fn words_mut(&mut self) -> &mut [u32] {
+        // SAFETY: as for `words`; any bits are valid floats.
+        unsafe { std::slice::from_raw_parts_mut(self.lines.as_mut_ptr().cast(), self.len) }
+    }
+
     /// The lanes in records of `N`.
     #[inline(always)]
     pub(crate) fn records<F: Lanes, const N: usize>(&self) -> &[[F; N]] {

@@ -88,6 +88,19 @@ fn records_round_trip<F: Lanes, const N: usize>() {
 }
 
 lane_tests! {
+    fn halves_are_signed_and_the_high_one_keeps_the_low_for_a_fraction<F>(random) {
+        for _ in 0..200 {
+            let mut half = || random.below(65536) as i32 - 32768;
+            let halves = Vec::from_iter((0..F::WIDTH).map(|_| (half(), half())));
+            let word = |&(high, low): &(i32, i32)| (high << 16 | low & 0xffff) as u32;
+            let words = Vec::from_iter(halves.iter().map(word));
+            let [high, low] = F::load_words(&words).halves();
+            let whole = |(high, low): (i32, i32)| high * 65536 + low.rem_euclid(65536);
+            assert_lanes(high, |lane| whole(halves[lane]) as f32);
+            assert_lanes(low, |lane| halves[lane].1 as f32 * 65536.0);
+        }
+    }
+
     fn arithmetic_is_that_of_f32<F>(random) {
         for _ in 0..500 {
             let (x, y) = (awkward::<F>(random), awkward::<F>(random));

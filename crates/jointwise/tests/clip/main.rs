@@ -10,6 +10,7 @@ mod reference;
 mod retarget;
 mod root_motion;
 mod shells;
+mod sampling;
 #[cfg(feature = "serde")]
 mod stored;
 mod takes;

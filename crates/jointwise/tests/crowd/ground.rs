@@ -75,6 +75,23 @@ fn soles_meet_the_terrain() {
 }
 
 #[test]
+fn a_pelvis_that_every_clip_holds_in_one_place_starts_from_there_in_each_frame() {
+    let mut figure = bare();
+    let hips = figure.rig.find("hips").unwrap();
+    let held = jointwise::Track::location(hips, Default::default(), &[0.0], &[Vec3::Y * 0.9]);
+    figure.clips = vec![jointwise::Clip::new("stand", vec![held.unwrap()]).unwrap()];
+    figure.ik.push(IkDescription::feet("feet", "hips", &ANKLES));
+    let mut crowd = crowd_of(figure);
+    let id = crowd.spawn(at(0.0, 0.0, 0.0)).unwrap();
+    crowd.play(id, BASE, IDLE).unwrap();
+    crowd.set_terrain(Terrain::Plane(GroundPlane::new(Vec3::Y * -0.2, Vec3::Y))).unwrap();
+    crowd.update(STEP).unwrap();
+    assert!(position(&crowd, id, "hips").y < 0.85);
+    crowd.animate(STEP).unwrap();
+    assert_eq!(position(&crowd, id, "hips").y, 0.9);
+}
+
+#[test]
 fn a_foots_own_ground_comes_before_the_terrain_until_a_teleport() {
     let mut crowd = standers(0.0);
     let [other, id] = [(); 2].map(|()| crowd.spawn(at(0.0, 0.0, 0.0)).unwrap());

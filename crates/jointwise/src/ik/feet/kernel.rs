@@ -6,7 +6,7 @@ use super::stance::Tread;
 use super::{Feet, PlaceFeet};
 use crate::ik::goal::Goals;
 use crate::ik::space::{Space, TINY, at_most, at_unit_size, orientation, unit};
-use crate::rig::{Batch, LOCATION, NodeId, Scratch};
+use crate::rig::{Batch, NodeId, Scratch};
 use crate::simd::{Kernel, Lanes, MAX_WIDTH, Mask, Quats, Vec3s, bundle, carve};
 
 /// The pelvis follows a foot down at most this share of a leg below the highest foot.
@@ -231,7 +231,7 @@ impl Feet {
         let location = batch.basis::<F>(pelvis).location;
         let moved = space.from_world.y.mul_add(rise.max(least), location);
         let moved = Vec3s::select(active & moved.is_finite(), moved, location);
-        moved.store(&mut batch.bases_mut::<F>()[pelvis.slot()][LOCATION..]);
+        moved.store(batch.location_mut::<F>(pelvis));
         batch.mark_dirty(pelvis);
     }
 

@@ -8,7 +8,7 @@ use crate::ik::report::{Misses, Verdict};
 use crate::ik::space::TINY;
 use crate::ik::stage::Job;
 use crate::ik::tip;
-use crate::rig::{Batch, LOCATION};
+use crate::rig::Batch;
 use crate::simd::{Kernel, Lanes, Mask, Vec3s};
 
 /// How much harder a tip that is at its goal pulls than one that is far from it.
@@ -139,6 +139,6 @@ fn move_root<F: Lanes>(mechanism: &Mechanism<'_, F>, batch: &mut Batch<'_>, weig
     let location = batch.basis::<F>(root).location;
     let moved = mechanism.links[0].offset.mul_add(mechanism.reach * weight, location);
     let moved = Vec3s::select(weight.gt(F::zero()), moved, location);
-    moved.store(&mut batch.bases_mut::<F>()[root.slot()][LOCATION..]);
+    moved.store(batch.location_mut::<F>(root));
     batch.mark_dirty(root);
 }
