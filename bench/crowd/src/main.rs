@@ -4,6 +4,7 @@ mod animator;
 mod frame;
 mod game;
 mod hierarchy;
+mod mannequins;
 mod plain;
 mod scaling;
 mod stages;
@@ -31,6 +32,9 @@ fn main() {
         hierarchy::lone_character(&humanoid);
     }
     stages::runtime(&humanoid);
+    if mannequins::ROWS.into_iter().any(wanted) {
+        mannequins::rows(&humanoid);
+    }
     if animator::ROWS.into_iter().any(wanted) {
         animator::rows(&humanoid);
     }
@@ -47,6 +51,7 @@ fn main() {
         scaling::default_target();
     }
     if wanted("headline") {
+        mannequins::bytes();
         scaling::headline(&humanoid);
     }
 }
