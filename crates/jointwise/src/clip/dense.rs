@@ -76,13 +76,8 @@ fn vectors<'a, F: Lanes>(
     let first = if group.channel == Channel::Scale { SCALE } else { LOCATION };
     for axis in 0..3 {
         let mut values = [[0.0; GROUP]; MAX_WIDTH];
-        for lane in 0..F::WIDTH {
-            lerp::<F::Row>(
-                &from(lane)[axis * len..],
-                &to(lane)[axis * len..],
-                t.lane(lane),
-                &mut values[lane],
-            );
+        for (lane, out) in values[..F::WIDTH].iter_mut().enumerate() {
+            lerp::<F::Row>(&from(lane)[axis * len..], &to(lane)[axis * len..], t.lane(lane), out);
         }
         for half in 0..2 {
             if columns >> (4 * half) & 15 == 0 {

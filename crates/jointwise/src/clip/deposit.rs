@@ -154,8 +154,9 @@ fn lay_over<F: Lanes>(
 ) {
     for at in (0..GROUP).step_by(4).filter(|at| columns >> at & 15 != 0) {
         let mut components = [[F::load(&job.totals); 4]; 5];
-        for component in 0..EXTRA + usize::from(job.is_uneven) {
-            components[component] = transposed(tiles, component, at);
+        let read = &mut components[..EXTRA + usize::from(job.is_uneven)];
+        for (component, values) in read.iter_mut().enumerate() {
+            *values = transposed(tiles, component, at);
         }
         for column in 0..4 {
             let slot = slots[at + column] as usize;

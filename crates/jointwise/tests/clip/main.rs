@@ -9,8 +9,8 @@ mod levels;
 mod reference;
 mod retarget;
 mod root_motion;
-mod shells;
 mod sampling;
+mod shells;
 #[cfg(feature = "serde")]
 mod stored;
 mod takes;
