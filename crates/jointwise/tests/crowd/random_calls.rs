@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use jointwise::clip::{Curve, Interpolation::Linear};
 use jointwise::crowd::{
-    Amount, Event, EventKind, LayerDescription, LayerId, RootMotionMode, StateDescription, StateId,
+    Amount, CharacterDescription, Event, EventKind, LayerDescription, LayerId, LodDescription,
+    RootMotionMode, StateDescription, StateId,
 };
 use jointwise::glam::{Vec3, vec2};
 use jointwise::{Character, CharacterId, Crowd, Layer};
@@ -15,6 +16,10 @@ use crate::figure::*;
 
 /// Every kind of state and layer. `flipped` lists the same things in another order.
 fn actor(flipped: bool) -> Character {
+    Character::new(description(flipped)).unwrap()
+}
+
+fn description(flipped: bool) -> CharacterDescription {
     let mut figure = full();
     figure.root_motion = RootMotionMode::Move;
     figure.parameters = ["speed", "side", "rate"].map(|name| (name.into(), 1.0)).into();
@@ -70,7 +75,7 @@ fn actor(flipped: bool) -> Character {
         figure.parameters.reverse();
         figure.triggers.reverse();
     }
-    Character::new(figure).unwrap()
+    figure
 }
 
 fn pick<T>(random: &mut Random, all: impl IntoIterator<Item = T>) -> T {
@@ -289,4 +294,43 @@ fn events_within(
     }
     all.sort_by(|a, b| a.0.cmp(&b.0));
     all
+}
+
+/// A character never coasts while a trigger is set, even one that nothing uses.
+#[test]
+fn coasting_and_levels_of_detail_change_no_event_root_or_pose() {
+    for seed in 0..40 {
+        let (mut figure, mut random) = (description(false), Random::new(seed));
+        figure.root_motion = [RootMotionMode::Move, RootMotionMode::Report][seed as usize % 2];
+        figure.triggers.push("unused".into());
+        figure.lods = vec![LodDescription::every(1)];
+        figure.ik.clear();
+        let mut crowd = crowd_of(figure);
+        let unused = crowd.character().trigger("unused").unwrap();
+        let id = crowd.spawn(at(0.0, 0.0, 0.0)).unwrap();
+        let mut twin = crowd.clone();
+        for frame in 0..600 {
+            if random.chance(0.03) {
+                let seed = random.below(1 << 30) as u64;
+                for crowd in [&mut crowd, &mut twin] {
+                    call(crowd, id, seed, false);
+                }
+            }
+            crowd.set_lod(id, frame / 7 % 2).unwrap();
+            twin.trigger(id, unused).unwrap();
+            let step = random.range(0.005, 0.035);
+            crowd.update(step).unwrap();
+            twin.update(step).unwrap();
+            let told = |it: &Event| (it.kind, it.layer, it.state, it.clip);
+            let [own, other] =
+                [&crowd, &twin].map(|it| Vec::from_iter(it.events().iter().map(told)));
+            assert_eq!(own, other, "seed {seed}, frame {frame}");
+            let [own, other] = [&crowd, &twin].map(|it| it.travel(id).unwrap());
+            assert!(own.abs_diff_eq(other, 1e-5), "seed {seed}, frame {frame}");
+            let [own, other] =
+                [&crowd, &twin].map(|it| it.skin_matrices(id).unwrap().as_flattened());
+            let is_alike = own.iter().zip(other).all(|(a, b)| (a - b).abs() < 1e-3);
+            assert!(is_alike, "seed {seed}, frame {frame}");
+        }
+    }
 }
