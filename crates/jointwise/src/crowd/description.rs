@@ -243,7 +243,7 @@ impl IkDescription {
 pub struct LodDescription {
     /// It gets a new pose in one of this many updates, from 1 to 64.
     pub every: u32,
-    /// The top nodes of subtrees that stop moving.
+    /// The top nodes of subtrees that stop moving. The joints of solvers go on.
     pub without: Vec<String>,
     /// Whether its solvers run.
     pub ik: bool,

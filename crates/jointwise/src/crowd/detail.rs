@@ -21,7 +21,7 @@ pub(super) struct Detail {
     /// Whether it is on the crowd's list of those to regroup.
     is_listed: bool,
     /// Whether the host has overridden a node since the last pose, which then needs another.
-    is_overridden: bool,
+    pub is_overridden: bool,
     /// The frame of its last pose.
     posed_in: Option<u64>,
     /// From 0 to 1, evenly in time.
@@ -45,6 +45,11 @@ impl Detail {
         thaw_left: 0.0,
     };
 
+    /// For another character, which `has_levels` or not. IK that has faded out does not come back.
+    pub(super) fn swapped(&self, has_levels: bool) -> Self {
+        Self { ik: if has_levels { self.ik } else { 1.0 }, ..Self::FULL }
+    }
+
     /// For a new pose, `seconds` after the last. Gives the share of the way to their clips that
     /// the nodes go which are [`thawing`](Self::thawing).
     #[inline]
@@ -52,7 +57,7 @@ impl Detail {
         let seconds = seconds.max(LEAST_STEP);
         let ik = (self.ik + if has_ik { seconds } else { -seconds } / FADE).clamp(0.0, 1.0);
         self.ik_changed |= ik != self.ik;
-        (self.ik, self.posed_in) = (ik, Some(frame));
+        (self.ik, self.posed_in, self.is_overridden) = (ik, Some(frame), false);
         if self.thaw_left <= seconds {
             self.thawing = 0;
             return 1.0;
@@ -109,11 +114,9 @@ impl Crowd {
         group.overrides.insert(node);
         group.is_written = false;
         let Member { id, detail, .. } = &mut group.state.members[lane];
-        if group.level > 0 || detail.wanted > 0 {
-            detail.is_overridden = true;
-            if !std::mem::replace(&mut detail.is_listed, true) {
-                self.to_regroup.push(*id);
-            }
+        detail.is_overridden = true;
+        if group.level > 0 && !std::mem::replace(&mut detail.is_listed, true) {
+            self.to_regroup.push(*id);
         }
     }
 
@@ -124,7 +127,7 @@ impl Crowd {
             let Ok(seat) = self.roster.seat(id) else { return false };
             let detail = &mut self.groups[seat.group].state.members[seat.lane].detail;
             let Some(posed_in) = detail.posed_in else { return true };
-            let waits = std::mem::take(&mut detail.is_overridden);
+            let waits = detail.is_overridden;
             let level = if waits { 0 } else { detail.wanted.into() };
             detail.is_listed = waits;
             if level != self.groups[seat.group].level {

@@ -155,7 +155,7 @@ impl Crowd {
         group.is_written &= !(is_due || solves || group.roots_changed);
         let writes = pass.write && !(keeps_matrices && group.is_written);
         let step = |seconds| Step::new(seconds, roster.len(), parts.root_motion.is_some());
-        let (seconds, overridden) = (group.since_pose, group.overrides.nodes());
+        let (seconds, overridden) = (group.since_pose, &group.overrides);
         let phases = Phases {
             level: group.level,
             advance: pass.advance.map(step),

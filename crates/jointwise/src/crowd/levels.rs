@@ -56,7 +56,8 @@ impl Levels {
                 }
             }
             // IK starts from the clips' pose, and would otherwise build on its own last result.
-            let solved = solvers.iter().filter(|_| ik).flat_map(|it| it.solver.joints());
+            // It also runs at a level without it, for as long as it fades out.
+            let solved = solvers.iter().flat_map(|it| it.solver.joints());
             for node in solved.chain(from_rest.iter().copied()) {
                 stilled.entry(node).and_modify(|levels| *levels &= !bit);
             }

@@ -95,6 +95,11 @@ impl Overrides {
         &self.nodes
     }
 
+    #[inline]
+    pub(super) fn contains(&self, node: NodeId) -> bool {
+        self.is_listed.get(node.index()) == Some(&true)
+    }
+
     pub(super) fn clear(&mut self) {
         for node in self.nodes.drain(..) {
             self.is_listed[node.index()] = false;

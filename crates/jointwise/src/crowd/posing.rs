@@ -4,13 +4,14 @@ use super::character::{AnimationLayer, Parts};
 use super::description::RootMotionMode;
 use super::levels::Levels;
 use super::machine::{Animator, Inputs, Log, Step};
+use super::nodes::Overrides;
 use super::solving::Solve;
 use super::state::{Member, StateRange};
-use super::thaw::Thaw;
+use super::thaw::{Thaw, ThawingLane};
 use crate::clip::{Mixer, Shares};
 use crate::rig::{Batch, Run, Scratch, place, rest_of};
 use crate::simd::{MAX_WIDTH, prefetch_following, prefetch_heads};
-use crate::{Error, NodeId, Poses, Rig};
+use crate::{Error, Poses, Rig};
 
 /// What one pass over the crowd does before it writes. All of its input has been checked.
 #[derive(Clone, Copy)]
@@ -30,7 +31,7 @@ pub(super) struct Pose<'a> {
     /// Since the last pose.
     pub seconds: f32,
     /// The nodes that the host has overridden in some character.
-    pub overridden: &'a [NodeId],
+    pub overridden: &'a Overrides,
 }
 
 pub(super) struct Posing<'a> {
@@ -133,14 +134,14 @@ impl<'a> Posing<'a> {
     }
 
     #[inline(never)]
-    fn pose(&mut self, pose: Pose<'_>, batch: &mut Batch<'_>, scratch: &mut Scratch) {
+    fn pose(&mut self, pose: Pose<'a>, batch: &mut Batch<'_>, scratch: &mut Scratch) {
         let (parts, level) = (self.parts, self.phases.level);
         let thaw = self.ease_details(pose);
         if let Some(thaw) = &thaw {
             thaw.set_aside(batch, scratch);
         }
         rest_of(&parts.unanimated_joints).run_next(batch, scratch);
-        for &node in pose.overridden {
+        for &node in pose.overridden.nodes() {
             if !parts.levels.stills(level, node) {
                 rest_of(&[node]).run_next(batch, scratch);
             }
@@ -153,18 +154,24 @@ impl<'a> Posing<'a> {
     }
 
     /// Moves changes of level on. Gives the nodes that catch up, if any do.
-    fn ease_details(&mut self, Pose { frame, seconds, .. }: Pose<'_>) -> Option<Thaw<'a>> {
+    fn ease_details(&mut self, Pose { frame, seconds, overridden }: Pose<'a>) -> Option<Thaw<'a>> {
         let Levels { all, stilled } = &self.parts.levels;
         if all.len() == 1 {
             return None;
         }
-        let (level, mut thaws) = (&all[self.phases.level], [(0, 1.0); MAX_WIDTH]);
+        let (level, mut thaws) = (&all[self.phases.level], [ThawingLane::default(); MAX_WIDTH]);
         for (Member { detail, .. }, thaw) in self.state.members.iter_mut().zip(&mut thaws) {
+            let was_overridden = detail.is_overridden;
             let share = detail.pose(frame, seconds, level.ik);
-            *thaw = (detail.thawing, share);
+            *thaw = ThawingLane { levels: detail.thawing, share, was_overridden };
         }
-        let is_thawing = thaws.iter().any(|thaw| thaw.0 != 0);
-        is_thawing.then_some(Thaw { nodes: stilled, level: 1 << self.phases.level, lanes: thaws })
+        let is_thawing = thaws.iter().any(|thaw| thaw.levels != 0);
+        is_thawing.then_some(Thaw {
+            nodes: stilled,
+            level: 1 << self.phases.level,
+            overridden,
+            lanes: thaws,
+        })
     }
 
     #[inline]

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use super::character::{Character, Parts};
-use super::detail::Detail;
 use super::events::{Event, EventKind};
 use super::group::Group;
 use super::ids::{EventId, LayerId, StateId};
@@ -17,9 +16,10 @@ impl Crowd {
     /// holds, with its place and root. Other ids are the new character's: look them up again.
     ///
     /// States, clips, times, fades, parameters, triggers and goals go on wherever the new one has
-    /// their names. A layer whose state is gone starts in its first, and a level of detail that is gone becomes the last. A parameter or a layer's weight
-    /// that still has its first value takes the new one. What can no longer finish, since it is gone
-    /// or now loops, is told of as interrupted. Everyone is posed anew, without IK.
+    /// their names. A layer whose state is gone starts in its first, and a level of detail that is
+    /// gone becomes the last. A parameter or a layer's weight that still has its first value takes
+    /// the new one. What can no longer finish, since it is gone or now loops, is told of as
+    /// interrupted. Everyone is posed anew, without IK.
     pub fn set_character(&mut self, character: &Character) {
         let old = std::mem::replace(&mut self.character, character.clone());
         let swap = Swap::new(&old.0, &character.0);
@@ -103,7 +103,8 @@ impl<'a> Swap<'a> {
     /// From `lane` into the last lane of `to`, which is as new.
     fn carry(&self, lane: usize, from: &State, to: &mut State) {
         let last = to.members.len() - 1;
-        to.members[last] = Member { on_course: 0.0, detail: Detail::FULL, ..from.members[lane] };
+        let detail = from.members[lane].detail.swapped(self.new.levels.all.len() > 1);
+        to.members[last] = Member { on_course: 0.0, detail, ..from.members[lane] };
         if let ([old], [new]) = (from.travels.of(lane), to.travels.of_mut(last)) {
             *new = *old;
         }

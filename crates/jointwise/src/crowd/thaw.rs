@@ -1,6 +1,7 @@
 //! Nodes that stood still at a level of detail catch up with their clips: their bases are set aside
 //! before the clips are sampled, and mixed back in afterwards.
 
+use super::nodes::Overrides;
 use crate::NodeId;
 use crate::rig::{BASIS, Batch, ROTATION, SCALE, Scratch};
 use crate::simd::{Kernel, Lanes, MAX_WIDTH, Quats};
@@ -10,8 +11,18 @@ pub(super) struct Thaw<'a> {
     pub nodes: &'a [(NodeId, u8)],
     /// The bit of the block's level.
     pub level: u8,
-    /// By lane: the bits of the levels whose nodes catch up, and the share of the way that they go.
-    pub lanes: [(u8, f32); MAX_WIDTH],
+    /// In any lane, since the last pose.
+    pub overridden: &'a Overrides,
+    pub lanes: [ThawingLane; MAX_WIDTH],
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct ThawingLane {
+    /// A bit for each level whose nodes catch up, and the share of the way that they go.
+    pub levels: u8,
+    pub share: f32,
+    /// An override lasts one frame, so a node does not set out from it.
+    pub was_overridden: bool,
 }
 
 impl Thaw<'_> {
@@ -42,7 +53,7 @@ impl Kernel for Exchange<'_, '_> {
     /// It only takes back changes that have marked their nodes.
     #[inline(always)]
     fn run<F: Lanes>(self) {
-        let Self { thaw: Thaw { nodes, level, lanes }, batch, scratch, is_back } = self;
+        let Self { thaw: Thaw { nodes, level, overridden, lanes }, batch, scratch, is_back } = self;
         let aside = scratch.0.lanes_mut::<F>().as_rchunks_mut::<BASIS>().1.iter_mut().rev();
         let bases = batch.bases_mut::<F>();
         for (&(node, levels), held) in nodes.iter().zip(aside) {
@@ -50,8 +61,12 @@ impl Kernel for Exchange<'_, '_> {
             if !is_back {
                 *held = *basis;
             } else if levels & level == 0 {
-                let share =
-                    |lane: usize| if lanes[lane].0 & levels == 0 { 1.0 } else { lanes[lane].1 };
+                let is_overridden = overridden.contains(node);
+                let share = |lane: usize| {
+                    let lane = lanes[lane];
+                    let jumps = lane.levels & levels == 0 || (is_overridden && lane.was_overridden);
+                    if jumps { 1.0 } else { lane.share }
+                };
                 catch_up(held, basis, F::from_fn(share));
             }
         }

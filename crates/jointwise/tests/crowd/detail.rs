@@ -1,6 +1,8 @@
 //! Levels of detail, against the same characters at level 0.
 
-use jointwise::crowd::{CharacterDescription, LodDescription, RootMotionMode};
+use jointwise::crowd::{
+    CharacterDescription, GroundPlane, IkDescription, LodDescription, RootMotionMode, Terrain,
+};
 use jointwise::glam::{Quat, Vec3, vec3};
 use jointwise::{Character, CharacterId, Crowd, Goal, Transform};
 use jointwise_testkit::Random;
@@ -186,6 +188,77 @@ fn ik_goes_on_in_a_subtree_that_stands_still() {
 }
 
 #[test]
+fn ik_that_fades_does_not_build_on_its_own_result() {
+    let mut figure = with_levels(bare());
+    figure.ik.push(IkDescription::aim("gaze", "chest", "chest"));
+    let mut crowd = crowd_of(figure);
+    let hero = crowd.spawn(at(0.0, 0.0, 0.0)).unwrap();
+    crowd.play(hero, BASE, IDLE).unwrap();
+    crowd.set_speed(hero, BASE, 0.0).unwrap();
+    let goal = Goal::at(vec3(5.0, 1.3, 1.0)).with_weight(0.5);
+    crowd.set_goal(hero, effector(&crowd, "gaze"), goal).unwrap();
+    crowd.update(STEP).unwrap();
+    let turn = |crowd: &Crowd| chest(crowd, hero).angle_between(Quat::IDENTITY);
+    let whole = turn(&crowd);
+    assert!(whole > 0.3);
+    for (level, at_last) in [(3, 0.0), (0, whole)] {
+        crowd.set_lod(hero, level).unwrap();
+        for _ in 0..40 {
+            let before = turn(&crowd);
+            crowd.update(STEP).unwrap();
+            let after = turn(&crowd);
+            assert!((after - before).abs() < 0.06 * whole, "from {before} to {after}");
+        }
+        assert!((turn(&crowd) - at_last).abs() < 2e-3);
+    }
+}
+
+#[test]
+fn feet_forget_the_ground_that_they_had_before_a_level_without_ik() {
+    let mut crowd = crowd_of(with_levels(full()));
+    let hero = crowd.spawn(at(0.0, 0.0, 0.0)).unwrap();
+    let put_on_floor = |crowd: &mut Crowd, height: f32| {
+        crowd.set_root(hero, at(height, height, 0.0)).unwrap();
+        let floor = GroundPlane::new(Vec3::Y * height, Vec3::Y);
+        crowd.set_terrain(Terrain::Plane(floor)).unwrap();
+    };
+    put_on_floor(&mut crowd, 0.0);
+    crowd.set_lod(hero, 3).unwrap();
+    (0..40).for_each(|_| crowd.update(STEP).unwrap());
+    for stair in 1..=100 {
+        put_on_floor(&mut crowd, stair as f32 / 10.0);
+        crowd.update(STEP).unwrap();
+    }
+    let marks = |crowd: &Crowd| ["hips", "left ankle"].map(|it| position(crowd, hero, it));
+    let standing = marks(&crowd);
+    crowd.set_lod(hero, 0).unwrap();
+    for _ in 0..40 {
+        crowd.update(STEP).unwrap();
+        marks(&crowd).into_iter().zip(standing).for_each(|(now, was)| assert_near(now, was, 1e-3));
+    }
+}
+
+#[test]
+fn an_override_of_a_still_node_is_gone_after_one_frame() {
+    // No clip moves the hand, and each moves the gauge.
+    for (name, own) in [("hand", vec3(0.3, 0.0, 0.05)), ("chest gauge", Vec3::X)] {
+        for [before, after] in [[2, 2], [0, 2], [3, 0]] {
+            let mut crowd = crowd_of(with_levels(bare()));
+            let (hero, node) = (crowd.spawn(at(0.0, 0.0, 0.0)).unwrap(), node(&crowd, name));
+            crowd.play(hero, BASE, IDLE).unwrap();
+            crowd.set_lod(hero, before).unwrap();
+            (0..6).for_each(|_| crowd.update(STEP).unwrap());
+            crowd.override_basis(hero, node, Transform::from_location(Vec3::Y)).unwrap();
+            crowd.set_lod(hero, after).unwrap();
+            for _ in 0..40 {
+                crowd.update(STEP).unwrap();
+                assert_near(crowd.basis(hero, node).unwrap().location, own, 1e-6);
+            }
+        }
+    }
+}
+
+#[test]
 fn an_override_lasts_one_frame_and_leaves_the_others_alone() {
     let mut crowd = crowd_of(with_levels(bare()));
     let ids = crowd.spawn_each(&[at(0.0, 0.0, 0.0); 2]).unwrap();
@@ -224,6 +297,20 @@ fn levels_outlast_a_swap_and_a_steady_update_allocates_nothing() {
     crowd.update(0.0).unwrap();
     for (index, &id) in ids.iter().enumerate() {
         assert_eq!((crowd.lod(id), &crowd.root(id)), (Ok((index % 5).min(2)), &roots[index]));
+    }
+}
+
+#[test]
+fn a_swap_brings_no_ik_back_unless_the_level_is_gone() {
+    let mut crowd = crowd_of(with_levels(full()));
+    let (hero, goal) = (crowd.spawn(at(0.0, 0.0, 0.0)).unwrap(), vec3(0.2, 1.3, 0.4));
+    crowd.set_goal(hero, effector(&crowd, "arm"), Goal::at(goal)).unwrap();
+    crowd.set_lod(hero, 3).unwrap();
+    (0..40).for_each(|_| crowd.update(STEP).unwrap());
+    for (figure, hand) in [(with_levels(full()), position(&crowd, hero, "hand")), (full(), goal)] {
+        crowd.set_character(&Character::new(figure).unwrap());
+        crowd.update(STEP).unwrap();
+        assert_near(position(&crowd, hero, "hand"), hand, 1e-4);
     }
 }
 
