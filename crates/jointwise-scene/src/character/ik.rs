@@ -3,8 +3,8 @@
 use jointwise::Poses;
 use jointwise::crowd::IkDescription;
 
-use super::load::Scope;
 use super::names::Names;
+use super::scope::Scope;
 use super::tables::CharacterIkTable;
 use crate::file::At;
 use crate::file::ik::{Place, SolverKind};

@@ -2,8 +2,8 @@
 
 use jointwise::crowd::{LayerDescription, ReferencePose};
 
-use super::load::Scope;
 use super::names::Names;
+use super::scope::Scope;
 use super::tables::{LayerTable, Space};
 use crate::file::At;
 use crate::problem::Result;

@@ -7,10 +7,9 @@ use jointwise::NodeId;
 use jointwise::crowd::{Character, CharacterDescription};
 use jointwise_assets::Model;
 
-use super::names::{Names, Variables};
-use super::nodes::Nodes;
+use super::scope::Scope;
 use super::tables::CharacterTables;
-use super::{clips, ik, layers, limits, lods, states, transitions};
+use super::{ik, layers, limits, lods, states, transitions};
 use crate::file::Format;
 use crate::files::Files;
 use crate::graph::{Shaped, Shapes};
@@ -24,15 +23,6 @@ pub struct LoadedCharacter {
     pub character: Character,
     /// Each `[[node]]`, in the character's rig, with its shape.
     pub sockets: Vec<(NodeId, Option<Shaped>)>,
-}
-
-/// All that a table may name.
-pub(super) struct Scope {
-    pub nodes: Nodes,
-    pub clips: Names,
-    pub layers: Names,
-    pub states: Names,
-    pub variables: Variables,
 }
 
 impl LoadedCharacter {
@@ -55,29 +45,6 @@ impl LoadedCharacter {
         let character = Character::new(description.clone())
             .map_err(|error| placed(error, &file, &description, &transition_spans))?;
         Ok(Self { model_path: files.locate(&file.model)?, model, description, character, sockets })
-    }
-}
-
-impl Scope {
-    /// Adds the file's nodes and clips to `description`.
-    fn new(
-        file: &CharacterTables,
-        model: &Model,
-        description: &mut CharacterDescription,
-        files: &mut Files,
-    ) -> Result<Self> {
-        let variables = Variables::new(file)?;
-        let mut states = Names::new("state", "the file has no `[[state]]`");
-        for table in &file.state {
-            states.declare(&table.name)?;
-        }
-        Ok(Self {
-            clips: clips::read(&file.clip, model, &variables, &mut description.clips, files)?,
-            nodes: Nodes::new(&file.node, description)?,
-            layers: layers::names(&file.layer)?,
-            states,
-            variables,
-        })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use jointwise::crowd::LodDescription;
 
-use super::load::Scope;
+use super::scope::Scope;
 use super::tables::LodTable;
 use crate::file::At;
 use crate::problem::Result;

@@ -11,6 +11,7 @@ mod load;
 mod lods;
 mod names;
 mod nodes;
+mod scope;
 mod states;
 mod tables;
 mod transitions;

@@ -6,7 +6,7 @@ use jointwise::crowd::StateDescription;
 use jointwise::glam::Vec2;
 
 use super::layers::BASE;
-use super::load::Scope;
+use super::scope::Scope;
 use super::tables::StateTable;
 use super::values::{OneOrMore, Point};
 use crate::file::{At, Name};

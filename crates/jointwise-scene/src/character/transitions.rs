@@ -3,8 +3,8 @@
 use jointwise::crowd::{Condition, StateDescription, TransitionDescription};
 
 use super::layers::BASE;
-use super::load::Scope;
 use super::names::Variables;
+use super::scope::Scope;
 use super::tables::TransitionTable;
 use crate::file::{At, Name};
 use crate::problem::{Locate, Result};

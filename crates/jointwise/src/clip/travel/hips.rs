@@ -8,10 +8,10 @@ use super::climb::climb;
 use super::course::{Course, SHIFT, STANCE, STILL, Take};
 use super::figure::Role;
 use super::heading::wrapped;
-use super::keys::KeySpan;
 use super::stride::turned;
 use super::sway::{WINDOW, sway, yaw};
-use super::track::Interpolation;
+use crate::clip::keys::KeySpan;
+use crate::clip::track::Interpolation;
 
 // Lengths are shares of the figure's size, which is about the height of its hips.
 /// How far a stride takes the hips from their path.

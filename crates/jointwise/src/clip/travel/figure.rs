@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use glam::{Affine3A, DVec3, Vec3};
 
-use super::curves::Clip;
 use super::lineage::{basis, tracks};
-use super::track::Channel;
 use crate::Error;
+use crate::clip::curves::Clip;
+use crate::clip::track::Channel;
 use crate::math::Transform;
 use crate::rig::{NodeId, Rig};
 

@@ -1,8 +1,8 @@
 //! Tells sway from travel by running medians (Tukey 1977), which remove what goes to and fro within
 //! their window, and leave ramps, steps and rests exactly as they are.
 
-use super::keys::KeySpan;
-use super::track::Interpolation;
+use crate::clip::keys::KeySpan;
+use crate::clip::track::Interpolation;
 
 /// In seconds: a slow walk's stride.
 pub(super) const WINDOW: f64 = 1.2;

@@ -5,10 +5,10 @@ use std::f64::consts::TAU;
 
 use glam::{DVec2, DVec3, Vec3Swizzles};
 
-use super::curves::Clip;
 use super::figure::{Figure, position};
 use super::lineage::Lineage;
 use crate::Error;
+use crate::clip::curves::Clip;
 
 /// Feet are within this share of the figure's height over its lowest joint.
 const LOW: f64 = 0.15;

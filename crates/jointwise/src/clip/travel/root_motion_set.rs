@@ -3,17 +3,17 @@
 use glam::{DVec3, Vec3};
 
 use super::carriers::Carriers;
-use super::curves::Clip;
 use super::figure::Figure;
 use super::in_place::travelling;
-use super::layer::Layer;
 use super::rigid_motion::RigidMotion;
 use super::stride::Stride;
 use super::trajectory::{Progress, Trajectory};
 use crate::Error;
+use crate::clip::curves::Clip;
+use crate::clip::layer::Layer;
 use crate::rig::{NodeId, Rig};
 
-/// The root motion of every clip of a [`ClipSet`](super::ClipSet), for characters that blend clips.
+/// The root motion of every clip of a [`ClipSet`](crate::clip::ClipSet), for characters that blend clips.
 /// It keeps each clip's path over the ground, and none of its keys.
 ///
 /// ```

@@ -5,7 +5,6 @@ use std::f64::consts::PI;
 use glam::{Affine3A, DQuat, DVec2, DVec3};
 
 use super::calibration::start_of_motion;
-use super::curves::Clip;
 use super::figure::{Figure, position};
 use super::heading::{Headings, rotation, twist};
 use super::lineage::{Lineage, moves};
@@ -13,6 +12,7 @@ use super::rigid_motion::RigidMotion;
 use super::stride::turned;
 use super::trajectory::{Progress, Trajectory};
 use crate::Error;
+use crate::clip::curves::Clip;
 
 // Lengths are shares of the figure's size, which is about the height of its hips.
 /// As a share of any length, and in radians: less is the rounding of `f32` keys.

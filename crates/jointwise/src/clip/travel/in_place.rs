@@ -2,12 +2,12 @@
 
 use glam::{Quat, Vec3};
 
-use super::curves::Clip;
 use super::figure::{Figure, position};
 use super::lineage::Lineage;
 use super::rigid_motion::RigidMotion;
-use super::track::{Channel, Interpolation, Track};
 use super::trajectory::Trajectory;
+use crate::clip::curves::Clip;
+use crate::clip::track::{Channel, Interpolation, Track};
 use crate::rig::{NodeId, Rig};
 use crate::{Error, math};
 

@@ -1,7 +1,6 @@
 //! Which joint carries a figure's travel in each of its clips: a root joint, or else the hips.
 
 use super::course::{Course, Take};
-use super::curves::Clip;
 use super::figure::{Figure, Role, position};
 use super::hips::follow_hips;
 use super::in_place::{fellow_travellers, in_place};
@@ -10,6 +9,7 @@ use super::rigid_motion::RigidMotion;
 use super::root_joint::follow_root;
 use super::trajectory::Trajectory;
 use crate::Error;
+use crate::clip::curves::Clip;
 
 /// The joints of a figure that clips may move it by.
 pub(super) struct Carriers<'a> {

@@ -4,11 +4,11 @@ use std::f64::consts::TAU;
 
 use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
 
-use super::curves::Clip;
 use super::feet::{Foot, Swing, find_feet, foot_at, path, that_move};
 use super::figure::Figure;
 use super::root_motion_set::RootMotionSet;
 use crate::Error;
+use crate::clip::curves::Clip;
 use crate::rig::{NodeId, Rig};
 
 /// Samples a second, and the fewest of a clip.

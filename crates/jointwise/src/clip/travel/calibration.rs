@@ -3,10 +3,10 @@
 
 use glam::{Affine3A, DVec3};
 
-use super::curves::Clip;
 use super::figure::{Figure, position};
 use super::heading::rotation;
 use super::lineage::{DENSE, tracks};
+use crate::clip::curves::Clip;
 
 // Lengths are shares of the mean distance from the joint to those that it carries.
 /// The limbs change their pose by more than this in the leap.

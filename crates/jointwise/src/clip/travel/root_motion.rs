@@ -4,13 +4,13 @@ use glam::{Affine3A, DVec3, Vec3};
 
 use super::carriers::{Carriers, follow};
 use super::course::Take;
-use super::curves::Clip;
 use super::figure::Figure;
 use super::in_place::in_place;
-use super::layer::{Layer, split_loops};
 use super::rigid_motion::RigidMotion;
 use super::trajectory::Trajectory;
 use crate::Error;
+use crate::clip::curves::Clip;
+use crate::clip::layer::{Layer, split_loops};
 use crate::rig::{NodeId, Rig};
 
 /// The share of a loop that a frame may take, if [`RootMotion::delta`] is to see its clock wrap.

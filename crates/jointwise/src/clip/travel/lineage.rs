@@ -2,9 +2,9 @@
 
 use glam::Affine3A;
 
-use super::curves::Clip;
-use super::track::{Channel, Interpolation, Track};
 use crate::Error;
+use crate::clip::curves::Clip;
+use crate::clip::track::{Channel, Interpolation, Track};
 use crate::math::Transform;
 use crate::rig::{NodeId, Rig};
 
