@@ -54,6 +54,39 @@ impl Kernel for Deposit<'_, '_> {
     }
 }
 
+/// Puts every channel of the job at rest.
+pub(super) struct WriteRest<'a, 'b> {
+    pub job: &'a Job<'a>,
+    pub batch: &'a mut Batch<'b>,
+}
+
+impl Kernel for WriteRest<'_, '_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<F: Lanes>(self) {
+        let (Job { set, subset, .. }, rig) = (self.job, self.batch.rig);
+        let bases = self.batch.bases_mut::<F>();
+        for (group, &columns) in set.columns.groups.iter().zip(&subset.columns) {
+            for (column, &slot) in group.slots.iter().enumerate() {
+                if columns >> column & 1 == 1 {
+                    let value = rest(rig, slot as usize, group.channel);
+                    store_channel(value, &mut bases[slot as usize], group.channel);
+                }
+            }
+        }
+        for stills in [&subset.still_rotations, &subset.still_vectors] {
+            for &Still { slot, channel, .. } in stills {
+                store_channel(
+                    rest(rig, slot as usize, channel),
+                    &mut bases[slot as usize],
+                    channel,
+                );
+            }
+        }
+    }
+}
+
 /// One component of the four columns from `at` on, in lanes.
 #[inline(always)]
 fn transposed<F: Lanes>(tiles: &[Tile], component: usize, at: usize) -> [F; 4] {

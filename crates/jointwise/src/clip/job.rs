@@ -2,7 +2,7 @@
 
 use super::blending::{Mix, WHOLE};
 use super::columns::{Subset, tiles_mut};
-use super::deposit::Deposit;
+use super::deposit::{Deposit, WriteRest};
 use super::layer::Reference;
 use super::mask::Mask;
 use super::mean::Means;
@@ -58,7 +58,11 @@ impl<'a> Job<'a> {
             let sum = self.shares.of_lane(lane).iter().map(|it| it.layer.weight).sum();
             *total = if sum >= WHOLE { 1.0 } else { f32::max(sum, 0.0) };
         }
-        if self.mix != Mix::Replace && self.totals[..lanes].iter().all(|&total| total == 0.0) {
+        if self.totals[..lanes].iter().all(|&total| total == 0.0) {
+            if self.mix == Mix::Replace {
+                batch.mark_each_dirty(&self.subset.nodes);
+                batch.isa.run(WriteRest { job: self, batch });
+            }
             return;
         }
         let is_additive = matches!(self.mix, Mix::Add(_));
