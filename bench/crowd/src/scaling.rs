@@ -82,7 +82,10 @@ pub fn headline(humanoid: &Humanoid) {
     let held = allocation_counter::measure(|| copy = Some(game.crowd.clone())).bytes_current;
     eprintln!("bytes for a character, with its matrices: {}", held / CHARACTERS as i64);
     let packed = character.clips().packed_bytes();
-    eprintln!("bytes for an exact clip in which every track moves: {}", packed / humanoid.clips.len());
+    eprintln!(
+        "bytes for an exact clip in which every track moves: {}",
+        packed / humanoid.clips.len()
+    );
 
     let mut thousand = Game::new(&character, 1000).on_one_thread();
     for count in [1, 8, 100, 10_000, 100_000] {
