@@ -167,7 +167,7 @@ pub fn bytes() {
     let spawn = || {
         let mut own = Crowd::new(character);
         own.set_parallel(false);
-        (0..CHARACTERS).for_each(|_| drop(own.spawn(Affine3A::IDENTITY).unwrap()));
+        (0..CHARACTERS).for_each(|_| _ = own.spawn(Affine3A::IDENTITY).unwrap());
         own.update(STEP).unwrap();
         crowd = Some(own);
     };
