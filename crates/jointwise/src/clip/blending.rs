@@ -63,10 +63,16 @@ pub(super) fn blend<F: Lanes>(channel: Channel, mut old: [F; 4], new: [F; 4], we
         return Quats::select(weight.eq(F::zero()), old, mixed).to_array();
     }
     for axis in 0..3 {
-        let mixed = F::select(weight.eq(F::one()), new[axis], old[axis].lerp(new[axis], weight));
-        old[axis] = F::select(weight.eq(F::zero()), old[axis], mixed);
+        old[axis] = blend_axis(old[axis], new[axis], weight);
     }
     old
+}
+
+/// Likewise for one component of a vector.
+#[inline(always)]
+pub(super) fn blend_axis<F: Lanes>(old: F, new: F, weight: F) -> F {
+    let mixed = F::select(weight.eq(F::one()), new, old.lerp(new, weight));
+    F::select(weight.eq(F::zero()), old, mixed)
 }
 
 /// What [`add`] takes to get from `from` to `to`.

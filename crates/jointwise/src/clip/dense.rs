@@ -1,15 +1,15 @@
 //! A shortcut for a batch in which each lane plays one clip whose columns all move, as in motion
 //! capture. Such tables are laid out alike, so all lanes read at the same offsets.
 
-use super::blending::store_part;
+use super::blending::{blend_axis, store_part};
 use super::columns::{GROUP, Group, Tile};
-use super::deposit::copy_lanes;
+use super::deposit::{copy_lanes, lay_over};
 use super::job::Job;
 use super::sample::Cursor;
 use super::table::WINDOW;
 use super::track::Channel;
 use crate::rig::{BASIS, Batch, LOCATION, SCALE};
-use crate::simd::{Lanes, MAX_WIDTH, Rows};
+use crate::simd::{Lanes, MAX_WIDTH, Rows, opaque};
 
 /// Whether `cursors`, of which there is one for each lane, can take the shortcut.
 #[inline(always)]
@@ -17,9 +17,10 @@ pub(super) fn are_dense<F: Lanes>(cursors: &[Cursor<'_>]) -> bool {
     cursors.len() == F::WIDTH && cursors.iter().all(|it| it.is_dense && it.onward != 0)
 }
 
-/// Writes the job's columns to the bases, with the bits that the cursors' own methods give.
+/// Writes the job's columns to the bases, or with `BLENDS` blends them in, with the bits that the
+/// long way gives.
 #[inline(never)]
-pub(super) fn write_dense<F: Lanes>(
+pub(super) fn write_dense<F: Lanes, const BLENDS: bool>(
     job: &Job<'_>,
     cursors: &[Cursor<'_>],
     tiles: &mut [Tile],
@@ -29,6 +30,7 @@ pub(super) fn write_dense<F: Lanes>(
         #[inline(always)]
         || {
             let (cursors, tiles) = (&cursors[..F::WIDTH], &mut tiles[..F::WIDTH]);
+            let rig = batch.rig;
             let (onward, bases) = (cursors[0].onward as usize, batch.bases_mut::<F>());
             let rows = Rows::<F>::new(2 * onward + GROUP + WINDOW, |lane| cursors[lane].rows);
             let t = F::from_fn(|lane| cursors[lane].t);
@@ -38,8 +40,18 @@ pub(super) fn write_dense<F: Lanes>(
                 let (from, to) = (rows.windows::<WINDOW>(start), rows.windows(start + onward));
                 if group.channel != Channel::Rotation {
                     match columns {
-                        u8::MAX => vectors::<F>(group, u8::MAX, (&from, &to), GROUP, &t, bases),
-                        _ => vectors::<F>(group, columns, (&from, &to), len, &t, bases),
+                        u8::MAX => vectors::<F, BLENDS>(
+                            job,
+                            group,
+                            u8::MAX,
+                            (&from, &to),
+                            GROUP,
+                            &t,
+                            bases,
+                        ),
+                        _ => {
+                            vectors::<F, BLENDS>(job, group, columns, (&from, &to), len, &t, bases)
+                        }
                     }
                 } else if columns != 0 {
                     for (lane, tile) in tiles.iter_mut().enumerate() {
@@ -56,7 +68,10 @@ pub(super) fn write_dense<F: Lanes>(
                             }
                         }
                     }
-                    copy_lanes::<F>(group, columns, tiles, bases);
+                    match BLENDS {
+                        true => lay_over::<F, 4>(job, rig, F::WIDTH, group, columns, tiles, bases),
+                        false => copy_lanes::<F>(group, columns, tiles, bases),
+                    }
                 }
             }
         },
@@ -65,7 +80,8 @@ pub(super) fn write_dense<F: Lanes>(
 
 /// Locations and scales go into lanes without leaving the registers.
 #[inline(always)]
-fn vectors<'a, F: Lanes>(
+fn vectors<'a, F: Lanes, const BLENDS: bool>(
+    job: &Job<'_>,
     group: &Group,
     columns: u8,
     (from, to): (&impl Fn(usize) -> &'a [u32; WINDOW], &impl Fn(usize) -> &'a [u32; WINDOW]),
@@ -74,6 +90,12 @@ fn vectors<'a, F: Lanes>(
     bases: &mut [[F; BASIS]],
 ) {
     let first = if group.channel == Channel::Scale { SCALE } else { LOCATION };
+    let mut weights = [F::load(&job.totals); GROUP];
+    if BLENDS {
+        for (weight, &slot) in weights.iter_mut().zip(&group.slots) {
+            *weight = *weight * job.mask_at(slot as usize);
+        }
+    }
     for axis in 0..3 {
         let mut values = [[0.0; GROUP]; MAX_WIDTH];
         for (lane, out) in values[..F::WIDTH].iter_mut().enumerate() {
@@ -89,7 +111,11 @@ fn vectors<'a, F: Lanes>(
             );
             for column in 4 * half..4 * half + 4 {
                 if columns >> column & 1 == 1 {
-                    bases[group.slots[column] as usize][first + axis] = four[column % 4];
+                    let slot = group.slots[column] as usize;
+                    let (old, new) = (&mut bases[slot][first + axis], four[column % 4]);
+                    // Or a masked store would keep the old values, and that is slow on AMD.
+                    *old =
+                        if BLENDS { blend_axis(*opaque(&*old), new, weights[column]) } else { new };
                 }
             }
         }

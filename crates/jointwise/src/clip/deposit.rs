@@ -9,11 +9,11 @@ use super::job::Job;
 use super::layer::Reference;
 use super::track::Channel;
 use crate::rig::{BASIS, Batch, LOCATION, ROTATION, Rig, SCALE};
-use crate::simd::{Kernel, Lanes, Mask, lane_floats_mut};
+use crate::simd::{Kernel, Lanes, Mask, lane_floats_mut, opaque};
 
 pub(super) struct Deposit<'a, 'b> {
     pub job: &'a Job<'a>,
-    /// By group, then lane.
+    /// By group, then lane. Empty if they are in the bases already.
     pub means: &'a [Tile],
     /// Whether the subset's still vectors stand in the bases, and this job would not change them.
     pub has_stills: bool,
@@ -42,7 +42,12 @@ impl Kernel for Deposit<'_, '_> {
         }
         let groups = job.set.columns.groups.iter().zip(&job.subset.columns);
         for ((group, &columns), tiles) in groups.zip(means.chunks_exact(F::WIDTH)) {
-            lay_over(job, rig, lanes, group, columns, tiles, bases);
+            match group.channel {
+                Channel::Rotation => {
+                    lay_over::<F, 4>(job, rig, lanes, group, columns, tiles, bases)
+                }
+                _ => lay_over::<F, 3>(job, rig, lanes, group, columns, tiles, bases),
+            }
         }
         if !matches!(job.mix, Mix::Add(Reference::Start | Reference::Clip(_))) {
             for stills in stills {
@@ -175,8 +180,9 @@ fn copy_lone<F: Lanes>(group: &Group, columns: u8, tile: &Tile, bases: &mut [[F:
     }
 }
 
+/// For a channel of `N` components.
 #[inline(always)]
-fn lay_over<F: Lanes>(
+pub(super) fn lay_over<F: Lanes, const N: usize>(
     job: &Job<'_>,
     rig: &Rig,
     lanes: usize,
@@ -185,23 +191,32 @@ fn lay_over<F: Lanes>(
     tiles: &[Tile],
     bases: &mut [[F; BASIS]],
 ) {
-    for at in (0..GROUP).step_by(4).filter(|at| columns >> at & 15 != 0) {
-        let mut components = [[F::load(&job.totals); 4]; 5];
-        let read = &mut components[..EXTRA + usize::from(job.is_uneven)];
-        for (component, values) in read.iter_mut().enumerate() {
-            *values = transposed(tiles, component, at);
+    // Spelled out, so that each of the two is compiled without the other's branches.
+    let channel = match channel {
+        _ if N == 4 => Channel::Rotation,
+        Channel::Scale => Channel::Scale,
+        _ => Channel::Location,
+    };
+    for at in [0, 4] {
+        if columns >> at & 15 == 0 {
+            continue;
         }
+        let (x, y, z) =
+            (transposed::<F>(tiles, 0, at), transposed(tiles, 1, at), transposed(tiles, 2, at));
+        let w = if N == 4 { transposed(tiles, 3, at) } else { z };
+        let weight =
+            if job.is_uneven { transposed(tiles, EXTRA, at) } else { [F::load(&job.totals); 4] };
         for column in 0..4 {
             let slot = slots[at + column] as usize;
             let masked = job.mask_at(slot);
             if columns >> (at + column) & 1 == 0 || (masked == 0.0 && job.mix != Mix::Replace) {
                 continue;
             }
-            let [x, y, z, w, weight] = &components;
             let value = [x[column], y[column], z[column], w[column]];
             let is_used = F::Mask::from_bits((1 << lanes) - 1);
             let weight = F::select(is_used, weight[column] * masked, F::zero());
-            let old = under(job, rig, slot, channel, &bases[slot]);
+            // Or a masked store would keep the old values, and that is slow on AMD.
+            let old = under(job, rig, slot, channel, opaque(&bases[slot]));
             let new = match job.mix {
                 Mix::Add(_) => add(channel, old, value, weight),
                 _ => blend(channel, old, value, weight),

@@ -84,9 +84,8 @@ impl<'a> Job<'a> {
         let has_stills = keeps_stills && batch.has_stamp(stamp, is_still);
         let groups = self.set.columns.groups.len();
         let (means, spare) = tiles_mut(scratch).split_at_mut(groups * width);
-        if groups > 0 {
-            batch.isa.wide().run(Means { job: self, means, spare, batch });
-        }
+        let are_in = groups > 0 && batch.isa.wide().run(Means { job: self, means, spare, batch });
+        let means = if are_in { &[][..] } else { means };
         if !(self.replaces_all && has_stills && self.subset.still_rotations.is_empty()) {
             batch.isa.run(Deposit { job: self, means, has_stills, batch });
         }

@@ -1,7 +1,7 @@
 //! The first half of a layer: each character's weighted mean of its own clips, in vectors across its
 //! joints. This is the usual case, in which each clip has a table and one weight for all columns.
 
-use super::blending::{WHOLE, load_part, store_part};
+use super::blending::{Mix, WHOLE, load_part, store_part};
 use super::columns::{EXTRA, GROUP, Tile, tiles};
 use super::dense::{are_dense, write_dense};
 use super::deposit::copy;
@@ -26,10 +26,11 @@ pub(super) struct Means<'a, 'b> {
 }
 
 impl Kernel for Means<'_, '_> {
-    type Output = ();
+    /// Whether the means are in the bases already.
+    type Output = bool;
 
     #[inline(always)]
-    fn run<F: Lanes>(self) {
+    fn run<F: Lanes>(self) -> bool {
         let Self { job, means, spare, batch } = self;
         let (lanes, width, columns) = (batch.len, batch.isa.width(), &job.set.columns);
         // All are found first, so that their rows are on the way while the first are read.
@@ -48,8 +49,15 @@ impl Kernel for Means<'_, '_> {
             }
             *end = cursors.len();
         }
-        if job.replaces_all && cursors.len() == lanes && are_dense::<F>(&cursors) {
-            return write_dense::<F>(job, &cursors, means, batch);
+        let has_one_each = ends[..lanes].iter().zip(1..).all(|(&end, count)| end == count);
+        if job.is_plain && has_one_each && are_dense::<F>(&cursors) {
+            if job.replaces_all {
+                write_dense::<F, false>(job, &cursors, means, batch);
+                return true;
+            } else if job.mix == Mix::Blend {
+                write_dense::<F, true>(job, &cursors, means, batch);
+                return true;
+            }
         }
         let (mut own, mut start): ([&[Cursor<'_>]; MAX_WIDTH], _) = ([&[]; MAX_WIDTH], 0);
         for (own, &end) in own.iter_mut().zip(&ends[..lanes]) {
@@ -83,6 +91,7 @@ impl Kernel for Means<'_, '_> {
                 copy::<F>(group, bits, means, batch);
             }
         }
+        job.replaces_all
     }
 }
 

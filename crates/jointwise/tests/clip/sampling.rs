@@ -77,7 +77,12 @@ fn a_character_alone_has_the_skinning_matrices_that_it_has_in_any_block() {
     let skin = Skin::new(&nodes, &Vec::from_iter(nodes.iter().map(bind))).unwrap();
     let mask = Mask::subtree(&rig, nodes[11]).unwrap();
     let mut layer = |at: usize, is_base: bool| {
-        let weight = if at < 32 { f32::from(is_base) } else { [0.0, 0.4, 1.0][random.below(3)] };
+        // The first blocks also blend only clips in which all moves.
+        let weight = match at {
+            ..16 if !is_base => [0.3, 0.7, 1.0][random.below(3)],
+            ..32 => f32::from(is_base),
+            _ => [0.0, 0.4, 1.0][random.below(3)],
+        };
         Layer::new(
             random.below(if at < 16 { 2 } else { 5 }),
             random.range(0.0, if at < 16 { 0.9 } else { 1.2 }),
