@@ -42,6 +42,9 @@ struct Physics;
 #[doc = include_str!("../../../docs/ik.md")]
 struct Ik;
 
+#[doc = include_str!("../../../docs/feet.md")]
+struct Feet;
+
 #[doc = include_str!("../../../docs/scene-library.md")]
 struct SceneLibrary;
 
