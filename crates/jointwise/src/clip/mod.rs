@@ -29,6 +29,7 @@ mod curves;
 mod delaunay;
 mod dense;
 mod deposit;
+pub mod edit;
 mod fader;
 mod general_mean;
 mod job;

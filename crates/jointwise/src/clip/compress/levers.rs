@@ -8,7 +8,7 @@ use super::tolerance::Tolerance;
 use crate::clip::{Channel, Track};
 
 /// For each of `tracks`, the distance in model space for an [error](super::fit::Source) of 1.
-pub(super) fn levers(tolerance: &Tolerance, tracks: &[Track]) -> Vec<f64> {
+pub(in crate::clip) fn levers(tolerance: &Tolerance, tracks: &[Track]) -> Vec<f64> {
     let Tolerance { skeleton, shown, shells, .. } = tolerance;
     let joints = &skeleton.joints;
     // The furthest that a joint is from its parent, in that one's space, and its largest scale.

@@ -14,7 +14,7 @@ const SPARE_JOINTS: usize = 1 << 18;
 const SPARSE: f32 = 1.0 / 20.0;
 
 /// The times at which a clip is measured.
-pub(super) struct Frames {
+pub(in crate::clip) struct Frames {
     pub times: Vec<f32>,
     /// Whether those are the times of all keys. If each of many tracks has its own, placing every
     /// joint at all of them would take quadratic time, and they are a sample.
@@ -22,7 +22,7 @@ pub(super) struct Frames {
 }
 
 impl Frames {
-    pub(super) fn new(clip: &Clip, skeleton: &Skeleton) -> Self {
+    pub(in crate::clip) fn new(clip: &Clip, skeleton: &Skeleton) -> Self {
         let mut times = vec![0.0, clip.duration()];
         for same in clip.tracks().chunk_by(|a, b| a.times() == b.times()) {
             times.extend(
@@ -38,7 +38,7 @@ impl Frames {
     }
 
     /// The times, with more where keys are sparse: a limb may stretch out only between two of them.
-    pub(super) fn filled_in(&self) -> Vec<f32> {
+    pub(in crate::clip) fn filled_in(&self) -> Vec<f32> {
         let mut times = self.times[..1].to_vec();
         for &[start, end] in self.times.array_windows() {
             if end - start > SPARSE {
@@ -51,7 +51,7 @@ impl Frames {
 }
 
 /// For each joint, the worst distance between what `tracks` and `others` make of it at `times`.
-pub(super) fn between<'a>(
+pub(in crate::clip) fn between<'a>(
     tolerance: &Tolerance,
     times: &[f32],
     tracks: &[Track],

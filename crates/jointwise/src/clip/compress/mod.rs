@@ -26,6 +26,9 @@ mod tolerance;
 use std::sync::Mutex;
 
 use attempt::{Attempt, Verdict};
+pub(super) use levers::levers;
+pub(super) use metric::{Frames, between};
+pub(super) use skeleton::Skeleton;
 pub(crate) use stream::expand;
 pub(crate) use tolerance::Tolerance;
 

@@ -10,14 +10,14 @@ pub(super) type Basis = [DVec4; 3];
 
 /// Every node that some clip has a track for, with its ancestors and descendants. Parents come first.
 #[derive(Debug, Clone)]
-pub(super) struct Skeleton {
+pub(in crate::clip) struct Skeleton {
     pub joints: Vec<Joint>,
     /// By slot.
     indices: Vec<Option<usize>>,
 }
 
 #[derive(Debug, Clone)]
-pub(super) struct Joint {
+pub(in crate::clip) struct Joint {
     pub node: NodeId,
     pub parent: Option<usize>,
     pub inverse: Option<DAffine3>,
@@ -25,7 +25,7 @@ pub(super) struct Joint {
 }
 
 impl Skeleton {
-    pub(super) fn new(rig: &Rig, clips: &[Clip]) -> Result<Self, Error> {
+    pub(in crate::clip) fn new(rig: &Rig, clips: &[Clip]) -> Result<Self, Error> {
         let nodes: Vec<NodeId> = rig.nodes().collect();
         let slots = nodes.iter().map(|node| node.slot() + 1).max().unwrap_or(0);
         let mut is_moved = vec![false; slots];
@@ -62,17 +62,17 @@ impl Skeleton {
     }
 
     /// The joint of a track of the clips that this was made for.
-    pub(super) fn joint_of(&self, track: &Track) -> usize {
+    pub(in crate::clip) fn joint_of(&self, track: &Track) -> usize {
         self.index(track.node()).expect("every track's node is a joint")
     }
 
-    pub(super) fn rest_pose(&self) -> Vec<Basis> {
+    pub(in crate::clip) fn rest_pose(&self) -> Vec<Basis> {
         self.joints.iter().map(|joint| joint.rest).collect()
     }
 
     /// Replaces `worlds` with the model-space matrices of `pose`. As in the kernels, a rotation
     /// is taken to have unit length, so one that rounding has stretched shows as an error.
-    pub(super) fn place(&self, pose: &[Basis], worlds: &mut Vec<DAffine3>) {
+    pub(in crate::clip) fn place(&self, pose: &[Basis], worlds: &mut Vec<DAffine3>) {
         worlds.clear();
         for (joint, &[location, rotation, scale]) in self.joints.iter().zip(pose) {
             let rotation = DQuat::from_vec4(rotation);

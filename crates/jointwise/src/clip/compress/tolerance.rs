@@ -25,7 +25,7 @@ pub(crate) struct Tolerance {
     pub(super) is_default: bool,
     /// The model's size.
     size: f64,
-    pub(super) skeleton: Skeleton,
+    pub(in crate::clip) skeleton: Skeleton,
     /// The rest pose, with what is hidden there at the size at which the clips show it.
     pub(super) shown: Vec<Basis>,
     /// The radius of each joint's shell, in its own space.

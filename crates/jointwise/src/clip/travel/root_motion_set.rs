@@ -126,6 +126,26 @@ impl RootMotionSet {
         travelling(rig, &clip, roots, *first, &still)
     }
 
+    /// As [`put_back`](Self::put_back), onto `nodes` in place of those that the travel came from.
+    pub(crate) fn put_onto(
+        &self,
+        rig: &Rig,
+        index: usize,
+        in_place: &Clip,
+        nodes: &[NodeId],
+    ) -> Result<Clip, Error> {
+        let still = Trajectory::new(self.up, DVec3::ZERO, &[0.0], &[Progress::default()]);
+        let path = self.trajectories[index].as_ref().unwrap_or(&still);
+        travelling(rig, in_place, nodes, self.origin(index), path)
+    }
+
+    /// What one whole loop of clip number `index` does to its figure, in the rig's space.
+    pub(crate) fn whole_loop(&self, index: usize) -> RigidMotion {
+        let Some(path) = &self.trajectories[index] else { return RigidMotion::IDENTITY };
+        let origin = self.origin(index);
+        origin.then(path.at(path.duration())).then(origin.inverse())
+    }
+
     /// The root motion of one step, as the character sees it at the step's start: multiply its
     /// root matrix by it, on the right. It does not allocate.
     ///
