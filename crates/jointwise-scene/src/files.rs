@@ -109,6 +109,15 @@ impl Files {
         Ok(character)
     }
 
+    /// A small text file, such as a map of joints.
+    pub fn text(&mut self, path: &Path) -> Result<Arc<Source>> {
+        if self.on_disk {
+            self.real_path(path)?;
+        }
+        let bytes = read_file(path, &self.options, limits::scene_refusal)?;
+        Ok(Arc::new(Source::new(path, text_of(&bytes), Vec::new())))
+    }
+
     /// Where a path from the file that is being read leads.
     pub fn locate(&self, file: &At<String>) -> Result<PathBuf> {
         if file.trim().is_empty() {

@@ -31,6 +31,7 @@ mod file;
 mod files;
 mod graph;
 mod inspect;
+mod joint_map;
 mod limits;
 mod mass;
 mod model_clips;

@@ -19,7 +19,7 @@ pub mod values;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-pub use parse::{Format, text_of};
+pub use parse::{Format, syntax_problem, text_of};
 pub use schema::{character_schema, scene_schema, schema};
 pub use values::{At, Name, Numbers, Vector, Whole};
 

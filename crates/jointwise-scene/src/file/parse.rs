@@ -117,7 +117,7 @@ fn line_of<'a>(error: &toml::de::Error, text: &'a str) -> &'a str {
     text[start..].lines().next().unwrap_or_default().trim_ascii()
 }
 
-fn syntax_problem(error: &toml::de::Error, text: &str) -> Problem {
+pub fn syntax_problem(error: &toml::de::Error, text: &str) -> Problem {
     let (span, line) = (span_of(error), line_of(error, text));
     match (slips::advice(line, error.message()), slips::bad_number(line)) {
         (None, Some(slip)) => span.problem(slip),
