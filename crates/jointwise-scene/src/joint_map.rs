@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use jointwise::retarget::without_namespace;
 use jointwise::{NodeId, Rig};
 use jointwise_assets::plumbing::spellings;
 use toml::de::{DeTable, DeValue};
@@ -104,8 +105,4 @@ impl<'a> NodeNames<'a> {
             Problem::new(format!("{owner} has no node called `{name}`")).suggest(name, known)
         })
     }
-}
-
-pub fn without_namespace(name: &str) -> &str {
-    name.rsplit([':', '|']).next().filter(|bare| !bare.is_empty()).unwrap_or(name)
 }

@@ -1,15 +1,17 @@
 //! A model's clips by name, and clips that another file brings in: for scenes and characters alike.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use jointwise::Clip;
 use jointwise::clip::MorphTrack;
-use jointwise::retarget::{self, Skeleton};
+use jointwise::retarget::{self, Retargeter, Skeleton};
+use jointwise::{Clip, NodeId};
 use jointwise_assets::Model;
 use jointwise_assets::plumbing::spellings;
 
 use crate::file::{At, Name};
 use crate::files::Files;
+use crate::joint_map;
 use crate::problem::{Locate, Problem, Result};
 
 /// A clip from another file, moved to a model's joints.
@@ -22,11 +24,12 @@ pub struct ImportedClip {
 }
 
 impl ImportedClip {
-    /// The clip `name` of `file`, or else its first, moved to the joints of `model` by their names.
-    /// Messages call that model `owner`.
+    /// The clip `name` of `file`, or else its first, moved to the joints of `model`, as `map`
+    /// says or else as they match. Messages call that model `owner`.
     pub fn new(
         file: &At<String>,
         name: Option<&Name>,
+        map: Option<&At<String>>,
         model: &Model,
         owner: &str,
         files: &mut Files,
@@ -40,50 +43,92 @@ impl ImportedClip {
             None => 0,
         };
         let source = &source_model.clips()[index];
-        let clip = retarget::convert(source, &skeleton(&source_model)?, &skeleton(model)?);
-        let clip = clip.at(file.span)?;
-        let moved = source.tracks().iter().map(|track| track.node());
-        let moved = BTreeSet::from_iter(moved.chain(source.morphs().iter().map(|it| it.node)));
-        let moved = moved.into_iter().filter_map(|node| source_model.rig().name(node).ok());
-        let unmatched: Vec<_> = moved.filter(|name| model.rig().find(name).is_none()).collect();
-        let warning = unmatched.first().map(|first| {
-            let (count, clip_name) = (unmatched.len(), source.name());
-            file.problem(format!(
-                "`{owner}` lacks {count} of the nodes that `{clip_name}` moves, such as `{first}`"
-            ))
-        });
-        let has_target =
-            |track: &MorphTrack| track.first_target < model.morph_weights(track.node, &[]).len();
-        let is_empty = clip.tracks().is_empty() && !clip.morphs().iter().any(has_target);
-        match warning {
-            None if is_empty && !source.morphs().is_empty() => {
-                let problem = format!(
-                    "`{owner}` has none of the morph targets that `{}` moves",
-                    source.name()
-                );
-                Err(file
-                    .problem(problem)
-                    .help("they go by their names, where both files have them"))
-            }
-            Some(problem) if is_empty => {
-                Err(problem.help("a clip from another file needs joints of the same names"))
-            }
-            warning => Ok(Self { index, clip, warning }),
-        }
+        let map = map.map(|map| joint_map::read(map, files)).transpose()?;
+        let overrides =
+            map.map(|map| map.overrides(model.rig(), source_model.rig())).transpose()?;
+        let (clip, warning) =
+            import(source, &source_model, model, &overrides.unwrap_or_default(), owner, file)?;
+        Ok(Self { index, clip, warning })
     }
 }
 
-/// With the names of its morph targets, and the bind pose of its first skinned mesh.
-fn skeleton(model: &Model) -> Result<Skeleton> {
+/// `clip` of `source`, which is `file`, for `model`; with a warning if that lacks nodes that it moves.
+pub fn import(
+    clip: &Clip,
+    source: &Model,
+    model: &Model,
+    overrides: &[(NodeId, Option<NodeId>)],
+    owner: &str,
+    file: &At<String>,
+) -> Result<(Clip, Option<Problem>)> {
+    let (from, to) = (skeleton(source)?, skeleton(model)?);
+    let converted = match clip.tracks().is_empty() {
+        true => retarget::convert(clip, &from, &to).map(|clip| (clip, Vec::new())),
+        false => Retargeter::new(&from, &to, overrides)
+            .and_then(|retargeter| Ok((retargeter.convert(clip)?, retargeter.left_out(clip)))),
+    };
+    let (converted, mut lost) = converted.map_err(|error| match error {
+        jointwise::Error::Unmapped { .. } => file.problem(error).help(
+            "add `map = \"FILE\"`, with lines of `\"character's joint\" = \"motion's joint\"`; \
+             `jointwise retarget --write-map FILE` starts one",
+        ),
+        error => Problem { span: file.span, ..error.into() },
+    })?;
+    let is_missing =
+        |node: &NodeId| source.rig().name(*node).is_ok_and(|it| model.rig().find(it).is_none());
+    lost.extend(clip.morphs().iter().map(|track| track.node).filter(is_missing));
+    lost.sort_unstable();
+    lost.dedup();
+    let has_target =
+        |track: &MorphTrack| track.first_target < model.morph_weights(track.node, &[]).len();
+    let is_empty = converted.tracks().is_empty() && !converted.morphs().iter().any(has_target);
+    let (count, name) = (lost.len(), clip.name());
+    let warning = lost.first().map(|&node| source.rig().name(node)).transpose()?.map(|first| {
+        file.problem(format!(
+            "`{owner}` lacks {count} of the nodes that `{name}` moves, such as `{first}`"
+        ))
+    });
+    match warning {
+        None if is_empty && !clip.morphs().is_empty() => {
+            let problem = format!("`{owner}` has none of the morph targets that `{name}` moves");
+            Err(file.problem(problem).help("they go by their names, where both files have them"))
+        }
+        Some(problem) if is_empty => {
+            Err(problem.help("morph weights go to the mesh of the same name"))
+        }
+        warning => Ok((converted, warning)),
+    }
+}
+
+/// With all that the model shows of it: its clips, its morph targets, the joints that bear its
+/// skin, and the bind pose of the skin that has the most.
+pub fn skeleton(model: &Model) -> Result<Skeleton> {
     let (mut skeleton, meshes) = (Skeleton::new(model.rig()), model.all_meshes()?);
     for instance in meshes.iter().filter(|instance| !instance.mesh.morph_targets.is_empty()) {
         let names = instance.mesh.morph_targets.iter().map(|target| target.name.clone());
         skeleton = skeleton.with_morph_targets(instance.node, names.collect());
     }
-    let skinned = meshes.iter().find_map(|mesh| Some((mesh.node, mesh.skin?)));
-    let Some((node, skin)) = skinned else { return Ok(skeleton) };
-    let skin = &model.skins()[skin];
-    Ok(skeleton.with_bind_pose(node, &skin.joints, &skin.inverse_binds)?)
+    let skinned = || meshes.iter().filter_map(|it| Some((it, &model.skins()[it.skin?])));
+    let Some((largest, skin)) = skinned().min_by_key(|(_, skin)| Reverse(skin.joints.len())) else {
+        return Ok(skeleton.with_clips(model.clips()));
+    };
+    let mut weighted = BTreeSet::new();
+    for (instance, skin) in skinned() {
+        let mut is_weighted = vec![false; skin.joints.len()];
+        let influences =
+            instance.mesh.joints.iter().flatten().zip(instance.mesh.weights.iter().flatten());
+        for (&joint, _) in influences.filter(|(_, weight)| **weight > 0.0) {
+            is_weighted.get_mut(usize::from(joint)).into_iter().for_each(|it| *it = true);
+        }
+        weighted
+            .extend(skin.joints.iter().zip(is_weighted).filter_map(|(&it, is)| is.then_some(it)));
+    }
+    // Rigid parts ride on joints too.
+    let rigid = meshes.iter().filter(|instance| instance.skin.is_none());
+    weighted.extend(rigid.filter_map(|instance| model.rig().parent(instance.node).ok().flatten()));
+    let skeleton =
+        skeleton.with_weighted_joints(&Vec::from_iter(weighted))?.with_clips(model.clips());
+    Ok(skeleton.with_bind_pose(largest.node, &skin.joints, &skin.inverse_binds)?)
 }
 
 pub fn find_clip(model: &Model, name: &str) -> Result<usize> {

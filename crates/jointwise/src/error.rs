@@ -106,6 +106,12 @@ pub enum Error {
         /// What is wrong with it, as the rest of a sentence: `must be above 0`.
         why: String,
     },
+    /// Retargeting finds no partners for some joints. A map can give them.
+    #[non_exhaustive]
+    Unmapped {
+        /// Which joints, and why.
+        why: String,
+    },
     /// A part of a description cannot be built.
     #[non_exhaustive]
     InPart {
@@ -223,6 +229,7 @@ impl fmt::Display for Error {
                 if *flipped { "flipped triangle" } else { "hole" }
             ),
             Self::Invalid { what, why } => write!(out, "{what} {why}"),
+            Self::Unmapped { why } => out.write_str(why),
             Self::InPart { part, cause } => write!(out, "in {part}: {cause}"),
             Self::BadFile { fault, why } => match fault {
                 FileFault::Foreign => write!(out, "this is not a packed character (.jwc): {why}"),

@@ -61,7 +61,7 @@ fn import(table: &ClipTable, file: &At<String>, model: &Model, files: &mut Files
         Some(name) => Some(name.clone()),
         None => implied_clip(&table.name, file, &files.model(file)?)?,
     };
-    let imported = ImportedClip::new(file, name.as_ref(), model, "model", files)?;
+    let imported = ImportedClip::new(file, name.as_ref(), None, model, "model", files)?;
     files.warnings.extend(imported.warning);
     Ok(imported.clip)
 }

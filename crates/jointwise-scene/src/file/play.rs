@@ -14,8 +14,10 @@ pub struct PlayTable {
     pub model: Name,
     /// May be left out with `file`, for that file's first clip.
     pub clip: Option<Name>,
-    /// Another model, whose joints have the same names, to take the clip from.
+    /// Another model to take the clip from. It is retargeted.
     pub file: Option<At<String>>,
+    /// For `file`: a TOML file of "model's joint" = "file's joint", over the pairs that are found.
+    pub map: Option<At<String>>,
     /// When the clip starts. Default 0.
     pub time: Option<At<f64>>,
     /// Seconds that it takes to reach its weight. Default 0.

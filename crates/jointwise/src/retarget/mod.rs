@@ -1,219 +1,192 @@
-//! Retargeting between two exports of one skeleton, aligned by orthogonal Procrustes analysis
-//! (Kabsch, 1976).
+//! Retargeting: a clip of one skeleton, for another.
 //!
-//! Two exports of one skeleton differ in units, in which way is up, and in the axes of each joint,
-//! so the keys of one mean nothing in the other. [`convert`] pairs the joints by name. Where the
-//! reference poses show that it is one skeleton, the keys are converted. Otherwise they are taken as
-//! they are, as [`Clip::retarget`] takes them.
+//! Humanoids pair up by their form and their names together, in any rest pose, joint axes, unit,
+//! up axis and facing. Bones keep their lengths, the hips scale with the legs, feet stay planted
+//! and hands that meet still meet. Other skeletons pair up by equal names, or by a given map.
+//!
+//! ```
+//! use jointwise::retarget::{Retargeter, Skeleton};
+//! # fn example(capture: &jointwise::Rig, hero: &jointwise::Rig, clips: &[jointwise::Clip])
+//! # -> Result<(), jointwise::Error> {
+//! let source = Skeleton::new(capture).with_clips(clips);
+//! let retargeter = Retargeter::new(&source, &Skeleton::new(hero), &[])?;
+//! let dance = retargeter.convert(&clips[0])?;
+//! # Ok(()) }
+//! ```
 
+mod align;
+mod body;
+mod contacts;
+mod geometry;
+mod hands;
+mod humanoid;
+mod keys;
+mod limb;
+mod lock;
+mod map;
+mod mirror;
 mod morphs;
+mod names;
+mod planting;
+mod poser;
+mod sampling;
+mod signal;
+mod skeleton;
+mod stance;
+mod t_pose;
+mod transfer;
+mod writer;
 
 use std::collections::{HashMap, HashSet};
 
-use glam::{Affine3A, DMat3, DVec3, Mat3, Quat, Vec3, Vec4};
+pub use lock::lock_feet;
+pub use mirror::{Mirror, mirror_pairs};
+pub use names::without_namespace;
+pub use skeleton::Skeleton;
+pub use stance::up_axis;
 
-use crate::clip::{Channel, Interpolation, Track};
-use crate::math::{decompose, invert_affine, svd};
-use crate::{Clip, Error, NodeId, Poses, Rig, Transform};
+use self::keys::KeyConversion;
+use self::map::Map;
+use self::transfer::Transfer;
+use crate::{Clip, Error, NodeId, Track};
 
-/// How far one skeleton's joints may lie from the other's, as a share of its size.
-const LIKENESS: f64 = 0.02;
-
-/// A joint in a reference pose.
-struct Joint {
-    id: NodeId,
-    basis: Transform,
-    /// What the basis acts in.
-    frame: Affine3A,
-    world: Affine3A,
-}
-
-/// The joints of one name in the source and in the target.
-struct Pair {
-    from: Joint,
-    to: Joint,
-    /// No joint above it has a partner.
-    is_top: bool,
-}
-
-/// A rig, in the reference poses by which it is compared with another.
+/// Converts clips from one skeleton to another.
 #[derive(Debug, Clone)]
-pub struct Skeleton {
-    rest: Poses,
-    bind: Option<Poses>,
-    target_names: morphs::TargetNames,
+pub struct Retargeter {
+    source: Skeleton,
+    target: Skeleton,
+    pairs: Vec<(NodeId, NodeId)>,
+    /// Where the two are exports of one skeleton.
+    keys: Option<KeyConversion>,
+    /// `None` for loose objects, which share no bone.
+    transfer: Option<Transfer>,
 }
 
-impl Skeleton {
-    /// `rig`, in its rest pose.
-    pub fn new(rig: &Rig) -> Self {
-        Self { rest: Poses::new(rig, 1), bind: None, target_names: HashMap::new() }
-    }
-
-    /// The same, with the names of the morph targets of the mesh at node `mesh`.
-    #[must_use]
-    pub fn with_morph_targets(mut self, mesh: NodeId, names: Vec<String>) -> Self {
-        self.target_names.insert(mesh, names);
-        self
-    }
-
-    /// The same, also in the pose in which the mesh of node `mesh` was bound to `joints`. That is
-    /// tried where the rest poses do not fit: an FBX often rests in mid-stride. A bind pose that
-    /// has a singular matrix is left out.
+impl Retargeter {
+    /// Maps the joints of `target` to those of `source`. Each of `overrides` is a joint of the
+    /// target, with the source's that it must follow, or `None` if it is to follow none.
     ///
     /// # Errors
-    /// If a node is not in the rig, or there is not one inverse bind matrix for each joint.
-    pub fn with_bind_pose(
-        self,
-        mesh: NodeId,
-        joints: &[NodeId],
-        inverse_binds: &[Affine3A],
+    /// [`Error::Unmapped`] if a limb finds no partner; and if a node is not in its skeleton.
+    pub fn new(
+        source: &Skeleton,
+        target: &Skeleton,
+        overrides: &[(NodeId, Option<NodeId>)],
     ) -> Result<Self, Error> {
-        let rig = self.rest.rig();
-        Error::check_length("inverse bind matrices", joints.len(), inverse_binds.len())?;
-        joints.iter().try_for_each(|&joint| rig.name(joint).map(drop))?;
-        let mut bound = self.rest.clone();
-        let mesh = bound.world(0, mesh)?;
-        let binds: HashMap<_, _> = joints.iter().zip(inverse_binds).collect();
-        let is_bound = rig.nodes().all(|id| {
-            let Some(&&inverse) = binds.get(&id) else { return true };
-            invert_affine(inverse).is_ok_and(|bind| bound.set_world(0, id, mesh * bind).is_ok())
+        let indices = overrides.iter().map(|&(node, partner)| {
+            Ok((target.index(node)?, partner.map(|it| source.index(it)).transpose()?))
         });
-        Ok(Self { bind: is_bound.then_some(bound), ..self })
+        let overrides = indices.collect::<Result<Vec<_>, Error>>()?;
+        let map = Map::new(source, target, &overrides);
+        let bones = align::shared_bones(source, target, &map);
+        let transfer = Transfer::new(source, target, &map, &bones);
+        let bodies = transfer.as_ref().and_then(|transfer| transfer.bodies.as_ref());
+        // Rest poses that fit say nothing of a capture's floor, or of which way up it moves.
+        let agrees = |keys: &KeyConversion| {
+            bodies.is_none_or(|bodies| {
+                let [from, to] = bodies.stances.each_ref().map(|stance| stance.to_body);
+                (to * keys.change * from.inverse()).abs_diff_eq(glam::Affine3A::IDENTITY, 0.005)
+            })
+        };
+        let keys = KeyConversion::new(source, target, &map, &bones).filter(agrees);
+        // A part of the very same skeleton is a clip for that part.
+        if keys.is_none() || bones.len() < 5 {
+            map.check(source, target, &overrides)?;
+        }
+        let pairs = nodes(source, target, &map);
+        Ok(Self { source: source.clone(), target: target.clone(), pairs, keys, transfer })
     }
 
-    fn reference_poses(&self) -> impl Iterator<Item = &Poses> {
-        std::iter::once(&self.rest).chain(&self.bind)
+    /// Each joint of the target that follows one of the source, with that. Parents come first.
+    pub fn pairs(&self) -> &[(NodeId, NodeId)] {
+        &self.pairs
+    }
+
+    /// The nodes that `clip` has keys for, but that nothing follows. Between humanoids there are
+    /// none: a twist bone or a finger that the target lacks is no loss.
+    pub fn left_out(&self, clip: &Clip) -> Vec<NodeId> {
+        if self.transfer.as_ref().is_some_and(|transfer| transfer.bodies.is_some()) {
+            return Vec::new();
+        }
+        let followed = HashSet::<_>::from_iter(self.pairs.iter().map(|&(_, from)| from));
+        let mut nodes = Vec::from_iter(clip.tracks().iter().map(|track| track.node()));
+        nodes.dedup();
+        nodes.retain(|node| !followed.contains(node));
+        nodes
+    }
+
+    /// `clip`, which is for the source, for the target. Its duration, events and curves stay.
+    /// Morph weights go to the meshes of the same names: by their targets' names where both meshes
+    /// [have them](Skeleton::with_morph_targets), and otherwise by their order.
+    ///
+    /// # Errors
+    /// [`Error::Unmapped`] if nothing follows what the clip moves; and if the result would have
+    /// too many keys or overflow, or the clip collapses a humanoid's legs.
+    pub fn convert(&self, clip: &Clip) -> Result<Clip, Error> {
+        let (source, target) = (&self.source, &self.target);
+        let lost = self.left_out(clip);
+        let is_lost = |track: &Track| lost.binary_search(&track.node()).is_ok();
+        if !lost.is_empty() && clip.morphs().is_empty() && clip.tracks().iter().all(is_lost) {
+            let lost = Vec::from_iter(lost.iter().filter_map(|&node| source.index(node).ok()));
+            let why = format!(
+                "`{}` moves only {}, which nothing follows: skeletons that are not both humanoids need joints of the same names",
+                clip.name(),
+                source.listed(&lost)
+            );
+            return Err(Error::Unmapped { why });
+        }
+        let by_keys = self.keys.as_ref().map(|keys| keys.convert(source, clip)).transpose()?;
+        let moved = match (by_keys.flatten(), &self.transfer) {
+            _ if clip.tracks().is_empty() => clip.clone(),
+            (Some(tracks), _) => clip.clone().with_tracks(tracks)?,
+            (None, Some(transfer)) => {
+                clip.clone().with_tracks(transfer.convert(source, target, clip)?)?
+            }
+            (None, None) => {
+                let followers =
+                    HashMap::<_, _>::from_iter(self.pairs.iter().map(|&(to, from)| (from, to)));
+                clip.retarget(|node| followers.get(&node).copied())?
+            }
+        };
+        with_morphs(moved, clip, source, target, &self.pairs)
     }
 }
 
-/// `clip`, which is for `source`, for the nodes of the same names in `target`. Tracks for nodes that
-/// `target` lacks are left out. Events and curves stay. Morph weights go by their targets' names where
-/// both meshes [have them](Skeleton::with_morph_targets), and otherwise by their order.
-///
-/// The keys are converted if at least six joints pair up, not all in a line, and quarter turns and
-/// one scale lay the source's on the target's to within 2% of its size. Bones then keep the
-/// target's lengths.
+/// The pairs that a [`Retargeter`] finds by itself, even where they are too few for one.
+pub fn guess(source: &Skeleton, target: &Skeleton) -> Vec<(NodeId, NodeId)> {
+    nodes(source, target, &Map::new(source, target, &[]))
+}
+
+/// `clip`, which is for `source`, for `target`: a [`Retargeter`] for one clip, with no map.
 ///
 /// # Errors
-/// If two animated nodes of `source` have one name, or a reference pose overflows.
+/// As [`Retargeter::new`] and [`Retargeter::convert`]. A clip of morph weights alone needs no joints.
 pub fn convert(clip: &Clip, source: &Skeleton, target: &Skeleton) -> Result<Clip, Error> {
-    let mut pairs = HashMap::new();
-    let mut change = None;
-    'search: for to in target.reference_poses() {
-        for from in source.reference_poses() {
-            let ordered = pair_up(&mut from.clone(), &mut to.clone())?;
-            change = change_of_space(&ordered);
-            pairs = ordered.into_iter().map(|pair| (pair.from.id, pair)).collect();
-            if change.is_some() {
-                break 'search;
-            }
-        }
+    if clip.tracks().is_empty() {
+        return with_morphs(clip.clone(), clip, source, target, &[]);
     }
-    let converted = change.and_then(|change| {
-        let tracks = clip.tracks().iter();
-        let paired = tracks.filter_map(|track| Some((track, pairs.get(&track.node())?)));
-        paired.map(|(track, pair)| pair.convert(track, change)).collect()
-    });
-    let partner = |id| Some(pairs.get(&id)?.to.id);
-    let moved = match converted {
-        Some(tracks) => clip.clone().with_tracks(tracks),
-        None => clip.retarget(partner),
-    };
-    morphs::convert(moved?, clip.morphs(), [&source.target_names, &target.target_names], partner)
+    Retargeter::new(&source.seen_in(clip), target, &[])?.convert(clip)
 }
 
-/// Parents first.
-fn pair_up(from: &mut Poses, to: &mut Poses) -> Result<Vec<Pair>, Error> {
-    let source = from.rig().clone();
-    let mut pairs = Vec::new();
-    // The nodes that have a partner, or lie under one that has.
-    let mut covered = HashSet::new();
-    for id in source.nodes() {
-        let is_top = !source.parent(id)?.is_some_and(|parent| covered.contains(&parent));
-        let partner = to.rig().find(source.name(id)?);
-        if !is_top || partner.is_some() {
-            covered.insert(id);
-        }
-        if let Some(partner) = partner {
-            pairs.push(Pair { from: Joint::new(from, id)?, to: Joint::new(to, partner)?, is_top });
-        }
-    }
-    Ok(pairs)
+fn nodes(source: &Skeleton, target: &Skeleton, map: &Map) -> Vec<(NodeId, NodeId)> {
+    map.pairs().map(|(to, from)| (target.joints[to].node, source.joints[from].node)).collect()
 }
 
-impl Joint {
-    fn new(poses: &mut Poses, id: NodeId) -> Result<Self, Error> {
-        let parent = poses.rig().parent(id)?.map(|parent| poses.world(0, parent)).transpose()?;
-        let frame = parent.unwrap_or_default() * poses.parent_inverse(0, id)?;
-        Ok(Self { id, basis: poses.basis(0, id)?, frame, world: poses.world(0, id)? })
+/// `moved`, with the morph weights of `clip`. A mesh goes by `pairs`, or else by its name.
+fn with_morphs(
+    moved: Clip,
+    clip: &Clip,
+    source: &Skeleton,
+    target: &Skeleton,
+    pairs: &[(NodeId, NodeId)],
+) -> Result<Clip, Error> {
+    if clip.morphs().is_empty() {
+        return Ok(moved);
     }
-}
-
-/// The quarter turns and the scale that lay the source's joints on the target's, if any do.
-fn change_of_space(pairs: &[Pair]) -> Option<Mat3> {
-    // A few joints would fit by chance.
-    if pairs.len() < 6 {
-        return None;
-    }
-    let centred = |side: fn(&Pair) -> &Joint| {
-        let points = pairs.iter().map(move |pair| side(pair).world.translation.as_dvec3());
-        let centre = points.clone().sum::<DVec3>() / pairs.len() as f64;
-        points.map(|point| point - centre).collect::<Vec<_>>()
-    };
-    let (from, to) = (centred(|pair| &pair.from), centred(|pair| &pair.to));
-    let products = from.iter().zip(&to).map(|(a, &b)| DMat3::from_cols(b * a.x, b * a.y, b * a.z));
-    let parts = svd(products.sum());
-    let turn = DMat3::from_cols_array(&(parts.left * parts.right).to_cols_array().map(f64::round));
-    let size =
-        |points: &[DVec3]| points.iter().map(|point| point.length_squared()).sum::<f64>().sqrt();
-    let change = turn * (size(&to) / size(&from));
-    let misses: Vec<_> = from.iter().zip(&to).map(|(&from, &to)| change * from - to).collect();
-    // A straight chain would fit by chance.
-    let is_telling = parts.scale.y > 1e-3 * parts.scale.x;
-    let is_turn = turn * turn.transpose() == DMat3::IDENTITY;
-    (is_telling && is_turn && size(&misses) <= LIKENESS * size(&to)).then(|| change.as_mat3())
-}
-
-impl Pair {
-    /// `None` where a joint is mirrored or flat, which no change of axes mends.
-    fn convert(&self, track: &Track, change: Mat3) -> Option<Track> {
-        let (from, to, change) = (&self.from, &self.to, Affine3A::from_mat3(change));
-        let frames = invert_affine(to.frame).ok()? * change * from.frame;
-        let axes = invert_affine(change * from.world).ok()? * to.world;
-        let turn = |matrix| {
-            let Transform { rotation, scale, .. } = decompose(matrix).transform;
-            (scale.min_element() > 0.0).then_some(rotation)
-        };
-        let (before, after) = (turn(frames)?, turn(axes)?);
-        let (interpolation, times, values) =
-            (track.interpolation(), track.times(), track.values().iter());
-        let converted = match track.channel() {
-            Channel::Location => {
-                // Bones keep the target's lengths, but the top joint says where on the ground it is.
-                let kept = to.basis.location - frames.transform_vector3(from.basis.location);
-                let shift = if self.is_top { frames.translation.into() } else { kept };
-                let values = values.enumerate().map(|(index, value)| {
-                    let is_tangent = interpolation == Interpolation::Cubic && index % 3 != 1;
-                    frames.transform_vector3(value.truncate())
-                        + if is_tangent { Vec3::ZERO } else { shift }
-                });
-                Track::location(to.id, interpolation, times, &values.collect::<Vec<_>>())
-            }
-            Channel::Rotation => {
-                let values = values.map(|&value| before * Quat::from_vec4(value) * after);
-                Track::rotation(to.id, interpolation, times, &values.collect::<Vec<_>>())
-            }
-            Channel::Scale => {
-                let along = |value: &Vec4, axis: Vec3| {
-                    (after * axis).powf(2.0).dot(value.truncate() / from.basis.scale)
-                };
-                let values = values.map(|value| {
-                    Vec3::from(Vec3::AXES.map(|axis| along(value, axis))) * to.basis.scale
-                });
-                Track::scale(to.id, interpolation, times, &values.collect::<Vec<_>>())
-            }
-        };
-        converted.ok()
-    }
+    let named = map::by_name(source, target).into_iter().zip(&target.joints);
+    let named = named.filter_map(|(from, to)| Some((source.joints[from?].node, to.node)));
+    let meshes =
+        HashMap::<_, _>::from_iter(named.chain(pairs.iter().map(|&(to, from)| (from, to))));
+    let names = [&source.target_names, &target.target_names];
+    morphs::convert(moved, clip.morphs(), names, |node| meshes.get(&node).copied())
 }

@@ -37,13 +37,13 @@ struct Draft {
     clips: Vec<Clip>,
     /// Each clip's place, by the other file that it is from, its place there, and whether it is
     /// additive: root motion changes the clip, unless it is.
-    places: HashMap<(Option<String>, usize, bool), usize>,
+    places: HashMap<(Option<Origin>, usize, bool), usize>,
     strips: Vec<CrowdStrip>,
     /// By root.
     masks: HashMap<NodeId, Arc<Mask>>,
     /// The place and duration of each clip that is from another file, by that file, the name as
     /// written, and whether it is additive.
-    retargeted: HashMap<(String, Option<String>, bool), (usize, f32)>,
+    retargeted: HashMap<(Origin, Option<String>, bool), (usize, f32)>,
 }
 
 impl Clips {
@@ -117,6 +117,9 @@ impl Draft {
             }
             (None, None) => return Err(table.problem("this table needs the key `clip`")),
         };
+        if let (Some(map), None) = (&table.map, &table.file) {
+            return Err(map.problem("`map` is for a clip from another `file`"));
+        }
         strip.additive = self.reference(table, tops.crowd, scene, files)?;
         let mask = table.mask.as_ref().map(|name| -> Result<_> {
             let (rig, root) =
@@ -183,7 +186,7 @@ impl Draft {
         CrowdStrip { own_clip: Some(index), ..CrowdStrip::new(place, clip.duration(), copies) }
     }
 
-    fn place(&mut self, key: (Option<String>, usize, bool), clip: &Clip) -> usize {
+    fn place(&mut self, key: (Option<Origin>, usize, bool), clip: &Clip) -> usize {
         *self.places.entry(key).or_insert_with(|| {
             self.clips.push(clip.clone());
             self.clips.len() - 1
@@ -200,20 +203,24 @@ impl Draft {
         files: &mut Files,
     ) -> Result<(usize, f32)> {
         let additive = table.additive == Some(true);
-        let key = (file.value.clone(), name.map(|name| name.value.clone()), additive);
+        let origin = (file.value.clone(), table.map.as_ref().map(|map| map.value.clone()));
+        let key = (origin.clone(), name.map(|name| name.value.clone()), additive);
         if let Some(&known) = self.retargeted.get(&key) {
             return Ok(known);
         }
         let crowd = &scene.crowds()[scene.resolve_model(&table.model)?.crowd];
         let model = crowd.model.as_ref().expect("a `[[model]]` has one");
         let ImportedClip { index, clip, warning } =
-            ImportedClip::new(file, name, model, &table.model, files)?;
+            ImportedClip::new(file, name, table.map.as_ref(), model, &table.model, files)?;
         warning.into_iter().for_each(|warning| scene.warn(warning));
-        let place = self.place((Some(file.value.clone()), index, additive), &clip);
+        let place = self.place((Some(origin), index, additive), &clip);
         self.retargeted.insert(key, (place, clip.duration()));
         Ok((place, clip.duration()))
     }
 }
+
+/// The paths of a clip's file and of its map.
+type Origin = (String, Option<String>);
 
 /// From a table's `loop`, `speed` and `offset`. A clip that plays once backwards starts at its end.
 fn set_clock(strip: &mut Strip, looping: Option<bool>, speed: Option<f64>, offset: Option<f64>) {
