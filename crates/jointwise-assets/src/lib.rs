@@ -22,8 +22,10 @@
 
 mod boxes;
 mod builder;
+mod bvh_writer;
 mod character;
 mod convert;
+mod edit;
 mod error;
 mod folder;
 mod format;
@@ -41,6 +43,8 @@ mod suggest;
 mod text;
 
 pub use builder::{AnimationRef, GltfBuilder, Keys, MeshRef, NodeRef, Placement, TimesRef};
+pub use bvh_writer::Bvh;
+pub use edit::NewClip;
 pub use error::{Error, ErrorKind};
 pub use material::{Alpha, Image, Material};
 pub use mesh::{Influences, Mesh, MeshInstance, MorphTarget};
@@ -52,6 +56,7 @@ pub use output::abandon_saves;
 /// a stable API.
 #[doc(hidden)]
 pub mod plumbing {
+    pub use crate::bvh_writer::BVH;
     pub use crate::error::{is_obeyed, printable};
     pub use crate::input::read_file;
     pub use crate::limits::room::check_room;

@@ -28,6 +28,7 @@ pub(crate) struct Contents {
     pub clips: Vec<Clip>,
     /// What each clip holds besides its tracks.
     pub animations: Vec<Animation>,
+    pub stated: convert::Stated,
     skins: Vec<ModelSkin>,
     is_packed: bool,
     sources: Vec<PathBuf>,
@@ -168,6 +169,18 @@ impl Model {
         self.0.is_packed
     }
 
+    /// The frames a second that a BVH or an FBX file states. Other formats state none, and
+    /// [`frame_rate`](jointwise::clip::edit::frame_rate) reads it off a clip's keys.
+    pub fn stated_frame_rate(&self) -> Option<f64> {
+        self.0.stated.frame_rate
+    }
+
+    /// The metres in one unit of the file: 1 for glTF, and for FBX what it was converted from. `None`
+    /// for the formats that state no unit, whose lengths are as written.
+    pub fn stated_unit(&self) -> Option<f64> {
+        self.0.stated.unit
+    }
+
     /// The files that were read from the disk, the model's own first. Empty for a model from
     /// memory or from a resolver.
     pub fn sources(&self) -> &[PathBuf] {
@@ -280,30 +293,42 @@ impl Contents {
     /// Without what `folder` has to tell.
     fn read(name: &Path, bytes: Vec<u8>, folder: &mut Folder) -> Result<Self> {
         limits::check_bytes("the file holds", bytes.len() as u64)?;
-        let (container, packed) = convert::to_gltf(name, bytes, folder)?;
+        let (container, stated, packed) = convert::to_gltf(name, bytes, folder)?;
         let document = Document::read(name, container, folder)?;
+        let mut contents = Self::of(document, &mut folder.warnings)?;
+        if let Some(packed) = &packed {
+            let pairs = contents.clips.into_iter().zip(packed);
+            contents.clips =
+                pairs.map(|(clip, it)| convert::with_cues(clip, it)).collect::<Result<_>>()?;
+        }
+        folder.warnings.extend(contents.document.garbled_name());
+        Ok(Self { stated, is_packed: packed.is_some(), ..contents })
+    }
+
+    /// With only what `document` itself says.
+    pub fn of(document: Document, warnings: &mut Vec<Error>) -> Result<Self> {
         let hierarchy = Hierarchy::read(&document)?;
         let skins = gltf::read_skins(&document, &hierarchy)?;
-        let (mut clips, animations) =
-            gltf::read_animations(&document, &hierarchy, &mut folder.warnings)?;
-        if let Some(packed) = &packed {
-            let pairs = clips.into_iter().zip(packed);
-            clips = pairs.map(|(clip, it)| convert::with_cues(clip, it)).collect::<Result<_>>()?;
-        }
-        let is_packed = packed.is_some();
-        folder.warnings.extend(document.garbled_name());
-        let (sources, missing, warnings) = Default::default();
+        let (clips, animations) = gltf::read_animations(&document, &hierarchy, warnings)?;
+        let (stated, is_packed, sources, missing, warnings) = Default::default();
         Ok(Self {
             document,
             hierarchy,
             clips,
             animations,
+            stated,
             skins,
             is_packed,
             sources,
             missing,
             warnings,
         })
+    }
+
+    /// The same, as an edit of `original` that gave `warnings`.
+    pub fn in_place_of(self, original: &Self, warnings: Vec<Error>) -> Self {
+        let (sources, missing) = (original.sources.clone(), original.missing.clone());
+        Self { stated: original.stated, sources, missing, warnings, ..self }
     }
 }
 

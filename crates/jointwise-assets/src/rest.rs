@@ -6,17 +6,25 @@ use jointwise::glam::{Affine3A, DMat4, Mat4, Vec3};
 
 use crate::{Error, Mesh, MeshInstance, Model, Result, limits};
 
+impl Model {
+    /// By slot.
+    pub(crate) fn rest_worlds(&self) -> Vec<DMat4> {
+        let hierarchy = &self.0.hierarchy;
+        let mut worlds = vec![DMat4::IDENTITY; hierarchy.nodes.len()];
+        for (&node, file_node) in hierarchy.parents_first() {
+            let above = file_node.parent.map(|parent| worlds[hierarchy.ids[parent].index()]);
+            worlds[node.index()] = above.unwrap_or(DMat4::IDENTITY) * file_node.local();
+        }
+        worlds
+    }
+}
+
 /// Moves each of `instances` into the model's frame. Products are taken in `f64`, so that a mesh
 /// far from the origin is rounded once only.
 pub(crate) fn place(model: &Model, instances: Vec<MeshInstance>) -> Result<Vec<MeshInstance>> {
     let size = instances.iter().map(|instance| instance.mesh.size()).sum();
     limits::check_held("the placed meshes take", size, 2)?;
-    let rig = model.rig();
-    let mut worlds = vec![DMat4::IDENTITY; rig.len()];
-    for (&node, file_node) in model.0.hierarchy.parents_first() {
-        let above = file_node.parent.map(|parent| worlds[model.0.hierarchy.ids[parent].index()]);
-        worlds[node.index()] = above.unwrap_or(DMat4::IDENTITY) * file_node.local();
-    }
+    let worlds = model.rest_worlds();
     let skins: Vec<Vec<DMat4>> = (model.skins().iter())
         .map(|skin| skin.joints.iter().zip(&skin.inverse_binds))
         .map(|pairs| {

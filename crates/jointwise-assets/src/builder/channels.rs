@@ -1,6 +1,5 @@
 //! Writing animations: the sampled ones, then the models' own.
 
-use jointwise::clip::Interpolation;
 use serde_json::{Value, json};
 
 use super::animation::{Aim, Channel, Sampled, Values};
@@ -10,7 +9,9 @@ use super::merge::{Offsets, capitalise};
 use super::tree::Tree;
 use super::{GltfBuilder, foreign};
 use crate::Result;
-use crate::gltf::{ANIMATION_POINTER, Component, Curve, List, Shape, Target, json};
+use crate::gltf::{
+    ANIMATION_POINTER, Component, Curve, List, Shape, Target, interpolation_name, json,
+};
 
 pub(super) fn add_animations<'a>(
     file: &mut Assembly<'a>,
@@ -85,7 +86,7 @@ impl<'a> Writer<'a, '_> {
             Values::Flags(flags) => (Piece::Bytes(flags), Component::U8, Shape::Scalar),
         };
         let output = self.add_accessor(piece, component, shape, "");
-        let interpolation = name_of(channel.interpolation);
+        let interpolation = interpolation_name(channel.interpolation);
         format!(r#"{{"input":{input},"output":{output},"interpolation":"{interpolation}"}}"#)
     }
 
@@ -220,15 +221,7 @@ impl<'a> Writer<'a, '_> {
         let output = self.file.describe(piece, component, curve.shape, json!({}));
         sampler["input"] = self.file.push(List::Accessors, input).into();
         sampler["output"] = self.file.push(List::Accessors, output).into();
-        sampler["interpolation"] = name_of(curve.keys.interpolation()).into();
-    }
-}
-
-fn name_of(interpolation: Interpolation) -> &'static str {
-    match interpolation {
-        Interpolation::Step => "STEP",
-        Interpolation::Cubic => "CUBICSPLINE",
-        _ => "LINEAR",
+        sampler["interpolation"] = interpolation_name(curve.keys.interpolation()).into();
     }
 }
 

@@ -6,6 +6,7 @@ use jointwise::Transform;
 use jointwise::clip::Interpolation;
 use jointwise::glam::{Affine3A, DQuat, DVec3, Quat, Vec3};
 
+use super::Stated;
 use super::words::Words;
 use crate::{Error, GltfBuilder, Keys, NodeRef, Result, limits};
 
@@ -43,13 +44,19 @@ struct Skeleton<'a> {
     channels: Vec<Channel>,
 }
 
-pub(super) fn read(text: &str, clip_name: &str, warnings: &mut Vec<Error>) -> Result<GltfBuilder> {
+pub(super) fn read(
+    text: &str,
+    clip_name: &str,
+    stated: &mut Stated,
+    warnings: &mut Vec<Error>,
+) -> Result<GltfBuilder> {
     let mut words = Words::new(text);
     let skeleton = Skeleton::read(&mut words)?;
     let times = match words.accept("MOTION") {
-        true => read_times(&mut words, &skeleton, warnings)?,
+        true => read_times(&mut words, &skeleton, stated, warnings)?,
         false => return Err(words.keyword(&["ROOT", "MOTION"]).expect_err("neither follows")),
     };
+    stated.is_bvh = true;
     limits::check_room(
         "reading the frames",
         12 * skeleton.channels.len() as u64 * times.len() as u64,
@@ -223,6 +230,7 @@ fn push_key(keys: &mut Keys, offset: Vec3, channels: &[Channel], values: &[f64])
 fn read_times(
     words: &mut Words<'_>,
     skeleton: &Skeleton<'_>,
+    stated: &mut Stated,
     warnings: &mut Vec<Error>,
 ) -> Result<Vec<f32>> {
     words.keyword(&["Frames"])?;
@@ -233,7 +241,8 @@ fn read_times(
         words.keyword(&["Time"])?;
     }
     let written = words.require("the frame time")?;
-    let step = words.parse(written)?;
+    let step: f64 = words.parse(written)?;
+    stated.frame_rate = Some(step.recip()).filter(|&rate| rate > 0.0 && rate.is_finite());
     if skeleton.channels.is_empty() {
         return Ok(Vec::new());
     }

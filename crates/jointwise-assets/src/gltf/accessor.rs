@@ -100,6 +100,7 @@ impl Shape {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Accessor {
     pub count: usize,
     pub shape: Shape,
@@ -110,6 +111,7 @@ pub(crate) struct Accessor {
     sparse: Option<Box<Sparse>>,
 }
 
+#[derive(Clone)]
 struct Sparse {
     index_type: Component,
     indices: Bytes,

@@ -44,6 +44,7 @@ impl Deref for Bytes {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct View {
     pub bytes: Bytes,
     pub stride: Option<usize>,

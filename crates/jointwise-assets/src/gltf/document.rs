@@ -15,6 +15,7 @@ use crate::folder::Folder;
 use crate::text::{NOT_UTF8, is_garbled, offset_in};
 use crate::{Error, Result, limits};
 
+#[derive(Clone)]
 pub(crate) struct Document {
     source: Source,
     /// Elements are parsed when they are asked for: a million parsed nodes would take gigabytes.
@@ -29,6 +30,7 @@ pub(crate) struct Document {
     pub lost_image: Option<Error>,
 }
 
+#[derive(Clone)]
 enum Element {
     Text(Range<usize>),
     Changed(Box<Value>),
@@ -143,6 +145,25 @@ impl Document {
 
     pub fn replace(&mut self, list: List, index: usize, value: Value) {
         self.lists[list as usize][index] = Element::Changed(Box::new(value));
+    }
+
+    /// An index from a changed element, for the readers that take one.
+    pub fn index_item(&self, index: usize) -> Item<'_> {
+        Item { source: &self.source, element: None, value: index.into() }
+    }
+
+    pub fn root_mut(&mut self) -> &mut Value {
+        &mut self.root
+    }
+
+    /// Keeps the elements of `list` that `keeps` says. No index is changed.
+    pub fn retain(&mut self, list: List, keeps: &[bool]) {
+        let mut flags = keeps.iter();
+        self.lists[list as usize].retain(|_| flags.next() != Some(&false));
+        if list == List::Views {
+            let mut flags = keeps.iter();
+            self.views.retain(|_| flags.next() != Some(&false));
+        }
     }
 
     pub fn push(&mut self, list: List, value: Value) -> usize {

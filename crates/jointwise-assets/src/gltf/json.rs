@@ -11,6 +11,7 @@ use crate::text::offset_in;
 use crate::{Error, Result, limits};
 
 /// The text of a document.
+#[derive(Clone)]
 pub(crate) struct Source {
     pub file: PathBuf,
     pub text: String,

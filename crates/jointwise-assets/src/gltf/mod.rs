@@ -28,7 +28,7 @@ mod skins;
 mod target;
 mod univrm;
 
-pub(crate) use accessor::{Component, Shape};
+pub(crate) use accessor::{Accessor, Component, Shape};
 pub(crate) use animation::{Animation, Carried, carried, lay_over, read_animations};
 pub(crate) use buffers::{Bytes, View};
 pub(crate) use container::{BINARY_CHUNK, Container, JSON_CHUNK};
@@ -40,5 +40,6 @@ pub(crate) use hierarchy::{Hierarchy, Node, unit};
 pub(crate) use list::List;
 pub(crate) use meshes::read_meshes;
 pub(crate) use owners::Owners;
+pub(crate) use sampler::interpolation_name;
 pub(crate) use skins::read_skins;
 pub(crate) use target::{Property, Target};

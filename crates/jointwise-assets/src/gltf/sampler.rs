@@ -156,3 +156,11 @@ impl<'a> Sampler<'a> {
         Ok(Curve { keys: keys.map_err(|error| output.place(error))?, shape, is_flag })
     }
 }
+
+pub(crate) fn interpolation_name(interpolation: Interpolation) -> &'static str {
+    match interpolation {
+        Interpolation::Step => "STEP",
+        Interpolation::Cubic => "CUBICSPLINE",
+        _ => "LINEAR",
+    }
+}

@@ -24,6 +24,7 @@ use std::io::{BufRead, Cursor, Seek};
 use jointwise::glam::{Affine3A, DAffine3, DVec3};
 use ufbx::{CoordinateAxis, ErrorType, LoadOpts, MirrorAxis, Scene, SceneRoot, WarningType};
 
+use super::Stated;
 use crate::folder::Folder;
 use crate::{Error, ErrorKind, GltfBuilder, Result, decode_text, limits};
 
@@ -32,7 +33,7 @@ const NODE_BYTES: u64 = 1_500;
 
 const BINARY_MAGIC: &[u8] = b"Kaydara FBX Binary";
 
-pub(super) fn read(bytes: &[u8], folder: &mut Folder) -> Result<GltfBuilder> {
+pub(super) fn read(bytes: &[u8], stated: &mut Stated, folder: &mut Folder) -> Result<GltfBuilder> {
     let scene = if is_binary(bytes) {
         whole::check_binary(Cursor::new(bytes), bytes.len() as u64)?;
         load(bytes)?
@@ -49,6 +50,9 @@ pub(super) fn read(bytes: &[u8], folder: &mut Folder) -> Result<GltfBuilder> {
         }
         scene
     };
+    let usable = |number: f64| Some(number).filter(|&it| it > 0.0 && it.is_finite());
+    stated.frame_rate = usable(scene.settings.frames_per_second);
+    stated.unit = usable(scene.settings.unit_meters);
     convert(&scene, folder)
 }
 
