@@ -24,17 +24,18 @@ pub fn bar() -> impl FnMut(Progress) -> ControlFlow<()> {
     }
 }
 
-/// The same for packing, which tells from several threads how many clips are done. One clip may take
+/// The same for work that tells from several threads how many of its `unit` are done. One may take
 /// long, so the bar does not wait for news.
-pub fn clips() -> impl Fn(usize, usize) + Sync {
+pub fn shared(unit: &'static str) -> impl Fn(usize, usize) + Sync {
     let bar = Mutex::new(None);
-    move |done, clips| {
+    move |done, all| {
         let Ok(mut bar) = bar.lock() else { return };
         let bar = bar.get_or_insert_with(|| {
-            let bar = new_bar("clip", done, clips);
+            let bar = new_bar(unit, done, all);
             bar.enable_steady_tick(PATIENCE);
             bar
         });
+        bar.set_length(all as u64);
         bar.set_position(bar.position().max(done as u64));
     }
 }

@@ -154,6 +154,11 @@ impl Files {
         Ok(model)
     }
 
+    /// Lets go of the models, where only what was read and warned of is still needed.
+    pub fn forget_models(&mut self) {
+        self.opened.clear();
+    }
+
     /// The model that the caller has the bytes of.
     pub fn decode(&mut self, name: &Path, bytes: Vec<u8>) -> Result<Model> {
         Ok(self.note(Model::from_bytes_with(name, bytes, &self.options)?))

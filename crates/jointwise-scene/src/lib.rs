@@ -3,7 +3,7 @@
 //! A [`Scene`] opens from a path or from bytes. It seeks to any time, reports on its nodes, bakes
 //! to glTF and makes the viewer's page. The crate never prints, exits or handles a signal: warnings
 //! and progress are data. A [`CharacterFile`] gives a game the character that a file describes,
-//! and a [`Pack`] makes a `.jwc` of it.
+//! and a [`Pack`] makes a `.jwc` of it. A [`ClipJob`] edits and retargets the clips of files.
 //!
 //! ```
 //! use jointwise_scene::{Scene, SceneOptions};
@@ -26,6 +26,7 @@
 // time, and which `bake` and `view` record.
 mod bake;
 mod character;
+mod edit;
 mod error;
 mod file;
 mod files;
@@ -47,11 +48,12 @@ mod view;
 
 pub use bake::Bake;
 pub use character::CharacterFile;
+pub use edit::{ClipFormat, ClipJob, ClipJobReport, ClipOptions, ClipRange, InputReport, Moment};
 pub use error::{Error, ErrorKind, Severity};
 pub use file::{character_schema, scene_schema, schema};
 pub use inspect::{
-    AnimatorReport, BodyReport, CharacterReport, ClipReport, Inspection, JointReport, LayerReport,
-    NodeReport, PlayingReport, StateReport, TransitionReport,
+    AnimatorReport, BodyReport, CharacterReport, ClipReport, FileReport, Inspection, JointReport,
+    LayerReport, NodeReport, PlayingReport, StateReport, TransitionReport,
 };
 pub use jointwise;
 pub use jointwise_assets::{Model, OpenOptions, abandon_saves};

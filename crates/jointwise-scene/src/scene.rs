@@ -14,7 +14,10 @@ use crate::open::{self, Opened};
 use crate::player::{Player, Playhead};
 use crate::problem::{Problem, Result, Span};
 use crate::progress::Meter;
-use crate::{Bake, Error, Inspection, MassOptions, MassReport, Page, Progress, SceneOptions, mass};
+use crate::{
+    Bake, Error, FileReport, Inspection, MassOptions, MassReport, Page, Progress, SceneOptions,
+    mass,
+};
 
 /// A scene file or a model, opened, and standing at one time.
 ///
@@ -23,6 +26,8 @@ pub struct Scene {
     /// Never played itself: seeks, bakes and pages start from copies of it.
     start: Player,
     model: Option<Model>,
+    /// Of that model, once it has been inspected.
+    file: Option<FileReport>,
     /// Whether a bake samples the model's clip, rather than keeping its keys.
     resamples: bool,
     source: Arc<Source>,
@@ -76,6 +81,7 @@ impl Scene {
         Self {
             start,
             model,
+            file: None,
             resamples,
             source,
             time: 0.0,
@@ -192,7 +198,10 @@ impl Scene {
     /// # Errors
     /// As for [`worlds`](Self::worlds).
     pub fn inspect(&mut self) -> Result<Inspection, Error> {
-        self.read(Inspection::new)
+        let model = self.model.as_ref();
+        let file =
+            model.map(|model| self.file.get_or_insert_with(|| FileReport::new(model)).clone());
+        Ok(Inspection { file, ..self.read(Inspection::new)? })
     }
 
     /// Plays it from start to end, into one self-contained glTF. Its own time does not change. A

@@ -7,7 +7,7 @@ use jointwise::math::{EulerOrder, decompose};
 use jointwise::{Rotation, Transform};
 use jointwise_assets::plumbing::printable;
 use jointwise_scene::{
-    BodyReport, Error, ErrorKind, Inspection, JointReport, NodeReport, SceneOptions,
+    BodyReport, Error, ErrorKind, FileReport, Inspection, JointReport, NodeReport, SceneOptions,
 };
 
 use super::Result;
@@ -47,7 +47,30 @@ fn write(report: &Inspection, out: &mut dyn Write) -> io::Result<()> {
     for clip in &report.clips {
         writeln!(out, "{:width$}  {:.3}", printable(&clip.name), clip.duration)?;
     }
+    report.file.iter().try_for_each(|file| write_file(file, out))?;
     super::characters::write(report, out)
+}
+
+fn write_file(
+    &FileReport { fps, unit, size, .. }: &FileReport,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    writeln!(out)?;
+    if let Some(fps) = fps {
+        writeln!(out, "frame rate  {fps} fps")?;
+    }
+    let names =
+        [(0.01, "centimetres"), (0.001, "millimetres"), (0.0254, "inches"), (0.3048, "feet")];
+    match (unit, names.iter().find(|name| Some(name.0) == unit)) {
+        (None, _) => writeln!(out, "unit        not stated"),
+        (Some(1.0), _) => writeln!(out, "unit        metres"),
+        (_, Some((_, name))) => writeln!(out, "unit        {name}, shown in metres"),
+        (Some(unit), None) => writeln!(out, "unit        {unit} m, shown in metres"),
+    }?;
+    // Four digits of the longest side.
+    let decimals = (3.0 - Vec3::from(size).max_element().log10().floor()).clamp(0.0, 12.0) as i32;
+    let [x, y, z] = size.map(|side| rounded(side, decimals));
+    writeln!(out, "size        {x} × {y} × {z}{}", if unit.is_some() { " m" } else { "" })
 }
 
 fn indented_name(node: &NodeReport) -> String {

@@ -2,6 +2,7 @@
 
 mod bake;
 mod characters;
+mod clip;
 mod inspect;
 mod json;
 mod mass;
@@ -29,11 +30,14 @@ pub fn run() -> ExitCode {
     let command = Cli::try_parse().unwrap_or_else(|error| console.wrong_call(&error)).command;
     #[cfg(unix)]
     crate::signals::install();
+    let mut status = ExitCode::SUCCESS;
     let outcome = match command {
         Command::Bake(args) => bake::run(&args, &mut console),
+        Command::Clip(args) => clip::edit(&args, &mut console).map(|code| status = code),
         Command::Inspect(args) => inspect::run(&args, &mut console),
         Command::Mass(args) => mass::run(&args, &mut console),
         Command::Pack(args) => pack::run(&args, &mut console),
+        Command::Retarget(args) => clip::retarget(&args, &mut console).map(|code| status = code),
         Command::View(args) if args.watch => watch::run(&args, &mut console),
         Command::View(args) => view::run(&args, &mut console),
         Command::Schema { kind } => {
@@ -55,6 +59,6 @@ pub fn run() -> ExitCode {
             console.fail(&error);
             ExitCode::FAILURE
         },
-        |()| ExitCode::SUCCESS,
+        |()| status,
     )
 }

@@ -46,7 +46,8 @@ pub fn run(args: &Pack, console: &mut Console) -> Result<()> {
     if let Some(tolerance) = args.tolerance {
         options = options.tolerance(tolerance);
     }
-    let pack = jointwise_scene::Pack::with_progress(&args.input.file, &options, progress::clips())?;
+    let pack =
+        jointwise_scene::Pack::with_progress(&args.input.file, &options, progress::shared("clip"))?;
     console.warn(pack.warnings());
     pack.save(&args.output)?;
     let clips = pack.clips();

@@ -1,15 +1,17 @@
-//! `[[clip]]`: clips from other files, copies, events and curves.
+//! `[[clip]]`: clips from other files, copies, edits, events and curves.
 
 use jointwise::Clip;
 use jointwise::clip::{Curve, Interpolation};
 use jointwise_assets::Model;
 
+use super::clip_edits;
 use super::limits::{check_keys, key_bytes};
 use super::names::{Names, Variables, check_not_empty};
 use super::tables::ClipTable;
 use crate::file::{At, Name, Numbers};
 use crate::files::Files;
-use crate::model_clips::{ImportedClip, find_clip};
+use crate::joint_map;
+use crate::model_clips::{self, find_clip};
 use crate::problem::{Locate, Result};
 
 /// The model's `clips` keep their places. One that a table brings in under a name of theirs takes
@@ -31,11 +33,18 @@ pub fn read(
     // Files first, so that a copy may be of a clip that a later table brings in.
     let (imports, others): (Vec<_>, Vec<_>) = tables.iter().partition(|table| table.file.is_some());
     for table in imports.into_iter().chain(others) {
+        if let (None, Some(map)) = (&table.file, &table.map) {
+            return Err(map.problem("a `map` is for a clip from a `file`"));
+        }
         let clip = match (&table.file, &table.clip) {
             (Some(file), _) => import(table, file, model, files)?,
-            (None, Some(original)) => clips[names.find(original)?].clone(),
-            (None, None) => continue,
+            (None, None) if !table.edits() => continue,
+            (None, original) => {
+                let original = &clips[names.find(original.as_ref().unwrap_or(&table.name))?];
+                clip_edits::in_range(table, original, model, &mut files.warnings)?
+            }
         };
+        let clip = clip_edits::apply(table, clip, model, &mut files.warnings)?;
         defined.declare(&table.name)?;
         bytes += key_bytes(&clip);
         check_keys(bytes).at(table.span)?;
@@ -57,20 +66,26 @@ pub fn read(
 }
 
 fn import(table: &ClipTable, file: &At<String>, model: &Model, files: &mut Files) -> Result<Clip> {
+    let source = files.model(file)?;
     let name = match &table.clip {
-        Some(name) => Some(name.clone()),
-        None => implied_clip(&table.name, file, &files.model(file)?)?,
+        Some(name) => name.clone(),
+        None => implied_clip(&table.name, file, &source)?,
     };
-    let imported = ImportedClip::new(file, name.as_ref(), None, model, "model", files)?;
-    files.warnings.extend(imported.warning);
-    Ok(imported.clip)
+    let clip = &source.clips()[find_clip(&source, &name).at(name.span)?];
+    let clip = clip_edits::in_range(table, clip, &source, &mut files.warnings)?;
+    let map = table.map.as_ref().map(|map| joint_map::read(map, files)).transpose()?;
+    let overrides = map.map(|map| map.overrides(model.rig(), source.rig())).transpose()?;
+    let (clip, warning) =
+        model_clips::import(&clip, &source, model, &overrides.unwrap_or_default(), "model", file)?;
+    files.warnings.extend(warning);
+    Ok(clip)
 }
 
 /// The clip of `source` that a table without `clip` means: the one called `name`, or else the only
 /// one. Exporters leave empty takes beside that, which do not count.
-fn implied_clip(name: &Name, file: &At<String>, source: &Model) -> Result<Option<Name>> {
+fn implied_clip(name: &Name, file: &At<String>, source: &Model) -> Result<Name> {
     if find_clip(source, name).is_ok() {
-        return Ok(Some(name.clone()));
+        return Ok(name.clone());
     }
     let moves = |clip: &&Clip| !clip.tracks().is_empty() || !clip.morphs().is_empty();
     let known = Vec::from_iter(source.clips().iter().filter(moves).map(Clip::name));
@@ -81,7 +96,9 @@ fn implied_clip(name: &Name, file: &At<String>, source: &Model) -> Result<Option
         );
         return Err(name.problem(problem).suggest(name, known));
     }
-    Ok(known.first().map(|&only| At { value: only.into(), span: file.span }))
+    let only = known.first().copied().or(source.clips().first().map(Clip::name));
+    let only = only.ok_or_else(|| file.problem("the file has no clip"))?;
+    Ok(At { value: only.into(), span: file.span })
 }
 
 /// With the events and curves of `tables`.

@@ -16,7 +16,10 @@ const MASK_WEIGHTS: usize = 100_000_000;
 
 /// For a file whose model has `model_nodes`.
 pub fn check_tables(file: &CharacterTables, model_nodes: usize) -> Result<()> {
-    let mut added = file.clip.iter().filter(|table| table.file.is_some() || table.clip.is_some());
+    let mut added = file
+        .clip
+        .iter()
+        .filter(|table| table.file.is_some() || table.clip.is_some() || table.edits());
     refuse(
         added.nth(ADDED_CLIPS).map(|table| table.span),
         "10,000 clips that it brings in or copies",

@@ -3,6 +3,7 @@
 //! `tables` is what was written. `load` turns that into a description, with a module for each kind
 //! of table. Those check every name themselves, so that an error has its line and a suggestion.
 
+mod clip_edits;
 mod clips;
 mod ik;
 mod layers;

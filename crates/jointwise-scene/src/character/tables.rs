@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::de::DeValue;
 
+use super::clip_edits::Range;
 use super::values::{Amount, Entries, Mask, OneOrMore, Point, RootMotion};
 use crate::file::ik::{IkTable, LimitTable, Place};
 use crate::file::node::NodeTable;
@@ -83,7 +84,7 @@ impl Format for CharacterTables {
     }
 }
 
-/// Adds events and curves to a clip, or brings one in from another file.
+/// Edits a clip or adds events and curves to it, or brings one in from another file.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "Clip")]
@@ -94,6 +95,28 @@ pub struct ClipTable {
     pub file: Option<At<String>>,
     /// The clip to take from `file`, or to copy. Default: the file's clip called `name`, or its only one.
     pub clip: Option<Name>,
+    /// A TOML table of "character's joint" = "motion's joint" for `file`, which overrides the automatic map.
+    pub map: Option<At<String>>,
+    /// What to keep: seconds as "0.5..2" or [0.5, 2], or frames as "30f..90f". It moves to start at 0.
+    pub range: Option<At<Range>>,
+    /// Finds the best cycle within the range, and closes it in pose and in speed. Default false.
+    #[serde(default, rename = "loop")]
+    pub looping: bool,
+    /// Removes the travel and turn over the ground. Default false.
+    #[serde(default)]
+    pub in_place: bool,
+    /// The node to move the travel and turn onto.
+    pub root: Option<Name>,
+    /// Removes the sliding of planted feet. Default false.
+    #[serde(default)]
+    pub lock_feet: bool,
+    /// Swaps left and right. Default false.
+    #[serde(default)]
+    pub mirror: bool,
+    /// Frames a second to resample to.
+    pub fps: Option<At<f64>>,
+    /// Drops keys while every joint stays within this distance.
+    pub reduce: Option<At<f32>>,
     /// For each event, the seconds into the clip at which it fires.
     #[serde(default)]
     pub events: Entries<OneOrMore<f32>>,

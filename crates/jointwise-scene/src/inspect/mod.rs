@@ -1,6 +1,7 @@
 //! The scene at one time, as data. Serialized, it is what `jointwise inspect --json` prints.
 
 mod characters;
+mod file;
 
 use std::collections::HashMap;
 
@@ -13,6 +14,7 @@ use serde::{Serialize, Serializer};
 pub use characters::{
     AnimatorReport, CharacterReport, LayerReport, PlayingReport, StateReport, TransitionReport,
 };
+pub use file::FileReport;
 
 use crate::graph::{Node, SceneGraph};
 use crate::player::Player;
@@ -27,6 +29,9 @@ pub struct Inspection {
     pub nodes: Vec<NodeReport>,
     /// Of every model.
     pub clips: Vec<ClipReport>,
+    /// If what was opened is a model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<FileReport>,
     /// Every `[[joint]]` of every copy, in file order.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub joints: Vec<JointReport>,
@@ -142,7 +147,7 @@ impl Inspection {
             })
         });
         let nodes = nodes.collect::<Result<_>>()?;
-        Ok(Self { nodes, clips: clips(scene), joints, animators, characters })
+        Ok(Self { nodes, clips: clips(scene), file: None, joints, animators, characters })
     }
 }
 

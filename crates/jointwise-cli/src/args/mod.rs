@@ -1,5 +1,7 @@
 //! The command line. Doc comments here are the help text.
 
+pub mod clips;
+
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
@@ -18,12 +20,16 @@ const EXIT_STATUS: &str = "Exit status: 0 done, 1 bad input or a failed write, 2
 pub enum Command {
     /// Play a scene, and write it as one self-contained glTF
     Bake(Bake),
+    /// Edit a model's clips: cut, loop, put in place, mirror, resample, reduce; write glTF or BVH
+    Clip(clips::Clip),
     /// Show the tree at one time, after events, IK and physics
     Inspect(Inspect),
     /// Weigh the meshes of a model, an .obj or an .stl: mass, centre and inertia
     Mass(Mass),
     /// Pack a character or a model for run time, with its clips compressed
     Pack(Pack),
+    /// Put the clips of motions on a character, whatever their skeletons
+    Retarget(clips::Retarget),
     /// Write one HTML page that plays a scene or a model, offline
     View(View),
     /// Print the JSON Schema of scene and character files, for editors
