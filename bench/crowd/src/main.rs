@@ -6,6 +6,7 @@ mod game;
 mod hierarchy;
 mod mannequins;
 mod plain;
+mod retarget;
 mod scaling;
 mod stages;
 
@@ -37,6 +38,9 @@ fn main() {
     }
     if animator::ROWS.into_iter().any(wanted) {
         animator::rows(&humanoid);
+    }
+    if wanted("retarget") {
+        retarget::row(&humanoid);
     }
     if wanted("weight-zero") {
         stages::weight_zero(&humanoid);

@@ -7,7 +7,6 @@ mod layers;
 #[path = "../support/levels.rs"]
 mod levels;
 mod reference;
-mod retarget;
 mod root_motion;
 mod sampling;
 mod shells;

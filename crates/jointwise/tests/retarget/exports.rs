@@ -124,12 +124,18 @@ fn a_source_that_rests_in_mid_stride_is_matched_by_its_bind_pose() {
 }
 
 #[test]
-fn keys_for_another_skeleton_are_taken_as_they_are() {
+fn another_skeleton_of_the_same_names_keeps_its_bones_and_points_them_as_the_source() {
     let random = &mut Random::new(10);
-    let [rest, other, pose] = [(); 3].map(|()| random_pose(random));
-    let ((source, source_ids), (target, ids)) = (rig_of(&other), rig_of(&rest[..JOINTS - 1]));
+    let rest = random_pose(random);
+    let longer = rest.iter().map(|&basis| Transform {
+        location: basis.location * random.range(0.5, 2.0),
+        ..basis
+    });
+    let (longer, mut pose) = (Vec::from_iter(longer), posed(&rest, random));
+    pose[0].location = rest[0].location;
+    let ((source, source_ids), (target, ids)) = (rig_of(&rest), rig_of(&longer));
     let clip = holding(&pose, &source_ids);
     let taken = convert(&clip, &Skeleton::new(&source), &Skeleton::new(&target)).unwrap();
-    assert_eq!(taken.tracks().len(), 2 * (JOINTS - 1));
+    pose.iter_mut().zip(&longer).for_each(|(basis, own)| basis.location = own.location);
     assert_plays_as(taken, &target, &ids, &pose);
 }

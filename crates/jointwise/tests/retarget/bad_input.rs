@@ -1,0 +1,78 @@
+//! What cannot be retargeted is an error, and nothing panics.
+
+use jointwise::Error;
+use jointwise::glam::Vec3;
+use jointwise::retarget::{Retargeter, convert};
+use jointwise_testkit::Random;
+
+use crate::body::{Body, Export, Pose, Style, flailing};
+use crate::maps::snake;
+
+#[track_caller]
+fn refusal(source: &Export, target: &Export) -> String {
+    match Retargeter::new(&source.skeleton(), &target.skeleton(), &[]) {
+        Err(error @ Error::Unmapped { .. }) => error.to_string(),
+        other => panic!("{:?}", other.map(|it| it.pairs().to_vec())),
+    }
+}
+
+#[test]
+fn a_motion_that_is_no_humanoid_is_refused_with_the_joints_of_both() {
+    let (snake, human) = (Export::plain(snake(0.1)), Export::plain(Body::usual()));
+    for message in [refusal(&snake, &human), refusal(&human, &snake)] {
+        assert!(message.contains("`s0`") && message.contains("`LeftArm`"), "{message}");
+    }
+}
+
+#[test]
+fn a_limb_without_a_partner_is_named() {
+    let mut body = Body::usual();
+    body.0.retain(|joint| !["RightArm", "RightForeArm", "RightHand"].contains(&&*joint.0));
+    let (one_armed, whole) = (Export::plain(body), Export::plain(Body::new(0.3, 0.3, 0.2)));
+    for message in [refusal(&one_armed, &whole), refusal(&whole, &one_armed)] {
+        assert!(message.contains("`RightArm`, `RightForeArm`, `RightHand`"), "{message}");
+    }
+}
+
+#[test]
+fn four_legs_are_no_arms_and_legs() {
+    let mut rest = Pose::default().both("UpLeg", Vec3::X, -90.0).both("Arm", Vec3::Y, -90.0);
+    rest.turns.insert("Hips".into(), jointwise::glam::Quat::from_rotation_x(1.57));
+    let name = |role: &str| format!("dog_{role}");
+    let dog = Export::new(Body::usual(), &Style { rest, name: &name, ..Style::default() });
+    assert!(refusal(&dog, &Export::plain(Body::usual())).contains("no humanoid"));
+}
+
+#[test]
+fn mangled_bodies_give_an_error_or_finite_keys() {
+    let (mut converted, mut refused) = (0, 0);
+    for seed in 0..150 {
+        let random = &mut Random::new(seed);
+        let [source, target] = [(); 2].map(|()| {
+            let mut body = Body::usual().with_fingers(random.below(2) as u8);
+            for _ in 0..random.below(6) {
+                let joint = 1 + random.below(body.0.len() - 1);
+                let other = body.0[random.below(joint)].clone();
+                match random.below(3) {
+                    0 => body.0[joint].1 = other.0,
+                    1 => body.0[joint].2 = other.2,
+                    _ => body.0[joint].2 *= [0.0, -1.0, 1e6][random.below(3)],
+                }
+            }
+            let (numbered, is_nameless) = (body.clone(), random.chance(0.3));
+            let name = |role: &str| match is_nameless {
+                true => numbered.index(role).to_string(),
+                false => role.into(),
+            };
+            Export::new(body, &Style { name: &name, ..Style::default() })
+        });
+        match convert(&source.clip(flailing(random)), &source.skeleton(), &target.skeleton()) {
+            Ok(clip) => {
+                assert!(target.played(&clip, 0.5).values().all(|it| it.is_finite()), "{seed}");
+                converted += 1;
+            }
+            Err(_) => refused += 1,
+        }
+    }
+    assert!(converted > 15 && refused > 15, "{converted} {refused}");
+}

@@ -1,0 +1,90 @@
+//! Bodies of different builds.
+
+use std::f32::consts::TAU;
+
+use jointwise::glam::{Affine3A, Vec3, vec3};
+use jointwise_testkit::Random;
+
+use crate::body::{ANKLE, Body, Export, Pose, SIDES, Style, assert_near, at, flailing, frames};
+
+fn stocky() -> Body {
+    Body::new(0.3, 0.22, 0.3)
+}
+
+#[test]
+fn an_arm_points_as_the_sources_whatever_its_rest() {
+    let rest = Pose::default().both("Arm", Vec3::Z, -45.0);
+    let target = Export::new(stocky(), &Style { rest, ..Style::default() });
+    let lowered = |time| Pose::default().both("Arm", Vec3::Z, -70.0 * time);
+    let last = target.copying(&Export::plain(Body::usual()), lowered).pop().unwrap();
+    let arm = at(&last, "LeftForeArm") - at(&last, "LeftArm");
+    assert!((arm.y.atan2(arm.x).to_degrees() + 70.0).abs() < 0.01, "{arm}");
+}
+
+#[test]
+fn bones_keep_their_lengths_and_limbs_their_directions() {
+    let source = Export::plain(Body::usual());
+    for seed in 0..8 {
+        let random = &mut Random::new(seed);
+        let body = Body::new(random.range(0.3, 0.5), random.range(0.3, 0.5), random.range(0.1, 0.3));
+        let style = Style { axes: Some(seed), ..Style::default() };
+        let (target, motion) = (Export::new(body.with_fingers(3), &style), flailing(random));
+        for (found, time) in target.copying(&source, &motion).iter().zip(frames()) {
+            let truth = source.body.worlds(&motion(time));
+            for (role, parent, place) in &target.body.0[1..] {
+                let bone = at(found, role) - at(found, parent);
+                assert!((bone.length() - place.distance(target.body.place(parent))).abs() < 1e-5);
+                if ["ForeArm", "Hand"].iter().any(|part| role.ends_with(part)) {
+                    let wanted = (at(&truth, role) - at(&truth, parent)).normalize();
+                    assert_near(bone.normalize(), wanted, 1e-3, role);
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_squat_scales_with_the_legs_and_the_soles_stay_down() {
+    let source = Export::plain(Body::usual());
+    let squat = |time| Pose::planted(&source.body, Vec3::NEG_Y * 0.4 * time);
+    // Its places come back in the body's own metres, which are twice the file's.
+    let half = Style { placing: Affine3A::from_scale(Vec3::splat(0.5)), ..Style::default() };
+    let target = Export::new(Body::new(0.45, 0.45, 0.25).with_twist_bones(), &half);
+    for (found, time) in target.copying(&source, squat).iter().zip(frames()) {
+        assert_near(at(found, "Hips"), Vec3::Y * (1.0 - 0.4 * time), 1e-3, "the hips");
+        assert_near(at(found, "LeftFoot"), vec3(0.09, ANKLE, 0.0), 1e-3, "the ankle");
+        assert_near(at(found, "LeftToeBase"), vec3(0.09, 0.02, 0.14), 1e-3, "the toe");
+        let middle = at(found, "LeftUpLeg").midpoint(at(found, "LeftLeg"));
+        assert_near(at(found, "LeftUpLegTwist"), middle, 1e-5, "the twist bone");
+    }
+}
+
+#[test]
+fn planted_feet_stay_while_the_hips_sway() {
+    let source = Export::plain(Body::usual());
+    let sway = |time: f32| Pose::planted(&source.body, vec3(0.1 * (TAU * time).sin(), -0.1, 0.0));
+    let builds = [Body::new(0.5, 0.3, 0.18), stocky(), Body::new(0.4, 0.7, 0.18)];
+    for target in builds.map(Export::plain) {
+        let found = target.copying(&source, sway);
+        for role in SIDES.map(|(side, _)| ["Foot", "ToeBase"].map(|it| format!("{side}{it}"))).concat() {
+            let start = at(&found[0], &role).with_y(target.body.place(&role).y);
+            found.iter().for_each(|frame| assert_near(at(frame, &role), start, 1e-3, &role));
+        }
+        assert!(at(&found[7], "Hips").x - at(&found[22], "Hips").x > 0.1);
+    }
+}
+
+#[test]
+fn hands_that_meet_still_meet_on_wider_shoulders() {
+    let source = Export::plain(Body::usual());
+    let clap = |time: f32| {
+        let share = (2.0 * time).min(1.0);
+        Pose::default().both("Arm", Vec3::Y, -80.0 * share).both("ForeArm", Vec3::Y, -60.0 * share)
+    };
+    let gap = |worlds| at(worlds, "LeftHand") - at(worlds, "RightHand");
+    let truth = source.body.worlds(&clap(1.0));
+    assert!(gap(&truth).length() < 0.07);
+    let found = Export::plain(stocky()).copying(&source, clap);
+    assert_near(gap(&found[30]), gap(&truth), 1e-3, "the gap");
+    assert_near(gap(&found[0]), Vec3::X * 2.0 * 0.84, 1e-3, "the span");
+}
