@@ -51,6 +51,9 @@ struct SceneLibrary;
 #[doc = include_str!("../../../docs/timelines.md")]
 struct Timelines;
 
+#[doc = include_str!("../../../docs/retargeting.md")]
+struct Retargeting;
+
 #[doc = include_str!("../../../docs/character-file.md")]
 struct CharacterFile;
 

@@ -22,6 +22,7 @@ mod pack;
 mod parenting;
 mod physics;
 mod ragdolls;
+mod real_bodies;
 mod root_motion;
 mod sensors;
 mod shapes;

@@ -9,12 +9,16 @@ use super::skeleton::Pose;
 use crate::math::svd;
 
 /// The bones that two skeletons share: each joint of the target that has a partner, with the
-/// nearest above it whose partner is above its own.
+/// nearest above it whose partner is above its own. Of a run of joints with one partner, as in a
+/// longer spine, the first stands for all.
 pub(super) fn shared_bones(source: &Skeleton, target: &Skeleton, map: &Map) -> Vec<[usize; 2]> {
     let above = target.nearest_above(|joint| map.partners[joint].is_some());
+    let mut firsts = Vec::from_iter(target.all());
     let bones = map.pairs().filter_map(|(joint, partner)| {
-        let mut parents = std::iter::successors(above[joint], |&it| above[it]).take(8);
-        let parent = parents.find(|&it| map.partners[it] != Some(partner))?;
+        let parent = firsts[above[joint]?];
+        if map.partners[parent] == Some(partner) {
+            firsts[joint] = parent;
+        }
         source.is_above(map.partners[parent]?, partner).then_some([parent, joint])
     });
     bones.collect()

@@ -1,6 +1,6 @@
 //! Where the source's feet are against its floor, and when they stand still. All is in body space.
 
-use glam::Vec3;
+use glam::{Quat, Vec3};
 
 use super::limb::Points;
 use super::signal::{quantile, velocities};
@@ -8,16 +8,18 @@ use super::signal::{quantile, velocities};
 /// A foot that moves less than this, in legs a second, shows where the floor is.
 const STILL: f32 = 0.2;
 
-/// One leg in one frame. A foot without a toe has it at the ankle.
+/// One leg in one frame.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Leg {
     pub points: Points,
     pub toe: Vec3,
+    /// The turn of its foot from the T-pose.
+    pub foot: Quat,
 }
 
 impl Leg {
     pub(super) fn moved(self, by: Vec3) -> Self {
-        Self { points: self.points.moved(by), toe: self.toe + by }
+        Self { points: self.points.moved(by), toe: self.toe + by, ..self }
     }
 
     /// How high its heel and its toe are, where a flat foot has its joints as high as `sole` says.

@@ -2,14 +2,14 @@
 
 use glam::Vec3;
 
-use super::body::Landmarks;
 use super::geometry::falloff;
+use super::landmarks::Landmarks;
 use super::signal::envelope;
 
 /// In arms: from the wrist to the middle of the palm, and the gaps within which hands meet and
 /// beyond which they do not.
 const PALM: f32 = 0.15;
-const MEETING: [f32; 2] = [0.22, 0.4];
+const MEETING: [f32; 2] = [0.22, 0.31];
 /// The seconds in which hands are brought together.
 const APPROACH: f32 = 0.25;
 
@@ -18,7 +18,6 @@ pub(super) fn meeting(
     times: &[f32],
     source: &[Landmarks],
     own: &[Landmarks],
-    is_loop: bool,
 ) -> Vec<(usize, [Vec3; 2])> {
     let arm = |marks: &Landmarks| marks.arms[0].length().midpoint(marks.arms[1].length()).max(1e-6);
     let gap = |marks: &Landmarks| (marks.arms[0].end - marks.arms[1].end) / arm(marks);
@@ -27,6 +26,7 @@ pub(super) fn meeting(
         falloff(MEETING[0], MEETING[1], palms.length().min(gap(marks).length()))
     };
     let mut weights = Vec::from_iter(source.iter().map(closeness));
+    let is_loop = gap(&source[0]).distance(gap(&source[source.len() - 1])) < 0.02;
     envelope(times, &mut weights, APPROACH, is_loop);
     let goals = |(frame, weight): (usize, f32)| {
         let arms = own[frame].arms;

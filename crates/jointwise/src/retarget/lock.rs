@@ -3,10 +3,10 @@
 use glam::{Mat3A, Vec3};
 
 use super::Skeleton;
-use super::body::Landmarks;
 use super::contacts::Contacts;
 use super::geometry::rotation_of;
 use super::humanoid::Humanoid;
+use super::landmarks::Landmarks;
 use super::planting::{Lock, Planting, is_loop};
 use super::sampling::{Sampler, sample_times};
 use super::stance::Stance;

@@ -17,24 +17,30 @@
 mod align;
 mod body;
 mod contacts;
+mod floor;
+mod frames;
 mod geometry;
 mod hands;
 mod humanoid;
 mod keys;
+mod landmarks;
 mod limb;
 mod lock;
 mod map;
 mod mirror;
 mod morphs;
 mod names;
+mod pelvis;
 mod planting;
 mod poser;
 mod sampling;
 mod signal;
 mod skeleton;
+mod soles;
 mod stance;
 mod t_pose;
 mod transfer;
+mod twist;
 mod writer;
 
 use std::collections::{HashMap, HashSet};
@@ -110,6 +116,7 @@ impl Retargeter {
         }
         let followed = HashSet::<_>::from_iter(self.pairs.iter().map(|&(_, from)| from));
         let mut nodes = Vec::from_iter(clip.tracks().iter().map(|track| track.node()));
+        nodes.sort_unstable();
         nodes.dedup();
         nodes.retain(|node| !followed.contains(node));
         nodes

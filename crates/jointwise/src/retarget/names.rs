@@ -31,7 +31,7 @@ const PARTS: [(Part, &[&str]); 22] = [
     (Part::Toe, &["toe", "ball", "つま先", "足先"]),
     (Part::Finger(0), &["thumb", "親指"]),
     (Part::Finger(1), &["index", "人指", "人差"]),
-    (Part::Finger(2), &["middle", "中指"]),
+    (Part::Finger(2), &["mid", "中指"]),
     (Part::Finger(3), &["ring", "薬指"]),
     (Part::Finger(4), &["pink", "little", "小指"]),
     (

@@ -1,14 +1,14 @@
 //! Footskate cleanup (after Kovar, Schreiner and Gleicher, 2002): where each ankle must be for
 //! its foot to stay planted, and how far the hips must sink for that. All is in body space.
 
-use glam::{DVec2, Vec3, Vec3Swizzles};
+use glam::{DVec3, Vec3, Vec3Swizzles};
 
 use super::contacts::{Contacts, Leg};
 use super::geometry::falloff;
 use super::signal::{Step, envelope, integrate};
 
 /// In about these seconds a foot that is lifted gives up what was done to keep it planted.
-const RELEASE: f64 = 0.1;
+pub(super) const RELEASE: f64 = 0.1;
 /// How far, in legs, a foot is freely held from where its leg would put it, and how far at most.
 const STRAY: [f64; 2] = [0.35, 0.55];
 /// The seconds over which the hips sink and rise, and the most that they do, in legs.
@@ -18,7 +18,6 @@ const DEEPEST: f32 = 0.25;
 /// Which sliding of the source's own is removed.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Lock {
-    None,
     /// The tremble of a foot that stands.
     Tremble,
     /// That of any foot that is down and slower than a swing.
@@ -39,13 +38,13 @@ impl Planting<'_> {
     /// Moves each of `goals`, an ankle's place in each frame, along the ground. `feet` has the way
     /// from the ankle to the toe.
     pub(super) fn hold(&self, side: usize, goals: &mut [Vec3], feet: &[Vec3]) {
-        let flat = |vector: Vec3| vector.xz().as_dvec2();
+        let flat = |vector: Vec3| vector.with_y(0.0).as_dvec3();
         let step = |index: usize| {
             let (before, after) = (self.source[index][side], self.source[index + 1][side]);
             let ground = self.contacts.ground * (self.times[index + 1] - self.times[index]);
             let moves = [after.points.end - before.points.end, after.toe - before.toe];
             let rolls = [Vec3::ZERO, feet[index + 1] - feet[index]];
-            let (mut sum, mut total) = (DVec2::ZERO, 1.0);
+            let (mut sum, mut total) = (DVec3::ZERO, 1.0);
             for point in 0..2 {
                 let speed = self.contacts.speeds[side][index][point];
                 let locked = self.locked(speed, before.lifts(self.source_sole)[point]);
@@ -68,15 +67,14 @@ impl Planting<'_> {
                 true => offset.normalize() * (STRAY[0] + room * (excess / room).tanh()),
                 false => offset,
             };
-            *goal += Vec3::new(offset.x as f32, 0.0, offset.y as f32);
+            *goal += offset.as_vec3();
         }
     }
 
     /// From 0 to 1, for a point of a foot that has this speed and height.
-    fn locked(&self, speed: f32, lift: f32) -> f32 {
-        let trembles = falloff(0.1, 0.3, speed) * falloff(0.06, 0.15, lift);
+    pub(super) fn locked(&self, speed: f32, lift: f32) -> f32 {
+        let trembles = falloff(0.2, 0.4, speed) * falloff(0.06, 0.15, lift);
         match self.lock {
-            Lock::None => 0.0,
             Lock::Tremble => trembles,
             Lock::Sliding => trembles.max(falloff(0.7, 1.1, speed) * falloff(0.02, 0.05, lift)),
         }

@@ -1,6 +1,6 @@
 //! Filters over the frames of a clip, whose times need not be even.
 
-use glam::{DVec2, Vec3};
+use glam::{DVec3, Vec3};
 
 /// The velocity of `path` at each step between two frames, over about a fifteenth of a second, so
 /// that the noise of a capture does not count.
@@ -44,22 +44,30 @@ pub(super) fn envelope(times: &[f32], values: &mut [f32], seconds: f32, is_loop:
     }
 }
 
+/// The least of `values` within `seconds` of `frame`.
+pub(super) fn lowest_within(times: &[f32], values: &[f32], frame: usize, seconds: f32) -> f32 {
+    let is_near = |&other: &usize| (times[other] - times[frame]).abs() <= seconds;
+    let after = (frame..times.len()).take(MOST_NEIGHBOURS).take_while(is_near);
+    let before = (0..frame).rev().take(MOST_NEIGHBOURS).take_while(is_near);
+    after.chain(before).map(|other| values[other]).fold(f32::MAX, f32::min)
+}
+
 /// Keeps the work linear where keys are very dense.
 const MOST_NEIGHBOURS: usize = 256;
 
 /// What one step of a path should be, and how much that matters.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Step {
-    pub change: DVec2,
+    pub change: DVec3,
     pub weight: f64,
 }
 
 /// The path that stays near zero and makes `steps`, by least squares, solved by the Thomas
 /// algorithm. A step of weight 1 is forgotten after about `seconds`. A loop's ends are equal.
-pub(super) fn integrate(times: &[f32], steps: &[Step], seconds: f64, is_loop: bool) -> Vec<DVec2> {
+pub(super) fn integrate(times: &[f32], steps: &[Step], seconds: f64, is_loop: bool) -> Vec<DVec3> {
     let gap = |step: usize| f64::from(times[step + 1] - times[step]).max(1e-5);
-    let solve = |ends: Option<DVec2>| {
-        let (mut diagonal, mut right) = (vec![1e-9; times.len()], vec![DVec2::ZERO; times.len()]);
+    let solve = |ends: Option<DVec3>| {
+        let (mut diagonal, mut right) = (vec![1e-9; times.len()], vec![DVec3::ZERO; times.len()]);
         let stiffness = |step: usize| steps[step].weight / gap(step);
         for (index, step) in steps.iter().enumerate() {
             for (frame, sign) in [(index, -1.0), (index + 1, 1.0)] {
@@ -90,6 +98,14 @@ pub(super) fn integrate(times: &[f32], steps: &[Step], seconds: f64, is_loop: bo
     // The end at which the foot is planted has the say.
     let (first, last) = (steps[0].weight, steps[steps.len() - 1].weight);
     solve(Some(free[0].lerp(free[steps.len()], last / (first + last))))
+}
+
+/// `path`, without what changes within about `seconds`, and with no lag.
+pub(super) fn smooth(times: &[f32], path: &[Vec3], seconds: f64, is_loop: bool) -> Vec<Vec3> {
+    let undo = |&[from, to]: &[Vec3; 2]| Step { change: (from - to).as_dvec3(), weight: 1.0 };
+    let steps = Vec::from_iter(path.array_windows().map(undo));
+    let offsets = integrate(times, &steps, seconds, is_loop);
+    path.iter().zip(offsets).map(|(point, offset)| point + offset.as_vec3()).collect()
 }
 
 /// The value that `share` of `values` lie under. `None` if there are none.

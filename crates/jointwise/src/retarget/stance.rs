@@ -5,7 +5,7 @@
 use glam::{Affine3A, Quat, Vec3};
 
 use super::Skeleton;
-use super::geometry::{aim, direction, middle, nearest_axis, place, snapped, swing};
+use super::geometry::{aim, direction, middle, nearest_axis, place, rotation_of, snapped, swing};
 use super::humanoid::Humanoid;
 use super::skeleton::Pose;
 use super::t_pose;
@@ -14,6 +14,8 @@ use crate::Clip;
 /// How high a toe joint, and the ankle of a foot without one, usually are. In legs.
 const TOE_HEIGHT: f32 = 0.02;
 const ANKLE_HEIGHT: f32 = 0.09;
+/// How far ahead of its ankle a toe joint usually is. In legs.
+const FOOT_LENGTH: f32 = 0.16;
 
 #[derive(Debug, Clone)]
 pub(super) struct Stance {
@@ -65,10 +67,20 @@ impl Stance {
         });
         Self {
             to_body: Affine3A::from_translation(-home) * scaled(axes),
-            sole: [ankle, ankle - arch.unwrap_or(0.0)],
+            sole: [ankle, ankle - arch.unwrap_or(ankle - TOE_HEIGHT)],
             is_grounded: grounded.is_some(),
             t_pose,
         }
+    }
+
+    /// The turn of `joint` from the T-pose, where it has `rotation` in body space.
+    pub(super) fn turn(&self, joint: usize, rotation: Quat) -> Quat {
+        rotation * rotation_of(&self.t_pose[joint]).conjugate()
+    }
+
+    /// From the ankle to where a foot without a toe joint would have one, in the T-pose.
+    pub(super) fn usual_foot(&self) -> Vec3 {
+        Vec3::new(0.0, self.sole[1] - self.sole[0], FOOT_LENGTH)
     }
 
     /// Whether two bodies have the same proportions, so that one can take the other's exact pose.
@@ -82,7 +94,8 @@ impl Stance {
             let arm = [body.chest()].into_iter().chain(body.clavicles[0]);
             let arm = Vec::from_iter(arm.chain([body.limbs.arms[0][0]]));
             let others = [path(&body.limbs.thighs()), path(&trunk), path(&arm)];
-            Vec::from_iter(limbs.into_iter().flatten().chain(others))
+            let foot = body.toes[0].map(|toe| path(&[body.limbs.legs[0][2], toe]));
+            Vec::from_iter(limbs.into_iter().flatten().chain(others).chain(foot))
         };
         let (own, others) = (measures(&self.t_pose, body), measures(&other.t_pose, other_body));
         own.iter().zip(&others).all(|(own, other)| (own - other).abs() < 0.003)

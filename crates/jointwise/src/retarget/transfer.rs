@@ -6,8 +6,10 @@ use glam::{Affine3A, Quat, Vec3};
 use super::Skeleton;
 use super::align::{change_of_space, turns};
 use super::body::Bodies;
+use super::frames::Frames;
 use super::geometry::{mean, place, rotation_of};
 use super::keys::{convert_scale, leaves};
+use super::landmarks::Landmarks;
 use super::map::Map;
 use super::poser::Poser;
 use super::sampling::{Sampler, sample_times, varies};
@@ -45,27 +47,11 @@ enum Travel {
     Free(Vec3),
 }
 
-/// The rotations of the target's joints in each frame, in the shared space.
-pub(super) struct Frames {
-    pub times: Vec<f32>,
-    /// By joint: its place among those that are turned.
-    columns: Vec<Option<usize>>,
-    width: usize,
-    rotations: Vec<Quat>,
-}
-
-impl Frames {
-    pub(super) fn get(&self, frame: usize, joint: usize) -> Option<Quat> {
-        Some(self.rotations[frame * self.width + self.columns[joint]?])
-    }
-
-    /// Turns `joint` further, if it is one that is turned.
-    pub(super) fn turn(&mut self, frame: usize, joint: usize, by: Quat) {
-        if let Some(column) = self.columns[joint] {
-            let rotation = &mut self.rotations[frame * self.width + column];
-            *rotation = by * *rotation;
-        }
-    }
+/// Where a joint is in each frame, or how far from where its parent has it.
+#[derive(Clone)]
+struct Path {
+    points: Vec<Vec3>,
+    is_local: bool,
 }
 
 impl Transfer {
@@ -154,77 +140,70 @@ impl Transfer {
             Travel::Free(_) => true,
         }));
         let times = sample_times(clip, source.joints.len().max(target.joints.len()))?;
-        let mut columns = vec![None; target.joints.len()];
-        drives.iter().enumerate().for_each(|(column, drive)| columns[drive.joint] = Some(column));
-        let rotations = Vec::with_capacity(times.len() * drives.len());
-        let mut frames = Frames { times, columns, width: drives.len(), rotations };
-
-        let (mut sampler, mut moves, mut marks) =
-            (Sampler::new(source, clip), Vec::new(), Vec::new());
-        for (frame, &time) in frames.times.iter().enumerate() {
+        let mut rotations = Vec::with_capacity(times.len() * drives.len());
+        let (mut sampler, mut moves, mut marks) = (Sampler::new(source, clip), vec![], vec![]);
+        for (frame, &time) in times.iter().enumerate() {
             let pose = sampler.pose(self.spaces[0], frame, time);
-            frames.rotations.extend(drives.iter().map(|drive| drive.rotation(pose)));
-            marks.extend(self.bodies.as_ref().map(|bodies| bodies.landmarks(pose)));
-            moves.extend(
-                travelling.iter().map(|drive| drive.movement(source, &sampler, self.spaces[0])),
+            rotations.extend(drives.iter().map(|drive| drive.rotation(pose)));
+            marks.extend(
+                self.bodies.iter().map(|it| Landmarks::of(&it.source, &it.stances[0], pose)),
             );
+            moves.extend(travelling.iter().map(|it| it.movement(source, &sampler, self.spaces[0])));
         }
-        let hips =
-            self.bodies.as_ref().map(|it| it.adapt(&self.poser, &mut frames, marks)).transpose()?;
+        let turned = drives.iter().map(|drive| drive.joint);
+        let mut frames = Frames::new(times, target.joints.len(), turned, rotations);
+        let mut paths = vec![None; target.joints.len()];
+        for (column, drive) in travelling.iter().enumerate() {
+            let points = moves.iter().skip(column).step_by(travelling.len()).copied().collect();
+            paths[drive.joint] = Some(Path { points, is_local: drive.travel == Travel::Local });
+        }
+        if let Some(bodies) = &self.bodies {
+            let points = bodies.adapt(&self.poser, &mut frames, &marks)?;
+            paths[bodies.target.hips] = Some(Path { points, is_local: false });
+        }
+        let mut tracks = self.write(target, &frames, &paths)?;
 
-        let mut travels = vec![None; target.joints.len()];
-        travelling
-            .iter()
-            .enumerate()
-            .for_each(|(column, it)| travels[it.joint] = Some((column, it.travel)));
-        let hips = self.bodies.as_ref().map(|it| it.target.hips).zip(hips);
-        let is_placed = |&joint: &usize| {
-            travels[joint].is_some()
-                || self.poser.is_detached[joint]
-                || hips.as_ref().is_some_and(|it| it.0 == joint)
-        };
-        let twisted = self
-            .bodies
-            .iter()
-            .flat_map(Bodies::twist_bones)
-            .filter(|&it| frames.columns[it].is_none());
-        let is_turned =
-            |&joint: &usize| frames.columns[joint].is_some() || self.poser.is_detached[joint];
-        let (turned, placed) =
-            (target.all().filter(is_turned).chain(twisted), target.all().filter(is_placed));
-        let mut writer = Writer::new(target, self.spaces[1], turned, placed, frames.times.len());
-        let mut pose = target.rest.clone();
-        for frame in 0..frames.times.len() {
-            let moved = |column: usize| moves[frame * travelling.len() + column];
-            let location = |joint, at| match (travels[joint], &hips) {
-                (Some((column, Travel::Local)), _) => at + moved(column),
-                (Some((column, _)), _) => moved(column),
-                (None, Some((hips, path))) if joint == *hips => path[frame],
-                (None, _) => at,
-            };
-            self.poser.pose(&mut pose, |joint| frames.get(frame, joint), location);
-            self.bodies
-                .iter()
-                .for_each(|it| it.share_twist(&mut pose, |joint| frames.columns[joint].is_none()));
-            writer.push(&pose)?;
-        }
-        let mut tracks = writer.finish(&frames.times)?;
-        for drive in
-            self.drives.iter().filter(|it| it.travel == Travel::Local || self.bodies.is_none())
-        {
-            if let Some(keys) = track(drive.partner, Channel::Scale)
-                .filter(|_| is_keyed(drive.partner, Channel::Scale))
-            {
-                let (from, to) = (&source.joints[drive.partner], &target.joints[drive.joint]);
-                tracks.push(convert_scale(
-                    keys,
-                    to.node,
-                    drive.sources[0].1,
-                    [from.basis.scale, to.basis.scale],
-                )?);
+        let scales = |it: &&Drive| it.travel == Travel::Local || self.bodies.is_none();
+        for Drive { joint, partner, sources, .. } in self.drives.iter().filter(scales) {
+            let keys = track(*partner, Channel::Scale);
+            if let Some(keys) = keys.filter(|_| is_keyed(*partner, Channel::Scale)) {
+                let (from, to) = (&source.joints[*partner], &target.joints[*joint]);
+                let rests = [from.basis.scale, to.basis.scale];
+                tracks.push(convert_scale(keys, to.node, sources[0].1, rests)?);
             }
         }
         Ok(tracks)
+    }
+
+    /// The keys of `frames`, and of `paths`, which are by joint.
+    fn write(
+        &self,
+        target: &Skeleton,
+        frames: &Frames,
+        paths: &[Option<Path>],
+    ) -> Result<Vec<Track>, Error> {
+        let is_detached = &self.poser.is_detached;
+        let twists =
+            || self.bodies.iter().flat_map(|it| it.twists.iter().map(move |twist| (twist, it)));
+        let twisted = twists().flat_map(|(twist, _)| &twist.bones).map(|bone| bone.0);
+        let turned = target.all().filter(|&joint| frames.has(joint) || is_detached[joint]);
+        let turned = turned.chain(twisted.filter(|&joint| !frames.has(joint)));
+        let placed = target.all().filter(|&joint| paths[joint].is_some() || is_detached[joint]);
+        let mut writer = Writer::new(target, self.spaces[1], turned, placed, frames.times.len());
+        let mut pose = target.rest.clone();
+        for frame in 0..frames.times.len() {
+            let location = |joint: usize, at| match &paths[joint] {
+                Some(Path { points, is_local: true }) => at + points[frame],
+                Some(Path { points, .. }) => points[frame],
+                None => at,
+            };
+            self.poser.pose(&mut pose, |joint| frames.get(frame, joint), location);
+            for (twist, bodies) in twists() {
+                twist.roll(&bodies.stances[1], &mut pose, |joint| !frames.has(joint));
+            }
+            writer.push(&pose)?;
+        }
+        writer.finish(&frames.times)
     }
 }
 

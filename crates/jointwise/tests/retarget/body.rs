@@ -153,7 +153,8 @@ impl Pose {
 pub fn flailing(random: &mut Random) -> impl Fn(f32) -> Pose + use<> {
     let limbs = SIDES.into_iter().flat_map(|(side, _)| LIMBS.map(|part| format!("{side}{part}")));
     let roles = TRUNK.map(String::from).into_iter().chain(limbs);
-    let swings = Vec::from_iter(roles.map(|it| (it, random.vector(-0.5, 0.5), random.range(2.0, 6.0))));
+    let swings =
+        Vec::from_iter(roles.map(|it| (it, random.vector(-0.5, 0.5), random.range(2.0, 6.0))));
     move |time| {
         let turn = |axis: Vec3, rate: f32| Quat::from_scaled_axis(axis * (rate * time).sin());
         let turns = swings.iter().map(|(role, axis, rate)| (role.clone(), turn(*axis, *rate)));
@@ -173,7 +174,12 @@ pub struct Style<'a> {
 
 impl Default for Style<'_> {
     fn default() -> Self {
-        Self { name: &|it| it.into(), rest: Pose::default(), placing: Affine3A::IDENTITY, axes: None }
+        Self {
+            name: &|it| it.into(),
+            rest: Pose::default(),
+            placing: Affine3A::IDENTITY,
+            axes: None,
+        }
     }
 }
 

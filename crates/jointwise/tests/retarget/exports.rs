@@ -127,10 +127,9 @@ fn a_source_that_rests_in_mid_stride_is_matched_by_its_bind_pose() {
 fn another_skeleton_of_the_same_names_keeps_its_bones_and_points_them_as_the_source() {
     let random = &mut Random::new(10);
     let rest = random_pose(random);
-    let longer = rest.iter().map(|&basis| Transform {
-        location: basis.location * random.range(0.5, 2.0),
-        ..basis
-    });
+    let longer = rest
+        .iter()
+        .map(|&basis| Transform { location: basis.location * random.range(0.5, 2.0), ..basis });
     let (longer, mut pose) = (Vec::from_iter(longer), posed(&rest, random));
     pose[0].location = rest[0].location;
     let ((source, source_ids), (target, ids)) = (rig_of(&rest), rig_of(&longer));

@@ -35,7 +35,10 @@ const CONVENTIONS: [(&str, [&str; 2]); 9] = [
          %foot",
         ["left_", "right_"],
     ),
-    ("センター 上半身 上半身2 上半身3 首 頭 %肩 %腕 %ひじ %手首 %足 %ひざ %足首 %つま先", ["左", "右"]),
+    (
+        "センター 上半身 上半身2 上半身3 首 頭 %肩 %腕 %ひじ %手首 %足 %ひざ %足首 %つま先",
+        ["左", "右"],
+    ),
     (
         "root lowerback upperback thorax lowerneck head %clavicle %humerus %radius %hand %femur \
          %tibia %foot %toes",
@@ -123,8 +126,10 @@ fn what_is_no_humanoid_goes_by_equal_names_or_a_given_map() {
         Pose { travel: Vec3::ZERO, turns: (0..12).map(|it| (format!("s{it}"), turn(it))).collect() }
     };
     let source = Export::plain(snake(0.1));
-    let coiled = Pose { turns: [("s5".into(), Quat::from_rotation_y(1.0))].into(), ..Pose::default() };
-    let names: [&dyn Fn(&str) -> String; 2] = [&|it| format!("Rig:{it}"), &|it| it.replace('s', "t")];
+    let coiled =
+        Pose { turns: [("s5".into(), Quat::from_rotation_y(1.0))].into(), ..Pose::default() };
+    let names: [&dyn Fn(&str) -> String; 2] =
+        [&|it| format!("Rig:{it}"), &|it| it.replace('s', "t")];
     for (name, needs_map) in names.into_iter().zip([false, true]) {
         let style = Style { name, rest: coiled.clone(), axes: Some(2), ..Style::default() };
         let target = Export::new(snake(0.25), &style);

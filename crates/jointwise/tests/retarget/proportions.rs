@@ -2,10 +2,12 @@
 
 use std::f32::consts::TAU;
 
-use jointwise::glam::{Affine3A, Vec3, vec3};
+use jointwise::glam::{Affine3A, Quat, Vec3, vec3};
 use jointwise_testkit::Random;
 
-use crate::body::{ANKLE, Body, Export, Pose, SIDES, Style, assert_near, at, flailing, frames};
+use crate::body::{
+    ANKLE, Body, Export, LIMBS, Pose, SIDES, Style, assert_near, at, flailing, frames,
+};
 
 fn stocky() -> Body {
     Body::new(0.3, 0.22, 0.3)
@@ -26,7 +28,8 @@ fn bones_keep_their_lengths_and_limbs_their_directions() {
     let source = Export::plain(Body::usual());
     for seed in 0..8 {
         let random = &mut Random::new(seed);
-        let body = Body::new(random.range(0.3, 0.5), random.range(0.3, 0.5), random.range(0.1, 0.3));
+        let body =
+            Body::new(random.range(0.3, 0.5), random.range(0.3, 0.5), random.range(0.1, 0.3));
         let style = Style { axes: Some(seed), ..Style::default() };
         let (target, motion) = (Export::new(body.with_fingers(3), &style), flailing(random));
         for (found, time) in target.copying(&source, &motion).iter().zip(frames()) {
@@ -66,7 +69,9 @@ fn planted_feet_stay_while_the_hips_sway() {
     let builds = [Body::new(0.5, 0.3, 0.18), stocky(), Body::new(0.4, 0.7, 0.18)];
     for target in builds.map(Export::plain) {
         let found = target.copying(&source, sway);
-        for role in SIDES.map(|(side, _)| ["Foot", "ToeBase"].map(|it| format!("{side}{it}"))).concat() {
+        for role in
+            SIDES.map(|(side, _)| ["Foot", "ToeBase"].map(|it| format!("{side}{it}"))).concat()
+        {
             let start = at(&found[0], &role).with_y(target.body.place(&role).y);
             found.iter().for_each(|frame| assert_near(at(frame, &role), start, 1e-3, &role));
         }
@@ -87,4 +92,34 @@ fn hands_that_meet_still_meet_on_wider_shoulders() {
     let found = Export::plain(stocky()).copying(&source, clap);
     assert_near(gap(&found[30]), gap(&truth), 1e-3, "the gap");
     assert_near(gap(&found[0]), Vec3::X * 2.0 * 0.84, 1e-3, "the span");
+}
+
+#[test]
+fn wide_hips_give_way_so_that_legs_keep_their_directions() {
+    let source = Export::plain(Body::usual());
+    // The source turns its hips by 40° over feet that stay, as in a punch.
+    let turned = |time: f32| {
+        let (turn, mut pose) = (Quat::from_rotation_y(0.7 * time), Pose::default());
+        for (side, out) in SIDES {
+            let hip = Vec3::X * 0.09 * out;
+            let leg = Pose::planted(&source.body, turn * hip - hip - Vec3::Y * 0.1).turns;
+            pose.turns.extend(leg.into_iter().filter(|(role, _)| role.starts_with(side)));
+            let thigh = pose.turns.get_mut(&format!("{side}UpLeg")).unwrap();
+            *thigh = turn.conjugate() * *thigh;
+        }
+        pose.turns.insert("Hips".into(), turn);
+        Pose { travel: Vec3::NEG_Y * 0.1, ..pose }
+    };
+    let mut wide = Body::new(0.22, 0.15, 0.2);
+    let legs = wide.0.iter_mut().filter(|joint| LIMBS[4..].iter().any(|it| joint.0.ends_with(it)));
+    legs.for_each(|joint| joint.2.x *= 2.0);
+    let found = Export::plain(wide).copying(&source, turned);
+    for (frame, time) in found.iter().zip(frames()) {
+        assert_near(at(frame, "LeftFoot"), at(&found[0], "LeftFoot"), 1e-3, "the ankle");
+        for [top, end] in [["LeftUpLeg", "LeftLeg"], ["LeftLeg", "LeftFoot"]] {
+            let [own, wanted] =
+                [frame, &source.body.worlds(&turned(time))].map(|it| at(it, end) - at(it, top));
+            assert!(own.angle_between(wanted).to_degrees() < 6.0, "{end} at {time}");
+        }
+    }
 }

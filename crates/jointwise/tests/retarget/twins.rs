@@ -7,12 +7,14 @@ use jointwise_testkit::Random;
 
 use crate::body::{Body, Export, Pose, Style, assert_near, at, flailing, frames};
 
-/// Any rest pose of the arms from a T to hanging, with bent elbows and spread legs.
+/// Any rest pose of the arms from a T to hanging, with bent elbows and spread legs on flat feet.
 fn random_style(random: &mut Random) -> Style<'static> {
+    let spread = random.range(0.0, 10.0);
     let rest = Pose::default()
         .both("Arm", Vec3::Z, random.range(-80.0, 0.0))
         .both("ForeArm", Vec3::Y, random.range(-40.0, 0.0))
-        .both("UpLeg", Vec3::Z, random.range(0.0, 10.0));
+        .both("UpLeg", Vec3::Z, spread)
+        .both("Foot", Vec3::Z, -spread);
     let turn = Quat::from_rotation_x(if random.chance(0.3) { FRAC_PI_2 } else { 0.0 })
         * Quat::from_rotation_y(FRAC_PI_2 * random.below(4) as f32);
     let scale = Vec3::splat([0.01, 0.5, 1.0, 100.0][random.below(4)]);
