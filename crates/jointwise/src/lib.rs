@@ -20,6 +20,7 @@ pub mod physics;
 pub mod retarget;
 pub mod rig;
 mod simd;
+pub mod spring;
 
 pub use clip::{Clip, ClipSet, Layer, Track};
 pub use crowd::{Character, CharacterId, Crowd};

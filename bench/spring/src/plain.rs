@@ -1,0 +1,297 @@
+//! Our own integrator for one character at a time, in glam's four-wide types. It knows that all
+//! chains are plain and alike, and has no care for forks, weights, stiff springs, jumps or bad numbers.
+
+use std::f32::consts::TAU;
+
+use jointwise::glam::{Affine3A, Mat3A, Quat, Vec3A};
+use jointwise::spring::GRAVITY as FALL;
+
+use crate::{BONES, BRAIDS, DAMPING, FREQUENCY, Figure, GRAVITY, RADIUS};
+
+/// What all characters have in common in one frame.
+pub struct Shared {
+    colliders: [(usize, [Vec3A; 2], f32); 4],
+    seconds: f32,
+    substeps: usize,
+    substep: f32,
+    /// The seconds for which forces act at each end of a substep.
+    kick: f32,
+    stiffness: f32,
+    gravity: Vec3A,
+    gravity_length: f32,
+}
+
+impl Shared {
+    pub fn new(figure: &Figure, seconds: f32) -> Self {
+        let substeps = (seconds * 100.0).ceil();
+        let (substep, stiffness) = (seconds / substeps, (TAU * FREQUENCY).powi(2));
+        let colliders = figure.colliders.each_ref();
+        Self {
+            colliders: colliders.map(|(node, it)| (*node, it.ends.map(Vec3A::from), it.radius)),
+            seconds,
+            substeps: substeps as usize,
+            substep,
+            kick: 0.5 * substep / (1.0 + stiffness * substep * substep / 12.0),
+            stiffness,
+            gravity: (FALL * GRAVITY).into(),
+            gravity_length: (FALL * GRAVITY).length(),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Basis {
+    location: Vec3A,
+    rotation: Quat,
+    scale: Vec3A,
+}
+
+impl Basis {
+    #[inline]
+    fn axes(&self, rotation: Quat) -> Mat3A {
+        let turn = Mat3A::from_quat(rotation);
+        let Self { scale, .. } = self;
+        Mat3A::from_cols(turn.x_axis * scale.x, turn.y_axis * scale.y, turn.z_axis * scale.z)
+    }
+
+    #[inline]
+    fn affine(&self) -> Affine3A {
+        Affine3A { matrix3: self.axes(self.rotation), translation: self.location }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Anchor {
+    place: Vec3A,
+    mean_velocity: Vec3A,
+    velocity: Vec3A,
+    acceleration: Vec3A,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Bone {
+    animated: Vec3A,
+    direction: Vec3A,
+    velocity: Vec3A,
+}
+
+/// One bone in one frame.
+#[derive(Clone, Copy, Default)]
+struct Tuned {
+    way: Vec3A,
+    push: Vec3A,
+    length: f32,
+    radius: f32,
+    gain: f32,
+    half_friction: f32,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Capsule {
+    start: Vec3A,
+    axis: Vec3A,
+    per_axis: Vec3A,
+    radius: f32,
+}
+
+pub struct Hair {
+    body: [Basis; 2],
+    bases: [[Basis; BONES + 1]; BRAIDS],
+    anchors: [Anchor; BRAIDS],
+    bones: [[Bone; BONES]; BRAIDS],
+    /// From the first anchor.
+    collider_ends: [[Vec3A; 2]; 4],
+    rotations: [[Quat; BONES]; BRAIDS],
+    /// In the last frame.
+    pub has_touched: bool,
+}
+
+impl Hair {
+    pub fn new(figure: &Figure, root: &Affine3A) -> Self {
+        let basis = |node| {
+            let rest = figure.rig.rest(node).unwrap();
+            Basis { location: rest.location.into(), rotation: rest.rotation, scale: rest.scale.into() }
+        };
+        let (body, bases) = (figure.body.map(basis), figure.braids.map(|braid| braid.map(basis)));
+        let chest = *root * body[0].affine();
+        let worlds = [chest, chest * body[1].affine()];
+        let anchors = bases.map(|braid| Anchor {
+            place: worlds[1].transform_point3a(braid[0].location),
+            ..Anchor::default()
+        });
+        let bones = bases.map(|braid| {
+            std::array::from_fn(|bone| {
+                let animated = worlds[1].matrix3 * braid[bone + 1].location;
+                Bone { animated, direction: animated.normalize(), velocity: Vec3A::ZERO }
+            })
+        });
+        let collider_ends = figure.colliders.each_ref().map(|(node, collider)| {
+            collider.ends.map(|end| worlds[*node].transform_point3a(end.into()) - anchors[0].place)
+        });
+        let rotations = [[Quat::IDENTITY; BONES]; BRAIDS];
+        Self { body, bases, anchors, bones, collider_ends, rotations, has_touched: false }
+    }
+
+    pub fn tip(&self, braid: usize, root: &Affine3A) -> Vec3A {
+        let mut world = *root * self.body[0].affine() * self.body[1].affine();
+        for (basis, &rotation) in self.bases[braid].iter().zip(&self.rotations[braid]) {
+            world *= Basis { rotation, ..*basis }.affine();
+        }
+        world.transform_point3a(self.bases[braid][BONES].location)
+    }
+
+    pub fn swing(&mut self, shared: &Shared, root: &Affine3A) {
+        let chest = *root * self.body[0].affine();
+        let worlds = [chest, chest * self.body[1].affine()];
+        let origin_before = self.anchors[0].place;
+        let mut tuned = [[Tuned::default(); BONES]; BRAIDS];
+        let mut starts = [[Vec3A::ZERO; 2]; BRAIDS];
+        for braid in 0..BRAIDS {
+            let before = self.anchors[braid].place - origin_before;
+            self.prepare(shared, braid, &worlds[1], &mut tuned[braid]);
+            starts[braid] = [before, self.anchors[braid].place - self.anchors[0].place];
+        }
+        let (ends_before, mut capsules) = (self.collider_ends, [Capsule::default(); 4]);
+        for (index, (node, ends, radius)) in shared.colliders.iter().enumerate() {
+            let place = |end| worlds[*node].transform_point3a(end) - self.anchors[0].place;
+            self.collider_ends[index] = ends.map(place);
+            capsules[index].radius = radius * largest_scale(&worlds[*node].matrix3);
+        }
+        self.has_touched = false;
+        for substep in 0..shared.substeps {
+            let done = [substep, substep + 1].map(|it| it as f32 / shared.substeps as f32);
+            for (index, capsule) in capsules.iter_mut().enumerate() {
+                let end = |side: usize| {
+                    ends_before[index][side].lerp(self.collider_ends[index][side], done[1])
+                };
+                (capsule.start, capsule.axis) = (end(0), end(1) - end(0));
+                capsule.per_axis = capsule.axis / (capsule.axis.length_squared() + 1e-30);
+            }
+            // Side by side, so that no bone waits for the one before it.
+            let mut ends = starts.map(|[from, to]| [from.lerp(to, done[1]), Vec3A::ZERO]);
+            for bone in 0..BONES {
+                for braid in 0..BRAIDS {
+                    let (state, tuned) = (&mut self.bones[braid][bone], &tuned[braid][bone]);
+                    self.has_touched |= state.step(shared, tuned, done, &capsules, &mut ends[braid]);
+                }
+            }
+        }
+        let mut above = [worlds[1].matrix3; BRAIDS];
+        for bone in 0..BONES {
+            for (braid, above) in above.iter_mut().enumerate() {
+                let (basis, child) = (&self.bases[braid][bone], &self.bases[braid][bone + 1]);
+                let direction = self.bones[braid][bone].direction;
+                let rotation = pointing(basis, child.location, above, direction);
+                self.rotations[braid][bone] = rotation;
+                if bone + 1 < BONES {
+                    *above *= basis.axes(rotation);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn prepare(&mut self, shared: &Shared, braid: usize, head: &Affine3A, tuned: &mut [Tuned; BONES]) {
+        let (bases, last, per_second) = (&self.bases[braid], self.anchors[braid], 1.0 / shared.seconds);
+        let place = head.transform_point3a(bases[0].location);
+        let mean_velocity = (place - last.place) * per_second;
+        let measured = (mean_velocity - last.mean_velocity) * per_second;
+        let share = measured.dot(last.acceleration) / (measured.length_squared() + 1e-30);
+        let acceleration = measured * share.clamp(0.0, 1.0);
+        let gained = acceleration * (0.5 * shared.seconds);
+        let impulse = mean_velocity - gained - last.velocity;
+        self.anchors[braid] =
+            Anchor { place, mean_velocity, velocity: mean_velocity + gained, acceleration: measured };
+        let force = (shared.gravity - acceleration) * shared.kick;
+        let (mut axes, mut animated_velocity) = (head.matrix3, Vec3A::ZERO);
+        for (index, (bone, tuned)) in self.bones[braid].iter_mut().zip(tuned).enumerate() {
+            axes *= bases[index].axes(bases[index].rotation);
+            let animated = axes * bases[index + 1].location;
+            let (way, length) = (animated - bone.animated, animated.length());
+            let velocity = bone.velocity - impulse;
+            *bone = Bone { animated, direction: bone.direction.normalize(), velocity };
+            animated_velocity += way * per_second;
+            let natural = (shared.stiffness + shared.gravity_length / length).sqrt();
+            let half_friction = natural * shared.substep * DAMPING;
+            *tuned = Tuned {
+                way,
+                push: force + animated_velocity * half_friction,
+                length,
+                radius: RADIUS * largest_scale(&axes),
+                gain: shared.substep / (length * (1.0 + half_friction)),
+                half_friction,
+            };
+        }
+    }
+}
+
+impl Bone {
+    /// `joint` is the place and the velocity of its start, and becomes those of its end. Tells whether
+    /// it has touched a collider.
+    #[inline]
+    fn step(
+        &mut self,
+        shared: &Shared,
+        tuned: &Tuned,
+        done: [f32; 2],
+        capsules: &[Capsule; 4],
+        joint: &mut [Vec3A; 2],
+    ) -> bool {
+        let ([start, start_velocity], pull) = (*joint, shared.kick * shared.stiffness);
+        let [from, to] = done.map(|done| (self.animated - tuned.way * (1.0 - done)) * pull);
+        let turn = self.velocity + from + tuned.push - start_velocity * (1.0 + tuned.half_friction);
+        let turn = (turn * tuned.gain).reject_from_normalized(self.direction);
+        let mut direction = self.direction * (1.0 - turn.length_squared()).sqrt() + turn;
+        let (mut end, mut has_touched) = (start + direction * tuned.length, false);
+        for _ in 0..4 {
+            let mut is_clear = true;
+            for (index, capsule) in capsules.iter().enumerate() {
+                let mut away = end - capsule.start;
+                if index >= 2 {
+                    away -= capsule.axis * away.dot(capsule.per_axis).clamp(0.0, 1.0);
+                }
+                let clearance = capsule.radius + tuned.radius;
+                if away.length_squared() < clearance * clearance * 0.9999 {
+                    direction = turn_out(direction, tuned.length, end - away - start, clearance);
+                    end = start + direction * tuned.length;
+                    (has_touched, is_clear) = (true, false);
+                }
+            }
+            if is_clear {
+                break;
+            }
+        }
+        let velocity = start_velocity + (direction - self.direction) * (tuned.length / shared.substep);
+        self.direction = direction;
+        self.velocity = velocity * (1.0 - tuned.half_friction) + to + tuned.push;
+        *joint = [end, velocity];
+        has_touched
+    }
+}
+
+fn turn_out(direction: Vec3A, length: f32, center: Vec3A, clearance: f32) -> Vec3A {
+    let (squared, per_distance) = (center.length_squared(), center.length_recip());
+    let cos = (length * length + squared - clearance * clearance) * per_distance / (2.0 * length);
+    let (axis, cos) = (center * per_distance, cos.clamp(-1.0, 1.0));
+    let side = direction.reject_from_normalized(axis);
+    axis * cos + side * ((1.0 - cos * cos) / side.length_squared()).sqrt()
+}
+
+#[inline]
+fn largest_scale(axes: &Mat3A) -> f32 {
+    let squares = axes.transpose();
+    let Mat3A { x_axis: x, y_axis: y, z_axis: z } = squares;
+    (x * x + y * y + z * z).max_element().sqrt()
+}
+
+/// The rotation nearest to that of `basis` which points `tail` in `direction`.
+#[inline]
+fn pointing(basis: &Basis, tail: Vec3A, above: &Mat3A, direction: Vec3A) -> Quat {
+    let Mat3A { x_axis: x, y_axis: y, z_axis: z } = *above;
+    let (across, aside) = (y.cross(z), x.cross(direction));
+    let to = Vec3A::new(across.dot(direction), aside.dot(z), -aside.dot(y));
+    let (from, to) = (tail * basis.scale, to * 1f32.copysign(x.dot(across)));
+    let lengths = (from.length_squared() * to.length_squared()).sqrt();
+    let pure = |vector: Vec3A| Quat::from_vec4(vector.extend(0.0));
+    (basis.rotation * lengths - pure(to) * basis.rotation * pure(from)).normalize()
+}
