@@ -114,7 +114,10 @@ fn main() {
         }
     }
     let touching = contacts as f64 / (2 * CYCLE * CHARACTERS.div_ceil(7)) as f64;
-    eprintln!("springs: tips agree within {worst:.1e} m; {:.0}% touch a collider", 100.0 * touching);
+    eprintln!(
+        "springs: tips agree within {worst:.1e} m; {:.0}% touch a collider",
+        100.0 * touching
+    );
     assert!(worst < 2e-3 && touching > 0.2);
 
     let (mut our_frames, mut peer_frames) = (1.., 1..);

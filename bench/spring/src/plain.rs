@@ -110,7 +110,11 @@ impl Hair {
     pub fn new(figure: &Figure, root: &Affine3A) -> Self {
         let basis = |node| {
             let rest = figure.rig.rest(node).unwrap();
-            Basis { location: rest.location.into(), rotation: rest.rotation, scale: rest.scale.into() }
+            Basis {
+                location: rest.location.into(),
+                rotation: rest.rotation,
+                scale: rest.scale.into(),
+            }
         };
         let (body, bases) = (figure.body.map(basis), figure.braids.map(|braid| braid.map(basis)));
         let chest = *root * body[0].affine();
@@ -172,7 +176,8 @@ impl Hair {
             for bone in 0..BONES {
                 for braid in 0..BRAIDS {
                     let (state, tuned) = (&mut self.bones[braid][bone], &tuned[braid][bone]);
-                    self.has_touched |= state.step(shared, tuned, done, &capsules, &mut ends[braid]);
+                    self.has_touched |=
+                        state.step(shared, tuned, done, &capsules, &mut ends[braid]);
                 }
             }
         }
@@ -191,8 +196,15 @@ impl Hair {
     }
 
     #[inline]
-    fn prepare(&mut self, shared: &Shared, braid: usize, head: &Affine3A, tuned: &mut [Tuned; BONES]) {
-        let (bases, last, per_second) = (&self.bases[braid], self.anchors[braid], 1.0 / shared.seconds);
+    fn prepare(
+        &mut self,
+        shared: &Shared,
+        braid: usize,
+        head: &Affine3A,
+        tuned: &mut [Tuned; BONES],
+    ) {
+        let (bases, last, per_second) =
+            (&self.bases[braid], self.anchors[braid], 1.0 / shared.seconds);
         let place = head.transform_point3a(bases[0].location);
         let mean_velocity = (place - last.place) * per_second;
         let measured = (mean_velocity - last.mean_velocity) * per_second;
@@ -200,8 +212,12 @@ impl Hair {
         let acceleration = measured * share.clamp(0.0, 1.0);
         let gained = acceleration * (0.5 * shared.seconds);
         let impulse = mean_velocity - gained - last.velocity;
-        self.anchors[braid] =
-            Anchor { place, mean_velocity, velocity: mean_velocity + gained, acceleration: measured };
+        self.anchors[braid] = Anchor {
+            place,
+            mean_velocity,
+            velocity: mean_velocity + gained,
+            acceleration: measured,
+        };
         let force = (shared.gravity - acceleration) * shared.kick;
         let (mut axes, mut animated_velocity) = (head.matrix3, Vec3A::ZERO);
         for (index, (bone, tuned)) in self.bones[braid].iter_mut().zip(tuned).enumerate() {
@@ -261,7 +277,8 @@ impl Bone {
                 break;
             }
         }
-        let velocity = start_velocity + (direction - self.direction) * (tuned.length / shared.substep);
+        let velocity =
+            start_velocity + (direction - self.direction) * (tuned.length / shared.substep);
         self.direction = direction;
         self.velocity = velocity * (1.0 - tuned.half_friction) + to + tuned.push;
         *joint = [end, velocity];

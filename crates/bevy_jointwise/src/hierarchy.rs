@@ -35,7 +35,7 @@ pub(crate) struct Hierarchy<'w, 's> {
     pub commands: Commands<'w, 's>,
 }
 
-/// What IK and ragdolls wrote this frame, in order.
+/// What IK, ragdolls and springs wrote this frame, in order.
 #[derive(Resource, Default)]
 pub(crate) struct Overrides(Vec<(Entity, Override)>);
 
@@ -186,7 +186,7 @@ pub(crate) fn lineage(
     })
 }
 
-/// Takes back the last frame's IK and ragdolls, last first. What the app has set since, stays.
+/// Takes back the last frame's IK, ragdolls and springs, last first. What the app has set since, stays.
 pub(crate) fn undo_overrides(mut hierarchy: Hierarchy) {
     while let Some((entity, record)) = hierarchy.overrides.0.pop() {
         if let Ok(now) = hierarchy.placement(entity) {

@@ -2,9 +2,10 @@
 //!
 //! | component | on | gives |
 //! |---|---|---|
-//! | [`Animator`] | a character | states, events, root motion and IK from a character file |
+//! | [`Animator`] | a character | states, events, root motion, IK and springs from a character file |
 //! | [`ParentInverse`], by [`ParentingCommands`] | any entity | Blender's parenting, shear included |
 //! | [`IkGoal`], [`JointLimit`] | joints | inverse kinematics over Bevy's animation |
+//! | [`SpringBones`], [`SpringCollider`] | a joint; any entity | hair, tails and strips of cloth |
 //! | [`CrowdMember`] | a character | clips sampled by Jointwise, for large crowds |
 //! | `RigidBody`, `Ragdoll` | any entity, a character | physics, with the `physics` feature |
 //! | `PhysicsJoint`; `CollisionGroups`, `IgnoreContacts` | any entity; a body | joints; what collides with what |
@@ -47,6 +48,7 @@ mod plugin;
 mod propagate;
 mod refusal;
 mod rest;
+mod spring;
 
 pub use convert::{ToBevy, ToJointwise};
 pub use crowd::{
@@ -64,6 +66,7 @@ pub use physics::{
 pub use plugin::{Batches, JointwisePlugin, JointwiseSystems};
 pub use refusal::{Reason, Refusal};
 pub use rest::Rest;
+pub use spring::{SpringBones, SpringCollider};
 
 #[cfg(all(doctest, feature = "physics"))]
 #[doc = include_str!("../../../docs/bevy.md")]

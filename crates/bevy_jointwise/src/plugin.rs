@@ -11,9 +11,9 @@ use bevy_transform::systems::{propagate_parent_transforms, sync_simple_transform
 use crate::propagate::{propagate_past_bevy, propagate_when_enabled};
 use crate::{
     Animator, AnimatorMessage, CharacterAsset, CrowdMember, CrowdPlayback, IkGoal, IkReport,
-    JointLimit, ParentInverse, Refusal, Rest,
+    JointLimit, ParentInverse, Refusal, Rest, SpringBones, SpringCollider,
 };
-use crate::{cloning, crowd, hierarchy, ik, refusal, rest};
+use crate::{cloning, crowd, hierarchy, ik, refusal, rest, spring};
 
 /// Runs everything in this crate. It needs Bevy's `TimePlugin` and `TransformPlugin`.
 #[derive(Debug, Clone, Copy, Default)]
@@ -23,17 +23,19 @@ pub struct JointwisePlugin;
 #[derive(SystemSet, Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum JointwiseSystems {
-    /// Takes back what IK and ragdolls wrote in the last frame, records [`Rest`](crate::Rest)s, and
+    /// Takes back what IK, ragdolls and springs wrote in the last frame, records [`Rest`](crate::Rest)s, and
     /// sorts animators and crowd members into batches. It runs before Bevy's `AnimationSystems`.
     Prepare,
     /// Plays the clips of crowd members, and runs animators with their root motion, messages and
-    /// own IK. It and the next two run after `AnimationSystems`, and
+    /// own IK. It and the next three run after `AnimationSystems`, and
     /// before `TransformSystems::Propagate`.
     Clips,
     /// Solves IK goals.
     Ik,
     /// Steps bodies, joints and ragdolls, and writes their messages.
     Physics,
+    /// Swings [`SpringBones`]. An animator's own springs swing as its joints are placed, in the next.
+    Springs,
     /// Writes `GlobalTransform`s under parent inverses and in crowds. It is the last part of
     /// `TransformSystems::Propagate`, so whatever runs after that sees them.
     Propagate,
@@ -53,8 +55,8 @@ pub struct Batches {
 
 impl Plugin for JointwisePlugin {
     fn build(&self, app: &mut App) {
-        use JointwiseSystems::{Clips, Ik, Physics, Prepare, Propagate};
-        let posing = (Clips, Ik, Physics).chain().after(AnimationSystems).after(Prepare);
+        use JointwiseSystems::{Clips, Ik, Physics, Prepare, Propagate, Springs};
+        let posing = (Clips, Ik, Physics, Springs).chain().after(AnimationSystems).after(Prepare);
         let prepare = (
             hierarchy::undo_overrides,
             cloning::clear_marks,
@@ -82,7 +84,9 @@ impl Plugin for JointwisePlugin {
             .register_type::<JointLimit>()
             .register_type::<ParentInverse>()
             .register_type::<Refusal>()
-            .register_type::<Rest>();
+            .register_type::<Rest>()
+            .register_type::<SpringBones>()
+            .register_type::<SpringCollider>();
         app.add_message::<Refusal>()
             .add_message::<AnimatorMessage>()
             .init_resource::<Batches>()
@@ -102,6 +106,7 @@ impl Plugin for JointwisePlugin {
                 (crowd::play_clips, crowd::run_animators).chain().in_set(Clips),
             )
             .add_systems(PostUpdate, ik::solve_goals.in_set(Ik))
+            .add_systems(PostUpdate, spring::swing_springs.in_set(Springs))
             .add_systems(
                 PostUpdate,
                 (crowd::place_joints, propagate_past_bevy).chain().in_set(Propagate),

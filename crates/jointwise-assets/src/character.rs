@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use jointwise::crowd::{CharacterDescription, Exposed};
+use jointwise::crowd::{CharacterDescription, Exposed, SpringDescription};
 use jointwise::{NodeId, Skin};
 
 use crate::{MeshInstance, Model, Result, boxes};
 
 impl Model {
-    /// Describes the model as a character: its rig, clips, skins and morph targets, and the boxes
+    /// Describes the model as a character: its rig, clips, skins, morph targets and springs, and the boxes
     /// that bound its meshes. Add states, layers, sockets and IK to that, and make a
     /// [`Character`](jointwise::Character) of it.
     ///
@@ -24,6 +24,13 @@ impl Model {
         }
         if self.0.hierarchy.nodes.iter().all(|node| node.skin.is_none()) {
             description.exposed = Exposed::All;
+        }
+        let name = |&node: &NodeId| self.rig().name(node).map(str::to_owned);
+        for spring in &self.springs().springs {
+            description.springs.push(SpringDescription::new(spring.resolved(name)?));
+        }
+        for collider in &self.springs().colliders {
+            description.colliders.push(collider.resolved(name)?);
         }
         let meshes = self.all_meshes()?;
         description.morphs = self.morphs();

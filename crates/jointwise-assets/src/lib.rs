@@ -39,6 +39,7 @@ mod options;
 mod output;
 mod paths;
 mod rest;
+mod springs;
 mod suggest;
 mod text;
 
@@ -51,6 +52,7 @@ pub use mesh::{Influences, Mesh, MeshInstance, MorphTarget};
 pub use model::{Model, ModelSkin, Playing};
 pub use options::OpenOptions;
 pub use output::abandon_saves;
+pub use springs::ModelSprings;
 
 /// For `jointwise-scene`, which reads, writes and reports on other files in the same way. It is not
 /// a stable API.

@@ -29,6 +29,7 @@ pub(crate) struct Contents {
     /// What each clip holds besides its tracks.
     pub animations: Vec<Animation>,
     pub stated: convert::Stated,
+    pub springs: crate::ModelSprings,
     skins: Vec<ModelSkin>,
     is_packed: bool,
     sources: Vec<PathBuf>,
@@ -310,6 +311,7 @@ impl Contents {
         let hierarchy = Hierarchy::read(&document)?;
         let skins = gltf::read_skins(&document, &hierarchy)?;
         let (clips, animations) = gltf::read_animations(&document, &hierarchy, warnings)?;
+        let springs = crate::springs::read(&document, &hierarchy, warnings);
         let (stated, is_packed, sources, missing, warnings) = Default::default();
         Ok(Self {
             document,
@@ -317,6 +319,7 @@ impl Contents {
             clips,
             animations,
             stated,
+            springs,
             skins,
             is_packed,
             sources,

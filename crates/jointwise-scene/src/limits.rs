@@ -6,7 +6,7 @@ use jointwise_assets::plumbing::check_room;
 
 use crate::file::SceneFile;
 use crate::files::Files;
-use crate::problem::{Locate, Problem, Result};
+use crate::problem::{Locate, Problem, Result, Span};
 
 /// Beyond this, glTF's 32-bit times cannot tell one frame from the next.
 const FRAMES: u64 = 1 << 23;
@@ -77,6 +77,36 @@ pub fn check_character_steps(steps: f64, seconds: f64) -> Result<()> {
     };
     Err(Problem::limit(problem)
         .help("each copy takes 120 steps a second: shorten the time, or lower `count` or `speed`"))
+}
+
+/// For the colliders that the springs of one model list, so far as `span`.
+pub fn check_spring_pairs(pairs: usize, span: Span) -> Result<()> {
+    if pairs > jointwise::spring::Springs::MAX_PAIRS {
+        let problem = "the springs pass the limit of 1,000,000 pairs of a bone and a collider";
+        return Err(Problem::limit(problem)).at(span);
+    }
+    Ok(())
+}
+
+/// For `seconds` of springs, in each of whose `steps` all `nodes` are posed, and `pairs` of a bone and
+/// a collider tested.
+pub fn check_spring_steps(seconds: f64, steps: f64, nodes: usize, pairs: usize) -> Result<()> {
+    let problem = if seconds > 100_000.0 {
+        format!("{seconds:e} s of springs pass the limit of 100,000 s")
+    } else if steps * nodes as f64 > 5e8 {
+        format!(
+            "{nodes} nodes for {seconds:e} s pass the limit of 500,000,000 node-steps of springs"
+        )
+    } else if steps * pairs as f64 > 2e10 {
+        format!(
+            "{pairs} pairs of a bone and a collider for {seconds:e} s pass the limit of 2e10 tests"
+        )
+    } else {
+        return Ok(());
+    };
+    Err(Problem::limit(problem).help(
+        "a scene with springs is posed 120 times a second: shorten the time, or lower `count`",
+    ))
 }
 
 /// For how far into its first states a character starts.

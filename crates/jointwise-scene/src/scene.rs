@@ -132,7 +132,7 @@ impl Scene {
     /// Goes to `time`, which may be earlier, negative or past the duration. The pose depends on
     /// that time alone, and at a frame it is the one that a bake records.
     ///
-    /// Going forward plays on. Going back plays again from the start, which for physics and for
+    /// Going forward plays on. Going back plays again from the start, which for physics, springs and
     /// locked or eased feet takes time in proportion.
     ///
     /// # Errors

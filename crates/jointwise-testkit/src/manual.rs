@@ -45,6 +45,9 @@ struct Ik;
 #[doc = include_str!("../../../docs/feet.md")]
 struct Feet;
 
+#[doc = include_str!("../../../docs/springs.md")]
+struct Springs;
+
 #[doc = include_str!("../../../docs/scene-library.md")]
 struct SceneLibrary;
 

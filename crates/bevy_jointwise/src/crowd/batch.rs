@@ -62,6 +62,13 @@ impl Crowds {
         self.batches.iter().flatten().count()
     }
 
+    /// For the springs of all.
+    pub fn set_gravity(&mut self, gravity: jointwise::glam::Vec3) {
+        for batch in self.batches.iter_mut().flatten() {
+            batch.crowd.set_gravity(gravity).expect("the caller has checked it");
+        }
+    }
+
     pub fn basis(&self, joint: &CrowdJoint) -> Result<Transform, Error> {
         self.batch(joint.slot.batch).crowd.basis(joint.slot.id, joint.node)
     }

@@ -74,6 +74,7 @@ pub(crate) fn place_joints(
         place_roots(&mut hierarchy, batch, &mut refusals);
     }
     for Batch { crowd, nodes, worlds, .. } in hierarchy.crowds.batches.iter_mut().flatten() {
+        crowd.swing();
         worlds.resize(crowd.places() * nodes.joints().len(), [0.0; 12]);
         crowd.write_skin(nodes, worlds).expect("the nodes are the crowd's own");
     }

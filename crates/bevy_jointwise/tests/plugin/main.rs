@@ -32,3 +32,4 @@ mod joints;
 mod parenting;
 #[cfg(feature = "physics")]
 mod ragdolls;
+mod springs;

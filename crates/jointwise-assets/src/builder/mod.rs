@@ -65,6 +65,7 @@ pub struct GltfBuilder {
     inputs: Vec<PathBuf>,
     /// In the channels that were carried so far.
     carried_bytes: u64,
+    springs_are_baked: bool,
 }
 
 /// A node of a [`GltfBuilder`].

@@ -9,10 +9,19 @@ use super::merge::{OF_COPIES, Offsets};
 use super::root::displace;
 use crate::Error;
 use crate::gltf::{List, json, references};
+use crate::springs::BAKED;
 
 const SPRINGS: &str = "VRMC_springBone";
 /// VRM 0.x.
 const OLD: &str = "VRM";
+
+impl GltfBuilder {
+    /// Says that the file's keys hold the swing of its avatars' spring bones. Those stay in the file,
+    /// but [`Model::springs`](crate::Model::springs) no longer gives them, or they would swing twice.
+    pub fn mark_springs_baked(&mut self) {
+        self.springs_are_baked = true;
+    }
+}
 
 /// Those of [`OF_COPIES`] that each model has.
 fn of_models(builder: &GltfBuilder) -> Vec<Map<String, Value>> {
@@ -93,6 +102,18 @@ pub(super) fn add(file: &mut Assembly<'_>, builder: &GltfBuilder, offsets: &[Off
         let mut all: Vec<Value> = file.parsed(List::Materials).iter().map(plain).collect();
         properties.into_iter().for_each(|(index, entry)| all[index] = entry);
         old["materialProperties"] = all.into();
+    }
+    for (name, extension) in joined.iter_mut().filter(|_| builder.springs_are_baked) {
+        let springs = match name.as_str() {
+            SPRINGS => Some(extension),
+            _ => extension.get_mut("secondaryAnimation").filter(|it| it.is_object()),
+        };
+        if let Some(extras) = springs.map(|springs| &mut springs["extras"]) {
+            if !(extras.is_object() || extras.is_null()) {
+                *extras = json!({"value": extras.take()});
+            }
+            extras[BAKED] = true.into();
+        }
     }
     if !joined.is_empty()
         && let Value::Object(all) = file.root.entry("extensions").or_insert(json!({}))

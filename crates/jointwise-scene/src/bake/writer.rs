@@ -28,6 +28,9 @@ pub fn bake(player: &mut Player, progress: &mut Meter<'_>) -> Result<(GltfBuilde
         Recording::of(player, progress)?;
     let mut writer = Writer::new(player, times)?;
     writer.budget.spend(4 * player.carried_numbers(writer.times.len()) as usize)?;
+    if !player.springs.is_empty() {
+        writer.gltf.mark_springs_baked();
+    }
     writer.add_shapes(&player.scene)?;
     let mut hiding = Vec::new();
     for (mut trace, declared) in traces.into_iter().zip(declared) {

@@ -9,7 +9,7 @@ use jointwise_assets::Model;
 
 use super::scope::Scope;
 use super::tables::CharacterTables;
-use super::{ik, layers, limits, lods, states, transitions};
+use super::{ik, layers, limits, lods, springs, states, transitions};
 use crate::file::Format;
 use crate::files::Files;
 use crate::graph::{Shaped, Shapes};
@@ -41,7 +41,8 @@ impl LoadedCharacter {
             let shape = shapes.of_table(table.shape.as_ref(), table.shapes.as_ref(), files)?;
             Ok((scope.nodes.id(&table.name)?, shape))
         });
-        let sockets = sockets.collect::<Result<_>>()?;
+        let sockets = sockets.collect::<Result<Vec<_>>>()?;
+        springs::read(&file.spring, &scope, &sockets, &mut description, &mut files.warnings)?;
         let character = Character::new(description.clone())
             .map_err(|error| placed(error, &file, &description, &transition_spans))?;
         Ok(Self { model_path: files.locate(&file.model)?, model, description, character, sockets })
@@ -96,6 +97,7 @@ fn placed(
         .chain(file.layer.iter().map(|table| named("layer", &table.name, table.span)))
         .chain(file.node.iter().map(|table| named("socket", &table.name, table.span)))
         .chain(file.clip.iter().map(|table| named("clip", &table.name, table.span)))
+        .chain(file.spring.iter().map(|table| named("spring", &table.root, table.span)))
         .chain(solvers.map(|(ik, table)| named("solver", &ik.name, table.span)))
         .chain((0..).zip(transition_spans).map(|(at, span)| (format!("transition {at}"), *span)))
         .chain(file.root_motion.map(|mode| ("the root motion".into(), mode.span)));

@@ -26,5 +26,6 @@ fn level(table: &LodTable, scope: &Scope) -> Result<LodDescription> {
         level.without.push(scope.nodes.names.spelled(name)?);
     }
     level.ik = table.ik != Some(false);
+    level.springs = table.springs != Some(false);
     Ok(level)
 }

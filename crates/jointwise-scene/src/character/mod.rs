@@ -13,6 +13,7 @@ mod lods;
 mod names;
 mod nodes;
 mod scope;
+mod springs;
 mod states;
 mod tables;
 mod transitions;

@@ -67,6 +67,11 @@ impl Nodes {
         Ok(self.ids[self.names.find(name)?].expect("every node has its place after `new`"))
     }
 
+    /// How many nodes lie above `id`.
+    pub fn depth(&self, id: NodeId) -> usize {
+        self.depths[id.index()]
+    }
+
     /// The name of the parent of the node called `name`.
     pub fn parent(&self, name: &str) -> Option<String> {
         let parent = self.rig.parent(self.ids[self.names.get(name)?]?).ok()??;

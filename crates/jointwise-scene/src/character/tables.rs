@@ -9,6 +9,7 @@ use super::clip_edits::Range;
 use super::values::{Amount, Entries, Mask, OneOrMore, Point, RootMotion};
 use crate::file::ik::{IkTable, LimitTable, Place};
 use crate::file::node::NodeTable;
+use crate::file::spring::SpringTable;
 use crate::file::values::keywords;
 use crate::file::{At, Format, Name, Numbers, Whole};
 use crate::problem::Problem;
@@ -52,6 +53,9 @@ pub struct CharacterTables {
     /// How far joints may turn.
     #[serde(default)]
     pub limit: Vec<At<LimitTable>>,
+    /// Hair, tails and strips of cloth.
+    #[serde(default)]
+    pub spring: Vec<At<SpringTable<Amount>>>,
     /// Levels of detail, numbered from 1, among which the game chooses for each character.
     #[serde(default)]
     pub lod: Vec<At<LodTable>>,
@@ -198,6 +202,8 @@ pub struct LodTable {
     pub without: Option<OneOrMore<String>>,
     /// Whether its solvers run. Default true.
     pub ik: Option<bool>,
+    /// Whether its springs swing. Default true.
+    pub springs: Option<bool>,
 }
 
 keywords! {

@@ -13,6 +13,7 @@ pub mod play;
 mod schema;
 mod slips;
 pub mod solver;
+pub mod spring;
 pub mod transform;
 pub mod values;
 
@@ -68,4 +69,7 @@ pub struct SceneFile {
     /// Models that physics takes over.
     #[serde(default)]
     pub ragdoll: Vec<At<physics::RagdollTable>>,
+    /// Hair, tails and strips of cloth.
+    #[serde(default)]
+    pub spring: Vec<At<spring::SpringTable>>,
 }

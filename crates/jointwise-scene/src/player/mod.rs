@@ -13,6 +13,7 @@ mod keys;
 pub mod physics;
 mod playhead;
 mod simulated;
+mod springs;
 mod times;
 mod track;
 
@@ -36,6 +37,7 @@ use events::{Action, Event, Move};
 use ik::Ik;
 use keys::Keys;
 use physics::Physics;
+use springs::Springs;
 
 /// Why the scene is being shown to a visitor of [`Player::play`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -56,6 +58,7 @@ pub struct Player {
     pub clips: Clips,
     pub ik: Ik,
     pub physics: Physics,
+    pub springs: Springs,
     keys: Arc<Keys>,
     edits: Edits,
     events: Arc<[Event]>,
@@ -102,6 +105,7 @@ impl Player {
         });
         let movable = Arc::new(moves.flat_map(|event| event.nodes.iter()).collect());
         let end = end.max(physics.end());
+        let springs = Springs::new(file, &mut scene, files)?;
         files.warnings.drain(..).for_each(|warning| scene.warn(warning));
         Ok(Self {
             scene,
@@ -109,6 +113,7 @@ impl Player {
             clips,
             ik,
             physics,
+            springs,
             steps: steps.into(),
             past_steps: 0,
             movable,
@@ -136,7 +141,7 @@ impl Player {
     /// at the time that is inspected, so its steps are uneven.
     fn solve(&mut self, time: f64) -> Result<()> {
         self.time = time;
-        self.simulate(time)
+        self.swing(time)
     }
 
     /// The pose before physics, at any time between the last event and the next.
@@ -191,7 +196,7 @@ impl Player {
 
     /// Goes on to `time`, which may pass the duration, with no frames on the way.
     fn skip_to(&mut self, time: f64) -> Result<()> {
-        if !self.has_memory() && self.physics.is_empty() {
+        if !self.has_memory() && self.physics.is_empty() && self.springs.is_empty() {
             self.past_steps = self.steps.len();
         }
         self.advance(time, &mut |_, _| Ok(()))
@@ -204,6 +209,7 @@ impl Player {
         visit: &mut impl FnMut(&mut Self, Moment<'_>) -> Result<()>,
     ) -> Result<()> {
         while let Some(moment) = self.next_jump().filter(|&moment| moment <= time) {
+            self.swing_toward_jump(moment)?;
             let mut jump = self.jump_at(moment);
             jump.needed.extend(self.physics.take_late_starts(moment));
             // Whether physics stops must not depend on which times are shown.
@@ -212,8 +218,9 @@ impl Player {
             } else {
                 self.physics.stops_at(moment)
             };
-            let focus =
-                (!is_whole).then(|| self.focus(std::mem::take(&mut jump.needed), moment)).flatten();
+            let focus = (!is_whole && self.springs.is_empty())
+                .then(|| self.focus(std::mem::take(&mut jump.needed), moment))
+                .flatten();
             let steps =
                 self.steps[self.past_steps..].iter().take_while(|step| step.0 == moment).count();
             self.past_steps += steps;
@@ -235,6 +242,9 @@ impl Player {
                 solve(self, moment)?;
             }
             let has_events = self.run_events()?;
+            if has_events {
+                self.springs.note_events();
+            }
             match focus.as_ref().zip(followers) {
                 Some((focus, followers)) => {
                     self.physics.settle_only(&focus.nodes, &followers, &mut self.scene, moment)?
@@ -283,6 +293,7 @@ impl Player {
     /// Refuses a `time` that takes too many steps to reach.
     fn check_length(&self, time: f64) -> Result<()> {
         self.physics.check_length(time)?;
+        self.springs.check_length(&self.scene, time)?;
         self.characters.check_length(time)
     }
 

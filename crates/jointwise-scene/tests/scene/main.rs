@@ -7,4 +7,6 @@ mod memory;
 mod outputs;
 mod random_scenes;
 mod seeking;
+mod springs;
 mod support;
+mod vrm_springs;

@@ -13,6 +13,7 @@ use super::description::{
 };
 use super::levels::Levels;
 use super::machine::{Context, Cues, Machine, Names, Number};
+use super::springs::WeightedSprings;
 use crate::clip::{Mask, Mix, Mixer, ModelSpace, MorphSet, Reference};
 use crate::rig::from_rows;
 use crate::{Clip, ClipSet, Error, NodeId, Poses, Rig, Skin};
@@ -74,8 +75,11 @@ impl Character {
             Some(start..*end)
         });
         let exposed = exposed_nodes(&description.exposed, &names, &rig)?;
-        let unanimated_joints = unanimated_joints(&solvers, &layers, clips);
-        let levels = Levels::new(&description.lods, &names, &rig, &solvers, &unanimated_joints)?;
+        let springs = WeightedSprings::new(description, (&rig, &names), &machine, context.curves)?;
+        let swung = springs.as_ref().map_or(&[][..], |it| it.springs.joints());
+        let unanimated_joints = unanimated_joints(&solvers, &layers, swung, clips);
+        let levels =
+            Levels::new(&description.lods, &names, &rig, &solvers, swung, &unanimated_joints)?;
         let packed = pack(&rig, clips)?;
         Ok(Self(Arc::new(Parts {
             levels: levels.sampling(&packed),
@@ -90,6 +94,7 @@ impl Character {
             layers,
             layer_names,
             solvers,
+            springs,
             skin: palette(Skin::concatenated(skins), &mut rest)?,
             skin_ranges: skin_ranges.collect(),
             exposed: palette(Skin::unbound(&exposed), &mut rest)?,

@@ -71,10 +71,12 @@ fn named_solver(
 pub(super) fn unanimated_joints(
     solvers: &[NamedSolver],
     layers: &[AnimationLayer],
+    swung: &[NodeId],
     clips: &[Clip],
 ) -> Vec<NodeId> {
     let is_animated = |node, channel| clips.iter().any(|clip| clip.track(node, channel).is_some());
     let turned = layers.iter().flat_map(|it| &it.model_space).flat_map(|space| space.joints());
+    let turned = turned.chain(swung.iter().copied());
     let mut joints = BTreeSet::from_iter(turned.filter(|&it| !is_animated(it, Channel::Rotation)));
     for NamedSolver { solver, .. } in solvers {
         joints.extend(solver.joints().filter(|&joint| !is_animated(joint, Channel::Rotation)));

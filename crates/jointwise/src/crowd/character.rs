@@ -38,7 +38,8 @@ pub(super) struct Parts {
     pub layer_names: Names,
     pub curves_drive_layers: bool,
     pub solvers: Vec<NamedSolver>,
-    /// Joints of which IK or a layer in model space writes a channel that no clip does. Each frame
+    pub springs: Option<super::springs::WeightedSprings>,
+    /// Joints of which IK, a spring or a layer in model space writes a channel that no clip does. Each frame
     /// puts them back to rest.
     pub unanimated_joints: Vec<NodeId>,
     /// All skins as one.

@@ -4,6 +4,7 @@ use glam::Vec3;
 
 use super::machine::{StateDescription, TransitionDescription};
 use crate::ik::{Limit, SolverDescription, SolverKind};
+use crate::spring::{Collider, Spring};
 use crate::{Clip, NodeId, Rig, Skin, Transform};
 
 /// All that [`Character::new`](super::Character::new) needs. Start from [`new`](Self::new), or from
@@ -40,6 +41,10 @@ pub struct CharacterDescription {
     pub ik: Vec<IkDescription>,
     /// Joint limits, which every solver keeps to.
     pub limits: Vec<(String, Limit)>,
+    /// They swing after IK. Of two that have the same node, the later counts.
+    pub springs: Vec<SpringDescription>,
+    /// What springs stay out of. Each is on a node or a socket.
+    pub colliders: Vec<Collider<String>>,
     /// The nodes whose world matrices every frame writes to an array.
     pub exposed: Exposed,
     /// What becomes of the clips' travel.
@@ -70,6 +75,8 @@ impl CharacterDescription {
             transitions: Vec::new(),
             ik: Vec::new(),
             limits: Vec::new(),
+            springs: Vec::new(),
+            colliders: Vec::new(),
             exposed: Exposed::Named(Vec::new()),
             root_motion: RootMotionMode::Off,
         }
@@ -237,16 +244,35 @@ impl IkDescription {
     }
 }
 
+/// Hair, a tail or a strip of cloth.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct SpringDescription {
+    /// Its nodes and settings.
+    pub spring: Spring<String>,
+    /// How much of the swing shows.
+    pub weight: Amount,
+}
+
+impl SpringDescription {
+    /// At full weight.
+    pub fn new(spring: Spring<String>) -> Self {
+        Self { spring, weight: Amount::Fixed(1.0) }
+    }
+}
+
 /// A level of detail: what a character that is far away does without.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LodDescription {
     /// It gets a new pose in one of this many updates, from 1 to 64.
     pub every: u32,
-    /// The top nodes of subtrees that stop moving. The joints of solvers go on.
+    /// The top nodes of subtrees that stop moving. The joints of solvers and springs go on.
     pub without: Vec<String>,
     /// Whether its solvers run.
     pub ik: bool,
+    /// Whether its springs swing.
+    pub springs: bool,
 }
 
 impl LodDescription {
@@ -255,8 +281,8 @@ impl LodDescription {
     /// The highest [`every`](field@Self::every).
     pub const MOST_UPDATES: u32 = 64;
 
-    /// A whole pose, with IK, in one of every so many `updates`.
+    /// A whole pose, with IK and springs, in one of every so many `updates`.
     pub fn every(updates: u32) -> Self {
-        Self { every: updates, without: Vec::new(), ik: true }
+        Self { every: updates, without: Vec::new(), ik: true, springs: true }
     }
 }

@@ -7,11 +7,11 @@ use super::roster::{CharacterId, Seat};
 use super::state::Member;
 use crate::{Error, NodeId};
 
-/// Over these seconds IK fades in or out, and nodes that stood still catch up with their clips.
-const FADE: f32 = 0.5;
+/// Over these seconds IK and springs fade in or out, and nodes that stood still catch up with their clips.
+pub(super) const FADE: f32 = 0.5;
 /// A pose counts for at least these seconds, so that a change also ends in a crowd that is paused,
 /// or whose clocks the game keeps.
-const LEAST_STEP: f32 = 1.0 / 240.0;
+pub(super) const LEAST_STEP: f32 = 1.0 / 240.0;
 
 /// Where one character is in its changes of level.
 #[derive(Debug, Clone, Copy)]
@@ -78,7 +78,7 @@ impl Crowd {
     /// the next update on; 0 is the whole character. It may be called in every frame.
     ///
     /// States, events and root motion stay exact, and the matrices follow the root in every update.
-    /// Nothing pops: a new character first gets one whole pose, IK fades within half a second, and
+    /// Nothing pops: a new character first gets one whole pose, IK and springs fade within half a second, and
     /// nodes that stood still catch up in that time. One with an [override](Self::override_basis),
     /// as from a ragdoll, runs whole for as long as it has one.
     ///

@@ -20,6 +20,8 @@ struct Pass<'a> {
     pose: bool,
     solve: bool,
     ray: Option<GroundRay<'a>>,
+    /// Writing does it too.
+    swing: bool,
     write: bool,
     /// The caller's buffer for the skinning matrices.
     out: Option<&'a mut [[f32; 12]]>,
@@ -97,8 +99,17 @@ impl Crowd {
         self.run(Pass { solve: true, ray: Some(&ray), ..Pass::default() })
     }
 
-    /// The last phase: writes the skinning matrices, the world matrices of the exposed nodes, and
-    /// the [bounds](Self::keep_bounds).
+    /// Moves the springs on, once for each [`animate`](Self::animate). They follow IK and overrides.
+    /// [`write`](Self::write) begins with this, so call it only to read or override the swung pose
+    /// before that, or in place of that.
+    pub fn swing(&mut self) {
+        if self.character.0.springs.is_some() {
+            self.run(Pass { swing: true, ..Pass::default() }).expect("swinging takes no input");
+        }
+    }
+
+    /// The last phase: [swings](Self::swing) the springs, and writes the skinning matrices, the world
+    /// matrices of the exposed nodes, and the [bounds](Self::keep_bounds).
     pub fn write(&mut self) {
         self.run(Pass { write: true, ..Pass::default() }).expect("writing takes no input");
     }
@@ -144,15 +155,17 @@ impl Crowd {
         out: Option<&mut [[f32; 12]]>,
         keeps_matrices: bool,
     ) -> Result<(), Error> {
-        let Self { character, roster, groups, terrain, matrices, frame, .. } = self;
+        let Self { character, roster, groups, terrain, matrices, frame, gravity, .. } = self;
         let (parts, group) = (&*character.0, &mut groups[index]);
         let is_due = pass.pose && *frame % parts.levels.all[group.level].every == group.phase;
         let solves = pass.solve && (is_due || group.is_unsolved);
+        group.is_unswung |= is_due && parts.springs.is_some();
+        let swings = (pass.swing || pass.write) && std::mem::take(&mut group.is_unswung);
         group.since_pose += pass.advance.unwrap_or(0.0);
         group.since_solve += pass.advance.unwrap_or(0.0);
         group.roots_changed |=
             pass.advance.is_some() && character.root_motion() == RootMotionMode::Move;
-        group.is_written &= !(is_due || solves || group.roots_changed);
+        group.is_written &= !(is_due || solves || swings || group.roots_changed);
         let writes = pass.write && !(keeps_matrices && group.is_written);
         let step = |seconds| Step::new(seconds, roster.len(), parts.root_motion.is_some());
         let (seconds, overridden) = (group.since_pose, &group.overrides);
@@ -160,7 +173,8 @@ impl Crowd {
             level: group.level,
             advance: pass.advance.map(step),
             pose: is_due.then_some(Pose { frame: *frame, seconds, overridden }),
-            place_roots: group.roots_changed && (is_due || solves || writes),
+            place_roots: group.roots_changed && (is_due || solves || swings || writes),
+            swing: swings.then_some(*gravity),
             solve: solves.then_some(Solve { seconds: group.since_solve, terrain, ray: pass.ray }),
         };
         group.roots_changed &= !phases.place_roots;

@@ -20,6 +20,8 @@ pub(super) struct Group {
     pub since_solve: f32,
     /// Whether the pose is that of the clips, which IK has not changed.
     pub is_unsolved: bool,
+    /// Whether it has springs that have yet to swing in this pose.
+    pub is_unswung: bool,
     /// Each lane is an instance.
     pub poses: Poses,
     pub roots_changed: bool,
@@ -38,6 +40,7 @@ impl Group {
             since_pose: 0.0,
             since_solve: 0.0,
             is_unsolved: false,
+            is_unswung: false,
             poses,
             roots_changed: false,
             overrides: Overrides::default(),

@@ -24,6 +24,7 @@ pub(super) struct Levels {
 pub(super) struct Level {
     pub every: u64,
     pub ik: bool,
+    pub springs: bool,
     /// What is sampled, unless that is all.
     pub moving: Option<Subset>,
 }
@@ -35,14 +36,15 @@ impl Levels {
         names: &NodeNames,
         rig: &Rig,
         solvers: &[NamedSolver],
+        swung: &[NodeId],
         from_rest: &[NodeId],
     ) -> Result<Self, Error> {
         if descriptions.len() > MOST_LEVELS {
             return Err(Error::TooMany { what: "levels of detail", limit: MOST_LEVELS });
         }
-        let mut all = vec![Level { every: 1, ik: true, moving: None }];
+        let mut all = vec![Level { every: 1, ik: true, springs: true, moving: None }];
         let mut stilled = BTreeMap::<NodeId, u8>::new();
-        for &LodDescription { every, ref without, ik } in descriptions {
+        for &LodDescription { every, ref without, ik, springs } in descriptions {
             let bit = 1 << all.len();
             let within = |error: Error| error.within(format!("level of detail {}", all.len()));
             if !(1..=MOST_UPDATES).contains(&(every as usize)) {
@@ -55,13 +57,13 @@ impl Levels {
                     rig.subtree(top)?.for_each(|node| *stilled.entry(node).or_default() |= bit);
                 }
             }
-            // IK starts from the clips' pose, and would otherwise build on its own last result.
-            // It also runs at a level without it, for as long as it fades out.
+            // IK and springs start from the clips' pose, and would otherwise build on their own last
+            // result. They also run at a level without them, for as long as they fade out.
             let solved = solvers.iter().flat_map(|it| it.solver.joints());
-            for node in solved.chain(from_rest.iter().copied()) {
+            for node in solved.chain(from_rest.iter().chain(swung).copied()) {
                 stilled.entry(node).and_modify(|levels| *levels &= !bit);
             }
-            all.push(Level { every: every.into(), ik, moving: None });
+            all.push(Level { every: every.into(), ik, springs, moving: None });
         }
         Ok(Self { all, stilled: stilled.into_iter().filter(|it| it.1 != 0).collect() })
     }

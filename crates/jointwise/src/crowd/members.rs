@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::Affine3A;
+use glam::{Affine3A, Vec3};
 
 use super::character::Character;
 use super::events::Events;
@@ -32,6 +32,7 @@ pub struct Crowd {
     /// How many times it has been posed.
     pub(super) frame: u64,
     pub(super) terrain: Terrain,
+    pub(super) gravity: Vec3,
     pub(super) events: Events,
     /// Whether there was an `animate` since the last solve.
     pub(super) can_solve: bool,
@@ -54,6 +55,7 @@ impl Crowd {
             to_regroup: Vec::new(),
             frame: 0,
             terrain: Terrain::None,
+            gravity: crate::spring::GRAVITY,
             events: Events::default(),
             can_solve: false,
             matrices: Matrices::default(),
@@ -150,12 +152,14 @@ impl Crowd {
     }
 
     /// As [`set_root`](Self::set_root), for a jump to another place: the feet forget their ground,
-    /// and the [previous matrices](Self::previous_skin_matrices) jump too.
+    /// springs go on as if it had not jumped, and the [previous matrices](Self::previous_skin_matrices) jump too.
     pub fn teleport(&mut self, id: CharacterId, root: Affine3A) -> Result<(), Error> {
+        let before = self.root(id)?;
         self.set_root(id, root)?;
         self.matrices.cut(id.index(), Cut::Unwritten);
         let (parts, Seat { group, lane }) = (&self.character.0, self.roster.seat(id)?);
         let state = &mut self.groups[group].state;
+        state.swings.iter_mut().for_each(|swings| swings.teleport(lane, before, root));
         for solver in &parts.solvers {
             let first = state.first_effector(parts, solver, lane);
             for at in first..first + solver.effectors.len() {

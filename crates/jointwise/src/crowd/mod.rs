@@ -1,6 +1,6 @@
 //! The runtime: a [`Character`] is what a kind of character shares, and a [`Crowd`] owns all that
-//! changes about any number of them. One update takes them through states, clips, layers, root motion and
-//! IK to skinning matrices, on SIMD lanes and all threads.
+//! changes about any number of them. One update takes them through states, clips, layers, root motion,
+//! IK and springs to skinning matrices, on SIMD lanes and all threads.
 //!
 //! ```
 //! use jointwise::clip::Interpolation;
@@ -53,6 +53,7 @@ mod previous;
 mod ragdoll;
 mod roster;
 mod solving;
+mod springs;
 mod state;
 mod states;
 mod swap;
@@ -62,7 +63,7 @@ mod travel;
 pub use character::{Character, EffectorId};
 pub use description::{
     Amount, CharacterDescription, Exposed, IkDescription, LayerDescription, LodDescription,
-    ReferencePose, RootMotionMode, SocketDescription,
+    ReferencePose, RootMotionMode, SocketDescription, SpringDescription,
 };
 pub use events::{Event, EventKind};
 pub use ground::{GroundPlane, Terrain};

@@ -40,7 +40,7 @@ impl Crowd {
     }
 
     /// Sets a node's basis until the next [`animate`](Self::animate). Before the solve, IK starts
-    /// from it; after the solve, it has the last word.
+    /// from it; after the solve, only springs add to it, unless they have [swung](Self::swing).
     ///
     /// # Errors
     /// If `basis` is not finite or has an entry past 1e12, or its rotation is zero.

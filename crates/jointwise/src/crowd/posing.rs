@@ -1,4 +1,6 @@
-//! The stage that poses one block of a crowd: animators, clips and IK.
+//! The stage that poses one block of a crowd: animators, clips, IK and springs.
+
+use glam::Vec3;
 
 use super::character::{AnimationLayer, Parts};
 use super::description::RootMotionMode;
@@ -23,6 +25,8 @@ pub(super) struct Phases<'a> {
     /// Whether the poses lack the newest roots.
     pub place_roots: bool,
     pub solve: Option<Solve<'a>>,
+    /// Under this gravity.
+    pub swing: Option<Vec3>,
 }
 
 #[derive(Clone, Copy)]
@@ -71,6 +75,9 @@ impl Run for Posing<'_> {
         if let Some(solve) = self.phases.solve {
             block.solve_all(solve, batch, scratch);
         }
+        if let Some(gravity) = self.phases.swing {
+            block.swing(gravity, batch, scratch);
+        }
     }
 
     fn cost(&self, rig: &Rig) -> usize {
@@ -78,7 +85,11 @@ impl Run for Posing<'_> {
         let clips = parts.layers.len() * parts.clips.play(&[]).cost(rig);
         let solvers: usize = parts.solvers.iter().map(|it| it.solver.cost()).sum();
         let animators = phases.advance.map_or(0, |step| step.cost() * parts.layers.len());
-        20 + animators + phases.pose.map_or(0, |_| clips) + phases.solve.map_or(0, |_| solvers)
+        let springs = phases.swing.and(parts.springs.as_ref()).map_or(0, |it| it.springs.cost());
+        20 + animators
+            + springs
+            + phases.pose.map_or(0, |_| clips)
+            + phases.solve.map_or(0, |_| solvers)
     }
 
     fn scratch_lanes(&self) -> usize {
@@ -88,6 +99,7 @@ impl Run for Posing<'_> {
         Thaw::scratch_lanes(&levels.stilled)
             + solvers
                 .chain(spaces)
+                .chain(self.parts.springs.iter().map(|it| it.springs.scratch_lanes()))
                 .fold(Mixer::scratch_lanes(clips).max(morphs.rest().len()), usize::max)
     }
 }

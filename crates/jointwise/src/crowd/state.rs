@@ -9,6 +9,7 @@ use super::events::USUAL_EVENTS;
 use super::ground::GroundPlane;
 use super::machine::{Course, EventLog, LayerState, Trigger, Voice};
 use super::roster::CharacterId;
+use super::springs::{SwingRange, Swings};
 use super::travel::Travel;
 use crate::Goal;
 use crate::clip::RigidMotion;
@@ -30,6 +31,8 @@ pub(super) struct State {
     pub numbers: Column<f32>,
     pub triggers: Column<Trigger>,
     pub morph_weights: Column<f32>,
+    /// None without springs.
+    pub swings: Option<Swings>,
     /// By block. They are empty between steps.
     pub logs: Vec<EventLog>,
     // By block, solver, lane and tip, so that a solver finds those of a block in one slice.
@@ -66,6 +69,7 @@ pub(super) struct StateRange<'a> {
     pub numbers: ColumnRange<'a, f32>,
     pub triggers: ColumnRange<'a, Trigger>,
     pub morph_weights: ColumnRange<'a, f32>,
+    pub swings: Option<SwingRange<'a>>,
     pub logs: &'a mut [EventLog],
     pub goals: &'a mut [Goal],
     pub reports: &'a mut [Report],
@@ -87,6 +91,7 @@ impl State {
             numbers: Column::new(parts.machine.parameters.len() + 2 * parts.cues.curve_names.len()),
             triggers: Column::new(parts.machine.triggers.len()),
             morph_weights: Column::new(parts.morphs.rest().len()),
+            swings: Swings::new(parts, width),
             logs: Vec::new(),
             goals: Vec::new(),
             reports: Vec::new(),
@@ -118,6 +123,7 @@ impl State {
         self.numbers.push(|index| first_values.get(index).copied().unwrap_or(0.0));
         self.triggers.push(|_| Trigger::default());
         self.morph_weights.push(|index| parts.morphs.rest()[index]);
+        self.swings.iter_mut().for_each(|swings| swings.push(&root));
         self.fit_blocks(parts);
     }
 
@@ -131,6 +137,9 @@ impl State {
         self.numbers.push(|index| other.numbers.of(lane)[index]);
         self.triggers.push(|index| other.triggers.of(lane)[index]);
         self.morph_weights.push(|index| other.morph_weights.of(lane)[index]);
+        if let (Some(swings), Some(other)) = (&mut self.swings, &other.swings) {
+            swings.push_copy(other, lane);
+        }
         self.fit_blocks(parts);
         for solver in &parts.solvers {
             let from = other.first_effector(parts, solver, lane);
@@ -160,6 +169,7 @@ impl State {
         self.numbers.swap_remove(lane);
         self.triggers.swap_remove(lane);
         self.morph_weights.swap_remove(lane);
+        self.swings.iter_mut().for_each(|swings| swings.swap_remove(lane));
         for solver in &parts.solvers {
             let [from, to] = [last, lane].map(|lane| self.first_effector(parts, solver, lane));
             for tip in 0..solver.effectors.len() {
@@ -192,6 +202,7 @@ impl State {
             numbers: self.numbers.whole(),
             triggers: self.triggers.whole(),
             morph_weights: self.morph_weights.whole(),
+            swings: self.swings.as_mut().map(Swings::whole),
             logs: &mut self.logs,
             goals: &mut self.goals,
             reports: &mut self.reports,
@@ -239,6 +250,7 @@ impl StateRange<'_> {
             numbers: self.numbers.take_next(lanes),
             triggers: self.triggers.take_next(lanes),
             morph_weights: self.morph_weights.take_next(lanes),
+            swings: self.swings.as_mut().map(|swings| swings.take_next(blocks, lanes)),
             logs: take_mut(&mut self.logs, blocks),
             goals: take_mut(&mut self.goals, effectors),
             reports: take_mut(&mut self.reports, effectors),

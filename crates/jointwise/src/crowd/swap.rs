@@ -15,7 +15,7 @@ impl Crowd {
     /// Swaps `character` in, as after its file has changed. Every [`CharacterId`](super::CharacterId)
     /// holds, with its place and root. Other ids are the new character's: look them up again.
     ///
-    /// States, clips, times, fades, parameters, triggers and goals go on wherever the new one has
+    /// States, clips, times, fades, parameters, triggers, goals and springs go on wherever the new one has
     /// their names. A layer whose state is gone starts in its first, and a level of detail that is
     /// gone becomes the last. A parameter or a layer's weight that still has its first value takes
     /// the new one. What can no longer finish, since it is gone or now loops, is told of as
@@ -26,9 +26,13 @@ impl Crowd {
         let poses = self.groups[0].poses.empty_like(character.rig());
         let (mut all, mut levels) = (Group::new(&character.0, poses, 0, 0), Vec::new());
         for Group { state, .. } in &self.groups {
+            let swings = state.swings.as_ref().and_then(|it| it.swapped(&old.0, &character.0));
             for (lane, member) in state.members.iter().enumerate() {
                 all.push(&character.0, member.id, state.roots[lane]);
                 swap.carry(lane, state, &mut all.state);
+                if let Some(new) = &mut all.state.swings {
+                    new.take_over(swings.as_ref(), lane, member.clock);
+                }
                 swap.interrupt(lane, state, &all.state, &mut self.events.pending);
                 levels.push((member.id, usize::from(member.detail.wanted)));
             }

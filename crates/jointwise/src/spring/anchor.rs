@@ -78,7 +78,7 @@ bundle! {
 impl<F: Lanes> Work<'_, F> {
     /// Gives the lanes in which every chain has moved without a jump.
     #[inline(always)]
-    pub(super) fn follow_anchors(&mut self, batch: &mut Batch<'_>, head_start: Vec3s<F>) -> F::Mask {
+    pub(super) fn follow_anchors(&mut self, batch: &mut Batch<'_>, unseen: Vec3s<F>) -> F::Mask {
         let mut is_steady = self.clock.follows;
         let (origin, origin_before) = (self.anchors[0].world, self.memory.chain_points[0].anchor);
         for chain in 0..self.springs.chains.len() {
@@ -86,7 +86,7 @@ impl<F: Lanes> Work<'_, F> {
             let anchor = &mut self.anchors[chain];
             anchor.place = anchor.world - origin;
             anchor.way = anchor.place - before;
-            is_steady = is_steady & self.follow_anchor(chain, batch, head_start);
+            is_steady = is_steady & self.follow_anchor(chain, batch, unseen);
         }
         for anchor in &mut *self.anchors {
             anchor.way = Vec3s::select(is_steady, anchor.way, Vec3s::zero());
@@ -95,10 +95,11 @@ impl<F: Lanes> Work<'_, F> {
     }
 
     #[inline(always)]
-    fn follow_anchor(&mut self, chain: usize, batch: &mut Batch<'_>, head_start: Vec3s<F>) -> F::Mask {
+    fn follow_anchor(&mut self, chain: usize, batch: &mut Batch<'_>, unseen: Vec3s<F>) -> F::Mask {
         let (clock, zero) = (self.clock, Vec3s::zero());
         let (world, center) = (self.anchors[chain].world, self.springs.chains[chain].center);
-        let ChainPoints { anchor: mut before, origin: origin_before } = self.memory.chain_points[chain];
+        let ChainPoints { anchor: mut before, origin: origin_before } =
+            self.memory.chain_points[chain];
         let (mut axes, mut origin) = (self.frames[chain].axes, world);
         let mut is_kept = F::Mask::splat(true);
         if let Some(center) = center {
@@ -108,7 +109,8 @@ impl<F: Lanes> Work<'_, F> {
             (turn, is_kept) = self.carry(chain, axes, F::Mask::splat(true));
             before = turn.mul_add(before - origin_before, origin);
         }
-        let mut velocity = (world - before) * clock.per_second;
+        let unseen = if center.is_some() { zero } else { unseen };
+        let mut velocity = (world - before + unseen) * clock.per_second;
         let change = velocity - self.memory.chains[chain].mean_velocity;
         let reach = self.springs.chains[chain].reach * JUMP_LENGTHS;
         let most = (self.bones[chain].animated.length_squared() * (reach * reach).min(1e12))
@@ -126,13 +128,18 @@ impl<F: Lanes> Work<'_, F> {
         let acceleration = measured * share.clamp(F::zero(), F::one());
         let gained = acceleration * (clock.seconds * 0.5);
         let mut impulse = Vec3s::select(is_steady, velocity - gained - last.velocity, zero);
+        let mut through_air = velocity;
         if !is_steady.all() {
             let starts = clock.moves & !is_kept;
-            let first = if center.is_some() { zero } else { head_start * clock.per_second };
+            let first = unseen * clock.per_second;
             let first = Vec3s::select(starts & first.length_squared().le(most), first, zero);
             velocity = Vec3s::select(clock.follows, velocity, last.mean_velocity);
             velocity = Vec3s::select(starts, first, velocity);
             impulse = Vec3s::select(starts, first, impulse);
+            // Of the speeds on both sides of a jump, the lesser is the real one.
+            let is_lesser = velocity.length_squared().le(last.mean_velocity.length_squared());
+            through_air =
+                Vec3s::select(is_steady | starts | is_lesser, velocity, last.mean_velocity);
         }
         self.memory.chain_points[chain] = ChainPoints { anchor: world, origin };
         self.memory.chains[chain] = ChainVectors {
@@ -144,7 +151,7 @@ impl<F: Lanes> Work<'_, F> {
         let anchor = &mut self.anchors[chain];
         anchor.impulse = impulse;
         anchor.acceleration = acceleration;
-        anchor.velocity = Vec3s::select(is_steady, velocity, zero);
+        anchor.velocity = through_air;
         anchor.is_cut = F::select(is_steady, F::zero(), F::one());
         is_steady
     }

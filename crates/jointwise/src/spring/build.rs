@@ -86,14 +86,8 @@ impl Springs {
             let draft = &drafts[node.slot()];
             draft.tail.is_some() && !draft.is_under_bone
         };
-        let top = |(chain, node)| Queued {
-            node,
-            chain,
-            parent: None,
-            bone: None,
-            way: 0.0,
-            scale: 1.0,
-        };
+        let top =
+            |(chain, node)| Queued { node, chain, parent: None, bone: None, way: 0.0, scale: 1.0 };
         let mut queue = Vec::from_iter(rig.nodes().filter(is_top).enumerate().map(top));
         let mut first_lengths = Vec::new();
         while let Some(&Queued { node, chain, parent, bone, mut way, mut scale }) =
@@ -128,9 +122,14 @@ impl Springs {
             }
             let (bone, queued) = (own.as_ref().map(|own| own.0).or(bone), queue.len());
             let children = rig.children(node)?.filter(|child| drafts[child.slot()].is_needed);
-            queue.extend(
-                children.map(|node| Queued { node, chain, parent: Some(part), bone, way, scale }),
-            );
+            queue.extend(children.map(|node| Queued {
+                node,
+                chain,
+                parent: Some(part),
+                bone,
+                way,
+                scale,
+            }));
             let (parent_node, has_children) = (rig.parent(node)?, queue.len() > queued);
             self.parts.push(Part { node, parent_node, parent, has_children, offset, bone: own });
         }
@@ -147,15 +146,18 @@ impl Springs {
         self.chains[chain].links.push(self.links.len());
         let above = parent.map(|parent| &self.links[parent]);
         let depth = above.map_or(0, |it| it.depth + usize::from(it.spring.is_some()));
+        let is_relative = spring.is_some_and(|spring| self.settings[spring].relative);
+        let leader =
+            above.filter(|_| is_relative).and_then(|it| it.spring.and(parent).or(it.parent));
         let (least_damping, prongs) = (least_damping(depth), Vec::new());
-        self.links.push(Link { chain, parent, part, spring, depth, least_damping, prongs });
+        self.links.push(Link { chain, parent, part, spring, leader, depth, least_damping, prongs });
         self.links.len() - 1
     }
 }
 
 /// A bone does not pull back on the one above it, so at resonance it multiplies that one's swing by
 /// `1 / (2 ζ √(1 - ζ²))`, and a long chain would whip itself up. This ζ keeps the factor to
-/// `(depth + 1) / depth`: the tip then swings no wider than that of a rigid rod.
+/// `(depth + 1) / depth`: the tip then swings at most about as wide as that of a rigid rod.
 fn least_damping(depth: usize) -> f32 {
     let share = depth as f32 / (depth as f32 + 1.0);
     (0.5 - 0.5 * (1.0 - share * share).sqrt()).sqrt()

@@ -33,6 +33,9 @@ pub struct Spring<Node = NodeId> {
     pub colliders: Vec<usize>,
     /// A node whose own motion swings nothing. It counts on the top spring of a chain.
     pub center: Option<Node>,
+    /// Whether a bone is pulled back to its animated angle against the swung bone above it, as in VRM,
+    /// so that bends add up along a chain. Otherwise it is pulled to its animated direction in the world.
+    pub relative: bool,
 }
 
 impl<Node> Spring<Node> {
@@ -49,6 +52,7 @@ impl<Node> Spring<Node> {
             radius: 0.0,
             colliders: Vec::new(),
             center: None,
+            relative: false,
         }
     }
 
@@ -60,7 +64,7 @@ impl<Node> Spring<Node> {
         &self,
         mut find: impl FnMut(&Node) -> Result<Other, E>,
     ) -> Result<Spring<Other>, E> {
-        let Self { tail, frequency, damping, gravity, drag, wind, radius, .. } = *self;
+        let Self { tail, frequency, damping, gravity, drag, wind, radius, relative, .. } = *self;
         Ok(Spring {
             root: find(&self.root)?,
             center: self.center.as_ref().map(find).transpose()?,
@@ -72,6 +76,7 @@ impl<Node> Spring<Node> {
             drag,
             wind,
             radius,
+            relative,
         })
     }
 
@@ -145,6 +150,10 @@ fn check_range(what: &str, value: f32, least: f32) -> Result<(), Error> {
     Err(Error::invalid(what, format!("is {value:?}, and must be from {least} to {LARGEST:e}")))
 }
 
-pub(super) fn check_vector(what: &str, vector: Vec3) -> Result<(), Error> {
+pub(crate) fn check_gravity(gravity: Vec3) -> Result<(), Error> {
+    check_vector("the gravity", gravity)
+}
+
+fn check_vector(what: &str, vector: Vec3) -> Result<(), Error> {
     vector.to_array().into_iter().try_for_each(|part| check_range(what, part, -LARGEST))
 }

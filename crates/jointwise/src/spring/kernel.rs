@@ -7,9 +7,9 @@ use glam::{Affine3A, Vec3};
 
 use super::anchor::{Anchor, Clock};
 use super::collide::Capsule;
-use super::integrate::{Bone, Tuning};
 use super::layout::Springs;
 use super::measure::Frame;
+use super::prepare::{Bone, Tuning};
 use super::state::Memory;
 use crate::rig::{Batch, Scratch};
 use crate::simd::{Buffer, Kernel, Lanes, MAX_WIDTH, Mask, Scalar, Vec3s, carve, lanes_in};
@@ -21,8 +21,8 @@ pub(super) const TINY: f32 = 1e-30;
 pub(crate) struct Step<'a> {
     /// By lane.
     pub seconds: [f32; MAX_WIDTH],
-    /// By lane: how far one that starts now has come within this step.
-    pub head_starts: Option<&'a [Vec3; MAX_WIDTH]>,
+    /// By lane: a way that it has gone in this step, besides that from its last pose to this.
+    pub unseen: Option<&'a [Vec3; MAX_WIDTH]>,
     pub gravity: Vec3,
     /// Writes the weight of a spring in each lane that has an instance.
     pub weigh: &'a dyn Fn(usize, &mut [f32]),
@@ -97,7 +97,7 @@ impl Kernel for SwingBlock<'_, '_> {
             bones: carve(lanes, springs.links.len()),
             capsules: carve(lanes, springs.shapes.len()),
         };
-        let head_start = match step.head_starts {
+        let unseen = match step.unseen {
             Some(ways) => Vec3s::gather(
                 #[inline(always)]
                 |lane| ways[lane],
@@ -106,7 +106,7 @@ impl Kernel for SwingBlock<'_, '_> {
         };
         let origin_before = work.memory.chain_points[0].anchor;
         work.measure(batch);
-        let is_steady = work.follow_anchors(batch, head_start);
+        let is_steady = work.follow_anchors(batch, unseen);
         work.place_capsules(batch, step.obstacles, origin_before, is_steady);
         work.prepare(step, batch.len);
         work.integrate();

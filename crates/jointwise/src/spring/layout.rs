@@ -63,6 +63,8 @@ pub(super) struct Link {
     pub part: usize,
     /// Its place among the settings. `None` for a rigid link.
     pub spring: Option<usize>,
+    /// For a bone of a relative spring: the nearest bone above it.
+    pub leader: Option<usize>,
     /// How many bones lie above it.
     pub depth: usize,
     /// The share of critical damping that it has whatever its settings.

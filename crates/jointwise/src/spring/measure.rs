@@ -78,7 +78,8 @@ impl<F: Lanes> Work<'_, F> {
                     direction = Vec3s::select(is_whole, direction, partly);
                 }
                 let (turned, is_valid) = pointing(basis, frames[index].tail, above, direction);
-                basis.rotation = Quats::select(is_valid & weight.gt(F::zero()), turned, basis.rotation);
+                basis.rotation =
+                    Quats::select(is_valid & weight.gt(F::zero()), turned, basis.rotation);
                 basis.rotation.store(&mut batch.bases_mut::<F>()[part.node.slot()][ROTATION..]);
             }
             if part.has_children {

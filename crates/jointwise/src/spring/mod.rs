@@ -33,9 +33,11 @@ mod integrate;
 mod kernel;
 mod layout;
 mod measure;
+mod prepare;
 mod stage;
 mod state;
 
+pub(crate) use description::check_gravity;
 pub use description::{Collider, Spring};
 pub(crate) use kernel::Step;
 pub use layout::Springs;

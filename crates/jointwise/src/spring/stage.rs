@@ -2,7 +2,7 @@
 
 use glam::{Affine3A, Vec3};
 
-use super::description::check_vector;
+use super::description::check_gravity;
 use super::kernel::Step;
 use super::layout::Springs;
 use super::state::SpringState;
@@ -71,25 +71,27 @@ impl Run for Swing<'_> {
             let why = format!("is {seconds}, and must be finite and not negative");
             return Err(Error::invalid("the time step", why));
         }
-        check_vector("the gravity", self.gravity)?;
+        check_gravity(self.gravity)?;
         Error::check_length("obstacles", poses.len() * springs.obstacles, self.obstacles.len())?;
         let Some(weights) = self.weights else { return Ok(()) };
         Error::check_length("weights", poses.len() * springs.settings.len(), weights.len())?;
         match weights.iter().find(|weight| !(0.0..=1.0).contains(*weight)) {
-            Some(it) => Err(Error::invalid("a weight", format!("is {it}, and must be from 0 to 1"))),
+            Some(it) => {
+                Err(Error::invalid("a weight", format!("is {it}, and must be from 0 to 1")))
+            }
             None => Ok(()),
         }
     }
 
     fn take_next(&mut self, instances: usize) -> Self {
-        let (mut blocks, width) = match std::mem::replace(&mut self.state, Cursor::Blocks(&mut [], 1))
-        {
-            Cursor::Blocks(blocks, width) => (blocks, width),
-            Cursor::Whole(state) => {
-                let width = state.width();
-                (&mut state.blocks[..], width)
-            }
-        };
+        let (mut blocks, width) =
+            match std::mem::replace(&mut self.state, Cursor::Blocks(&mut [], 1)) {
+                Cursor::Blocks(blocks, width) => (blocks, width),
+                Cursor::Whole(state) => {
+                    let width = state.width();
+                    (&mut state.blocks[..], width)
+                }
+            };
         let state = Cursor::Blocks(take_mut(&mut blocks, instances.div_ceil(width)), width);
         self.state = Cursor::Blocks(blocks, width);
         let Springs { settings, obstacles, .. } = self.springs;
@@ -99,7 +101,8 @@ impl Run for Swing<'_> {
     }
 
     fn run_next(&mut self, batch: &mut Batch<'_>, scratch: &mut Scratch) {
-        let Self { springs, state, seconds, gravity, weights, obstacles } = self.take_next(batch.len);
+        let Self { springs, state, seconds, gravity, weights, obstacles } =
+            self.take_next(batch.len);
         let Cursor::Blocks([block], _) = state else { unreachable!("a batch is one block") };
         let weigh = |spring: usize, lanes: &mut [f32]| match weights {
             Some(weights) => {
@@ -108,8 +111,8 @@ impl Run for Swing<'_> {
             }
             None => lanes.fill(1.0),
         };
-        let (seconds, head_starts) = ([seconds; MAX_WIDTH], None);
-        let step = Step { seconds, head_starts, gravity, weigh: &weigh, obstacles };
+        let (seconds, unseen) = ([seconds; MAX_WIDTH], None);
+        let step = Step { seconds, unseen, gravity, weigh: &weigh, obstacles };
         springs.step(&step, block, batch, scratch);
     }
 

@@ -54,6 +54,7 @@ bundle! {
 }
 
 const HEADER: usize = lanes_in::<Header<Scalar>>();
+const IS_KNOWN: usize = std::mem::offset_of!(Header<Scalar>, is_known) / size_of::<Scalar>();
 const CHAIN_POINTS: usize = lanes_in::<ChainPoints<Scalar>>();
 const SHAPE_POINTS: usize = 6;
 const CHAIN_VECTORS: usize = lanes_in::<ChainVectors<Scalar>>();
@@ -155,6 +156,12 @@ impl SpringState {
         self.check_instance(instance).map(|()| self.clear(instance))
     }
 
+    /// Says that all that changes in the pose of `instance` until its next swing is a jump. Its
+    /// springs go along with that, and take it to have kept its speed.
+    pub fn cut(&mut self, instance: usize) -> Result<(), Error> {
+        self.check_instance(instance).map(|()| *self.value(instance, IS_KNOWN) = 0.0)
+    }
+
     /// Says that `instance` has jumped, so that its springs go on as if it had not. `jump` is its new
     /// root matrix times the inverse of the old. One that is not finite [resets](Self::reset) it.
     pub fn teleport(&mut self, instance: usize, jump: Affine3A) -> Result<(), Error> {
@@ -184,7 +191,7 @@ impl SpringState {
         new: &Springs,
         renamed: impl Fn(NodeId) -> Option<NodeId>,
     ) -> Result<Self, Error> {
-        self.check_springs(old)?;
+        self.check_sizes(Sizes::of(old))?;
         let mut state = Self::empty(new, self.full_width);
         state.resize(self.len);
         let key = |springs: &Springs, link: usize| {
@@ -193,14 +200,17 @@ impl SpringState {
         let places = HashMap::<_, _>::from_iter((0..new.links.len()).map(|it| (key(new, it), it)));
         let (sizes, width) = ([self.sizes, state.sizes], self.width());
         let mut copy = |starts: [usize; 2], [from, to]: [usize; 2], count: usize| {
-            let [from, to] = [starts[0] + from * count, starts[1] + to * count].map(|it| it * width);
+            let [from, to] =
+                [starts[0] + from * count, starts[1] + to * count].map(|it| it * width);
             for (target, source) in state.blocks.iter_mut().zip(&self.blocks) {
                 target[to..][..count * width].copy_from_slice(&source[from..][..count * width]);
             }
         };
         for from in 0..old.links.len() {
             let (node, is_bone) = key(old, from);
-            let Some(&to) = renamed(node).and_then(|it| places.get(&(it, is_bone))) else { continue };
+            let Some(&to) = renamed(node).and_then(|it| places.get(&(it, is_bone))) else {
+                continue;
+            };
             copy(sizes.map(|it| it.links), [from, to], LINK_VECTORS);
             if from < old.chains.len() && to < new.chains.len() {
                 copy(sizes.map(|it| it.vectors), [from, to], CHAIN_VECTORS);
@@ -209,28 +219,38 @@ impl SpringState {
         Ok(state)
     }
 
-    /// Makes `instance` just as `source` of `other` is, which is for the same springs.
-    pub(crate) fn copy_from(&mut self, instance: usize, other: &Self, source: usize) {
+    /// Makes `instance` just as `source` of `other` is, whose springs may differ in their settings.
+    ///
+    /// # Errors
+    /// If they have other numbers of bones or colliders.
+    pub fn copy_from(&mut self, instance: usize, other: &Self, source: usize) -> Result<(), Error> {
+        self.check_instance(instance).and(other.check_instance(source))?;
+        self.check_sizes(other.sizes)?;
         self.values_mut(instance).zip(other.values(source)).for_each(|(to, from)| *to = from);
+        Ok(())
     }
 
     pub(super) fn check(&self, springs: &Springs, poses: &Poses) -> Result<(), Error> {
-        self.check_springs(springs)?;
+        self.check_sizes(Sizes::of(springs))?;
         if self.full_width != poses.block_width() {
             return Err(Error::invalid("the springs' state", "is for another SIMD level"));
         }
         Error::check_length("instances in the springs' state", poses.len(), self.len)
     }
 
-    fn check_springs(&self, springs: &Springs) -> Result<(), Error> {
-        match self.sizes == Sizes::of(springs) {
+    fn check_sizes(&self, sizes: Sizes) -> Result<(), Error> {
+        match self.sizes == sizes {
             true => Ok(()),
             false => Err(Error::invalid("the springs' state", "is for other springs")),
         }
     }
 
     fn check_instance(&self, index: usize) -> Result<(), Error> {
-        if index < self.len { Ok(()) } else { Err(Error::NoSuchInstance { index, count: self.len }) }
+        if index < self.len {
+            Ok(())
+        } else {
+            Err(Error::NoSuchInstance { index, count: self.len })
+        }
     }
 
     pub(super) fn width(&self) -> usize {

@@ -1,4 +1,4 @@
-//! A `.jwc` that version 1 of the format really wrote, with every section. It never changes.
+//! A `.jwc` that version 1 of the format really wrote, with every section but those of springs. It never changes.
 //!
 //! It is `everything()` as that then was, at a tolerance of 0.0005, with 8 bytes of padding. The story
 //! beside it was told by the unpacked character.

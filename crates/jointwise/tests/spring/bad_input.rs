@@ -41,7 +41,9 @@ fn a_swing_refuses_input_that_does_not_fit() {
     assert!(poses.run(springs.swing(&mut state, 0.1).with_gravity(Vec3::NAN)).is_err());
     assert!(poses.run(springs.swing(&mut state, 0.1).with_weights(&[1.0; 2])).is_err());
     assert!(poses.run(springs.swing(&mut state, 0.1).with_weights(&[f32::NAN])).is_err());
-    assert!(poses.run(springs.swing(&mut state, 0.1).with_obstacles(&[Affine3A::IDENTITY])).is_err());
+    assert!(
+        poses.run(springs.swing(&mut state, 0.1).with_obstacles(&[Affine3A::IDENTITY])).is_err()
+    );
     let mut of_two = SpringState::new(&springs, &Poses::new(poses.rig(), 2));
     assert!(poses.run(springs.swing(&mut of_two, 0.1)).is_err());
     let mut foreign = Subject::chain(5, Vec3::X, |_| {}).state;
@@ -55,7 +57,8 @@ fn a_swing_refuses_input_that_does_not_fit() {
 #[test]
 fn a_flat_or_overflowing_frame_spoils_no_later_one() {
     let roots = [Vec3::ZERO, Vec3::new(1.0, 0.0, 1.0), Vec3::splat(3e38), Vec3::splat(1e-25)];
-    let roots = roots.map(Affine3A::from_scale).into_iter().chain([Affine3A::from_translation(Vec3::MAX)]);
+    let roots =
+        roots.map(Affine3A::from_scale).into_iter().chain([Affine3A::from_translation(Vec3::MAX)]);
     for bad in roots {
         on_every_level(|| {
             let mut subject = Subject::braid();

@@ -14,7 +14,8 @@ const HANGING: Vec3 = Vec3::new(0.0, -0.5, 0.0);
 fn check_oscillator(mut subject: Subject, rate: f64, damping: f64, fps: f64, share: f64) {
     let (speed, times) = (0.01, frames(fps, 2.0));
     let tips = subject.follow(&times, |time| along_x(speed * time));
-    let (root, mut peak, mut worst) = ((damping * damping - 1.0).abs().sqrt() * rate, 0.0f64, 0.0f64);
+    let (root, mut peak, mut worst) =
+        ((damping * damping - 1.0).abs().sqrt() * rate, 0.0f64, 0.0f64);
     for (tip, time) in tips.into_iter().zip(times) {
         let wave = match damping {
             ..1.0 => (root * time).sin() / root,
@@ -31,7 +32,9 @@ fn check_oscillator(mut subject: Subject, rate: f64, damping: f64, fps: f64, sha
 #[test]
 fn a_bone_is_a_damped_oscillator() {
     on_every_level(|| {
-        for (frequency, damping) in [(2.0, 0.5), (1.0, 0.0), (5.0, 0.0), (3.0, 0.1), (2.0, 1.0), (1.0, 3.0)] {
+        for (frequency, damping) in
+            [(2.0, 0.5), (1.0, 0.0), (5.0, 0.0), (3.0, 0.1), (2.0, 1.0), (1.0, 3.0)]
+        {
             for fps in [24.0, 60.0, 144.0] {
                 let tune = |it: &mut Spring| (it.frequency, it.damping) = (frequency, damping);
                 let rate = TAU * f64::from(frequency);
@@ -44,7 +47,8 @@ fn a_bone_is_a_damped_oscillator() {
 #[test]
 fn without_a_spring_it_is_a_pendulum_that_damping_still_calms() {
     for (gravity, damping) in [(1.0, 0.0), (0.25, 0.0), (1.0, 0.5)] {
-        let tune = |it: &mut Spring| (it.frequency, it.damping, it.gravity) = (0.0, damping, gravity);
+        let tune =
+            |it: &mut Spring| (it.frequency, it.damping, it.gravity) = (0.0, damping, gravity);
         let rate = (9.81 * f64::from(gravity) / 0.5).sqrt();
         check_oscillator(Subject::chain(1, HANGING, tune), rate, damping.into(), 60.0, 0.005);
     }
@@ -53,7 +57,8 @@ fn without_a_spring_it_is_a_pendulum_that_damping_still_calms() {
 #[test]
 fn level_bones_sag_until_the_spring_holds_their_weight() {
     on_every_level(|| {
-        for (frequency, gravity) in [(2.0, 1.0), (1.0, 0.3), (2.0, -1.0), (15.0, 9.0), (60.0, 99.0)] {
+        for (frequency, gravity) in [(2.0, 1.0), (1.0, 0.3), (2.0, -1.0), (15.0, 9.0), (60.0, 99.0)]
+        {
             let tune = |it: &mut Spring| (it.frequency, it.gravity) = (frequency, gravity);
             let mut subject = Subject::chain(3, Vec3::X * 0.2, tune);
             let tip = *subject.follow(&frames(30.0, 8.0), |_| Affine3A::IDENTITY).last().unwrap();
@@ -95,7 +100,7 @@ fn the_motion_of_its_centre_swings_nothing() {
             subject.poses.set_parent_inverse(0, nodes[0], nod).unwrap();
             subject.step(root, 1.0 / 60.0);
         }
-        widest = widest.max(still.rotations()[0].z.abs());
+        widest = widest.max(still.rotations()[1].z.abs());
         assert!(toss.transform_point3(still.tip()).distance(tossed.tip()) < 1e-4);
     }
     assert!(widest > 0.1);

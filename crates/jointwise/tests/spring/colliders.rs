@@ -17,17 +17,23 @@ fn distance_to_segment(point: Vec3, [start, end]: [Vec3; 2]) -> f32 {
 fn a_falling_bone_rests_on_a_collider_at_any_scale() {
     let center = Vec3::new(0.2, -0.15, 0.0);
     on_every_level(|| {
-        for (scale, half) in [(1.0, Vec3::ZERO), (0.2, Vec3::ZERO), (8.0, Vec3::ZERO), (0.2, Vec3::Z)] {
+        for (scale, half) in
+            [(1.0, Vec3::ZERO), (0.2, Vec3::ZERO), (8.0, Vec3::ZERO), (0.2, Vec3::Z)]
+        {
             let (mut rig, nodes) = chain(1, Vec3::X * 0.25);
             let ball = rig.add("ball", None, Transform::from_location(center)).unwrap();
             let mut spring = Spring::new(nodes[0]);
             (spring.frequency, spring.gravity) = (0.0, 1.0);
             (spring.radius, spring.colliders) = (0.02, vec![0]);
-            let mut subject = Subject::new(&rig, &[spring], &[Collider::capsule(ball, [-half, half], 0.1)]);
+            let mut subject =
+                Subject::new(&rig, &[spring], &[Collider::capsule(ball, [-half, half], 0.1)]);
             for time in frames(60.0, 3.0) {
                 subject.step(Affine3A::from_scale(Vec3::splat(scale)), 1.0 / 60.0);
                 let distance = subject.place(nodes[1]).distance(center * scale) / scale;
-                assert!(distance > 0.1199 && (time < 2.0 || distance < 0.1201), "{distance} at {scale}");
+                assert!(
+                    distance > 0.1199 && (time < 2.0 || distance < 0.1201),
+                    "{distance} at {scale}"
+                );
             }
         }
     });
@@ -38,9 +44,11 @@ fn a_capsule_that_is_stretched_along_its_axis_gets_no_thicker() {
     let (rig, nodes) = chain(1, Vec3::X * 0.25);
     let mut spring = Spring::new(nodes[0]);
     (spring.frequency, spring.gravity, spring.colliders) = (0.0, 1.0, vec![0]);
-    let mut subject = Subject::new(&rig, &[spring], &[Collider::capsule(None, [-Vec3::Z, Vec3::Z], 0.1)]);
+    let mut subject =
+        Subject::new(&rig, &[spring], &[Collider::capsule(None, [-Vec3::Z, Vec3::Z], 0.1)]);
     let center = Vec3::new(0.2, -0.15, 2.0);
-    subject.obstacles[0] = Affine3A::from_translation(center) * Affine3A::from_scale(Vec3::new(1.0, 1.0, 3.0));
+    subject.obstacles[0] =
+        Affine3A::from_translation(center) * Affine3A::from_scale(Vec3::new(1.0, 1.0, 3.0));
     subject.follow(&frames(60.0, 2.0), |_| Affine3A::IDENTITY);
     assert!((subject.tip().distance(center.with_z(0.0)) - 0.1).abs() < 1e-4);
 }
@@ -58,7 +66,8 @@ fn no_joint_enters_a_collider_that_a_chain_is_dragged_over() {
             let half = random.direction() * if x < 0.0 { 0.1 } else { 0.0 };
             [middle - half, middle + half]
         });
-        let mut subject = Subject::new(&rig, &[spring], &ends.map(|it| Collider::capsule(None, it, 0.1)));
+        let mut subject =
+            Subject::new(&rig, &[spring], &ends.map(|it| Collider::capsule(None, it, 0.1)));
         let (fps, pace) = (random.range(20.0, 200.0), random.range(1.0, 6.0));
         for time in frames(fps.into(), 3.0) {
             subject.step(along_x(0.6 * (f64::from(pace) * time).sin()), 1.0 / fps);
@@ -78,7 +87,8 @@ fn a_chain_that_starts_inside_is_put_outside_with_no_kick() {
     let mut spring = Spring::new(nodes[0]);
     spring.colliders = vec![0];
     for center in [Vec3::new(0.03, -0.3, 0.0), Vec3::NEG_Y * 0.3] {
-        let mut subject = Subject::new(&rig, &[spring.clone()], &[Collider::sphere(None, center, 0.1)]);
+        let mut subject =
+            Subject::new(&rig, &[spring.clone()], &[Collider::sphere(None, center, 0.1)]);
         for tip in subject.follow(&frames(60.0, 1.0), |_| Affine3A::IDENTITY) {
             assert!((tip.distance(center) - 0.1).abs() < 1e-4, "{tip}");
         }
@@ -90,7 +100,8 @@ fn a_quick_collider_strikes_between_two_frames() {
     let (rig, nodes) = chain(1, Vec3::NEG_Y * 0.3);
     let mut spring = Spring::new(nodes[0]);
     spring.colliders = vec![0];
-    let mut subject = Subject::new(&rig, &[spring], &[Collider::sphere(None, Vec3::NEG_Y * 0.33, 0.05)]);
+    let mut subject =
+        Subject::new(&rig, &[spring], &[Collider::sphere(None, Vec3::NEG_Y * 0.33, 0.05)]);
     for x in [-0.1, 0.1] {
         subject.obstacles[0] = along_x(x);
         subject.step(Affine3A::IDENTITY, 0.1);

@@ -69,6 +69,8 @@ fn a_weight_shows_part_of_the_swing_on_any_number_of_threads() {
     for (index, &weight) in weights.iter().enumerate() {
         let expected = Quat::IDENTITY.slerp(whole.rotations()[0], weight);
         let found = poses.basis(index, whole.nodes[0]).unwrap().rotation;
-        assert!(widest_angle(&[found], &[expected]) < 1e-5 && (weight > 0.0 || found == Quat::IDENTITY));
+        assert!(
+            widest_angle(&[found], &[expected]) < 1e-5 && (weight > 0.0 || found == Quat::IDENTITY)
+        );
     }
 }

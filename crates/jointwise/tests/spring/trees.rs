@@ -29,7 +29,11 @@ fn a_fork_hangs_level_and_each_branch_hangs_from_it() {
     let mut subject = Subject::new(&rig, &[limp(nodes[0])], &[]);
     subject.follow(&frames(60.0, 6.0), |_| Affine3A::IDENTITY);
     for (z, tip) in branches {
-        assert!(subject.place(tip).distance(Vec3::new(0.0, -0.3, z)) < 1e-4, "{}", subject.place(tip));
+        assert!(
+            subject.place(tip).distance(Vec3::new(0.0, -0.3, z)) < 1e-4,
+            "{}",
+            subject.place(tip)
+        );
     }
 }
 
@@ -40,7 +44,8 @@ fn the_tips_of_a_fork_stay_out_of_colliders() {
     let centers = [-0.1, 0.1].map(|z| Vec3::new(0.22, -0.12, z));
     let mut spring = limp(nodes[0]);
     spring.colliders = vec![0, 1];
-    let mut subject = Subject::new(&rig, &[spring], &centers.map(|it| Collider::sphere(None, it, 0.08)));
+    let mut subject =
+        Subject::new(&rig, &[spring], &centers.map(|it| Collider::sphere(None, it, 0.08)));
     for _ in 0..120 {
         subject.step(Affine3A::IDENTITY, 1.0 / 60.0);
         for (tip, center) in tips.into_iter().zip(centers) {
@@ -56,7 +61,8 @@ fn the_strips_of_a_skirt_swing_as_each_would_alone_and_its_hub_stays() {
         let top = add(&mut rig, nodes[0], side * 0.15 - Vec3::Y * 0.02);
         (top, (0..3).fold(top, |above, _| add(&mut rig, above, Vec3::NEG_Y * 0.1)))
     });
-    let (mut skirt, mut alone) = (Subject::new(&rig, &[Spring::new(nodes[0])], &[]), Subject::braid());
+    let (mut skirt, mut alone) =
+        (Subject::new(&rig, &[Spring::new(nodes[0])], &[]), Subject::braid());
     for time in frames(60.0, 1.0) {
         [&mut skirt, &mut alone].into_iter().for_each(|it| it.step(dash(time), 1.0 / 60.0));
         let expected = alone.tip() - Vec3::from(dash(time).translation);
@@ -105,9 +111,14 @@ fn on_any_tree_only_rotations_change_and_all_comes_back_to_rest() {
             let location = if random.chance(0.1) { Vec3::ZERO } else { random.direction() * 0.1 };
             let mirror = if random.chance(0.2) { -1.0 } else { 1.0 };
             let scale = random.vector(0.8, 1.25) * mirror;
-            let node = rig.add("", parent, Transform { location, rotation: random.rotation(), scale }).unwrap();
+            let node = rig
+                .add("", parent, Transform { location, rotation: random.rotation(), scale })
+                .unwrap();
             if random.chance(0.3) {
-                let inverse = Affine3A::from_rotation_translation(random.rotation(), random.vector(-0.02, 0.02));
+                let inverse = Affine3A::from_rotation_translation(
+                    random.rotation(),
+                    random.vector(-0.02, 0.02),
+                );
                 rig.set_parent_inverse(node, inverse).unwrap();
             }
             nodes.push(node);

@@ -128,7 +128,7 @@ impl Animator {
     }
 
     /// Says that this frame's change of the entity's `Transform` is a jump, and no step: locked
-    /// feet let go, and ground is not eased.
+    /// feet let go, ground is not eased, and springs go on as they were.
     pub fn teleport(&mut self) {
         self.jumped = true;
     }

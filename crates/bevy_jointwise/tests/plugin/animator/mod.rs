@@ -4,6 +4,7 @@ mod calls;
 mod company;
 mod loading;
 mod model;
+mod springs;
 mod steering;
 
 use bevy_app::App;

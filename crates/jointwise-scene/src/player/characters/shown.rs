@@ -1,7 +1,9 @@
 //! Reading one copy of a character, as it was last posed.
 
 use jointwise::Poses;
-use jointwise::crowd::{Character, CharacterId, Crowd, LastTransition, Playing, StateId};
+use jointwise::crowd::{
+    Character, CharacterId, Crowd, CurveId, LastTransition, ParameterId, Playing, StateId,
+};
 use jointwise::glam::Affine3A;
 
 use super::plan::Plan;
@@ -62,17 +64,25 @@ impl<'a> Shown<'a> {
         })
     }
 
+    pub fn parameter(&self, parameter: ParameterId) -> f32 {
+        self.crowd.parameter(self.id, parameter).expect(LIVE)
+    }
+
+    pub fn curve(&self, curve: CurveId) -> f32 {
+        self.crowd.curve(self.id, curve).expect(LIVE)
+    }
+
     pub fn parameters(&self) -> impl Iterator<Item = (&'a str, f32)> {
         self.character().parameters().map(|parameter| {
             let name = self.character().parameter_name(parameter).expect(LIVE);
-            (name, self.crowd.parameter(self.id, parameter).expect(LIVE))
+            (name, self.parameter(parameter))
         })
     }
 
     pub fn curves(&self) -> impl Iterator<Item = (&'a str, f32)> {
         self.character().curves().map(|curve| {
             let name = self.character().curve_name(curve).expect(LIVE);
-            (name, self.crowd.curve(self.id, curve).expect(LIVE))
+            (name, self.curve(curve))
         })
     }
 

@@ -92,6 +92,11 @@ impl Physics {
         Ok(simulated)
     }
 
+    /// Puts bodies back where physics has them, after springs have turned what they hang from.
+    pub(super) fn hold_bodies(&mut self, scene: &mut SceneGraph) -> Result<()> {
+        self.shown_mut().place_bodies(scene)
+    }
+
     /// Has the bodies of `nodes` go where an event has just put them.
     pub(super) fn after_edit(
         &mut self,

@@ -5,11 +5,13 @@ use glam::{Affine3A, Quat, Vec3, Vec4};
 use super::stored::{Reader, Stored, choice, out_of_range, record, through};
 use crate::crowd::{
     Amount, Comparison, Condition, Exposed, IkDescription, LayerDescription, LodDescription,
-    ReferencePose, RootMotionMode, SocketDescription, StateDescription, TransitionDescription,
+    ReferencePose, RootMotionMode, SocketDescription, SpringDescription, StateDescription,
+    TransitionDescription,
 };
 use crate::ik::{Limit, SolverDescription, SolverKind};
 use crate::math::{EulerOrder, Rotation, Transform};
 use crate::rig::{StoredNode, StoredRig};
+use crate::spring::{Collider, Spring};
 use crate::{Error, NodeId, Rig, Skin};
 
 through!(Rig as StoredRig, StoredRig::new, StoredRig::check);
@@ -47,7 +49,12 @@ through!(
 
 record!(SocketDescription { name, parent, offset });
 record!(LayerDescription { name, mask, additive, reference, model_space, weight });
-record!(LodDescription { every, without, ik });
+// Whether it has springs is in a section of its own.
+through!(
+    LodDescription as (u32, (Vec<String>, bool)),
+    |lod| (lod.every, (lod.without.clone(), lod.ik)),
+    |(every, (without, ik))| Ok(Self { every, without, ik, springs: true })
+);
 choice!(Amount { 0 => Fixed(number), 1 => Named(name) });
 choice!(ReferencePose { 0 => Start, 1 => Rest, 2 => Clip(name) });
 choice!(Exposed { 0 => Named(names), 1 => All });
@@ -64,4 +71,9 @@ record!(SolverDescription<String> {
     up_axis, priorities, travel, floor, lock, easing, lean
 });
 choice!(SolverKind { 0 => TwoBone, 1 => Aim, 2 => Dls, 3 => Fabrik, 4 => Ccd, 5 => FullBody, 6 => Feet });
+record!(SpringDescription { spring, weight });
+record!(Spring<String> {
+    root, tail, frequency, damping, gravity, drag, wind, radius, colliders, center, relative
+});
+record!(Collider<String> { node, ends, radius });
 choice!(Limit { 0 => Hinge { axis, min, max }, 1 => Cone { axis, swing, twist } });

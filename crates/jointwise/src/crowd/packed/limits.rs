@@ -30,6 +30,7 @@ pub(super) fn reserve_assembly(
     budget.take(masks.map(Vec::len).sum(), 4 * nodes)?;
     budget.take(lods.iter().map(|lod| 1 + lod.without.len()).sum(), 4 * nodes)?;
     budget.take(layers.len(), 64 * nodes)?;
+    budget.take(description.springs.len().min(1), 512 * nodes)?;
     for solver in ik.iter().map(|ik| &ik.solver) {
         let tips = solver.tips.len();
         budget.take(tips + 1, 64 * nodes + 1024 * tips)?;

@@ -26,13 +26,16 @@ const TRANSITIONS: Tag = b"TRAN";
 const SOLVERS: Tag = b"SOLV";
 const LIMITS: Tag = b"LIMT";
 const LODS: Tag = b"LODS";
+const SPRINGS: Tag = b"SPRG";
+const COLLIDERS: Tag = b"SPRC";
+const LODS_WITHOUT_SPRINGS: Tag = b"SPRL";
 const EXPOSED: Tag = b"EXPO";
 const ROOT_MOTION: Tag = b"ROOT";
 const PATHS: Tag = b"PATH";
 const GAITS: Tag = b"GAIT";
 const PADDING: Tag = b"FILL";
 
-const ALL: [Tag; 20] = [
+const ALL: [Tag; 23] = [
     RIG,
     SOCKETS,
     CLIPS,
@@ -48,6 +51,9 @@ const ALL: [Tag; 20] = [
     SOLVERS,
     LIMITS,
     LODS,
+    SPRINGS,
+    COLLIDERS,
+    LODS_WITHOUT_SPRINGS,
     EXPOSED,
     ROOT_MOTION,
     PATHS,
@@ -89,6 +95,8 @@ impl Contents {
             root_motion,
             boxes,
             lods,
+            springs,
+            colliders,
         } = &self.description;
         let Analysis { motions, gaits } = &self.analysis;
         let (mut file, mut sizes) = (FileWriter::default(), Vec::new());
@@ -114,6 +122,10 @@ impl Contents {
         file.list(SOLVERS, ik);
         file.list(LIMITS, limits);
         file.list(LODS, lods);
+        file.list(SPRINGS, springs);
+        file.list(COLLIDERS, colliders);
+        let stiff = (0..lods.len()).filter(|&level| !lods[level].springs);
+        file.list(LODS_WITHOUT_SPRINGS, &Vec::from_iter(stiff));
         if *exposed != Exposed::Named(Vec::new()) {
             file.section(EXPOSED, |out| exposed.write(out));
         }
@@ -144,7 +156,7 @@ impl Contents {
             motions: file.read(PATHS, |input| read_motions(input, &description.rig, &clips))?,
             gaits: file.list(GAITS)?.into_iter().collect(),
         };
-        let description = CharacterDescription {
+        let mut description = CharacterDescription {
             rig: description.rig,
             sockets: description.sockets,
             clips,
@@ -160,9 +172,15 @@ impl Contents {
             ik: file.list(SOLVERS)?,
             limits: file.list(LIMITS)?,
             lods: file.list(LODS)?,
+            springs: file.list(SPRINGS)?,
+            colliders: file.list(COLLIDERS)?,
             exposed: file.read(EXPOSED, Exposed::read)?.unwrap_or(description.exposed),
             root_motion: file.read(ROOT_MOTION, RootMotionMode::read)?.unwrap_or_default(),
         };
+        for level in file.list::<usize>(LODS_WITHOUT_SPRINGS)? {
+            let lod = description.lods.get_mut(level);
+            lod.ok_or_else(|| out_of_range("a level of detail"))?.springs = false;
+        }
         reserve_assembly(&description, &mut file.budget)?;
         if let Some(motions) = &analysis.motions {
             for clip in description.clips.iter().enumerate() {
