@@ -140,7 +140,10 @@ fn bends_add_up_along_a_chain_as_in_the_specification() {
             errors.push(tip.distance(start));
         }
         let worst = errors.iter().copied().fold(0.0, f32::max);
-        assert!(worst < 0.25 * widest && errors[179] < 1e-4, "{worst} of {widest} m at {stiffness}");
+        assert!(
+            worst < 0.25 * widest && errors[179] < 1e-4,
+            "{worst} of {widest} m at {stiffness}"
+        );
     }
 }
 

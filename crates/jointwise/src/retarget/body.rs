@@ -91,7 +91,10 @@ impl Bodies {
     ) -> Result<Vec<Vec3>, Error> {
         let lengths = source.iter().map(|marks| marks.legs[0].points.length());
         if !quantile(lengths, 0.5).is_some_and(|length| (0.5..2.0).contains(&length)) {
-            return Err(Error::invalid("the clip", "halves or doubles the length of the legs"));
+            return Err(Error::invalid(
+                "the clip",
+                "has location keys that collapse or stretch the legs",
+            ));
         }
         let (times, soles) = (frames.times.clone(), self.stances.each_ref().map(|it| it.sole));
         let mut legs = Vec::from_iter(source.iter().map(|marks| marks.legs));

@@ -17,6 +17,7 @@
 mod align;
 mod body;
 mod contacts;
+mod coverage;
 mod floor;
 mod frames;
 mod geometry;

@@ -1,8 +1,9 @@
 //! What cannot be retargeted is an error, and nothing panics.
 
-use jointwise::Error;
+use jointwise::clip::Interpolation::Linear;
 use jointwise::glam::Vec3;
 use jointwise::retarget::{Retargeter, convert};
+use jointwise::{Clip, Error, Track};
 use jointwise_testkit::Random;
 
 use crate::body::{Body, Export, Pose, Style, flailing};
@@ -75,4 +76,26 @@ fn mangled_bodies_give_an_error_or_finite_keys() {
         }
     }
     assert!(converted > 15 && refused > 15, "{converted} {refused}");
+}
+
+#[test]
+fn a_crab_is_no_humanoid() {
+    let mut crab = Body(vec![("shell".into(), String::new(), Vec3::Y * 0.3)]);
+    for leg in 0..8u8 {
+        let out = Vec3::new([1.0, -1.0][usize::from(leg % 2)], 0.0, 0.4 * f32::from(leg / 2) - 0.6);
+        let joint = |it: u8| {
+            (format!("n{leg}{it}"), Vec3::Y * 0.3 + out * [0.2, 0.5, 0.8, 0.95][usize::from(it)])
+        };
+        crab.chain("shell", (0..4).map(joint));
+    }
+    assert!(refusal(&Export::plain(crab), &Export::plain(Body::usual())).contains("no humanoid"));
+}
+
+#[test]
+fn a_clip_that_collapses_its_skeleton_is_refused() {
+    let (source, target) = (Export::plain(Body::usual()), Export::plain(Body::new(0.3, 0.3, 0.2)));
+    let zero = |node| Track::location(node, Linear, &[0.0], &[Vec3::ZERO]).unwrap();
+    let clip = Clip::new("Zeros", source.rig.nodes().map(zero).collect()).unwrap();
+    let error = convert(&clip, &source.skeleton(), &target.skeleton()).unwrap_err();
+    assert!(error.to_string().contains("collapse"), "{error}");
 }

@@ -238,8 +238,12 @@ impl Export {
 
     /// The first second of `motion`, at 30 keys a second.
     pub fn clip(&self, motion: impl Fn(f32) -> Pose) -> Clip {
-        let times = Vec::from_iter(frames());
-        let poses = Vec::from_iter(frames().map(|time| self.bases(&motion(time))));
+        self.clip_of(1, motion)
+    }
+
+    pub fn clip_of(&self, seconds: u8, motion: impl Fn(f32) -> Pose) -> Clip {
+        let times = Vec::from_iter((0..=30 * seconds).map(|frame| f32::from(frame) / 30.0));
+        let poses = Vec::from_iter(times.iter().map(|&time| self.bases(&motion(time))));
         let turns = self.ids.iter().enumerate().map(|(index, &id)| {
             let keys = Vec::from_iter(poses.iter().map(|pose| pose[index].rotation));
             Track::rotation(id, Linear, &times, &keys).unwrap()

@@ -3,6 +3,7 @@
 use std::f32::consts::TAU;
 
 use jointwise::glam::{Affine3A, Quat, Vec3, vec3};
+use jointwise::retarget::convert;
 use jointwise_testkit::Random;
 
 use crate::body::{
@@ -121,5 +122,28 @@ fn wide_hips_give_way_so_that_legs_keep_their_directions() {
                 [frame, &source.body.worlds(&turned(time))].map(|it| at(it, end) - at(it, top));
             assert!(own.angle_between(wanted).to_degrees() < 6.0, "{end} at {time}");
         }
+    }
+}
+
+#[test]
+fn a_drifting_floor_is_mended_and_stairs_are_not() {
+    // The file has no floor: its hips rest at the origin.
+    let rest = Pose { travel: Vec3::NEG_Y, ..Pose::default() };
+    let source = Export::new(Body::usual(), &Style { rest, ..Style::default() });
+    let target = Export::plain(stocky());
+    for (stride, is_stairs) in [(0.0, false), (0.3, true)] {
+        // A hop each second, which lands ever higher.
+        let hops = |time: f32| {
+            let (count, share) = (time.floor(), (2.0 * time.fract() - 1.0).max(0.0));
+            let level = |count: f32| if count > 0.0 { 0.1 + 0.02 * count } else { 0.0 };
+            let height = level(count) + (level(count + 1.0) - level(count)) * share;
+            let travel = vec3(0.0, height + share * (1.0 - share), stride * (count + share));
+            Pose { travel, ..Pose::default() }
+        };
+        let clip =
+            convert(&source.clip_of(5, hops), &source.skeleton(), &target.skeleton()).unwrap();
+        let ankle = at(&target.played(&clip, 3.25), "LeftFoot").y;
+        let step = if is_stairs { 0.16 * 0.52 / 0.9 } else { 0.0 };
+        assert!((ankle - ANKLE - step).abs() < 2e-3, "{ankle} for {stride}");
     }
 }

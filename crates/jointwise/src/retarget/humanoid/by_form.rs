@@ -6,6 +6,7 @@ use std::iter::successors;
 use super::{Limb, Limbs};
 use crate::retarget::Skeleton;
 use crate::retarget::geometry::least;
+use crate::retarget::names::{Meaning, Part};
 
 /// Only so many of the longest branches are tried, at a fork and in all.
 const MOST_BRANCHES: usize = 12;
@@ -23,9 +24,15 @@ struct Branches<'a> {
 /// A pair of limbs, and how unlike those of a body they are.
 type Candidate = ([Limb; 2], f32);
 
-pub(super) fn limbs(skeleton: &Skeleton) -> Option<Limbs> {
+pub(super) fn limbs(skeleton: &Skeleton, meanings: &[Meaning]) -> Option<Limbs> {
     let branches = Branches::new(skeleton);
-    let pairs = branches.like_pairs();
+    let mut pairs = branches.like_pairs();
+    // Names that make no body may still rule a pair out.
+    pairs.retain(|pair| {
+        let [first, second] = pair.map(|top| &meanings[top]);
+        let is_finger = matches!(first.part, Some(Part::Finger(_) | Part::Metacarpal));
+        !is_finger && (first.side.is_none() || first.side != second.side)
+    });
     let candidates = |is_arm| -> Vec<Candidate> {
         let split = |tops: &[usize; 2]| {
             let [left, right] = tops.map(|top| branches.split(top, is_arm));

@@ -43,7 +43,7 @@ impl Humanoid {
     pub(super) fn find(skeleton: &Skeleton) -> Option<Self> {
         let meanings = meanings(skeleton);
         let named = by_names::limbs(skeleton, &meanings).filter(|it| it.are_plausible(skeleton));
-        let mut limbs = named.or_else(|| by_form::limbs(skeleton))?;
+        let mut limbs = named.or_else(|| by_form::limbs(skeleton, &meanings))?;
         if limbs.is_quadruped(skeleton) {
             return None;
         }
@@ -62,7 +62,9 @@ impl Humanoid {
             limbs.arms.reverse();
             limbs.legs.reverse();
         }
-        Self::with_limbs(skeleton, limbs)
+        // Any four legs of a crab have the form of limbs, but no trunk and head between them.
+        let is_whole = |body: &Self| !body.spine.is_empty() && body.head.is_some();
+        Self::with_limbs(skeleton, limbs).filter(|body| named.is_some() || is_whole(body))
     }
 
     /// The body that `limbs` belong to. They need not hang from it: some exports flatten a rig.
