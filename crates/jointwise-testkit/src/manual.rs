@@ -12,6 +12,9 @@ struct Hierarchy;
 #[doc = include_str!("../../../docs/clips.md")]
 struct Clips;
 
+#[doc = include_str!("../../../docs/clip-tools.md")]
+struct ClipTools;
+
 #[doc = include_str!("../../../docs/root-motion.md")]
 struct RootMotion;
 

@@ -65,7 +65,7 @@ struct Draft<'a> {
     model: &'a Model,
     document: Document,
     unknown: Unknown,
-    /// The view of new data other than vertices, and its bytes so far.
+    /// The view of new keys, and its bytes so far.
     shared: Option<(usize, Vec<u8>)>,
     warnings: Vec<Error>,
 }
@@ -88,7 +88,7 @@ impl Draft<'_> {
         Ok(())
     }
 
-    /// Adds an accessor of `numbers`. That of a vertex attribute gets a view of its own.
+    /// Adds an accessor of `numbers`.
     fn add_floats(&mut self, numbers: &[f32], shape: Shape, is_attribute: bool) -> Result<usize> {
         if !numbers.iter().all(|number| number.is_finite()) {
             return Err(too_large());
@@ -116,8 +116,10 @@ impl Draft<'_> {
         let count = bytes.len() / (component.size() * shape.width());
         let mut accessor =
             json!({"componentType": component as u32, "count": count, "type": shape.name()});
-        if is_attribute {
-            accessor["bufferView"] = self.add_view(json!({"target": ARRAY_BUFFER}), bytes).into();
+        // glTF allows a view one use, and matrices are inverse binds.
+        if is_attribute || shape == Shape::Mat4 {
+            let view = if is_attribute { json!({"target": ARRAY_BUFFER}) } else { json!({}) };
+            accessor["bufferView"] = self.add_view(view, bytes).into();
             return Ok(accessor);
         }
         let (view, mut held) = self

@@ -2,6 +2,7 @@
 
 mod bake;
 mod characters;
+mod clip_tools;
 mod clips;
 mod contacts;
 mod crowds;

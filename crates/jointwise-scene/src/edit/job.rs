@@ -7,7 +7,7 @@ use jointwise_assets::OpenOptions;
 use jointwise_assets::plumbing::check_output;
 use rayon::prelude::*;
 
-use super::motion::{MAP, Target};
+use super::motion::{MAP, Target, check_is_map};
 use super::outputs::{Protected, list_inputs, name_outputs};
 use super::run::{Run, about};
 use super::{ClipFormat, ClipOptions, Steps, mend};
@@ -95,6 +95,9 @@ impl ClipJob {
             if single.is_some() || path.parent() != Some(&self.output) {
                 check_output(path, kind, &protected.at(path)).map_err(|it| of_output(it.into()))?;
             }
+        }
+        if let Some(path) = &self.write_map {
+            check_is_map(path, &mut self.files(path)).map_err(|it| about(path).error(it))?;
         }
 
         let mut report = ClipJobReport::default();

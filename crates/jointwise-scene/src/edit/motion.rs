@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
 use std::path::Path;
+use std::sync::Arc;
 
 use jointwise::retarget::{self, Retargeter, Skeleton};
 use jointwise::{Clip, NodeId};
@@ -10,6 +11,9 @@ use jointwise_assets::Model;
 use jointwise_assets::plumbing::OutputKind;
 
 use super::takes::Take;
+use crate::ErrorKind;
+use crate::error::Source;
+use crate::files::Files;
 use crate::joint_map::JointMap;
 use crate::model_clips::skeleton;
 use crate::problem::{Problem, Result};
@@ -18,6 +22,16 @@ const HEADING: &str = "# A map of joints for Jointwise";
 
 pub const MAP: OutputKind =
     OutputKind { name: "a map of joints", extensions: &["toml"], magic: HEADING.as_bytes() };
+
+/// Refuses a file at `path` that is no map. Scenes and characters end in `.toml` too.
+pub fn check_is_map(path: &Path, files: &mut Files) -> Result<()> {
+    let is_map = |it: Arc<Source>| it.text.starts_with(HEADING) || JointMap::parse(it).is_ok();
+    if !path.is_file() || files.text(path).is_ok_and(is_map) {
+        return Ok(());
+    }
+    let problem = format!("the output would overwrite a file that is not {}", MAP.name);
+    Err(Problem::of_kind(ErrorKind::Forbidden, problem).help("choose another name for the map"))
+}
 
 /// What the motions are for.
 pub struct Target {

@@ -63,7 +63,7 @@ impl ClipFormat {
     }
 }
 
-/// The files that `paths` are or, if folders, hold: each once, and without `character`.
+/// The files that `paths` are or, if folders, hold, without `character` among the latter.
 pub fn list_inputs(paths: &[PathBuf], character: Option<&Path>) -> Result<Vec<PathBuf>, Error> {
     let real = |path: &Path| as_stored(path).canonicalize().unwrap_or_else(|_| path.to_owned());
     let (mut files, character) = (Vec::new(), character.map(real));

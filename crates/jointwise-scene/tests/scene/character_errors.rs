@@ -89,6 +89,16 @@ fn mistakes_in_a_clip() {
             ("name = 'Walk'; curves = { «speed = [[0, 1]] }", "a parameter has that name"),
             ("name = 'Walk'; curves = { «attack = [[0, 1]] }", "a trigger has that name"),
             ("name = 'Wave'; curves = { «grip = [[0, 1]] }", "twice"),
+            ("name = 'Walk'; range = «'2..3'", "`Walk` ends at 1.000 s"),
+            ("name = 'Walk'; range = «[0.5, 0.2]", "must end after it starts"),
+            ("name = 'Walk'; range = «'A=0..1'", "no name here"),
+            ("name = 'Walk'; range = '..0.5'; events = { step = «0.7 }", "in a clip of 0.5 s"),
+            ("name = 'Walk'; root = «'Hisp'", "did you mean `Hips`?"),
+            ("name = 'Walk'; in_place = true; root = «'Hips'", "not both"),
+            ("name = 'Walk'; fps = «0", "`fps`"),
+            ("name = 'Walk'; reduce = «-1", "`reduce`"),
+            ("name = 'Walk'; map = «'map.toml'", "from a `file`"),
+            ("name = 'Walk'; «in-place = true", "did you mean `in_place`?"),
         ],
     );
 }

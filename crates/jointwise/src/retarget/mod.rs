@@ -31,6 +31,7 @@ mod map;
 mod mirror;
 mod morphs;
 mod names;
+mod paws;
 mod pelvis;
 mod planting;
 mod poser;

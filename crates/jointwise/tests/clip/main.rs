@@ -3,6 +3,7 @@
 mod bad_input;
 mod compression;
 mod curves;
+mod edits;
 mod layers;
 #[path = "../support/levels.rs"]
 mod levels;

@@ -17,6 +17,8 @@ const RATE: f32 = 30.0;
 const MOST_PIECES: f32 = 64.0;
 /// Hips that turn by fewer radians in a cycle go straight, and only fail to close.
 const STRAIGHT: f64 = 10.0 * std::f64::consts::PI / 180.0;
+/// Likewise for hips that rise or sink by less than this share of their way.
+const LEVEL: f64 = 0.05;
 /// As a share of a value: less is rounding.
 const ROUNDING: f64 = 2e-6;
 
@@ -76,9 +78,13 @@ fn local_travel(
             |&time: &f32| DQuat::from_vec4(track.value_at(time)).as_quat().inverse() * own_up;
         track.times().iter().any(|time| up_at(time).distance(up_at(&0.0)) > 1e-3)
     });
+    let start = (frame * basis(node, 0.0)?).translation;
     if tilts && DQuat::from_mat3(&travel.matrix3).angle_between(DQuat::IDENTITY) < STRAIGHT {
-        let start = (frame * basis(node, 0.0)?).translation;
         travel = DAffine3::from_translation(travel.transform_point3(start) - start);
+    }
+    let way = travel.transform_point3(start) - start;
+    if tilts && way.dot(up).abs() < LEVEL * way.length() {
+        travel.translation -= up * way.dot(up);
     }
     Ok(undo * travel * frame)
 }

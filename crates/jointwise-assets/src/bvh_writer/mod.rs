@@ -3,12 +3,12 @@
 //! Its joints have no rest rotation and no scale. So an offset is the difference of two places in
 //! the rest pose, and a rotation is that from the rest pose, both in the world's axes.
 
+mod text;
+
 use std::collections::HashSet;
-use std::f64::consts::{PI, TAU};
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use jointwise::glam::{DAffine3, DQuat, DVec3, EulerRot};
+use jointwise::glam::{DAffine3, DQuat, DVec3};
 use jointwise::math::{decompose, decompose_near};
 use jointwise::{Clip, NodeId, Track, Transform};
 
@@ -25,8 +25,6 @@ const STILL: f64 = 1e-5;
 const OFF_FRAME: f64 = 0.02;
 /// About what a number takes, with its space.
 const NUMBER_BYTES: u64 = 10;
-/// Lines are indented no further, or a long chain would take the square of its length.
-const DEEPEST: usize = 32;
 
 /// One clip of a model as a BVH file, in which every joint is where the clip has it at each frame.
 ///
@@ -249,45 +247,6 @@ impl<'a> Bvh<'a> {
         };
         self.joints.iter().zip(&placed).map(local).collect()
     }
-
-    /// Writes the file's text to `out`.
-    ///
-    /// # Errors
-    /// If `out` fails.
-    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        let tabs = |depth: usize| "\t".repeat(depth.min(DEEPEST));
-        writeln!(out, "HIERARCHY")?;
-        for (index, joint) in self.joints.iter().enumerate() {
-            let (outer, inner) = (tabs(joint.depth), tabs(joint.depth + 1));
-            let kind = if index == 0 { "ROOT" } else { "JOINT" };
-            let channels = if joint.has_position { "6 Xposition Yposition Zposition" } else { "3" };
-            writeln!(out, "{outer}{kind} {}\n{outer}{{", joint.name)?;
-            writeln!(out, "{inner}OFFSET {}", lengths(joint.offset))?;
-            writeln!(out, "{inner}CHANNELS {channels} Zrotation Xrotation Yrotation")?;
-            if let Some(end) = joint.end_site {
-                let end = lengths(end);
-                writeln!(out, "{inner}End Site\n{inner}{{\n{inner}\tOFFSET {end}\n{inner}}}")?;
-            }
-            let next = self.joints.get(index + 1).map_or(0, |next| next.depth);
-            (next..=joint.depth).rev().try_for_each(|depth| writeln!(out, "{}}}", tabs(depth)))?;
-        }
-        writeln!(out, "MOTION\nFrames: {}\nFrame Time: {}", self.frames, self.frame_time as f32)?;
-        let mut angles = vec![DVec3::ZERO; self.joints.len()];
-        for frame in 0..self.frames {
-            for (index, (place, turn)) in self.pose(frame).into_iter().enumerate() {
-                out.write_all(if index == 0 { b"" } else { b" " })?;
-                if self.joints[index].has_position {
-                    write!(out, "{} ", lengths(place))?;
-                }
-                angles[index] = angles_near(turn, angles[index]);
-                let [z, x, y] =
-                    angles[index].to_array().map(|it| (it.to_degrees() * 1e5).round() / 1e5 + 0.0);
-                write!(out, "{z} {x} {y}")?;
-            }
-            writeln!(out)?;
-        }
-        Ok(())
-    }
 }
 
 impl Joint {
@@ -302,20 +261,4 @@ fn end_site(model: &Model, node: NodeId) -> Option<DVec3> {
     let element = model.0.document.item(List::Nodes, model.file_index(node)?).ok()?.value;
     let offset: [f32; 3] = serde_json::from_value(element["extras"]["endSite"].clone()).ok()?;
     Some(offset.map(f64::from).into())
-}
-
-/// With the digits of a 32-bit number, and no exponent, which some readers lack.
-fn lengths(vector: DVec3) -> String {
-    let noise = 1e-7 * vector.length();
-    let [x, y, z] = vector.to_array().map(|it| if it.abs() <= noise { 0.0 } else { it as f32 });
-    format!("{x} {y} {z}")
-}
-
-/// The radians about z, x and y that give `turn` and are nearest to `last`, since readers may
-/// interpolate the angles themselves.
-fn angles_near(turn: DQuat, last: DVec3) -> DVec3 {
-    let first = DVec3::from(turn.to_euler(EulerRot::ZXY));
-    let [first, second] = [first, DVec3::new(first.x + PI, PI - first.y, first.z + PI)]
-        .map(|angles| angles - TAU * ((angles - last) / TAU).round());
-    if second.distance(last) < first.distance(last) { second } else { first }
 }
