@@ -1,5 +1,6 @@
 //! Arms of seven limited hinges, to within 1 mm of a point. Each solve starts from a bent pose that
-//! is within half a radian, at every joint, of one that reaches.
+//! is within half a radian, at every joint, of one that reaches. Both sides' times include going
+//! back to that pose.
 
 use std::hint::black_box;
 
@@ -100,9 +101,8 @@ pub fn race_k() {
     for _ in 0..ROUNDS {
         their_best = their_best.min(thread_ns(&mut peer));
         for _ in 0..8 {
-            poses.run(rest_of(&joints)).unwrap();
-            let solve = || poses.run(chain.solve(black_box(&goals), &mut reports)).unwrap();
-            our_best = our_best.min(thread_ns(solve));
+            let stages = (rest_of(&joints), chain.solve(black_box(&goals), &mut reports));
+            our_best = our_best.min(thread_ns(|| poses.run(stages).unwrap()));
         }
     }
 

@@ -29,6 +29,7 @@ pub(crate) struct Hierarchy<'w, 's> {
     nodes: Query<'w, 's, Node, Allow<Disabled>>,
     names: Query<'w, 's, &'static Name, Allow<Disabled>>,
     rests: Query<'w, 's, &'static Rest, Allow<Disabled>>,
+    children: Query<'w, 's, &'static Children, Allow<Disabled>>,
     disabled: Query<'w, 's, (), With<Disabled>>,
     pub crowds: ResMut<'w, Crowds>,
     overrides: ResMut<'w, Overrides>,
@@ -64,6 +65,11 @@ impl Hierarchy<'_, '_> {
 
     pub fn rest(&self, entity: Entity) -> Option<Basis> {
         self.rests.get(entity).ok().map(|rest| rest.0.to_jointwise())
+    }
+
+    /// Of those children of `entity` that have one.
+    pub fn rests_under(&self, entity: Entity) -> impl Iterator<Item = Basis> {
+        self.children.get(entity).into_iter().flatten().filter_map(|&child| self.rest(child))
     }
 
     pub fn parent(&self, entity: Entity) -> Option<Entity> {

@@ -2,7 +2,9 @@
 
 use bevy_ecs::prelude::*;
 use jointwise::glam::{Affine3A, Vec3};
-use jointwise::ik::{Ground, Report, Solver, SolverDescription, SolverKind, Stance, Targets};
+use jointwise::ik::{
+    Ground, Memory, Report, Solver, SolverDescription, SolverKind, Stance, Targets,
+};
 use jointwise::{Error, Goal, NodeId, Poses, Rig, Transform};
 
 use super::chain::{Chain, ChainLayout};
@@ -27,6 +29,8 @@ pub(super) struct Batch {
     // For each end effector of each chain.
     goals: Vec<Goal>,
     reports: Vec<Report>,
+    /// For each chain.
+    memory: Vec<Memory>,
     /// Only for feet: a point of the ground, and its normal.
     grounds: Vec<Option<[Vec3; 2]>>,
     stances: Vec<Stance>,
@@ -76,9 +80,12 @@ impl Batch {
             nodes.push(node);
             limits.extend(joint.limit.map(|limit| (node, limit)));
         }
+        for &(tip, location) in &layout.toes {
+            rig.add("", Some(nodes[tip]), Transform::from_location(location))?;
+        }
         let tips = Vec::from_iter(layout.tips.iter().map(|&tip| nodes[tip]));
         let solver = Solver::new(&rig, &describe(&layout, [parent, nodes[0]], tips), &limits)?;
-        let (entities, readable, goals, reports, grounds, stances) = Default::default();
+        let (entities, readable, goals, reports, memory, grounds, stances) = Default::default();
         let poses = Poses::new(&rig, 0);
         Ok(Self {
             layout,
@@ -90,6 +97,7 @@ impl Batch {
             readable,
             goals,
             reports,
+            memory,
             grounds,
             stances,
         })
@@ -108,6 +116,7 @@ impl Batch {
         }
         self.readable.clear();
         self.goals.clear();
+        self.memory.clear();
         self.grounds.clear();
         self.stances.clear();
         for (instance, chain) in chains.enumerate() {
@@ -116,6 +125,10 @@ impl Batch {
                 Ok(self.poses.set_basis(instance, self.parent, Transform::IDENTITY)?)
             });
             self.readable.push(copied.is_ok());
+            let each = self.solver.memory_len();
+            let kept = goals.get(chain[self.layout.tips[0]]).ok().map(|it| &it.2.memory[..]);
+            self.memory.extend(kept.filter(|kept| kept.len() == each).unwrap_or_default());
+            self.memory.resize((instance + 1) * each, Memory::default());
             for (tip, goal, report) in
                 goals.iter_many(self.layout.tips.iter().map(|&tip| chain[tip]))
             {
@@ -134,7 +147,7 @@ impl Batch {
 
     /// Solves every chain, `seconds` after the last time.
     pub fn solve(&mut self, seconds: f32) -> Result<(), Error> {
-        let Self { poses, goals, reports, grounds, stances, .. } = self;
+        let Self { poses, goals, reports, memory, grounds, stances, .. } = self;
         reports.resize(goals.len(), Report::default());
         let ground = |instance: usize, foot: usize, above: Vec3| {
             let [point, normal] = grounds[instance * self.layout.tips.len() + foot]?;
@@ -143,7 +156,7 @@ impl Batch {
         let targets = if self.layout.solver.is_foot() {
             Targets::Ground { elapsed: seconds, ground: &ground, stances }
         } else {
-            Targets::Goals(goals)
+            Targets::Moving { goals, elapsed: seconds, memory }
         };
         poses.run(self.solver.solve(targets, reports))
     }
@@ -164,6 +177,11 @@ impl Batch {
                 let Some(()) = accepted(written.clone(), chain[tip], refusals) else { continue };
                 let Ok((.., mut report)) = goals.get_mut(chain[tip]) else { continue };
                 report.report = self.reports[index];
+                report.memory.clear();
+                if tip == self.layout.tips[0] {
+                    let each = self.solver.memory_len();
+                    report.memory.extend(&self.memory[instance * each..][..each]);
+                }
                 report.stance = self.stances.get(index).copied().unwrap_or_default();
             }
         }

@@ -26,6 +26,8 @@ pub(super) struct ChainLayout {
     /// Parents first.
     pub joints: Vec<Joint>,
     pub tips: Vec<usize>,
+    /// Each joint under a tip, with its place at rest. They tell a straight leg which way it bends.
+    pub toes: Vec<(usize, Vec3)>,
     /// The rest rotation of the root's parent, in model space. It tells a straight limb which way
     /// is ahead.
     pub parent_rest: Quat,
@@ -69,9 +71,15 @@ impl Constraint {
 
 impl Default for Chain {
     fn default() -> Self {
-        let (joints, tips, parent_rest) = Default::default();
-        let layout =
-            ChainLayout { sort_key: (0, 0), solver: IkSolver::Dls, joints, tips, parent_rest };
+        let (joints, tips, toes, parent_rest) = Default::default();
+        let layout = ChainLayout {
+            sort_key: (0, 0),
+            solver: IkSolver::Dls,
+            joints,
+            tips,
+            toes,
+            parent_rest,
+        };
         Self { layout, entities: Vec::new(), path: Vec::new() }
     }
 }
@@ -92,6 +100,7 @@ impl Chain {
         layout.sort_key = sort_key;
         layout.joints.clear();
         layout.tips.clear();
+        layout.toes.clear();
         entities.clear();
         for constraint in constraints {
             let mut parent = None;
@@ -111,6 +120,8 @@ impl Chain {
                 entities.push(entity);
             }
             layout.tips.extend(parent);
+            let toes = hierarchy.rests_under(constraint.tip).map(|rest| rest.location);
+            layout.toes.extend(toes.filter_map(|location| Some((parent?, location))));
         }
         if !solver.has_many_effectors() {
             // Where a chain stands means nothing to its solver, and would set each one apart.

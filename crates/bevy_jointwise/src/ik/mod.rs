@@ -110,6 +110,9 @@ pub struct IkReport {
     report: jointwise::ik::Report,
     #[reflect(ignore)]
     stance: Stance,
+    /// Of the whole chain, on its first tip.
+    #[reflect(ignore)]
+    memory: Vec<jointwise::ik::Memory>,
 }
 
 /// How far this joint may turn from its [`Rest`](crate::Rest). It binds IK and ragdolls alike.
@@ -190,6 +193,12 @@ impl IkSolver {
 }
 
 impl IkReport {
+    /// Forgets the last frame, so that the next is solved afresh, as after a teleport.
+    pub fn forget(&mut self) {
+        self.memory.clear();
+        self.stance = Stance::default();
+    }
+
     /// How the solve ended. It is `Idle` for a goal that was refused or is disabled.
     pub fn outcome(&self) -> Outcome {
         self.report.outcome()

@@ -243,3 +243,21 @@ fn a_bad_goal_is_refused_alone_and_leaves_the_pose() {
     app.update();
     assert_refused(&mut app, tip, "more bones");
 }
+
+#[test]
+fn a_limb_does_not_flip_as_its_target_passes_behind_it() {
+    let mut app = app();
+    let [root, _, tip] = chain(&mut app, Vec3::ZERO);
+    app.insert(tip, IkGoal::two_bone(Vec3::X * 1.5));
+    let mut last = None;
+    for degrees in (0..270).step_by(3) {
+        let target =
+            Quat::from_rotation_y((degrees as f32).to_radians()) * Vec3::new(1.5, 0.01, 0.0);
+        goal(&mut app, tip).target = target.into();
+        app.update();
+        assert_near(app.position(tip), target, 5e-3);
+        let rotation = app.world().get::<GlobalTransform>(root).unwrap().rotation();
+        let turn = rotation.angle_between(last.replace(rotation).unwrap_or(rotation));
+        assert!(turn.to_degrees() < 15.0, "{degrees}: {turn}");
+    }
+}

@@ -57,7 +57,7 @@ pub struct IkTable<Weight = f32, Target = At<Place>> {
     pub tolerance: Option<At<f32>>,
     /// The most steps in one attempt. Default 100.
     pub iterations: Option<At<Whole>>,
-    /// Seeded retries from other poses, for a cold solve. They may jump. Default 0.
+    /// Seeded retries from other poses, in each frame that would miss. Default 0.
     pub restarts: Option<At<Whole>>,
     /// Chooses the poses that restarts begin from. Default 0.
     pub seed: Option<At<Whole>>,
@@ -85,7 +85,7 @@ pub struct IkTable<Weight = f32, Target = At<Place>> {
     pub floor: Option<Name>,
     /// `feet`: how far a planted foot is held against sliding, as a share of its leg. Default 0.
     pub lock: Option<At<f32>>,
-    /// `feet`: seconds over which the edge of a step is spread. Default 0.
+    /// Seconds over which `feet` spread the edge of a step, and `aim` a jump of its target. Default 0.
     pub easing: Option<At<f32>>,
     /// `feet`: the share of the slope that the body leans by. Default 0 for two legs, 1 for more.
     pub lean: Option<At<f32>>,

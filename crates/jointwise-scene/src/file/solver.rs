@@ -66,7 +66,8 @@ impl<Weight, Target> At<IkTable<Weight, Target>> {
         only_if!(kind == TwoBone => twist, middle);
         only_if!(kind == Aim => axis, up, up_axis);
         only_if!(kind == FullBody => goals, travel);
-        only_if!(kind == Feet => tips, ground, floor, lock, easing, lean);
+        only_if!(kind == Feet => tips, ground, floor, lock, lean);
+        only_if!(matches!(kind, Aim | Feet) => easing);
 
         let warning = |(key, span): (&str, Span)| {
             span.problem(format!("the solver `{kind}` does not use `{key}`"))

@@ -186,17 +186,28 @@ impl Player {
             self.scene.warn(warning);
         }
         self.characters.log_events();
-        for frame in 0..self.frames()? {
+        let frames = self.frames()?;
+        self.plan_ik();
+        for frame in 0..frames {
             self.advance(frame as f64 / self.fps, &mut visit)?;
+            self.ik.end_frame(self.time);
             self.ik.note_frame();
             visit(self, Moment::Frame(frame))?;
         }
         self.characters.complete_logs(self.duration.max(self.time))
     }
 
+    /// Goes on to `frame`, which must be the next, and shows it to nobody.
+    fn play_frame(&mut self, frame: usize) -> Result<()> {
+        self.advance(frame as f64 / self.fps, &mut |_, _| Ok(()))?;
+        self.ik.end_frame(self.time);
+        Ok(())
+    }
+
     /// Goes on to `time`, which may pass the duration, with no frames on the way.
     fn skip_to(&mut self, time: f64) -> Result<()> {
-        if !self.has_memory() && self.physics.is_empty() && self.springs.is_empty() {
+        let has_memory = self.has_memory() || self.ik.tracks();
+        if !has_memory && self.physics.is_empty() && self.springs.is_empty() {
             self.past_steps = self.steps.len();
         }
         self.advance(time, &mut |_, _| Ok(()))
@@ -326,6 +337,7 @@ impl Player {
     /// Before it is played.
     pub fn set_fps(&mut self, fps: f64) {
         self.fps = fps;
+        self.ik.drop_plans();
     }
 
     /// By time.

@@ -33,13 +33,18 @@ impl Playhead {
     pub fn seek(mut self, start: &Player, time: f64) -> Result<(Self, Vec<Problem>)> {
         start.check_length(time)?;
         let time = if start.has_memory() { time.max(0.0) } else { time };
-        if self.reached.is_some_and(|reached| reached > time) {
+        if self
+            .reached
+            .is_some_and(|reached| reached > time || (reached < 0.0 && start.ik.tracks()))
+        {
             self = Self::new(start);
         }
         self.preview = None;
         let mut warnings = Vec::new();
-        if start.has_memory() {
-            limits::check_frames((time * start.fps).ceil(), start.scene.node_count())?;
+        // IK alone can do without the frames before, at a time that no bake could reach.
+        let frames = limits::check_frames((time * start.fps).ceil(), start.scene.node_count());
+        if start.has_memory() || (start.ik.tracks() && time >= 0.0 && frames.is_ok()) {
+            frames?;
             self.play_frames_to(time)?;
             warnings = self.played.scene.take_warnings();
             if self.reached != Some(time) {
@@ -58,7 +63,10 @@ impl Playhead {
             if frame_time > time {
                 return Ok(());
             }
-            self.played.skip_to(frame_time)?;
+            if self.next_frame == 0 {
+                self.played.plan_ik();
+            }
+            self.played.play_frame(self.next_frame)?;
             self.reached = Some(frame_time);
             self.next_frame += 1;
         }

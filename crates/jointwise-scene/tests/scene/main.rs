@@ -7,6 +7,7 @@ mod memory;
 mod outputs;
 mod random_scenes;
 mod seeking;
+mod smooth_ik;
 mod springs;
 mod support;
 mod vrm_springs;

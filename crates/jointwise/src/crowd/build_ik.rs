@@ -26,8 +26,7 @@ pub(super) fn solvers(
         .map_err(|error| error.within("the limits"))?;
     let mut solvers = Vec::<NamedSolver>::new();
     for ik in descriptions {
-        let first = solvers.last().map_or(0, |solver| solver.effectors.end);
-        let solver = named_solver(ik, first, &limits, names, rest);
+        let solver = named_solver(ik, solvers.last(), &limits, names, rest);
         solvers.push(solver.map_err(within("the solver", &ik.name))?);
     }
     Ok(solvers)
@@ -35,7 +34,7 @@ pub(super) fn solvers(
 
 fn named_solver(
     ik: &IkDescription,
-    first_effector: usize,
+    previous: Option<&NamedSolver>,
     limits: &[(NodeId, Limit)],
     names: &NodeNames,
     rest: &mut Poses,
@@ -58,6 +57,9 @@ fn named_solver(
             leg_lengths.push(hip?.translation.distance(knee) + knee.distance(ankle?.translation));
         }
     }
+    let (first_effector, first_item) =
+        previous.map_or((0, 0), |it| (it.effectors.end, it.memory.end));
+    let memory = first_item..first_item + solver.memory_len();
     let effectors = first_effector..first_effector + description.tips.len();
     let find = |name: &Option<String>| name.as_ref().map(|name| names.find(name)).transpose();
     let (target, pole) = (find(&ik.target)?, find(&ik.pole)?);
@@ -65,7 +67,17 @@ fn named_solver(
         return Err(Error::invalid("a foot", "takes ground, and neither a target nor a pole"));
     }
     let (name, match_rotation, weight) = (ik.name.clone(), ik.match_rotation, Number::Fixed(1.0));
-    Ok(NamedSolver { name, solver, effectors, leg_lengths, target, match_rotation, pole, weight })
+    Ok(NamedSolver {
+        name,
+        solver,
+        effectors,
+        memory,
+        leg_lengths,
+        target,
+        match_rotation,
+        pole,
+        weight,
+    })
 }
 
 pub(super) fn unanimated_joints(

@@ -75,6 +75,8 @@ pub(super) struct NamedSolver {
     pub solver: Solver,
     /// Its tips, among those of all solvers.
     pub effectors: Range<usize>,
+    /// Its items of memory, among those of all solvers.
+    pub memory: Range<usize>,
     /// For feet: each leg's length at rest, in the rig's space. Empty for other solvers.
     pub leg_lengths: Vec<f32>,
     pub target: Option<NodeId>,
@@ -185,6 +187,11 @@ impl Parts {
     }
 
     /// Of all solvers together.
+    pub(super) fn memory_len(&self) -> usize {
+        self.solvers.last().map_or(0, |solver| solver.memory.end)
+    }
+
+    #[inline]
     pub(super) fn effector_count(&self) -> usize {
         self.solvers.last().map_or(0, |solver| solver.effectors.end)
     }

@@ -14,7 +14,8 @@ impl Crowd {
     /// has at first, leaves it to the clips.
     ///
     /// # Errors
-    /// If the goal holds a value that is not finite, or the effector is a foot or has its own target.
+    /// If the effector is a foot or has its own target; or if the goal holds a value that is not
+    /// finite, which also leaves the effector to the clips until it gets another.
     #[inline]
     pub fn set_goal(
         &mut self,
@@ -27,10 +28,10 @@ impl Crowd {
             let why = "follows one of the character's own nodes, and takes no goal";
             return Err(Error::invalid(self.name_of(id, effector), why));
         }
+        self.groups[group].state.goals[at] = goal;
         if !goal.target().is_finite() {
             return Err(Error::not_finite(format!("the goal of {}", self.name_of(id, effector))));
         }
-        self.groups[group].state.goals[at] = goal;
         Ok(())
     }
 

@@ -151,7 +151,7 @@ impl Crowd {
         Ok(())
     }
 
-    /// As [`set_root`](Self::set_root), for a jump to another place: the feet forget their ground,
+    /// As [`set_root`](Self::set_root), for a jump to another place: IK forgets the last frame,
     /// springs go on as if it had not jumped, and the [previous matrices](Self::previous_skin_matrices) jump too.
     pub fn teleport(&mut self, id: CharacterId, root: Affine3A) -> Result<(), Error> {
         let before = self.root(id)?;
@@ -160,6 +160,7 @@ impl Crowd {
         let (parts, Seat { group, lane }) = (&self.character.0, self.roster.seat(id)?);
         let state = &mut self.groups[group].state;
         state.swings.iter_mut().for_each(|swings| swings.teleport(lane, before, root));
+        state.ik_memory.of_mut(lane).fill(Default::default());
         for solver in &parts.solvers {
             let first = state.first_effector(parts, solver, lane);
             for at in first..first + solver.effectors.len() {

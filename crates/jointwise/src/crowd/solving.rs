@@ -75,9 +75,15 @@ impl Posing<'_> {
         if is_driven {
             self.drive(named, first, batch);
         }
-        let StateRange { roots, goals, driven_goals, reports, stances, planes, .. } =
+        let StateRange { roots, goals, driven_goals, reports, stances, planes, ik_memory, .. } =
             &mut self.state;
         let own = first..first + batch.len * tips;
+        if !named.places_feet() {
+            let goals = &if is_driven { driven_goals } else { goals }[own.clone()];
+            let memory = (&mut *ik_memory.items, [named.memory.start, self.parts.memory_len()]);
+            let mut stage = named.solver.solve_sharing(goals, seconds, memory, &mut reports[own]);
+            return stage.run_next(batch, scratch);
+        }
         let (roots, planes) = (&**roots, &planes[own.clone()]);
         let ground = |lane: usize, foot: usize, at: Vec3| {
             if let Some(plane) = &planes[lane * tips + foot] {
@@ -89,14 +95,8 @@ impl Posing<'_> {
             });
             on_body.or_else(|| terrain.under(at))
         };
-        let targets = match named.places_feet() {
-            true => {
-                let stances = &mut stances[own.clone()];
-                Targets::Ground { elapsed: seconds, ground: &ground, stances }
-            }
-            false if is_driven => Targets::Goals(&driven_goals[own.clone()]),
-            false => Targets::Goals(&goals[own.clone()]),
-        };
+        let stances = &mut stances[own.clone()];
+        let targets = Targets::Ground { elapsed: seconds, ground: &ground, stances };
         named.solver.solve(targets, &mut reports[own]).run_next(batch, scratch);
     }
 }

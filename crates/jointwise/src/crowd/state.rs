@@ -13,7 +13,7 @@ use super::springs::{SwingRange, Swings};
 use super::travel::Travel;
 use crate::Goal;
 use crate::clip::RigidMotion;
-use crate::ik::{Report, Stance};
+use crate::ik::{Memory, Report, Stance};
 use crate::rig::take_mut;
 
 #[derive(Debug, Clone)]
@@ -33,6 +33,8 @@ pub(super) struct State {
     pub morph_weights: Column<f32>,
     /// None without springs.
     pub swings: Option<Swings>,
+    /// What the solvers with goals keep of the last frame.
+    pub ik_memory: Column<Memory>,
     /// By block. They are empty between steps.
     pub logs: Vec<EventLog>,
     // By block, solver, lane and tip, so that a solver finds those of a block in one slice.
@@ -70,6 +72,7 @@ pub(super) struct StateRange<'a> {
     pub triggers: ColumnRange<'a, Trigger>,
     pub morph_weights: ColumnRange<'a, f32>,
     pub swings: Option<SwingRange<'a>>,
+    pub ik_memory: ColumnRange<'a, Memory>,
     pub logs: &'a mut [EventLog],
     pub goals: &'a mut [Goal],
     pub reports: &'a mut [Report],
@@ -92,6 +95,7 @@ impl State {
             triggers: Column::new(parts.machine.triggers.len()),
             morph_weights: Column::new(parts.morphs.rest().len()),
             swings: Swings::new(parts, width),
+            ik_memory: Column::new(parts.memory_len()),
             logs: Vec::new(),
             goals: Vec::new(),
             reports: Vec::new(),
@@ -124,6 +128,7 @@ impl State {
         self.triggers.push(|_| Trigger::default());
         self.morph_weights.push(|index| parts.morphs.rest()[index]);
         self.swings.iter_mut().for_each(|swings| swings.push(&root));
+        self.ik_memory.push(|_| Memory::default());
         self.fit_blocks(parts);
     }
 
@@ -140,6 +145,7 @@ impl State {
         if let (Some(swings), Some(other)) = (&mut self.swings, &other.swings) {
             swings.push_copy(other, lane);
         }
+        self.ik_memory.push(|index| other.ik_memory.of(lane)[index]);
         self.fit_blocks(parts);
         for solver in &parts.solvers {
             let from = other.first_effector(parts, solver, lane);
@@ -170,6 +176,7 @@ impl State {
         self.triggers.swap_remove(lane);
         self.morph_weights.swap_remove(lane);
         self.swings.iter_mut().for_each(|swings| swings.swap_remove(lane));
+        self.ik_memory.swap_remove(lane);
         for solver in &parts.solvers {
             let [from, to] = [last, lane].map(|lane| self.first_effector(parts, solver, lane));
             for tip in 0..solver.effectors.len() {
@@ -203,6 +210,7 @@ impl State {
             triggers: self.triggers.whole(),
             morph_weights: self.morph_weights.whole(),
             swings: self.swings.as_mut().map(Swings::whole),
+            ik_memory: self.ik_memory.whole(),
             logs: &mut self.logs,
             goals: &mut self.goals,
             reports: &mut self.reports,
@@ -251,6 +259,7 @@ impl StateRange<'_> {
             triggers: self.triggers.take_next(lanes),
             morph_weights: self.morph_weights.take_next(lanes),
             swings: self.swings.as_mut().map(|swings| swings.take_next(blocks, lanes)),
+            ik_memory: self.ik_memory.take_next(lanes),
             logs: take_mut(&mut self.logs, blocks),
             goals: take_mut(&mut self.goals, effectors),
             reports: take_mut(&mut self.reports, effectors),

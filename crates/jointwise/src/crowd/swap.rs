@@ -133,6 +133,10 @@ impl<'a> Swap<'a> {
         }
         for (old, new) in self.old.solvers.iter().zip(&self.solvers) {
             let Some(new) = new.map(|index| &self.new.solvers[index]) else { continue };
+            if old.solver == new.solver {
+                let memory = &from.ik_memory.of(lane)[old.memory.clone()];
+                to.ik_memory.of_mut(last)[new.memory.clone()].copy_from_slice(memory);
+            }
             let source = from.first_effector(self.old, old, lane);
             let target = to.first_effector(self.new, new, last);
             for tip in 0..old.effectors.len().min(new.effectors.len()) {

@@ -44,7 +44,8 @@ pub(super) struct Sides {
 impl Linkage {
     /// How `joint` bends between `top` and `end`.
     ///
-    /// A straight joint is guessed to fold as a knee does if it hangs down, and else about z.
+    /// A straight joint that hangs down is guessed to be a knee, which points where the toes do.
+    /// Any other folds about z.
     pub(super) fn bend_axis(&self, top: usize, joint: usize, end: usize) -> BendAxis {
         let frame = self.rest_frames[joint].frame.matrix3.as_mat3();
         let into_frame = crate::math::invert(frame).unwrap_or(glam::Mat3::IDENTITY).as_dmat3();
@@ -53,7 +54,12 @@ impl Linkage {
         let (mut axis, mut bend) = (upper.cross(lower), upper.cross(lower).length());
         if bend < STRAIGHT {
             let along = self.standing.as_dquat() * spans[1].normalize_or(DVec3::X);
-            let guess = if along.y < -0.7 || along.z.abs() > 0.7 { DVec3::X } else { DVec3::Z };
+            let tip = self.tips.iter().position(|&tip| tip == end);
+            let guess = match along.y < -0.7 {
+                true => DVec3::Y.cross(tip.map_or(DVec3::Z, |tip| self.fronts[tip])),
+                false if along.z.abs() > 0.7 => DVec3::X,
+                false => DVec3::Z,
+            };
             let side = self.standing.as_dquat().conjugate() * guess.cross(along);
             (axis, bend) = (lower.cross(into_frame * side), 0.0);
         }

@@ -148,6 +148,12 @@ pub(super) struct Goals<F: Lanes> {
 }
 
 impl<F: Lanes> Goals<F> {
+    /// The lanes that ask for nothing, and are not bad.
+    #[inline(always)]
+    pub(super) fn idle(&self) -> F::Mask {
+        self.good & self.weight.eq(F::zero())
+    }
+
     /// Every `stride`th of `goals`.
     #[inline(always)]
     pub(super) fn gather(goals: &[Goal], stride: usize) -> Self {

@@ -19,6 +19,8 @@ pub(super) struct Linkage {
     pub rest_frames: Vec<RestFrame>,
     /// The turn from that space to the rig's, at rest.
     pub standing: Quat,
+    /// By tip: the way that a foot there would point, along x or z of the rig at rest.
+    pub fronts: Vec<DVec3>,
     names: Vec<Box<str>>,
 }
 
@@ -36,6 +38,7 @@ impl Linkage {
             tips: Vec::new(),
             rest_frames: Vec::new(),
             standing: standing(rig, root)?,
+            fronts: Vec::new(),
             names: Vec::new(),
         };
         let mut indices = HashMap::from([(root, linkage.push(rig, root, None)?)]);
@@ -54,6 +57,7 @@ impl Linkage {
                 indices.insert(node, index);
             }
             linkage.tips.push(index);
+            linkage.fronts.push(linkage.front(rig, index)?);
         }
         Ok(linkage)
     }
@@ -72,6 +76,23 @@ impl Linkage {
         self.joints.push(Joint::free(node, parent, rest.rotation));
         self.names.push(rig.name(node)?.into());
         Ok(self.joints.len() - 1)
+    }
+
+    /// The level axis that the toes of joint `index` lie along, or +z if its children are no toes.
+    fn front(&self, rig: &Rig, index: usize) -> Result<DVec3, Error> {
+        let (node, mut toes) = (self.joints[index].node, DVec3::ZERO);
+        for child in rig.children(node)? {
+            toes +=
+                rig.parent_inverse(child)?.transform_point3(rig.rest(child)?.location).as_dvec3();
+        }
+        let foot = self.rest_frames[index].frame * rig.rest(node)?.to_affine().as_daffine3();
+        let DVec3 { x, y, z } =
+            self.standing.as_dquat() * foot.transform_vector3(toes).normalize_or_zero();
+        Ok(match (-0.87..0.3).contains(&y) {
+            true if x.abs() > z.abs() * 2.0 => DVec3::X * x.signum(),
+            true if z < -x.abs() => DVec3::NEG_Z,
+            _ => DVec3::Z,
+        })
     }
 
     /// Refuses a rig that was edited so that the joints no longer hang together.

@@ -3,10 +3,14 @@
 use glam::Vec3;
 
 use super::feet::PlaceFeet;
+use super::linkage::Linkage;
+use super::memory::{Memories, Memory};
 use super::stage::{GoalSolver, Solve};
+use super::track::Tracker;
 use super::{Aim, Chain, Feet, FullBody, Goal, Ground, Limit, Report, Stance, TwoBone};
 use crate::Error;
 use crate::rig::{Batch, NodeId, Poses, Rig, Run, Scratch, Stage};
+use crate::simd::Scalar;
 
 /// Which algorithm a [`Solver`] runs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -69,7 +73,7 @@ pub struct SolverDescription<Node = NodeId> {
     pub floor: Option<(Node, Vec3)>,
     /// For feet, the share of a leg by which a planted foot is held against sliding.
     pub lock: f32,
-    /// For feet, the seconds over which a sudden change of ground is spread.
+    /// For feet and an aim, the seconds over which a sudden change of ground or target is spread.
     pub easing: f32,
     /// For feet, the share of the slope that the body leans by.
     pub lean: Option<f32>,
@@ -150,8 +154,17 @@ pub enum Solver {
 
 /// What a [`Solver`] is to reach: for each tip of instance 0, then of instance 1, and so on.
 pub enum Targets<'a> {
-    /// For all solvers but feet.
+    /// For all solvers but feet: a cold solve, of one pose by itself.
     Goals(&'a [Goal]),
+    /// For the same solvers: a frame of a motion, which goes on from the last without a jump.
+    Moving {
+        /// As for a cold solve.
+        goals: &'a [Goal],
+        /// Seconds since the last solve. 0 counts as a sixtieth.
+        elapsed: f32,
+        /// [`Solver::memory_len`] items for each instance, kept from frame to frame.
+        memory: &'a mut [Memory],
+    },
     /// For feet, as [`Feet::solve`] takes them.
     Ground {
         /// Seconds since the last solve.
@@ -193,6 +206,11 @@ impl Solver {
             (Input::Goals(solver), Targets::Goals(goals)) => {
                 SolverStage::Goals(Solve::new(solver, goals, reports))
             }
+            (Input::Goals(solver), Targets::Moving { goals, elapsed, memory }) => {
+                let place = [0, self.memory_len()];
+                let memories = Memories::new(solver.linkage(), elapsed, memory, place);
+                SolverStage::Goals(Solve::new(solver, goals, reports).tracking(memories))
+            }
             (Input::Ground(feet), Targets::Ground { elapsed, ground, stances }) => {
                 SolverStage::Feet(PlaceFeet::new(feet, elapsed, ground, stances, reports))
             }
@@ -200,13 +218,38 @@ impl Solver {
         }
     }
 
+    /// As [`solve`](Self::solve) with [`Targets::Moving`], where solvers share `memory`: `place` has
+    /// where this one's items begin among a character's, and how many a character has.
+    pub(crate) fn solve_sharing<'a>(
+        &'a self,
+        goals: &'a [Goal],
+        elapsed: f32,
+        (memory, place): (&'a mut [Memory], [usize; 2]),
+        reports: &'a mut [Report],
+    ) -> impl Stage + 'a {
+        let Input::Goals(solver) = self.input() else { return SolverStage::Mismatched };
+        let memories = Memories::new(solver.linkage(), elapsed, memory, place);
+        SolverStage::Goals(Solve::new(solver, goals, reports).tracking(memories))
+    }
+
+    /// How many items of [`Memory`] each character needs for [`Targets::Moving`]; 0 for feet.
+    pub fn memory_len(&self) -> usize {
+        match self.input() {
+            Input::Goals(solver) => Memories::len_for(solver.linkage()),
+            Input::Ground(_) => 0,
+        }
+    }
+
     /// The joints whose bases it may write.
     pub(crate) fn joints(&self) -> impl Iterator<Item = NodeId> {
-        let linkage = match self.input() {
+        self.linkage().joints.iter().map(|joint| joint.node)
+    }
+
+    pub(super) fn linkage(&self) -> &Linkage {
+        match self.input() {
             Input::Goals(solver) => solver.linkage(),
             Input::Ground(feet) => feet.linkage(),
-        };
-        linkage.joints.iter().map(|joint| joint.node)
+        }
     }
 
     /// Roughly the nanoseconds for one batch.
@@ -219,7 +262,9 @@ impl Solver {
 
     pub(crate) fn scratch_lanes(&self) -> usize {
         match self.input() {
-            Input::Goals(solver) => solver.scratch_lanes(),
+            Input::Goals(solver) => {
+                solver.scratch_lanes() + Tracker::<Scalar>::lanes(solver.linkage())
+            }
             Input::Ground(feet) => feet.scratch_lanes(),
         }
     }
@@ -329,6 +374,7 @@ impl Builder<'_> {
         let aim = Aim::new(self.rig, self.of.root, self.only_tip()?, self.of.axis)?;
         let up_axis = self.of.up_axis.unwrap_or(aim.axes()[1]);
         let aim = aim.with_limits(self.limits)?.with_up(up_axis, self.of.up)?;
+        let aim = aim.with_easing(self.of.easing)?;
         self.stiffen(with(aim, self.of.tolerance, Aim::with_tolerance)?, Aim::with_stiffness)
     }
 

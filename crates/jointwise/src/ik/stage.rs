@@ -2,10 +2,12 @@
 
 use super::goal::Goal;
 use super::linkage::Linkage;
+use super::memory::Memories;
 use super::report::Report;
+use super::track::Tracker;
 use crate::Error;
 use crate::rig::{Batch, Poses, Rig, Run, Scratch, take, take_mut};
-use crate::simd::prefetch_following;
+use crate::simd::{Scalar, prefetch_following};
 
 /// A solver that takes goals, as its stage sees it.
 pub(super) trait GoalSolver: Sync {
@@ -22,6 +24,8 @@ pub(super) struct Job<'a, 'b> {
     pub scratch: &'a mut Scratch,
     pub goals: &'a [Goal],
     pub reports: &'a mut [Report],
+    /// `None` for a cold solve.
+    pub memories: Option<Memories<'a>>,
 }
 
 pub(super) struct Solve<'a> {
@@ -30,6 +34,7 @@ pub(super) struct Solve<'a> {
     tips: usize,
     goals: &'a [Goal],
     reports: &'a mut [Report],
+    memories: Option<Memories<'a>>,
 }
 
 impl<'a> Solve<'a> {
@@ -38,13 +43,20 @@ impl<'a> Solve<'a> {
         goals: &'a [Goal],
         reports: &'a mut [Report],
     ) -> Self {
-        Self { solver, tips: solver.linkage().tips.len(), goals, reports }
+        Self { solver, tips: solver.linkage().tips.len(), goals, reports, memories: None }
+    }
+
+    pub(super) fn tracking(self, memories: Memories<'a>) -> Self {
+        Self { memories: Some(memories), ..self }
     }
 }
 
 impl Run for Solve<'_> {
     fn check(&self, poses: &Poses) -> Result<(), Error> {
         self.solver.linkage().check(poses.rig())?;
+        if let Some(memories) = &self.memories {
+            memories.check(poses.len())?;
+        }
         Error::check_length("goals", poses.len() * self.tips, self.goals.len())?;
         Error::check_length("reports", poses.len() * self.tips, self.reports.len())
     }
@@ -53,15 +65,19 @@ impl Run for Solve<'_> {
     fn take_next(&mut self, instances: usize) -> Self {
         let goals = take(&mut self.goals, instances * self.tips);
         let reports = take_mut(&mut self.reports, instances * self.tips);
-        Self { goals, reports, ..*self }
+        let memories = self.memories.as_mut().map(|memories| memories.take_next(instances));
+        Self { goals, reports, memories, ..*self }
     }
 
     #[inline]
     fn run_next(&mut self, batch: &mut Batch<'_>, scratch: &mut Scratch) {
-        let Self { solver, goals, reports, .. } = self.take_next(batch.len);
+        let Self { solver, goals, reports, memories, .. } = self.take_next(batch.len);
         prefetch_following(goals);
         prefetch_following(reports);
-        solver.solve_batch(&mut Job { batch, scratch, goals, reports });
+        if let Some(memories) = &memories {
+            memories.prefetch_following();
+        }
+        solver.solve_batch(&mut Job { batch, scratch, goals, reports, memories });
     }
 
     fn cost(&self, _: &Rig) -> usize {
@@ -69,6 +85,6 @@ impl Run for Solve<'_> {
     }
 
     fn scratch_lanes(&self) -> usize {
-        self.solver.scratch_lanes()
+        self.solver.scratch_lanes() + Tracker::<Scalar>::lanes(self.solver.linkage())
     }
 }

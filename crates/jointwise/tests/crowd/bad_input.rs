@@ -84,6 +84,9 @@ fn a_refused_call_names_its_cause_and_changes_nothing() {
     assert_says(crowd.set_speed(id, BASE, NAN), "the speed of the layer");
     assert_says(crowd.set_weight(id, BASE, NAN), "the weight of the layer");
     assert_says(crowd.set_goal(id, arm, Goal::at(Vec3::X).with_pole(Vec3::NAN)), "`arm`");
+    // That alone has an effect: it leaves the arm to the clips.
+    assert!(!crowd.goal(id, arm).unwrap().target().is_finite());
+    crowd.set_goal(id, arm, twin.goal(id, arm).unwrap()).unwrap();
     assert_says(crowd.set_goal(id, foot, Goal::NONE), "tip 1 of `feet` in character 2v1 is a foot");
     assert_says(crowd.set_ground(id, arm, Some(level)), "is no foot");
     assert_says(crowd.set_ground(id, foot, Some(level.with_velocity(Vec3::NAN))), "not finite");

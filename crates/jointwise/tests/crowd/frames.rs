@@ -2,7 +2,7 @@
 
 use jointwise::crowd::{CharacterDescription, Exposed, IkDescription};
 use jointwise::glam::{DAffine3, Quat, Vec3, vec3};
-use jointwise::ik::{Outcome, Report, TwoBone};
+use jointwise::ik::{Memory, Outcome, Report, Solver, Targets, TwoBone};
 use jointwise::{CharacterId, ClipSet, Crowd, Goal, Layer, NodeId, Poses, Rig, Skin, Transform};
 
 use crate::figure::*;
@@ -88,12 +88,14 @@ fn an_update_gives_the_bits_of_the_stages() {
         crowd.update(0.25).unwrap();
 
         let arm = TwoBone::new(&rig, node(&crowd, "shoulder"), node(&crowd, "hand")).unwrap();
+        let arm = Solver::TwoBone(arm);
+        let memory = &mut vec![Memory::default(); 21 * arm.memory_len()];
         let (mut reports, mut matrices) = ([Report::default(); 21], vec![[0.0; 12]; 21 * 15]);
         let layers = layers(0.25);
         let stages = (
             jointwise::rig::place(&roots),
             clips.play(&layers),
-            arm.solve(&goals, &mut reports),
+            arm.solve(Targets::Moving { goals: &goals, elapsed: 0.25, memory }, &mut reports),
             skin.write(&mut matrices),
         );
         Poses::new(&rig, 21).run(stages).unwrap();

@@ -19,6 +19,7 @@ mod packed_files;
 mod packing;
 mod random_calls;
 mod rendering;
+mod smooth_ik;
 mod springs;
 mod states;
 mod steady;

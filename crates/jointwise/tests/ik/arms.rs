@@ -117,7 +117,7 @@ fn most_points_need_no_restart_and_a_miss_is_reported_truly() {
             robot.reachable_poses(1000).iter().map(|goal| Goal::at(goal.target())).collect();
         let solved = robot.solved(&robot.chain(), &points);
         println!("{}: {solved} of 1000 points", robot.name);
-        assert!(solved >= 800, "{}: {solved}", robot.name);
+        assert!(solved >= 900, "{}: {solved}", robot.name);
     }
 }
 

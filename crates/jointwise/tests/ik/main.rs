@@ -11,4 +11,6 @@ mod full_body;
 mod levels;
 mod motion;
 mod solver;
+mod tracking;
+mod twins;
 mod two_bone;

@@ -76,7 +76,7 @@ fn each_kind_takes_the_options_that_it_has() -> Result<(), Error> {
     assert_eq!(with_all_options(SolverKind::TwoBone)?, Solver::TwoBone(limb));
 
     let aim = Aim::new(rig, shoulder, hand, Vec3::X)?.with_up(Vec3::NEG_Z, Vec3::Y)?;
-    let aim = aim.with_stiffness(elbow, 0.6)?.with_tolerance(0.002)?;
+    let aim = aim.with_stiffness(elbow, 0.6)?.with_tolerance(0.002)?.with_easing(0.15)?;
     assert_eq!(with_all_options(SolverKind::Aim)?, Solver::Aim(aim));
 
     let chain = Chain::ccd(rig, shoulder, hand)?.with_soft(0.04)?.with_tolerance(0.002, 0.002)?;

@@ -219,6 +219,12 @@ impl Run {
     /// its middle (the midpoint rule).
     fn take_step(&mut self, plan: &Plan, members: &Members, end: f64, time: f64) -> Result<()> {
         let (crowd, middle) = (&mut self.crowd, self.time.midpoint(end).min(end.next_down()));
+        if self.time == 0.0 && plan.kind.has_memory {
+            // IK goes on from the pose that is shown at time 0.
+            members.set_parameters(plan, crowd, 0.0)?;
+            crowd.animate(0.0)?;
+            members.solve(plan, crowd)?;
+        }
         members.set_parameters(plan, crowd, middle)?;
         members.trigger(plan, crowd, self.time)?;
         let hidden = members.hidden_travel(plan, crowd, middle)?;

@@ -38,8 +38,8 @@ pub struct Kind {
     pub states: Vec<State>,
     pub nodes: Vec<NodeId>,
     pub feet: Vec<EffectorId>,
-    /// Whether feet are locked, so that every step has to be solved. On level ground, easing has
-    /// nothing to remember.
+    /// Whether feet are locked or a solver follows a node, so that every step has to be solved. On
+    /// level ground, easing has nothing to remember.
     pub has_memory: bool,
 }
 
@@ -87,7 +87,8 @@ impl Kind {
             states: states.collect::<Result<_>>()?,
             nodes: character.rig().nodes().collect(),
             feet: feet().flat_map(|ik| character.effectors(&ik.name)).collect(),
-            has_memory: feet().any(|ik| ik.solver.lock > 0.0),
+            has_memory: feet().any(|ik| ik.solver.lock > 0.0)
+                || description.ik.iter().any(|ik| ik.target.is_some()),
             character,
         })
     }

@@ -1,18 +1,20 @@
 //! `[[ik]]` and `[[limit]]`: after clips and keys, each solver runs in file order.
 
 mod constraint;
+mod foresight;
 mod ground;
 mod limits;
 mod pass;
 mod read;
 mod schedule;
 mod solver;
+mod tracking;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use jointwise::glam::Vec3;
-use jointwise::ik::{Outcome, Report, Solver, SolverDescription};
+use jointwise::ik::{Outcome, Report, Solver, SolverDescription, SolverKind};
 use jointwise::{Limit, NodeId};
 
 use super::simulated::SimulatedTransforms;
@@ -24,6 +26,7 @@ use constraint::Constraint;
 use limits::Limits;
 use pass::Pass;
 use schedule::Schedule;
+use tracking::{Clock, Plans};
 
 /// The most tables for each copy that are still solved together with those of the other copies.
 const SHARED_LIMBS: usize = 16;
@@ -36,6 +39,9 @@ pub struct Ik {
     /// The passes of the last whole solve.
     active: Vec<usize>,
     has_memory: bool,
+    clock: Clock,
+    /// By pass, once a player has made them.
+    plans: Arc<OnceLock<Vec<Plans>>>,
     /// Whether a chain that is apart has been warned of.
     has_warned: bool,
 }
@@ -172,6 +178,22 @@ impl Ik {
         self.has_memory
     }
 
+    /// Whether any solver goes on from the last frame, if it has had that.
+    pub fn tracks(&self) -> bool {
+        self.passes.iter().any(|pass| pass.description.kind != SolverKind::Feet)
+    }
+
+    /// Makes the last solve, at `time`, the frame that later solves go on from.
+    pub fn end_frame(&mut self, time: f64) {
+        self.active.iter().for_each(|&pass| self.passes[pass].tracking.end_frame(self.clock));
+        self.clock = Clock { frame: self.clock.frame + 1, last: time };
+    }
+
+    /// For when the frames come at other times.
+    pub(super) fn drop_plans(&mut self) {
+        self.plans = Arc::default();
+    }
+
     pub fn solve(
         &mut self,
         scene: &mut SceneGraph,
@@ -226,13 +248,13 @@ impl Ik {
         let pass = &mut self.passes[pass];
         let Constraint { nodes, span, timing, .. } = &pass.constraints[0];
         if std::mem::replace(&mut pass.topology, scene.topology()) != scene.topology() {
-            pass.solver = solver::build(
-                &pass.description,
-                scene,
-                &self.limits,
-                pass.crowd,
-                nodes.copies.start,
-            );
+            let copy = nodes.copies.start;
+            let solver = solver::build(&pass.description, scene, &self.limits, pass.crowd, copy);
+            let joints = |solver: &Result<Solver, _>| solver.as_ref().ok().map(Solver::memory_len);
+            if joints(&solver) != joints(&pass.solver) {
+                pass.tracking = Default::default();
+            }
+            pass.solver = solver;
         }
         // Events at time 0 come after its solve, and may yet put the chain together.
         if let Err(error) = &pass.solver
@@ -242,7 +264,7 @@ impl Ik {
         {
             scene.warn(span.problem(format!("this is not solved at {time:.3} s: {error}")));
         }
-        pass.run(scene, time, simulated)
+        pass.run(scene, time, self.clock, simulated)
     }
 
     /// Counts the last solve toward the report.

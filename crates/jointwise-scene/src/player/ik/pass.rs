@@ -2,10 +2,11 @@
 
 use jointwise::Goal;
 use jointwise::glam::Vec3;
-use jointwise::ik::{Feet, Outcome, Report, Solver, SolverDescription, Stance, Targets};
+use jointwise::ik::{Feet, Outcome, Rehearsal, Report, Solver, SolverDescription, Stance};
 
 use super::constraint::Constraint;
 use super::ground::Terrain;
+use super::tracking::{Clock, Tracking};
 use super::{GoalView, Worst};
 use crate::graph::{Node, SceneGraph};
 use crate::player::simulated::SimulatedTransforms;
@@ -27,6 +28,7 @@ pub(super) struct Pass {
     pub topology: u64,
     /// Each for other copies.
     pub constraints: Vec<Constraint>,
+    pub tracking: Tracking,
     goals: Vec<Goal>,
     /// Whether each goal was ever apart from its chain. Empty if no event can change that.
     was_apart: Vec<bool>,
@@ -58,6 +60,7 @@ impl Pass {
             solver,
             topology: scene.topology(),
             constraints: vec![constraint],
+            tracking: Tracking::default(),
             goals: vec![Goal::NONE; count],
             was_apart: vec![false; if tree_changes { count } else { 0 }],
             reports: vec![Report::default(); count],
@@ -68,7 +71,21 @@ impl Pass {
 
     /// Whether feet are locked or eased, so that a frame depends on those before it.
     pub(super) fn has_memory(&self) -> bool {
-        self.description.lock > 0.0 || self.description.easing > 0.0
+        !self.stances.is_empty() && (self.description.lock > 0.0 || self.description.easing > 0.0)
+    }
+
+    /// Whether its solver can gain from knowing the motion ahead, and no event changes its chain.
+    pub(super) fn can_plan(&self) -> bool {
+        self.was_apart.is_empty()
+            && self.solver.as_ref().is_ok_and(|solver| Rehearsal::new(solver).is_some())
+    }
+
+    /// Has its solves recorded, if it [can plan](Self::can_plan).
+    pub(super) fn rehearse(&mut self) {
+        if let (true, Ok(solver)) = (self.can_plan(), &self.solver) {
+            let copies = self.constraints.iter().flat_map(|it| it.nodes.copies.clone());
+            self.tracking.rehearse(solver, copies);
+        }
     }
 
     /// Whether an event may put its target under its chain.
@@ -80,21 +97,26 @@ impl Pass {
         &mut self,
         scene: &mut SceneGraph,
         time: f64,
+        clock: Clock,
         simulated: &SimulatedTransforms,
     ) -> Result<()> {
         let elapsed = (time - std::mem::replace(&mut self.time, time)).max(0.0) as f32;
         let is_active = self.set_goals(scene, time, simulated)?;
-        let (goals, reports) = (&self.goals, &mut self.reports);
+        let (goals, reports, span) = (&self.goals, &mut self.reports, self.constraints[0].span);
+        if self.tracking.is_rehearsing() {
+            self.tracking.record(scene.poses_mut(self.crowd)?, goals, time, clock).at(span)?;
+        }
         let solver = match &self.solver {
             Ok(Solver::Feet(_)) => return self.place_feet(scene, elapsed),
             Ok(solver) if is_active => solver,
             _ => {
                 reports.fill(Report::default());
+                self.tracking.forget();
                 return Ok(());
             }
         };
         let poses = scene.poses_mut(self.crowd)?;
-        poses.run(solver.solve(Targets::Goals(goals), reports)).at(self.constraints[0].span)
+        self.tracking.solve(solver, poses, (goals, reports), time, clock).at(span)
     }
 
     /// For when it has stopped acting.

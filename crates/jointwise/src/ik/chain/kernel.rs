@@ -4,11 +4,12 @@
 use super::{Chain, Method};
 use crate::ik::bend_axis::soften;
 use crate::ik::goal::Goals;
-use crate::ik::iterate::{Effort, Mechanism, Reach, Residual, Target};
+use crate::ik::iterate::{Effort, Mechanism, Reach, Residual, Target, Task};
 use crate::ik::report::{Misses, Verdict};
 use crate::ik::space::unit;
 use crate::ik::stage::Job;
 use crate::ik::tip;
+use crate::ik::track::{Descent, Manner, Tracker};
 use crate::simd::{Kernel, Lanes, Mask, Vec3s, atan2};
 
 /// A target further round than this, in radians, has the root swing toward it first. Steps alone
@@ -30,9 +31,9 @@ impl Kernel for (&Chain, &mut Job<'_, '_>) {
 
     #[inline(always)]
     fn run<F: Lanes>(self) {
-        let (chain, Job { batch, scratch, goals, reports }) = self;
-        let goals = Goals::<F>::gather(goals, 1);
-        let mechanism = Mechanism::load(&chain.linkage, batch, &mut scratch.0.lanes_mut());
+        let (chain, Job { batch, scratch, goals, reports, memories }) = self;
+        let (goals, mut scratch) = (Goals::<F>::gather(goals, 1), scratch.0.lanes_mut());
+        let mechanism = Mechanism::load(&chain.linkage, batch, &mut scratch);
         let tip = (chain.tip(), chain.tip_turns_itself);
         let task = Reach(Target::new(&mechanism, batch, tip, &goals, chain.tolerance));
         let active = mechanism.valid & goals.weight.gt(F::zero());
@@ -42,8 +43,16 @@ impl Kernel for (&Chain, &mut Job<'_, '_>) {
                 solving.mechanism.point(Vec3s::select(goals.has_pole, goals.pole, goals.target));
             solving.pole = Vec3s::select(goals.has_pole, pole, solving.pole);
         }
+        let mut tracker = memories
+            .as_mut()
+            .map(|memories| Tracker::recall(memories, &solving.mechanism, active, &mut scratch));
         if active.any() {
             solving.solve();
+        }
+        if let Some(tracker) = &mut tracker {
+            solving.track(tracker, &goals);
+        }
+        if active.any() {
             solving.mechanism.store(batch, goals.weight);
         }
 
@@ -83,6 +92,7 @@ impl<F: Lanes> Solving<'_, F> {
         let mut residual = self.descend(self.active, effort);
         if (self.active & !residual.converged).any() {
             residual = self.unlock(residual, effort.iterations / 2);
+            residual = self.refold(residual, effort.iterations / 2);
         }
         if (self.active & !residual.converged).any() {
             residual = self.try_again(residual);
@@ -90,6 +100,28 @@ impl<F: Lanes> Solving<'_, F> {
         if steered.any() {
             self.follow_pole(steered, residual);
         }
+    }
+
+    /// Makes the solution continue the last frame's.
+    #[inline(never)]
+    fn track(&mut self, tracker: &mut Tracker<'_, '_, F>, goals: &Goals<F>) {
+        F::enter(
+            #[inline(always)]
+            || {
+                let Self { chain, mechanism, task, pole, .. } = self;
+                tracker.see_point(0, task.0.point);
+                tracker.see_rotation(0, task.0.rotation);
+                tracker.see_pole(*pole, F::zero());
+                let cold = task.measure(mechanism).miss();
+                // Only limits can keep a chain from pointing straight at a target out of reach.
+                let searches = cold.gt((task.0.point.length() - 1.0) * 2.0);
+                let manner =
+                    Manner { brisk: goals.has_pole, searches, most_winding: F::splat(f32::MAX) };
+                let mut descent = Descent { task, iterations: chain.iterations, preset: None };
+                tracker.follow(mechanism, &mut descent, cold, manner);
+                tracker.remember(mechanism, goals.idle());
+            },
+        );
     }
 
     /// A step can throw a hinge against its stop at dead straight, where none leads back. A chain
@@ -104,6 +136,27 @@ impl<F: Lanes> Solving<'_, F> {
         }
         self.chain.curl.apply(&mut self.mechanism, [wanted, F::zero()], &Vec3s::zero(), locked);
         self.descend(locked, Effort::plain(iterations))
+    }
+
+    /// A knee that has bent backward as far as it may leaves the chain too long, and no step leads
+    /// back through straight. It is folded the right way, if that is clearly better.
+    #[inline(never)]
+    fn refold(&mut self, residual: Residual<F>, iterations: u32) -> Residual<F> {
+        F::enter(
+            #[inline(always)]
+            || {
+                let too_long = self.task.0.point.length().lt(self.tip().length());
+                let missed = self.active & !residual.converged & too_long;
+                self.mechanism.keep(missed);
+                let lanes = self.chain.curl.refold(&mut self.mechanism, missed);
+                if !lanes.any() {
+                    return residual;
+                }
+                let after = self.descend(lanes, Effort::plain(iterations));
+                self.mechanism.restore(lanes & !after.size.lt(residual.size * 0.5));
+                self.task.measure(&self.mechanism)
+            },
+        )
     }
 
     #[inline(always)]

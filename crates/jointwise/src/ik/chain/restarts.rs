@@ -8,6 +8,7 @@ use super::Method;
 use super::kernel::Solving;
 use crate::ik::iterate::{Effort, Residual};
 use crate::ik::joint::Turn;
+use crate::ik::sequence::Sequence;
 use crate::simd::{Lanes, Mask, Vec3s};
 
 impl<F: Lanes> Solving<'_, F> {
@@ -66,18 +67,5 @@ impl<F: Lanes> Solving<'_, F> {
             link.turn = Turn::select(lanes, start, link.turn);
         }
         self.mechanism.forward_kinematics();
-    }
-}
-
-/// SplitMix64.
-struct Sequence(u64);
-
-impl Sequence {
-    /// From -1 to 1.
-    fn share(&mut self) -> f32 {
-        self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
-        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
-        (mixed >> 40) as f32 / (1 << 23) as f32 - 1.0
     }
 }

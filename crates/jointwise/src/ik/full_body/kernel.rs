@@ -3,13 +3,14 @@
 use super::FullBody;
 use super::tree::{Pull, Tree};
 use crate::ik::goal::{Goal, Goals};
-use crate::ik::iterate::{Effort, Mechanism, Target};
+use crate::ik::iterate::{Effort, Mechanism, Target, Task};
 use crate::ik::report::{Misses, Verdict};
 use crate::ik::space::TINY;
 use crate::ik::stage::Job;
 use crate::ik::tip;
+use crate::ik::track::{Descent, Manner, Tracker};
 use crate::rig::Batch;
-use crate::simd::{Kernel, Lanes, Mask, Vec3s};
+use crate::simd::{Kernel, Lanes, Mask, Quats, Vec3s};
 
 /// How much harder a tip that is at its goal pulls than one that is far from it.
 const HOLD: f32 = 200.0;
@@ -21,18 +22,26 @@ impl Kernel for (&FullBody, &mut Job<'_, '_>) {
 
     #[inline(always)]
     fn run<F: Lanes>(self) {
-        let (body, Job { batch, scratch, goals, reports }) = self;
+        let (body, Job { batch, scratch, goals, reports, memories }) = self;
         let (tips, mut scratch) = (body.limbs.len(), scratch.0.lanes_mut::<F>());
         let mut mechanism = Mechanism::load(&body.linkage, batch, &mut scratch);
         let mut tree = Tree::new(&body.linkage, &mut scratch);
         mechanism.travel = body.travel;
         let (good, weight) = body.set_pulls(&mut tree, &mechanism, batch, goals);
         let active = mechanism.valid & weight.gt(F::zero());
+        let mut tracker = memories
+            .as_mut()
+            .map(|memories| Tracker::recall(memories, &mechanism, active, &mut scratch));
         if active.any() {
             body.curl_limbs(&mut tree, &mut mechanism, active);
             mechanism.anchor();
             let effort = Effort { anchored: true, ..Effort::plain(body.iterations) };
             mechanism.descend(&mut tree, active, effort);
+        }
+        if let Some(tracker) = &mut tracker {
+            body.track(tracker, &mut tree, &mut mechanism, good & weight.eq(F::zero()));
+        }
+        if active.any() {
             // The goals carry the weight. Here it only eases in the limits on the incoming pose.
             let weight = (weight * 20.0).min(F::one());
             mechanism.store(batch, weight);
@@ -82,8 +91,8 @@ impl FullBody {
                 origin,
             );
             if target.has_rotation().any() {
-                target.rotation =
-                    target.orientation(mechanism, tip).nlerp(target.rotation, goals.weight);
+                let faded = target.orientation(mechanism, tip).nlerp(target.rotation, goals.weight);
+                target.rotation = Quats::select(target.has_rotation(), faded, target.rotation);
             }
             let priority = goals.weight * limb.priority;
             // By the whole way to the goal: one that is only fading in is not being held.
@@ -101,6 +110,36 @@ impl FullBody {
             pull.grip *= pull.priority;
         }
         (good, F::select(good, heaviest, F::zero()))
+    }
+
+    /// Makes the solution continue the last frame's.
+    #[inline(never)]
+    fn track<F: Lanes>(
+        &self,
+        tracker: &mut Tracker<'_, '_, F>,
+        tree: &mut Tree<'_, F>,
+        mechanism: &mut Mechanism<'_, F>,
+        idle: F::Mask,
+    ) {
+        F::enter(
+            #[inline(always)]
+            || {
+                for (tip, pull) in tree.pulls.iter().enumerate() {
+                    tracker.see_point(tip, pull.target.point);
+                    tracker.see_rotation(tip, pull.target.rotation);
+                }
+                let cold = tree.measure(mechanism).miss();
+                let searches = F::Mask::splat(true);
+                let manner = Manner {
+                    brisk: F::Mask::splat(false),
+                    searches,
+                    most_winding: F::splat(f32::MAX),
+                };
+                let mut descent = Descent { task: tree, iterations: self.iterations, preset: None };
+                tracker.follow(mechanism, &mut descent, cold, manner);
+                tracker.remember(mechanism, idle);
+            },
+        );
     }
 
     /// Straight limbs bend for their own goals, and a little for any other, so that knees can give.

@@ -15,6 +15,9 @@ use crate::simd::{Lanes, Mask, Vec3s};
 /// A limb that is shorter than its bones by this share is bent enough to be left alone.
 const SLACK: f32 = 0.08;
 
+/// The least bend, in radians, that [`Curl::refold`] gives a hinge.
+const REFOLD: f32 = 0.8;
+
 /// How the joints between a top and an end bend.
 #[derive(Debug, Clone, PartialEq)]
 pub(in crate::ik) struct Curl {
@@ -88,6 +91,35 @@ impl Curl {
                 mechanism.forward_kinematics();
             },
         );
+    }
+}
+
+impl Curl {
+    /// Where a hinge is at its stop a little past straight, on the side with less range, folds it
+    /// to the other side. Gives those of the `active` lanes.
+    #[inline(always)]
+    pub(in crate::ik) fn refold<F: Lanes>(
+        &self,
+        mechanism: &mut Mechanism<'_, F>,
+        active: F::Mask,
+    ) -> F::Mask {
+        let mut refolded = F::Mask::splat(false);
+        for Knee { index, bend_axis: BendAxis { sides, .. }, .. } in &self.knees {
+            let Some(range) = mechanism.joints[*index].hinge() else { continue };
+            if sides.is_even || sides.other_range < 0.01 {
+                continue;
+            }
+            let angle = &mut mechanism.links[*index].turn.z;
+            let stop = if sides.main > 0.0 { range.min } else { range.max };
+            let lanes = active & (*angle - stop).abs().lt(F::splat(1e-3));
+            let folded = F::splat(sides.straight + sides.main * sides.other_range.max(REFOLD));
+            *angle = F::select(lanes, range.clamp(folded), *angle);
+            refolded = refolded | lanes;
+        }
+        if refolded.any() {
+            mechanism.forward_kinematics();
+        }
+        refolded
     }
 }
 

@@ -34,6 +34,14 @@ pub(in crate::ik) struct Residual<F: Lanes> {
     pub converged: F::Mask,
 }
 
+impl<F: Lanes> Residual<F> {
+    /// Its size, or 0 where it has converged.
+    #[inline(always)]
+    pub(in crate::ik) fn miss(&self) -> F {
+        F::select(self.converged, F::zero(), self.size)
+    }
+}
+
 /// What a mechanism is to do.
 pub(in crate::ik) trait Task<F: Lanes> {
     /// The least damping, for each unit of leverage, at which `f32` solves its steps.

@@ -12,4 +12,4 @@ pub(super) use curl::Curl;
 pub(super) use descent::{Effort, Residual, Task};
 pub(super) use dof::Dof;
 pub(super) use mechanism::Mechanism;
-pub(super) use reach::{Reach, Target};
+pub(super) use reach::{ANGLE_WEIGHT, Reach, Target};

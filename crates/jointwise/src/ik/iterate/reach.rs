@@ -12,7 +12,7 @@ use crate::rig::Batch;
 use crate::simd::{Lanes, Mask, Mat3s, Quats, Vec3s, bundle};
 
 /// A radian of error counts as this much of the reach.
-const ANGLE_WEIGHT: f32 = 0.3;
+pub(in crate::ik) const ANGLE_WEIGHT: f32 = 0.3;
 /// Error clamping: one step pursues at most this much of the reach, and this many radians.
 const ERROR_CLAMP: [f32; 2] = [0.5, 1.2];
 
@@ -59,8 +59,8 @@ impl<F: Lanes> Target<F> {
         let mut target = Self { near, ..Self::at(mechanism.point(goals.target)) };
         if !turns_itself && goals.has_rotation.any() {
             let joint = &mechanism.joints[tip];
-            target.rotation =
-                mechanism.space.rotation(goals.rotation, Vec3s::splat(glam::Vec3::ONE));
+            let rotation = mechanism.space.rotation(goals.rotation, Vec3s::splat(glam::Vec3::ONE));
+            target.rotation = Quats::select(goals.has_rotation, rotation, target.rotation);
             target.angle_weight = F::select(goals.has_rotation, F::splat(ANGLE_WEIGHT), F::zero());
             target.end =
                 scale_columns(Mat3s::splat(joint.matrices[1]), batch.basis(joint.node).scale);
@@ -113,6 +113,38 @@ impl<F: Lanes> Reach<F> {
     #[inline(always)]
     pub(in crate::ik) fn to_point(point: Vec3s<F>) -> Self {
         Self(Target::at(point))
+    }
+
+    /// For the point `lever` of the tip's own frame. A column is found in its joint's own frame,
+    /// so it is exact under any scale or shear.
+    #[inline(always)]
+    pub(in crate::ik) fn fill_jacobian_at(
+        &self,
+        mut lever: Vec3s<F>,
+        mechanism: &mut Mechanism<'_, F>,
+        count: usize,
+    ) {
+        let turns_tip = self.turns_tips();
+        let mut dofs = &mut mechanism.dofs[..count];
+        for (joint, link) in mechanism.joints.iter().zip(mechanism.links.iter()).rev() {
+            let own;
+            (dofs, own) = dofs.split_at_mut(dofs.len() - joint.freedoms());
+            let (frame, spin) = (&link.frame, link.spin * self.0.angle_weight);
+            if let [hinge] = own {
+                hinge.linear = frame.x.mul_add(-lever.y, frame.y * lever.x);
+                if turns_tip {
+                    hinge.angular = frame.z * spin;
+                }
+            } else {
+                for dof in own {
+                    dof.linear = *frame * dof.axis.cross(lever);
+                    if turns_tip {
+                        dof.angular = *frame * dof.axis * spin;
+                    }
+                }
+            }
+            lever = link.carry_up(lever, link.offset);
+        }
     }
 
     /// `(J W Jᵀ + λ² I)⁻¹ (e - J base)`.
@@ -180,30 +212,9 @@ impl<F: Lanes> Task<F> for Reach<F> {
         self.0.measure(mechanism, mechanism.links.len() - 1)
     }
 
-    /// A column is found in its joint's own frame, so it is exact under any scale or shear.
     #[inline(always)]
     fn fill_jacobian(&mut self, mechanism: &mut Mechanism<'_, F>, count: usize) {
-        let (turns_tip, mut lever) = (self.turns_tips(), Vec3s::<F>::zero());
-        let mut dofs = &mut mechanism.dofs[..count];
-        for (joint, link) in mechanism.joints.iter().zip(mechanism.links.iter()).rev() {
-            let own;
-            (dofs, own) = dofs.split_at_mut(dofs.len() - joint.freedoms());
-            let (frame, spin) = (&link.frame, link.spin * self.0.angle_weight);
-            if let [hinge] = own {
-                hinge.linear = frame.x.mul_add(-lever.y, frame.y * lever.x);
-                if turns_tip {
-                    hinge.angular = frame.z * spin;
-                }
-            } else {
-                for dof in own {
-                    dof.linear = *frame * dof.axis.cross(lever);
-                    if turns_tip {
-                        dof.angular = *frame * dof.axis * spin;
-                    }
-                }
-            }
-            lever = link.carry_up(lever, link.offset);
-        }
+        self.fill_jacobian_at(Vec3s::zero(), mechanism, count);
     }
 
     #[inline(always)]

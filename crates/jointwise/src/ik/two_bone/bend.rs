@@ -156,7 +156,12 @@ impl TwoBone {
                     angle = F::select(oval, self.oval_angle(&sweep, wanted, side), angle);
                 }
                 let turns = ((straight - self.bend_axis.sides.straight) * TAU.recip()).round();
-                let angle = range.clamp(turns.neg_mul_add(F::splat(TAU), angle));
+                let mut angle = range.clamp(turns.neg_mul_add(F::splat(TAU), angle));
+                // A hinge along the bone changes no distance, so its angle would be all rounding.
+                let only_twists = circle.spread.lt(F::splat(1e-6)) & !oval;
+                if only_twists.any() {
+                    angle = F::select(only_twists, joint.read(bones.middle_rotation).z, angle);
+                }
                 let (sin, cos) = sin_cos(angle);
                 let turn = Turn { x: F::zero(), y: F::zero(), z: angle, w: F::zero() };
                 Bend { turn, tip: sweep.at((cos, sin)), normal: sweep.normal() * side }

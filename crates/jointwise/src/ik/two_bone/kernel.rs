@@ -5,7 +5,7 @@ use super::TwoBone;
 use super::bend::{Bend, Bones};
 use crate::ik::goal::{Goal, Goals, pad};
 use crate::ik::iterate::{Effort, Mechanism, Reach};
-use crate::ik::joint::{Turn, set_rotation};
+use crate::ik::joint::set_rotation;
 use crate::ik::report::{Misses, Report, Verdict};
 use crate::ik::space::{Space, across, between_frames, unit};
 use crate::ik::stage::Job;
@@ -20,7 +20,7 @@ impl Kernel for (&TwoBone, &mut Job<'_, '_>) {
 
     #[inline(always)]
     fn run<F: Lanes>(self) {
-        let (limb, Job { batch, scratch, goals, reports }) = self;
+        let (limb, Job { batch, scratch, goals, reports, .. }) = self;
         let bare = limb.bare_lanes::<F>(batch);
         if !bare.any() {
             return limb.solve_all::<F>(batch, scratch, goals, reports);
@@ -56,13 +56,13 @@ impl Kernel for (&TwoBone, &mut Job<'_, '_>) {
 
 /// A solved limb, before limits on its root and before weight.
 #[derive(Clone, Copy)]
-struct Solution<F: Lanes> {
-    root: Quats<F>,
-    bend: Bend<F>,
+pub(super) struct Solution<F: Lanes> {
+    pub root: Quats<F>,
+    pub bend: Bend<F>,
     /// Where the tip then is, in the solver's space.
-    tip: Vec3s<F>,
+    pub tip: Vec3s<F>,
     /// The lanes in which all of it is finite.
-    valid: F::Mask,
+    pub valid: F::Mask,
 }
 
 impl TwoBone {
@@ -126,7 +126,7 @@ impl TwoBone {
     }
 
     #[inline(always)]
-    fn solution<F: Lanes>(
+    pub(super) fn solution<F: Lanes>(
         &self,
         space: &Space<F>,
         bones: &Bones<F>,
@@ -195,13 +195,9 @@ impl TwoBone {
                 let weight = F::select(solution.valid & !plain, goals.weight, F::zero());
                 let mut turns = [root.read(solution.root), solution.bend.turn];
                 if self.may_need_fallback() {
-                    turns = self.iterative_fallback(
-                        batch,
-                        scratch,
-                        solution,
-                        turns,
-                        weight.gt(F::zero()),
-                    );
+                    let mut mechanism = Mechanism::load(&self.linkage, batch, &mut &mut *scratch);
+                    self.place(&mut mechanism, solution, weight.gt(F::zero()));
+                    turns = [mechanism.links[0].turn, mechanism.links[self.middle].turn];
                 }
                 let solved = [solution.root, middle.rotation(turns[1])];
                 for (index, joint) in [root, middle].into_iter().enumerate() {
@@ -214,30 +210,28 @@ impl TwoBone {
         );
     }
 
-    /// Where a limit has moved the tip off the solution's, finds the nearest legal `turns` that put
-    /// it back. The pole gives way.
+    /// Gives `mechanism` the solution, within the limits. Where one has moved the tip off, it finds
+    /// the nearest legal turns that put it back, and the pole gives way. Gives that task.
     #[inline(always)]
-    fn iterative_fallback<F: Lanes>(
+    pub(super) fn place<F: Lanes>(
         &self,
-        batch: &mut Batch<'_>,
-        scratch: &mut [F],
+        mechanism: &mut Mechanism<'_, F>,
         solution: &Solution<F>,
-        [root, mut bend]: [Turn<F>; 2],
         wanted: F::Mask,
-    ) -> [Turn<F>; 2] {
-        let middle = &self.linkage.joints[self.middle];
-        if middle.hinge().is_none() {
-            bend = middle.read(bend);
-        }
-        let mut mechanism = Mechanism::load(&self.linkage, batch, &mut &mut *scratch);
-        (mechanism.links[0].turn, mechanism.links[self.middle].turn) = (root, bend);
+    ) -> Reach<F> {
+        let (root, middle) = (&self.linkage.joints[0], &self.linkage.joints[self.middle]);
+        let bend = solution.bend.turn;
+        mechanism.links[0].turn = root.read(solution.root);
+        mechanism.links[self.middle].turn =
+            if middle.hinge().is_none() { middle.read(bend) } else { bend };
         mechanism.forward_kinematics();
         let mut task = Reach::to_point(solution.tip * mechanism.reach.recip());
-        match self.linkage.joints[0].hinge() {
-            Some(range) => self.hinged_fallback(range, &mut mechanism, &mut task, wanted),
-            None => _ = mechanism.descend(&mut task, wanted, Effort::plain(FALLBACK_ITERATIONS)),
+        if let Some(range) = root.hinge() {
+            self.hinged_fallback(range, mechanism, &mut task, wanted);
+        } else if self.may_need_fallback() {
+            mechanism.descend(&mut task, wanted, Effort::plain(FALLBACK_ITERATIONS));
         }
-        [mechanism.links[0].turn, mechanism.links[self.middle].turn]
+        task
     }
 }
 

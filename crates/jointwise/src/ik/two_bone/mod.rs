@@ -5,6 +5,7 @@ mod direct;
 mod hinged;
 mod kernel;
 mod sweep;
+mod tracking;
 
 use super::bend_axis::BendAxis;
 use super::goal::Goal;
@@ -119,7 +120,7 @@ impl TwoBone {
     }
 
     /// Whether a limit can undo the closed form: one on the root, or a cone on the middle joint.
-    fn may_need_fallback(&self) -> bool {
+    pub(super) fn may_need_fallback(&self) -> bool {
         let joints = &self.linkage.joints;
         !joints[0].is_free() || matches!(joints[self.middle].freedom, Freedom::Cone { .. })
     }
@@ -169,10 +170,13 @@ impl GoalSolver for TwoBone {
     }
 
     fn scratch_lanes(&self) -> usize {
-        if self.may_need_fallback() { Mechanism::<Scalar>::lanes(&self.linkage) } else { 0 }
+        Mechanism::<Scalar>::lanes(&self.linkage)
     }
 
     fn solve_batch(&self, job: &mut Job<'_, '_>) {
-        job.batch.isa.run((self, job));
+        match job.memories {
+            Some(_) => job.batch.isa.run(tracking::Tracking(self, job)),
+            None => job.batch.isa.run((self, job)),
+        }
     }
 }
