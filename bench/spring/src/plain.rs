@@ -82,6 +82,7 @@ struct Tuned {
     push: Vec3A,
     length: f32,
     radius: f32,
+    lever: f32,
     gain: f32,
     half_friction: f32,
 }
@@ -227,14 +228,17 @@ impl Hair {
             let velocity = bone.velocity - impulse;
             *bone = Bone { animated, direction: bone.direction.normalize(), velocity };
             animated_velocity += way * per_second;
-            let natural = (shared.stiffness + shared.gravity_length / length).sqrt();
+            let lever = BONES as f32 - 0.5 * index as f32;
+            let of_bob = animated_velocity + way * (per_second * (lever - 1.0));
+            let natural = (shared.stiffness + shared.gravity_length / (length * lever)).sqrt();
             let half_friction = natural * shared.substep * DAMPING;
             *tuned = Tuned {
                 way,
-                push: force + animated_velocity * half_friction,
+                push: force + of_bob * half_friction,
                 length,
                 radius: RADIUS * largest_scale(&axes),
-                gain: shared.substep / (length * (1.0 + half_friction)),
+                lever,
+                gain: shared.substep / (length * lever * (1.0 + half_friction)),
                 half_friction,
             };
         }
@@ -253,11 +257,13 @@ impl Bone {
         capsules: &[Capsule; 4],
         joint: &mut [Vec3A; 2],
     ) -> bool {
-        let ([start, start_velocity], pull) = (*joint, shared.kick * shared.stiffness);
+        let ([start, start_velocity], pull) =
+            (*joint, shared.kick * shared.stiffness * tuned.lever);
         let [from, to] = done.map(|done| (self.animated - tuned.way * (1.0 - done)) * pull);
         let turn = self.velocity + from + tuned.push - start_velocity * (1.0 + tuned.half_friction);
         let turn = (turn * tuned.gain).reject_from_normalized(self.direction);
-        let mut direction = self.direction * (1.0 - turn.length_squared()).sqrt() + turn;
+        let free = self.direction * (1.0 - turn.length_squared()).sqrt() + turn;
+        let mut direction = free;
         let (mut end, mut has_touched) = (start + direction * tuned.length, false);
         for _ in 0..4 {
             let mut is_clear = true;
@@ -277,10 +283,11 @@ impl Bone {
                 break;
             }
         }
-        let velocity =
-            start_velocity + (direction - self.direction) * (tuned.length / shared.substep);
+        let speed = tuned.length / shared.substep;
+        let velocity = start_velocity + (direction - self.direction) * speed;
+        let of_bob = velocity + (free - self.direction) * (speed * (tuned.lever - 1.0));
         self.direction = direction;
-        self.velocity = velocity * (1.0 - tuned.half_friction) + to + tuned.push;
+        self.velocity = of_bob * (1.0 - tuned.half_friction) + to + tuned.push;
         *joint = [end, velocity];
         has_touched
     }

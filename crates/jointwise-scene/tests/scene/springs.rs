@@ -235,9 +235,12 @@ fn a_chain_goes_on_when_an_event_lengthens_it_or_cuts_it() {
         "node = 'bead'\nop = 'parent'\nparent = 'tip'\n[[node]]\nname = 'bead'\nlocation = [0, -1, 0]",
     ] {
         let mut edited = braid("", &format!("[[event]]\ntime = 0.1\n{event}"));
-        times().for_each(|time| {
-            assert!(place(&mut edited, "b", time).distance(place(&mut plain, "b", time)) < 1e-4)
-        });
+        // Its load has changed, so it parts from the other, but with no jump.
+        for (time, within) in [(0.1, 1e-6), (0.104, 1e-3)] {
+            let [a, b] = [&mut plain, &mut edited].map(|it| local(it, "cart", "b", time));
+            assert!(a.x < -0.02 && a.distance(b) < within, "{a} and {b} at {time} s");
+        }
+        assert!(local(&mut edited, "cart", "b", 2.0).distance(Vec3::NEG_Y * 0.1) < 1e-4);
     }
 }
 

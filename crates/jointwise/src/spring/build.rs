@@ -4,6 +4,7 @@ use glam::{Affine3A, Vec3};
 
 use super::description::{Collider, Spring};
 use super::layout::{Chain, Link, Part, Shape, Springs, Tail};
+use super::pendulums::Stretch;
 use crate::{Error, NodeId, Rig};
 
 /// What is known of one node.
@@ -89,7 +90,7 @@ impl Springs {
         let top =
             |(chain, node)| Queued { node, chain, parent: None, bone: None, way: 0.0, scale: 1.0 };
         let mut queue = Vec::from_iter(rig.nodes().filter(is_top).enumerate().map(top));
-        let mut first_lengths = Vec::new();
+        let mut stretches = Vec::new();
         while let Some(&Queued { node, chain, parent, bone, mut way, mut scale }) =
             queue.get(self.parts.len())
         {
@@ -102,8 +103,10 @@ impl Springs {
             let is_at_tail = parent.is_none_or(|parent| {
                 matches!(&self.parts[parent].bone, Some((_, Tail::Children(only))) if *only == [node])
             });
-            let offset = (!is_at_tail && (draft.tail.is_some() || draft.is_prong))
-                .then(|| self.add_link(chain, bone, part, None));
+            let offset = (!is_at_tail && (draft.tail.is_some() || draft.is_prong)).then(|| {
+                stretches.push(Stretch { start: way, length: 0.0 });
+                self.add_link(chain, bone, part, None)
+            });
             if let (Some(offset), Some(bone), true) = (offset, bone, draft.is_prong) {
                 self.links[bone].prongs.push(offset);
             }
@@ -112,13 +115,11 @@ impl Springs {
                 if parent.is_none() {
                     let center = self.settings[spring].center;
                     self.chains.push(Chain { center, reach: 1.0, links: Vec::new() });
-                    first_lengths.push(at_rest.length());
                 }
                 let link = self.add_link(chain, offset.or(bone), part, Some(spring));
                 own = Some((link, tail.clone()));
                 self.joints.push(node);
-                let reach = &mut self.chains[chain].reach;
-                *reach = reach.max((way + scale * at_rest.length()) / first_lengths[chain]);
+                stretches.push(Stretch { start: way, length: scale * at_rest.length() });
             }
             let (bone, queued) = (own.as_ref().map(|own| own.0).or(bone), queue.len());
             let children = rig.children(node)?.filter(|child| drafts[child.slot()].is_needed);
@@ -133,6 +134,7 @@ impl Springs {
             let (parent_node, has_children) = (rig.parent(node)?, queue.len() > queued);
             self.parts.push(Part { node, parent_node, parent, has_children, offset, bone: own });
         }
+        self.fit_pendulums(&stretches);
         Ok(())
     }
 
@@ -145,22 +147,13 @@ impl Springs {
     ) -> usize {
         self.chains[chain].links.push(self.links.len());
         let above = parent.map(|parent| &self.links[parent]);
-        let depth = above.map_or(0, |it| it.depth + usize::from(it.spring.is_some()));
         let is_relative = spring.is_some_and(|spring| self.settings[spring].relative);
         let leader =
             above.filter(|_| is_relative).and_then(|it| it.spring.and(parent).or(it.parent));
-        let (least_damping, prongs) = (least_damping(depth), Vec::new());
-        self.links.push(Link { chain, parent, part, spring, leader, depth, least_damping, prongs });
+        let (lever, least_damping, prongs) = (1.0, 0.0, Vec::new());
+        self.links.push(Link { chain, parent, part, spring, leader, lever, least_damping, prongs });
         self.links.len() - 1
     }
-}
-
-/// A bone does not pull back on the one above it, so at resonance it multiplies that one's swing by
-/// `1 / (2 ζ √(1 - ζ²))`, and a long chain would whip itself up. This ζ keeps the factor to
-/// `(depth + 1) / depth`: the tip then swings at most about as wide as that of a rigid rod.
-fn least_damping(depth: usize) -> f32 {
-    let share = depth as f32 / (depth as f32 + 1.0);
-    (0.5 - 0.5 * (1.0 - share * share).sqrt()).sqrt()
 }
 
 /// By slot.

@@ -34,7 +34,8 @@ pub struct Spring<Node = NodeId> {
     /// A node whose own motion swings nothing. It counts on the top spring of a chain.
     pub center: Option<Node>,
     /// Whether a bone is pulled back to its animated angle against the swung bone above it, as in VRM,
-    /// so that bends add up along a chain. Otherwise it is pulled to its animated direction in the world.
+    /// so that bends add up along a chain, and swings as if nothing hung from it. Otherwise it is pulled
+    /// to its animated direction in the world.
     pub relative: bool,
 }
 

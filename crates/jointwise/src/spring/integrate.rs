@@ -6,8 +6,9 @@
 //! k = ω²,   c = 2 ζ √(ω² + |g| / length)
 //! ```
 //!
-//! Here `r` is the animated bone, `g` gravity and wind, and `v` and `u` the velocities of its swung and
-//! its animated end. For a relative spring, the animated bone hangs from the swung one above it.
+//! This moves the bob of the bone's [pendulum](super::pendulums), which has that `length`. Here `r` is
+//! the pendulum as animated, `g` gravity and wind, and `v` and `u` the velocities of its swung and its
+//! animated bob. For a relative spring, the animated one hangs from the swung bone above it.
 //! A spring or a damper too stiff for the substep goes over to implicit Euler, so none is unstable.
 
 use super::collide::keep_out;
@@ -69,15 +70,16 @@ impl<F: Lanes> Work<'_, F> {
             squared = squared.min(widest);
         }
         let free = direction.mul_add((F::one() - squared).sqrt(), turn);
-        let mut mean_velocity =
-            (free - direction).mul_add(bone.length * self.clock.per_substep, start_velocity);
 
-        let mut swung = free;
+        let (mut swung, mut shared) = (free, start_velocity);
         if !self.springs.settings[spring].colliders.is_empty() {
             swung = self.collide(index, link, spring, start, free, left[1]);
-            mean_velocity = (swung - free).mul_add(bone.length * per_push, mean_velocity);
+            // A chain gives way to a push, so the bob gains no more speed than the bone's end.
+            shared = (swung - free).mul_add(bone.length * per_push, shared);
         }
-        let after = mean_velocity.mul_add(bone.kept, last_kick);
+        let mean_velocity = (free - direction).mul_add(bone.end_speed, shared);
+        let of_bob = (free - direction).mul_add(bone.bob_speed, shared);
+        let after = of_bob.mul_add(bone.kept, last_kick);
         let state = &mut self.memory.links[index];
         state.direction = Vec3s::select(is_due, swung, direction);
         state.velocity = Vec3s::select(is_due & self.clock.moves, after, velocity);

@@ -65,8 +65,8 @@ pub(super) struct Link {
     pub spring: Option<usize>,
     /// For a bone of a relative spring: the nearest bone above it.
     pub leader: Option<usize>,
-    /// How many bones lie above it.
-    pub depth: usize,
+    /// The length of its pendulum, over its own. It is at least 1.
+    pub lever: f32,
     /// The share of critical damping that it has whatever its settings.
     pub least_damping: f32,
     /// For a bone that forks: the rigid links to its branches, whose ends collide too.

@@ -33,6 +33,7 @@ mod integrate;
 mod kernel;
 mod layout;
 mod measure;
+mod pendulums;
 mod prepare;
 mod stage;
 mod state;

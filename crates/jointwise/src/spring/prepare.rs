@@ -20,7 +20,7 @@ bundle! {
 }
 
 bundle! {
-    /// One link in one step. Velocities are those of its end, relative to the anchor.
+    /// One link in one step. Velocities are relative to the anchor.
     pub(super) struct Bone<F> {
         /// From its start to its end as animated, and how far that has changed within the step.
         pub animated: Vec3s<F>,
@@ -28,13 +28,16 @@ bundle! {
         pub animated_velocity: Vec3s<F>,
         pub length: F,
         pub radius: F,
+        /// The velocity of its end, and of its bob, for a turn of one radian in a substep.
+        pub end_speed: F,
+        pub bob_speed: F,
         /// Its turn in a substep is
         /// `gain (velocity + first_pull r + first_push - inertia velocity of its start)`.
         pub gain: F,
         pub first_pull: F,
         pub first_push: Vec3s<F>,
         pub inertia: F,
-        /// Its velocity after that is `kept mean_velocity + last_pull r + last_push`.
+        /// Its bob's velocity after that is `kept mean_velocity + last_pull r + last_push`.
         pub kept: F,
         pub last_pull: F,
         pub last_push: Vec3s<F>,
@@ -108,7 +111,7 @@ impl<F: Lanes> Work<'_, F> {
         let (substep, one) = (self.clock.substep, F::one());
         let (rate, gravity) = (TAU * settings.frequency, step.gravity * settings.gravity);
         let length = (bone.animated.length_squared() + TINY).sqrt();
-        let per_length = length.recip();
+        let (lever, per_length) = (link.lever, (length * link.lever).recip());
         let gravity = gravity + settings.wind;
         let natural = match gravity == glam::Vec3::ZERO {
             true => F::splat(rate),
@@ -124,16 +127,20 @@ impl<F: Lanes> Work<'_, F> {
             let own = critical * settings.damping;
             (steady_damping, bone.follows) = (damping - own, [own * (one - last), own * last]);
         }
-        let flow = bone.animated_velocity.mul_add(steady_damping, anchor.velocity * -drag);
+        let turning = bone.way * self.clock.per_second;
+        let of_bob = turning.mul_add(F::splat(lever - 1.0), bone.animated_velocity);
+        let flow = of_bob.mul_add(steady_damping, anchor.velocity * -drag);
         let force = Vec3s::splat(gravity) - anchor.acceleration;
-        let turning = bone.way * (self.clock.per_second * tuning.implicit);
+        let turning = turning * (tuning.implicit * lever);
         bone.length = length;
+        bone.end_speed = length * self.clock.per_substep;
+        bone.bob_speed = bone.end_speed * lever;
         bone.inertia = friction.mul_add(one - last, one);
         bone.gain = substep * per_length / (bone.inertia + tuning.implicit);
-        bone.first_pull = tuning.first_kick * (rate * rate);
+        bone.first_pull = tuning.first_kick * (rate * rate * lever);
         bone.first_push = force.mul_add(tuning.first_kick, flow.mul_add(one - last, turning));
         bone.kept = friction.neg_mul_add(last, one);
-        bone.last_pull = tuning.last_kick * (rate * rate);
+        bone.last_pull = tuning.last_kick * (rate * rate * lever);
         bone.last_push = force.mul_add(tuning.last_kick, flow * last);
         if !settings.colliders.is_empty() {
             let axes = self.frames[link.part].axes;

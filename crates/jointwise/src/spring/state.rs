@@ -48,7 +48,7 @@ bundle! {
         pub animated: Vec3s<F>,
         /// The same as it has swung; for a bone, at length 1.
         pub direction: Vec3s<F>,
-        /// Of its end, relative to the anchor.
+        /// Of its pendulum's bob, relative to the anchor.
         pub velocity: Vec3s<F>,
     }
 }

@@ -189,7 +189,8 @@ fn springs_fade_out_and_in_with_the_level_and_by_a_parameter() {
     crowd.set_gravity(Vec3::X * 9.0).unwrap();
     assert!(crowd.set_gravity(Vec3::NAN).is_err());
     let stiffness = (2.0 * std::f32::consts::TAU).powi(2);
-    let blown = Vec3::new(9.0 / stiffness, -0.1, 0.0).normalize() * 0.3 + Vec3::Y * 0.3;
+    let bones = [0.3, 0.25, 0.2].map(|pendulum| Vec3::new(9.0 / stiffness, -pendulum, 0.0));
+    let blown = bones.into_iter().map(|bone| bone.normalize() * 0.1).sum::<Vec3>() + Vec3::Y * 0.3;
     let mut last = Vec3::ZERO;
     for (level, expected) in [(0, blown), (1, Vec3::ZERO), (0, blown)] {
         crowd.set_lod(id, level).unwrap();

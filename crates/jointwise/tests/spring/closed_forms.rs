@@ -63,7 +63,8 @@ fn level_bones_sag_until_the_spring_holds_their_weight() {
             let mut subject = Subject::chain(3, Vec3::X * 0.2, tune);
             let tip = *subject.follow(&frames(30.0, 8.0), |_| Affine3A::IDENTITY).last().unwrap();
             let sag = 9.81 * gravity / (std::f32::consts::TAU * frequency).powi(2);
-            let expected = Vec3::new(0.2, -sag, 0.0).normalize() * 0.6;
+            let bones = [0.6, 0.5, 0.4].map(|pendulum| Vec3::new(pendulum, -sag, 0.0).normalize());
+            let expected = bones.into_iter().sum::<Vec3>() * 0.2;
             assert!(tip.distance(expected) < 2e-5, "{frequency} Hz: {tip}, not {expected}");
         }
     });
@@ -96,14 +97,14 @@ fn the_motion_of_its_centre_swings_nothing() {
             Vec3::new((7.0 * time).cos(), time * time, 0.0),
         );
         for (subject, root) in [(&mut still, Affine3A::IDENTITY), (&mut tossed, toss)] {
-            let nod = Affine3A::from_translation(Vec3::Y * 0.05 * (12.0 * time).sin());
+            let nod = Affine3A::from_translation(Vec3::Y * 0.15 * (12.0 * time).sin());
             subject.poses.set_parent_inverse(0, nodes[0], nod).unwrap();
             subject.step(root, 1.0 / 60.0);
         }
         widest = widest.max(still.rotations()[1].z.abs());
         assert!(toss.transform_point3(still.tip()).distance(tossed.tip()) < 1e-4);
     }
-    assert!(widest > 0.1);
+    assert!(widest > 0.05, "{widest}");
 }
 
 #[test]
@@ -123,19 +124,21 @@ fn a_very_stiff_or_very_damped_chain_keeps_to_its_animation() {
 }
 
 /// The stated equations of three bones that hang from `place`, by Runge and Kutta, in `f64`. The state
-/// is each bone and its rate of change.
+/// is each bone and its rate of change. Their pendulums are 3, 2.5 and 2 times as long as they are.
 fn reference(seconds: f64, acceleration: impl Fn(f64) -> DVec3) -> Vec<DVec3> {
     type State = [[DVec3; 2]; 3];
     let (rest, gravity) = (DVec3::new(0.06, -0.08, 0.0), DVec3::NEG_Y * 9.81 * 0.5);
     let stiffness = (TAU * 2.0).powi(2);
-    let friction = 2.0 * 0.5 * (stiffness + gravity.length() / 0.1).sqrt();
-    let slope = |state: State, time: f64| {
+    let slope = |state: State, time: f64| -> State {
         let (mut start, mut velocity) = (acceleration(time), DVec3::ZERO);
-        state.map(|[bone, rate]| {
-            velocity += rate;
-            let free = rest * stiffness + gravity - velocity * friction - start;
+        std::array::from_fn(|index| {
+            let ([bone, rate], lever) = (state[index], [3.0, 2.5, 2.0][index]);
+            let friction = 2.0 * 0.5 * (stiffness + gravity.length() / (0.1 * lever)).sqrt();
+            let free = rest * stiffness - rate * friction
+                + (gravity - velocity * friction - start) / lever;
             let held = free - bone * (free.dot(bone) + rate.length_squared()) / 0.01;
             start += held;
+            velocity += rate;
             [rate, held]
         })
     };
@@ -158,7 +161,7 @@ fn reference(seconds: f64, acceleration: impl Fn(f64) -> DVec3) -> Vec<DVec3> {
 
 #[test]
 fn wide_swings_of_a_chain_follow_the_equations() {
-    let (sizes, rates) = (DVec3::new(0.2, 0.05, 0.1), DVec3::new(7.0, 11.0, 9.0));
+    let (sizes, rates) = (DVec3::new(0.4, 0.1, 0.2), DVec3::new(7.0, 11.0, 9.0));
     let cosines = |time: f64| (rates * time).map(f64::cos);
     let expected = reference(2.0, |time| sizes * rates * rates * cosines(time));
     let place = |time| (sizes * (1.0 - cosines(time))).as_vec3();

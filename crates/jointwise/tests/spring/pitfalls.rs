@@ -149,3 +149,24 @@ fn a_long_chain_swings_about_as_wide_as_a_rod_at_most_and_comes_to_rest() {
         assert!(widest(bones) < 1.5 * widest(1) * bones as f32, "{bones} bones, {damping}");
     }
 }
+
+#[test]
+fn a_chain_moves_alike_however_many_bones_it_has_and_ties_no_knot() {
+    for (frequency, damping, gravity) in [(2.0, 0.5, 0.0), (2.0, 0.1, 0.0), (0.0, 0.3, 1.0)] {
+        let tips = [8, 20, 100].map(|bones| {
+            let mut subject = Subject::chain(bones, Vec3::NEG_Y * 0.5 / bones as f32, |it| {
+                (it.frequency, it.damping, it.gravity) = (frequency, damping, gravity);
+            });
+            Vec::from_iter(frames(60.0, 3.0).into_iter().map(|time| {
+                subject.step(dash(time), 1.0 / 60.0);
+                let span = subject.tip().distance(dash(time).translation.into());
+                assert!(span > 0.4, "{bones} bones span {span} m at {time} s and {frequency} Hz");
+                subject.tip()
+            }))
+        });
+        for (fewer, within) in [(&tips[0], 0.05), (&tips[1], 0.02)] {
+            let worst = fewer.iter().zip(&tips[2]).map(|(a, b)| a.distance(*b)).fold(0.0, f32::max);
+            assert!(worst < within, "{worst} m at {frequency} Hz and {damping}");
+        }
+    }
+}
