@@ -3,7 +3,7 @@
 
 use std::f32::consts::TAU;
 
-use jointwise::glam::{Affine3A, Mat3A, Quat, Vec3A};
+use jointwise::glam::{Affine3A, Mat3A, Quat, Vec3A, Vec4};
 use jointwise::spring::GRAVITY as FALL;
 
 use crate::{BONES, BRAIDS, DAMPING, FREQUENCY, Figure, GRAVITY, RADIUS};
@@ -83,16 +83,41 @@ struct Tuned {
     length: f32,
     radius: f32,
     lever: f32,
+    natural: f32,
     gain: f32,
     half_friction: f32,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Capsule {
-    start: Vec3A,
-    axis: Vec3A,
-    per_axis: Vec3A,
-    radius: f32,
+/// All four colliders, one to a component, so that one test serves them all.
+struct Capsules {
+    start: [Vec4; 3],
+    axis: [Vec4; 3],
+    per_axis: [Vec4; 3],
+    radius: Vec4,
+}
+
+impl Capsules {
+    #[inline]
+    fn new(ends: [[Vec3A; 2]; 4], radius: Vec4) -> Self {
+        let side = |side: usize| [0, 1, 2].map(|at| Vec4::from(ends.map(|it| it[side][at])));
+        let (start, end) = (side(0), side(1));
+        let axis = [0, 1, 2].map(|at| end[at] - start[at]);
+        let per_squared = (dots(axis, axis) + 1e-30).recip();
+        Self { start, axis, per_axis: axis.map(|it| it * per_squared), radius }
+    }
+
+    /// The ways from their axes to `point`.
+    #[inline]
+    fn ways_to(&self, point: Vec3A) -> [Vec4; 3] {
+        let away = [0, 1, 2].map(|at| point[at] - self.start[at]);
+        let along = dots(away, self.per_axis).clamp(Vec4::ZERO, Vec4::ONE);
+        [0, 1, 2].map(|at| away[at] - self.axis[at] * along)
+    }
+}
+
+#[inline]
+fn dots(a: [Vec4; 3], b: [Vec4; 3]) -> Vec4 {
+    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 }
 
 pub struct Hair {
@@ -156,22 +181,21 @@ impl Hair {
             self.prepare(shared, braid, &worlds[1], &mut tuned[braid]);
             starts[braid] = [before, self.anchors[braid].place - self.anchors[0].place];
         }
-        let (ends_before, mut capsules) = (self.collider_ends, [Capsule::default(); 4]);
+        let (ends_before, mut radii) = (self.collider_ends, Vec4::ZERO);
         for (index, (node, ends, radius)) in shared.colliders.iter().enumerate() {
             let place = |end| worlds[*node].transform_point3a(end) - self.anchors[0].place;
             self.collider_ends[index] = ends.map(place);
-            capsules[index].radius = radius * largest_scale(&worlds[*node].matrix3);
+            radii[index] = radius * largest_scale(&worlds[*node].matrix3);
         }
         self.has_touched = false;
         for substep in 0..shared.substeps {
             let done = [substep, substep + 1].map(|it| it as f32 / shared.substeps as f32);
-            for (index, capsule) in capsules.iter_mut().enumerate() {
-                let end = |side: usize| {
+            let ends = |index: usize| {
+                [0, 1].map(|side| {
                     ends_before[index][side].lerp(self.collider_ends[index][side], done[1])
-                };
-                (capsule.start, capsule.axis) = (end(0), end(1) - end(0));
-                capsule.per_axis = capsule.axis / (capsule.axis.length_squared() + 1e-30);
-            }
+                })
+            };
+            let capsules = Capsules::new([0, 1, 2, 3].map(ends), radii);
             // Side by side, so that no bone waits for the one before it.
             let mut ends = starts.map(|[from, to]| [from.lerp(to, done[1]), Vec3A::ZERO]);
             for bone in 0..BONES {
@@ -238,6 +262,7 @@ impl Hair {
                 length,
                 radius: RADIUS * largest_scale(&axes),
                 lever,
+                natural,
                 gain: shared.substep / (length * lever * (1.0 + half_friction)),
                 half_friction,
             };
@@ -254,34 +279,34 @@ impl Bone {
         shared: &Shared,
         tuned: &Tuned,
         done: [f32; 2],
-        capsules: &[Capsule; 4],
+        capsules: &Capsules,
         joint: &mut [Vec3A; 2],
     ) -> bool {
         let ([start, start_velocity], pull) =
             (*joint, shared.kick * shared.stiffness * tuned.lever);
-        let [from, to] = done.map(|done| (self.animated - tuned.way * (1.0 - done)) * pull);
+        let animated = done.map(|done| self.animated - tuned.way * (1.0 - done));
+        let [from, to] = animated.map(|it| it * pull);
         let turn = self.velocity + from + tuned.push - start_velocity * (1.0 + tuned.half_friction);
-        let turn = (turn * tuned.gain).reject_from_normalized(self.direction);
+        let mut turn = (turn * tuned.gain).reject_from_normalized(self.direction);
+        if self.direction.dot(animated[0]) < 0.5 * tuned.length {
+            turn = braked(shared, tuned, animated, self.direction, turn);
+        }
         let free = self.direction * (1.0 - turn.length_squared()).sqrt() + turn;
         let mut direction = free;
         let (mut end, mut has_touched) = (start + direction * tuned.length, false);
+        let clearance = capsules.radius + tuned.radius;
+        // The colliders push in turn, round and round.
+        let mut next = 0;
         for _ in 0..4 {
-            let mut is_clear = true;
-            for (index, capsule) in capsules.iter().enumerate() {
-                let mut away = end - capsule.start;
-                if index >= 2 {
-                    away -= capsule.axis * away.dot(capsule.per_axis).clamp(0.0, 1.0);
-                }
-                let clearance = capsule.radius + tuned.radius;
-                if away.length_squared() < clearance * clearance * 0.9999 {
-                    direction = turn_out(direction, tuned.length, end - away - start, clearance);
-                    end = start + direction * tuned.length;
-                    (has_touched, is_clear) = (true, false);
-                }
-            }
-            if is_clear {
+            let away = capsules.ways_to(end);
+            let hits = dots(away, away).cmplt(clearance * clearance * 0.9999).bitmask();
+            if hits == 0 {
                 break;
             }
+            let index = (next + ((hits * 17) >> next).trailing_zeros() as usize) % 4;
+            let center = end - Vec3A::from(away.map(|it| it[index])) - start;
+            direction = turn_out(direction, tuned.length, center, clearance[index]);
+            (end, has_touched, next) = (start + direction * tuned.length, true, index + 1);
         }
         let speed = tuned.length / shared.substep;
         let velocity = start_velocity + (direction - self.direction) * speed;
@@ -291,6 +316,22 @@ impl Bone {
         *joint = [end, velocity];
         has_touched
     }
+}
+
+#[cold]
+fn braked(
+    shared: &Shared,
+    tuned: &Tuned,
+    animated: [Vec3A; 2],
+    direction: Vec3A,
+    turn: Vec3A,
+) -> Vec3A {
+    let [from, to] = animated.map(Vec3A::normalize);
+    let (cos, back) = (direction.dot(from), from.reject_from_normalized(direction));
+    let widening = (direction.dot(from - to) - turn.dot(from)).max(0.0);
+    let share = shared.stiffness / (tuned.natural * tuned.natural);
+    let friction = (0.5 - cos).max(0.0) * share * share * shared.substep * 60.0 * TAU * FREQUENCY;
+    turn + back * (widening * friction / ((friction + 1.0) * (back.length_squared() + 1e-3)))
 }
 
 fn turn_out(direction: Vec3A, length: f32, center: Vec3A, clearance: f32) -> Vec3A {

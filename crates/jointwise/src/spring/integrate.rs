@@ -9,10 +9,13 @@
 //! This moves the bob of the bone's [pendulum](super::pendulums), which has that `length`. Here `r` is
 //! the pendulum as animated, `g` gravity and wind, and `v` and `u` the velocities of its swung and its
 //! animated bob. For a relative spring, the animated one hangs from the swung bone above it.
+//! A wide bend is also [braked](Work::braked).
 //! A spring or a damper too stiff for the substep goes over to implicit Euler, so none is unstable.
 
+use std::f32::consts::TAU;
+
 use super::collide::keep_out;
-use super::kernel::{Work, on_the_way, unit};
+use super::kernel::{TINY, Work, on_the_way, unit};
 use super::layout::Link;
 use super::prepare::Bone;
 use super::state::LinkVectors;
@@ -23,6 +26,10 @@ const WIDEST_TURN: f32 = 0.5;
 /// A collider's push counts as having taken at least a second over this, so that a very short step
 /// does not turn it into a blow.
 const FASTEST_PUSH: f32 = 480.0;
+/// The cosine of the bend from the animated direction past which a bone is braked.
+const FREE_BEND: f32 = 0.5;
+/// The brake's friction in multiples of ω, for each unit that the cosine has fallen below that.
+const BRAKE: f32 = 60.0;
 
 impl<F: Lanes> Work<'_, F> {
     /// Each lane takes its own number of substeps, and then waits for the others.
@@ -64,6 +71,10 @@ impl<F: Lanes> Work<'_, F> {
             (&self.bones[index], self.memory.links[index]);
         let turn = start_velocity.mul_add(-bone.inertia, velocity + first_kick) * bone.gain;
         let mut turn = direction.mul_add(-turn.dot(direction), turn);
+        let settings = &self.springs.settings[spring];
+        if !settings.relative {
+            turn = self.braked(bone, TAU * settings.frequency, direction, turn, left);
+        }
         let (mut squared, widest) = (turn.length_squared(), F::splat(WIDEST_TURN));
         if squared.gt(widest).any() {
             turn = turn * (widest / squared.max(widest)).sqrt();
@@ -72,7 +83,7 @@ impl<F: Lanes> Work<'_, F> {
         let free = direction.mul_add((F::one() - squared).sqrt(), turn);
 
         let (mut swung, mut shared) = (free, start_velocity);
-        if !self.springs.settings[spring].colliders.is_empty() {
+        if !settings.colliders.is_empty() {
             swung = self.collide(index, link, spring, start, free, left[1]);
             // A chain gives way to a push, so the bob gains no more speed than the bone's end.
             shared = (swung - free).mul_add(bone.length * per_push, shared);
@@ -86,6 +97,34 @@ impl<F: Lanes> Work<'_, F> {
         let bone = &mut self.bones[index];
         bone.end = swung.mul_add(bone.length, start);
         bone.mean_velocity = mean_velocity;
+    }
+
+    /// A spring's torque fades past a right angle, so a jolt would fold a short bone over, where its twist
+    /// flips. This slows a `turn` that widens a wide bend. It moves no point of rest, and lets go
+    /// where gravity outweighs the spring, whose ω is `rate`.
+    #[inline(always)]
+    fn braked(
+        &self,
+        bone: &Bone<F>,
+        rate: f32,
+        direction: Vec3s<F>,
+        turn: Vec3s<F>,
+        left: [F; 2],
+    ) -> Vec3s<F> {
+        let animated = on_the_way(bone.animated, bone.way, left[0]);
+        let is_bent = direction.dot(animated).lt(bone.length * FREE_BEND);
+        if !is_bent.any() {
+            return turn;
+        }
+        let (from, to) = (unit(animated), unit(on_the_way(bone.animated, bone.way, left[1])));
+        let cos = direction.dot(from);
+        let back = direction.mul_add(-cos, from);
+        let widening = (direction.dot(from - to) - turn.dot(from)).max(F::zero());
+        let share = F::splat(rate * rate) / bone.natural.mul_add(bone.natural, F::splat(TINY));
+        let excess = (F::splat(FREE_BEND) - cos).max(F::zero());
+        let friction = excess * share * share * self.clock.substep * (BRAKE * rate);
+        let undone = widening * friction / ((friction + 1.0) * (back.length_squared() + 1e-3));
+        Vec3s::select(is_bent, back.mul_add(undone, turn), turn)
     }
 
     /// The velocity that forces add at the start of a substep, and at its end.

@@ -28,6 +28,8 @@ bundle! {
         pub animated_velocity: Vec3s<F>,
         pub length: F,
         pub radius: F,
+        /// The ω of its spring and gravity together.
+        pub natural: F,
         /// The velocity of its end, and of its bob, for a turn of one radian in a substep.
         pub end_speed: F,
         pub bob_speed: F,
@@ -132,7 +134,7 @@ impl<F: Lanes> Work<'_, F> {
         let flow = of_bob.mul_add(steady_damping, anchor.velocity * -drag);
         let force = Vec3s::splat(gravity) - anchor.acceleration;
         let turning = turning * (tuning.implicit * lever);
-        bone.length = length;
+        (bone.length, bone.natural) = (length, natural);
         bone.end_speed = length * self.clock.per_substep;
         bone.bob_speed = bone.end_speed * lever;
         bone.inertia = friction.mul_add(one - last, one);

@@ -101,7 +101,7 @@ fn a_teleport_leaves_the_local_pose_as_it_would_have_been() {
 fn a_chain_that_trails_in_the_air_stays_so_through_a_jump() {
     for (relative, is_told) in [(false, false), (false, true), (true, false), (true, true)] {
         let mut stayed =
-            Subject::chain(3, Vec3::NEG_Y * 0.1, |it| (it.drag, it.relative) = (5.0, relative));
+            Subject::chain(3, Vec3::NEG_Y * 0.1, |it| (it.drag, it.relative) = (10.0, relative));
         let mut jumped = stayed.clone();
         for (frame, time) in frames(60.0, 1.0).into_iter().enumerate() {
             if frame == 20 && is_told {
@@ -169,4 +169,34 @@ fn a_chain_moves_alike_however_many_bones_it_has_and_ties_no_knot() {
             assert!(worst < within, "{worst} m at {frequency} Hz and {damping}");
         }
     }
+}
+
+#[test]
+fn jolts_do_not_fold_a_short_bone_over() {
+    on_every_level(|| {
+        for (seed, damping) in (0..12).zip([0.5, 0.2].into_iter().cycle()) {
+            let mut random = Random::new(seed);
+            let mut ear = Subject::chain(1, Vec3::Y * 0.1, |it| it.damping = damping);
+            let (mut place, mut velocity, mut widest) = (Vec3::ZERO, Vec3::ZERO, 0.0f32);
+            for frame in 0..240 {
+                if frame % 8 == 1 {
+                    velocity = random.vector(-2.0, 2.0);
+                }
+                place += velocity / 60.0;
+                ear.step(Affine3A::from_translation(place), 1.0 / 60.0);
+                widest = widest.max((ear.tip() - place).angle_between(Vec3::Y).to_degrees());
+            }
+            assert!((60.0..100.0).contains(&widest), "{widest}° with seed {seed}");
+        }
+    });
+}
+
+#[test]
+fn a_braid_that_is_turned_upside_down_soon_hangs_again() {
+    let mut braid = Subject::chain(3, Vec3::NEG_Y * 0.1, |it| {
+        (it.frequency, it.damping, it.gravity) = (0.5, 0.3, 1.0);
+    });
+    let roll = |time: f64| Affine3A::from_rotation_z(3.0 * (2.0 * time as f32).min(1.0));
+    braid.follow(&frames(60.0, 1.5), roll);
+    assert!(braid.tip().y < -0.29, "{}", braid.tip());
 }
