@@ -50,9 +50,15 @@ impl JointMap {
                 return Err(ours.problem(format!("`{}` is mapped twice", target.name(joint)?)));
             }
             let partner = (!theirs.is_empty()).then(|| sources.find(theirs, "the motion"));
-            Ok((joint, partner.transpose().at(theirs.span)?))
+            // A top node such as `Armature` is in one export of a skeleton, and not in the next.
+            let is_holder = **ours == **theirs && target.parent(joint)?.is_none();
+            match partner.transpose() {
+                Err(_) if is_holder => Ok(None),
+                partner => Ok(Some((joint, partner.at(theirs.span)?))),
+            }
         };
-        let overrides: Result<_> = self.entries.iter().map(entry).collect();
+        let overrides: Result<_> =
+            self.entries.iter().map(entry).filter_map(Result::transpose).collect();
         overrides.map_err(|problem| problem.within(&self.source))
     }
 }

@@ -24,7 +24,7 @@ pub struct ImportedClip {
 }
 
 impl ImportedClip {
-    /// The clip `name` of `file`, or else its first, moved to the joints of `model`, as `map`
+    /// The clip `name` of `file`, or else its first motion, moved to the joints of `model`, as `map`
     /// says or else as they match. Messages call that model `owner`.
     pub fn new(
         file: &At<String>,
@@ -40,7 +40,7 @@ impl ImportedClip {
             None if source_model.clips().is_empty() => {
                 return Err(file.problem("the file has no clip"));
             }
-            None => 0,
+            None => motions(&source_model).first().copied().unwrap_or(0),
         };
         let source = &source_model.clips()[index];
         let map = map.map(|map| joint_map::read(map, files)).transpose()?;
@@ -129,6 +129,30 @@ pub fn skeleton(model: &Model) -> Result<Skeleton> {
     let skeleton =
         skeleton.with_weighted_joints(&Vec::from_iter(weighted))?.with_clips(model.clips());
     Ok(skeleton.with_bind_pose(largest.node, &skin.joints, &skin.inverse_binds)?)
+}
+
+/// The places of a motion's clips, without the empty takes that exporters leave beside them.
+pub fn motions(model: &Model) -> Vec<usize> {
+    let clips = model.clips();
+    let is_keyed = |clip: &Clip| !clip.tracks().is_empty() || !clip.morphs().is_empty();
+    let moves = |clip: &Clip| {
+        let varies = |values: &[_]| values.iter().any(|value| *value != values[0]);
+        !clip.morphs().is_empty() || clip.tracks().iter().any(|track| varies(track.values()))
+    };
+    let any_moves = clips.iter().any(moves);
+    let is_filler = |at: usize| any_moves && says_nothing(model, at) && !moves(&clips[at]);
+    (0..clips.len()).filter(|&at| is_keyed(&clips[at]) && !is_filler(at)).collect()
+}
+
+/// Whether the clip's name is one that an exporter gives to any. Blender puts those between bars.
+pub fn says_nothing(model: &Model, index: usize) -> bool {
+    let name = model.clips()[index].name().to_lowercase();
+    let is_stock = |part: &str| {
+        let stem =
+            part.trim().trim_end_matches(|it: char| it.is_ascii_digit() || " ._".contains(it));
+        ["mixamo.com", "take", "default take", "unreal take"].contains(&stem)
+    };
+    name == format!("clip{index}") || name.trim().is_empty() || name.split('|').any(is_stock)
 }
 
 pub fn find_clip(model: &Model, name: &str) -> Result<usize> {

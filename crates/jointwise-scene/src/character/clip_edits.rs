@@ -102,6 +102,7 @@ pub fn apply(
     options.conflict().map_or(Ok(()), |conflict| Err(span.problem(conflict)))?;
     let known = warnings.len();
     let steps = Steps::new(model, &options, warnings).at(span)?;
+    let (clip, _) = steps.apply(&clip, warnings).at(table.span)?;
     warnings[known..].iter_mut().for_each(|warning| warning.span = table.span);
-    Ok(steps.apply(&clip).at(table.span)?.0)
+    Ok(clip)
 }

@@ -87,8 +87,8 @@ fn implied_clip(name: &Name, file: &At<String>, source: &Model) -> Result<Name> 
     if find_clip(source, name).is_ok() {
         return Ok(name.clone());
     }
-    let moves = |clip: &&Clip| !clip.tracks().is_empty() || !clip.morphs().is_empty();
-    let known = Vec::from_iter(source.clips().iter().filter(moves).map(Clip::name));
+    let motions = model_clips::motions(source);
+    let known = Vec::from_iter(motions.iter().map(|&at| source.clips()[at].name()));
     if known.len() > 1 {
         let problem = format!(
             "`{}` has several clips, and none is called `{}`: name one as `clip`",

@@ -8,13 +8,13 @@ use jointwise_assets::plumbing::check_output;
 use rayon::prelude::*;
 
 use super::motion::{MAP, Target, check_is_map};
-use super::outputs::{Protected, list_inputs, name_outputs};
+use super::outputs::{Protected, list_inputs, make_folder, name_outputs};
 use super::run::{Run, about};
 use super::{ClipFormat, ClipOptions, Steps, mend};
 use crate::files::Files;
 use crate::joint_map::JointMap;
 use crate::problem::Problem;
-use crate::{ClipReport, Error, ErrorKind};
+use crate::{ClipReport, Error};
 
 /// Edits the clips of models, or retargets motions to a character, and writes the results.
 #[derive(Debug, Clone)]
@@ -54,7 +54,7 @@ pub struct ClipJobReport {
 pub struct InputReport {
     /// The file that was read.
     pub input: PathBuf,
-    /// The file that has its clips.
+    /// The file that has its clips, or the folder with a BVH file for each.
     pub output: PathBuf,
     /// Those clips, as they are called there.
     pub clips: Vec<ClipReport>,
@@ -109,12 +109,7 @@ impl ClipJob {
         let steps = steps.transpose().map_err(|problem| character.error(problem))?;
         report.warnings.extend(character.warnings(warnings));
         if single.is_none() {
-            std::fs::create_dir_all(&self.output).map_err(|cause| {
-                of_output(Problem::of_kind(
-                    ErrorKind::Io,
-                    format!("cannot make the folder: {cause}"),
-                ))
-            })?;
+            make_folder(&self.output).map_err(of_output)?;
         }
 
         let done = AtomicUsize::new(0);
@@ -124,9 +119,10 @@ impl ClipJob {
         let target = target.as_ref().zip(steps);
         let run = Run { job: self, target, protected, merges, count_clip: &count_clip };
         let format = single.or(self.format).unwrap_or(ClipFormat::Glb);
+        let stem = |input: &PathBuf| input.file_stem().unwrap_or("clip".as_ref()).to_owned();
         let outputs = match single {
             Some(_) => vec![self.output.clone(); inputs.len()],
-            None => name_outputs(&inputs, &self.output, format),
+            None => name_outputs(inputs.iter().map(stem), &self.output, format),
         };
         progress(0, inputs.len());
         let one = |(input, output): (&PathBuf, &PathBuf)| {

@@ -1,6 +1,7 @@
 //! Which files a job reads and writes, and writing one.
 
 use std::collections::{HashMap, HashSet};
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use jointwise::Clip;
@@ -97,18 +98,34 @@ pub fn list_inputs(paths: &[PathBuf], character: Option<&Path>) -> Result<Vec<Pa
     Ok(files)
 }
 
-/// A file in `folder` for each of `inputs`, of its name. Where names repeat, also in another letter
-/// case, the later ones get `-2`, `-3`.
-pub fn name_outputs(inputs: &[PathBuf], folder: &Path, format: ClipFormat) -> Vec<PathBuf> {
-    let stem = |input: &Path| input.file_stem().unwrap_or("clip".as_ref()).to_owned();
-    let folded = |name: &std::ffi::OsStr| {
+pub fn make_folder(path: &Path) -> Result<()> {
+    std::fs::create_dir_all(path).map_err(|cause| {
+        let problem = format!("cannot make the folder `{}`: {cause}", path.display());
+        Problem::of_kind(ErrorKind::Io, problem)
+    })
+}
+
+/// A clip's `name`, with only what every file system takes.
+pub fn file_name(name: &str) -> OsString {
+    let plain = |it: char| if it.is_alphanumeric() || " -.#".contains(it) { it } else { '_' };
+    let name = String::from_iter(name.chars().map(plain).take(60));
+    Some(name.trim_matches([' ', '.'])).filter(|it| !it.is_empty()).unwrap_or("clip").into()
+}
+
+/// A file in `folder` for each of `stems`. Where those repeat, also in another letter case, the
+/// later ones get `-2`, `-3`.
+pub fn name_outputs(
+    stems: impl Iterator<Item = OsString> + Clone,
+    folder: &Path,
+    format: ClipFormat,
+) -> Vec<PathBuf> {
+    let folded = |name: &OsStr| {
         let [_, composed, _] = jointwise_assets::plumbing::spellings(&name.to_string_lossy());
         composed.to_lowercase()
     };
-    let own = HashSet::<_>::from_iter(inputs.iter().map(|input| folded(&stem(input))));
+    let own = HashSet::<_>::from_iter(stems.clone().map(|stem| folded(&stem)));
     let mut counts = HashMap::new();
-    let output = |input: &PathBuf| {
-        let mut name = stem(input);
+    let output = |mut name: OsString| {
         let key = folded(&name);
         let count = counts.entry(key.clone()).or_insert(0);
         *count += 1;
@@ -121,7 +138,7 @@ pub fn name_outputs(inputs: &[PathBuf], folder: &Path, format: ClipFormat) -> Ve
         name.push(format!(".{}", format.kind().extensions[0]));
         folder.join(name)
     };
-    inputs.iter().map(output).collect()
+    stems.map(output).collect()
 }
 
 /// The files that no output may replace, by where they really are. Asking the disk about each of
@@ -165,9 +182,9 @@ impl Output<'_> {
                 [] => &rest,
                 [only] => only.clip(),
                 _ => {
-                    return Err(one_of(
-                        clips.iter().map(|it| it.clip().name()),
-                        "a BVH file holds one clip",
+                    let names = clips.iter().map(|it| it.clip().name());
+                    return Err(one_of(names, "a BVH file holds one clip").help(
+                        "choose one with `--clip`, or write each with `-o FOLDER --format bvh`",
                     ));
                 }
             };

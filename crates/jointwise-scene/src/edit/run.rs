@@ -9,13 +9,13 @@ use jointwise_assets::{Model, NewClip};
 use rayon::prelude::*;
 
 use super::motion::{MAP, Pairs, Target};
-use super::outputs::{Output, Protected};
+use super::outputs::{Output, Protected, file_name, make_folder, name_outputs};
 use super::takes::{self, Take};
 use super::{ClipFormat, ClipJob, ClipJobReport, InputReport, Steps, mend};
 use crate::error::Source;
 use crate::files::Files;
 use crate::problem::{Problem, Result};
-use crate::{ClipReport, Error, ErrorKind};
+use crate::{ClipReport, Error, ErrorKind, model_clips};
 
 /// What all inputs share.
 pub struct Run<'a> {
@@ -52,12 +52,19 @@ impl Run<'_> {
         let files = self.job.files(input);
         let mut work = Work { input: input.into(), files, clips, found, stated_rate, pairs };
         let checked = check_output(output, format.kind(), &self.protected.at(output));
+        let mut output = output.to_owned();
         let written = checked.map_err(Problem::from).and_then(|()| {
             let model = self.edit(&mut work)?;
+            let folder = output.with_extension("");
+            // An input called `...bvh` gives no folder's name.
+            let has_room = output != self.job.output && folder.file_name() == output.file_stem();
             if self.merges {
                 Ok(())
+            } else if format == ClipFormat::Bvh && work.clips.len() > 1 && has_room {
+                output = folder;
+                self.write_apart(&model, &mut work, &output)
             } else {
-                self.write(&model, std::slice::from_mut(&mut work), output, format)
+                self.write(&model, std::slice::from_mut(&mut work), &output, format)
             }
         });
         let error = written.err().map(|problem| about(input).error(problem));
@@ -67,7 +74,7 @@ impl Run<'_> {
             work.clips = Vec::new();
         }
         work.files.forget_models();
-        (work, InputReport { input: input.into(), output: output.into(), clips, map, error })
+        (work, InputReport { input: input.into(), output, clips, map, error })
     }
 
     /// Gives the model that the work's clips are then for.
@@ -79,12 +86,12 @@ impl Run<'_> {
             model = mend::with_root(model, options, warnings)?;
         }
         work.stated_rate = model.stated_frame_rate();
-        let has = |name: &&String| crate::model_clips::find_clip(&model, name).is_ok();
+        let has = |name: &&String| model_clips::find_clip(&model, name).is_ok();
         work.found = options.clips.iter().filter(has).cloned().collect();
         let places = match &self.target {
             _ if !options.clips.is_empty() => takes::named(&model, &options.clips, !self.merges)?,
             None if !options.names_one() => Vec::from_iter(0..model.clips().len()),
-            _ => takes::motions(&model),
+            _ => model_clips::motions(&model),
         };
         if places.is_empty()
             && options.clips.is_empty()
@@ -99,16 +106,17 @@ impl Run<'_> {
         let takes = takes::take(&model, &places, name_of, options, warnings)?;
         let Some((target, steps)) = &self.target else {
             let steps = Steps::new(&model, options, warnings)?;
-            work.clips = self.each(&takes, |take| {
-                let (clip, start) = steps.apply(&take.clip)?;
+            work.clips = self.each(&takes, warnings, |take, warnings| {
+                let (clip, start) = steps.apply(&take.clip, warnings)?;
                 Ok(NewClip::new(clip).made_of(take.index, take.start + start))
             })?;
             return Ok(model);
         };
         let motion = target.motion(&model, &takes, &mut work.pairs)?;
         warnings.extend(motion.warning(&model, &takes));
-        work.clips = self
-            .each(&takes, |take| Ok(NewClip::new(steps.apply(&motion.convert(&take.clip)?)?.0)))?;
+        work.clips = self.each(&takes, warnings, |take, warnings| {
+            Ok(NewClip::new(steps.apply(&motion.convert(&take.clip)?, warnings)?.0))
+        })?;
         Ok(target.model.clone())
     }
 
@@ -116,10 +124,34 @@ impl Run<'_> {
     fn each(
         &self,
         takes: &[Take],
-        edit: impl Fn(&Take) -> Result<NewClip> + Sync,
+        warnings: &mut Vec<Problem>,
+        edit: impl Fn(&Take, &mut Vec<Problem>) -> Result<NewClip> + Sync,
     ) -> Result<Vec<NewClip>> {
-        let counted = |take| edit(take).inspect(|_| (self.count_clip)(takes.len()));
-        takes.par_iter().map(counted).collect::<Vec<_>>().into_iter().collect()
+        let counted = |take| {
+            let mut warnings = Vec::new();
+            (edit(take, &mut warnings).inspect(|_| (self.count_clip)(takes.len())), warnings)
+        };
+        let (clips, noted): (Vec<_>, Vec<_>) = takes.par_iter().map(counted).unzip();
+        warnings.extend(noted.into_iter().flatten());
+        clips.into_iter().collect()
+    }
+
+    /// Writes each clip of `work` to a BVH file of its name in `folder`.
+    fn write_apart(&self, model: &Model, work: &mut Work, folder: &Path) -> Result<()> {
+        make_folder(folder)?;
+        let stems = work.clips.iter().map(|new| file_name(new.clip().name()));
+        let paths = name_outputs(stems, folder, ClipFormat::Bvh);
+        let mut warnings = Vec::new();
+        for (clip, path) in work.clips.chunks(1).zip(&paths) {
+            let inputs = [work.files.inputs.clone(), self.protected.at(path)].concat();
+            let output =
+                Output { path, format: ClipFormat::Bvh, inputs, fps: self.job.options.fps };
+            // They are about the skeleton, and so the same for every clip.
+            warnings.clear();
+            output.write(model, (clip, false), work.stated_rate, &mut warnings)?;
+        }
+        work.files.warnings.extend(warnings);
+        Ok(())
     }
 
     /// Writes the clips of `works` to one file, after giving each a name that is free there.

@@ -1,5 +1,7 @@
 //! The edits of one clip, in their order.
 
+use std::ops::Range;
+
 use jointwise::clip::edit;
 use jointwise::glam::Vec3;
 use jointwise::retarget::{self, Mirror, Skeleton};
@@ -47,7 +49,7 @@ impl<'a> Steps<'a> {
     }
 
     /// Also gives the seconds into `clip` at which the result starts.
-    pub fn apply(&self, clip: &Clip) -> Result<(Clip, f32)> {
+    pub fn apply(&self, clip: &Clip, warnings: &mut Vec<Problem>) -> Result<(Clip, f32)> {
         let (rig, options) = (self.model.rig(), self.options);
         // First, so that a cycle is a whole number of frames.
         let (mut clip, mut start) = (self.resampled(clip.clone())?, 0.0);
@@ -65,8 +67,15 @@ impl<'a> Steps<'a> {
             };
             if options.looping {
                 let cycle = edit::find_cycle(rig, &clip, up)?;
-                start = cycle.start;
-                clip = closed(edit::cut(&clip, cycle)?)?;
+                let Range { start: from, end: to } = cycle.seconds;
+                if !cycle.repeats {
+                    let name = clip.name();
+                    warnings.push(Problem::new(format!(
+                        "`{name}` does not repeat, so its loop is only {from:.2} to {to:.2} s of it"
+                    )));
+                }
+                start = from;
+                clip = closed(edit::cut(&clip, from..to)?)?;
             }
             if options.lock_feet {
                 clip = closed(retarget::lock_feet(&clip, skeleton)?)?;

@@ -8,7 +8,7 @@ use jointwise::clip::edit;
 use jointwise_assets::Model;
 
 use super::{ClipOptions, ClipRange, Moment};
-use crate::model_clips::find_clip;
+use crate::model_clips::{find_clip, motions, says_nothing};
 use crate::problem::{Problem, Result};
 
 /// The seconds by which a range may pass a clip's end unremarked, as a rounded duration does.
@@ -36,19 +36,6 @@ pub fn named(model: &Model, names: &[String], all_must_exist: bool) -> Result<Ve
     Ok(places)
 }
 
-/// The places of a motion's clips, without the empty takes that exporters leave beside them.
-pub fn motions(model: &Model) -> Vec<usize> {
-    let clips = model.clips();
-    let is_keyed = |clip: &Clip| !clip.tracks().is_empty() || !clip.morphs().is_empty();
-    let moves = |clip: &Clip| {
-        let varies = |values: &[_]| values.iter().any(|value| *value != values[0]);
-        !clip.morphs().is_empty() || clip.tracks().iter().any(|track| varies(track.values()))
-    };
-    let any_moves = clips.iter().any(moves);
-    let is_filler = |at: usize| any_moves && says_nothing(model, at) && !moves(&clips[at]);
-    (0..clips.len()).filter(|&at| is_keyed(&clips[at]) && !is_filler(at)).collect()
-}
-
 /// What clip number `index` of a motion is called: its file's name, if it is the only one and its
 /// own says nothing.
 pub fn motion_name(model: &Model, index: usize, path: &Path) -> String {
@@ -56,17 +43,6 @@ pub fn motion_name(model: &Model, index: usize, path: &Path) -> String {
         Some(stem) => stem.to_string_lossy().into_owned(),
         None => model.clips()[index].name().to_owned(),
     }
-}
-
-/// Whether the clip's name is one that an exporter gives to any. Blender puts those between bars.
-fn says_nothing(model: &Model, index: usize) -> bool {
-    let name = model.clips()[index].name().to_lowercase();
-    let is_stock = |part: &str| {
-        let stem =
-            part.trim().trim_end_matches(|it: char| it.is_ascii_digit() || " ._".contains(it));
-        ["mixamo.com", "take", "default take", "unreal take"].contains(&stem)
-    };
-    name == format!("clip{index}") || name.trim().is_empty() || name.split('|').any(is_stock)
 }
 
 /// The clips at `places`, cut and named as `options` say. `name_of` gives their own names.

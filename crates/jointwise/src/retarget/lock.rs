@@ -20,6 +20,9 @@ use crate::{Clip, Error};
 /// How much faster than it rises or falls the end of a foot counts as going, if the other end does
 /// not. In a foot that slides, speed alone does not tell which end it rolls on.
 const ROLLING: f32 = 5.0;
+/// Where this share of the hips' speed is over one leg a second, feet's speeds are measured in it:
+/// a run slides faster than a walk, and its feet swing faster too.
+const PACE: f32 = 0.6;
 /// In legs: how high a foot gets in the least step, and how far a loop on the spot may miss its start.
 const STEP: f32 = 0.02;
 const STAYS: f32 = 0.005;
@@ -160,9 +163,12 @@ impl Pair {
                 velocities(times, &Vec::from_iter(self.legs.iter().map(|it| point(&it[side]))))
             };
             let ends = of(|leg| leg.points.end).into_iter().zip(of(|leg| leg.toe));
-            for (speeds, (heel, toe)) in speeds.iter_mut().zip(ends) {
+            let hips = of(|leg| leg.points.top);
+            for ((speeds, (heel, toe)), hip) in speeds.iter_mut().zip(ends).zip(hips) {
                 let lead = heel.y.abs() - toe.y.abs();
                 speeds[usize::from(lead < 0.0)] += ROLLING * lead.abs();
+                let pace = (PACE * (hip - contacts.ground).with_y(0.0).length()).max(1.0);
+                *speeds = speeds.map(|speed| speed / pace);
             }
         }
         contacts

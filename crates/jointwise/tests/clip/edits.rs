@@ -148,6 +148,8 @@ fn a_cycle_is_found_between_other_motion_and_closed_in_pose_and_speed() {
     };
     let take = clip_of((1..4).map(|joint| turning(nodes[joint], 120, swing(joint))));
     let cycle = edit::find_cycle(&rig, &take, Vec3::Y).unwrap();
+    assert!(cycle.repeats);
+    let cycle = cycle.seconds;
     assert!(
         cycle.start > 0.6 && ((cycle.end - cycle.start) * 30.0 - 37.0).abs() < 0.01,
         "{cycle:?}"
@@ -167,8 +169,25 @@ fn a_cycle_is_found_between_other_motion_and_closed_in_pose_and_speed() {
             .map(|it| f32::from(it) / 30.0)
             .all(|time| { apart(&rig, (&closed, time), (&open, time)) < 0.06 })
     );
-    assert_eq!(edit::find_cycle(&rig, &closed, Vec3::Y).unwrap(), 0.0..end);
+    assert_eq!(edit::find_cycle(&rig, &closed, Vec3::Y).unwrap().seconds, 0.0..end);
     assert_eq!(edit::close_loop(&rig, &closed, Vec3::Y).unwrap(), closed);
+}
+
+#[test]
+fn a_frame_that_a_loop_has_twice_is_dropped_and_a_fall_is_no_cycle() {
+    let (rig, nodes) = chain(3, 0.3);
+    for (first, last) in [(1, 31), (0, 30)] {
+        let phase = |frame: u16| std::f32::consts::TAU * f32::from(frame.clamp(first, last)) / 30.0;
+        let walk = turning(nodes[1], 31, |frame| Quat::from_rotation_x(0.5 * phase(frame).sin()));
+        let walk = clip_of([walk]);
+        for walk in [edit::resample(&walk, 120.0).unwrap(), walk] {
+            let cycle = edit::find_cycle(&rig, &walk, Vec3::Y).unwrap().seconds;
+            let frames = [cycle.start, cycle.end].map(|time| (120.0 * time).round() as u16);
+            assert_eq!(frames, [4 * first, 4 * last]);
+        }
+    }
+    let fall = turning(nodes[1], 60, |frame| Quat::from_rotation_x(f32::from(frame) / 40.0));
+    assert!(!edit::find_cycle(&rig, &clip_of([fall]), Vec3::Y).unwrap().repeats);
 }
 
 #[test]

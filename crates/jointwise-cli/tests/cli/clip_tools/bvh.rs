@@ -84,6 +84,22 @@ fn every_joint_is_where_the_clip_has_it_for_both_kinds_of_reader() {
 }
 
 #[test]
+fn several_clips_get_a_file_each_in_a_folder() {
+    let (folder, old) = (folder(), figure());
+    let ranges = "--range ../In=..0.4 --range ..|in=0.4.. --range All=..";
+    let report =
+        folder.json(&words(&format!("clip figure.glb --clip Punch {ranges} --format bvh -o out")));
+    assert!(report["files"][0]["output"].as_str().unwrap().ends_with("figure"));
+    assert_eq!(folder.path("out").read_dir().unwrap().count(), 1);
+    let open = |name| Bvh::open(&folder, &format!("out/figure/{name}.bvh"), false);
+    let [first, second, all] = ["_In", "_in-2", "All"].map(open);
+    all.assert_plays(&old, clip(&old, "Punch"), 1e-5);
+    let joined = [&first.frames[..], &second.frames[1..]].concat();
+    assert_eq!(joined.len(), all.frames.len());
+    assert!(apart(&joined.concat(), &all.frames.concat()) < 1e-5);
+}
+
+#[test]
 fn a_joint_that_slides_gets_position_channels() {
     let folder = folder();
     folder.json(&words("clip figure.glb --clip Walk --remove Body -o first.bvh"));

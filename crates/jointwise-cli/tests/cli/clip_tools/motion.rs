@@ -99,6 +99,39 @@ fn travel_and_turn_are_removed_or_moved_onto_a_root() {
     assert!(times(3.0, 7).all(|time| apart(&joints(&again, time), &joints(&still, time)) < 1e-3));
 }
 
+#[test]
+fn keyed_nodes_beside_the_hips_keep_their_places_when_their_root_takes_the_travel() {
+    let folder = Folder::new();
+    let (mut gltf, at) = (GltfBuilder::new(), Transform::from_location);
+    let root = gltf.add_node("root", None, Transform::IDENTITY);
+    let hips = gltf.add_node("hips", Some(root), at(Vec3::Y));
+    for side in [Vec3::X, Vec3::NEG_X] {
+        let thigh = gltf.add_node("", Some(hips), at(0.1 * side));
+        (0..2).fold(thigh, |above, _| gltf.add_node("", Some(above), at(Vec3::Y * -0.5)));
+    }
+    let target = gltf.add_node("target", Some(root), at(Vec3::X));
+    let (clip, keys) = (gltf.add_animation("Leave"), gltf.add_times(vec![0.0, 1.0]).unwrap());
+    for (node, way) in [(hips, [Vec3::Y, Vec3::new(0.0, 1.0, 2.0)]), (target, [Vec3::X, Vec3::X])] {
+        gltf.add_channel(clip, node, keys, Linear, Keys::Location(way.into())).unwrap();
+    }
+    gltf.save(folder.path("in.glb")).unwrap();
+    let old = Gltf::open(folder.path("in.glb"));
+    let new = written(&folder, "bystander", "clip in.glb --root root").0;
+    for time in times(1.0, 4) {
+        let (found, before) = (places(&new, 0, time), places(&old, 0, time));
+        assert!(found[0].abs_diff_eq(DVec3::Z * 2.0 * time, 1e-5), "{}", found[0]);
+        assert!(apart(&found[1..], &before[1..]) < 1e-5);
+    }
+}
+
+#[test]
+fn a_loop_of_what_does_not_repeat_gets_a_warning() {
+    let folder = folder();
+    let warnings = |call| folder.json(&words(call))["warnings"].to_string();
+    assert!(warnings("clip puppet.glb --clip Lift --loop -o a.glb").contains("does not repeat"));
+    assert_eq!(warnings("clip figure.glb --loop -o b.glb"), "[]");
+}
+
 /// Asserts that each joint of `new` is the image in x of its partner in `old`.
 #[track_caller]
 fn assert_mirrored(new: &Gltf, old: &Gltf, [left, right]: [&str; 2], tolerance: f64) {
@@ -172,6 +205,21 @@ fn sliding_feet_are_locked_and_the_rest_of_the_body_stays() {
             // A foot that does not slide changes only where it rolls on its heel, which is no joint.
             assert!(apart(&found, &before) < if name == "right" { 0.03 } else { 0.15 });
         }
+    }
+}
+
+#[test]
+fn a_run_that_slides_faster_than_a_walk_goes_is_locked_too() {
+    let folder = folder();
+    // The figure's run suits 3 m a second, and has its left toe down from 0.05 to 0.2 s of each 0.7.
+    for speed in [2.2, 4.0] {
+        let take = write_take(&folder, "Run", |time, hips| hips.location.z += speed * time);
+        let new = written(&folder, &format!("locked-{speed}"), "clip take.glb --lock-feet").0;
+        let slide = |gltf: &Gltf| {
+            let toe = |time| joints(gltf, time)[gltf.node("LeftToe")];
+            toe(1.45).distance(toe(1.575))
+        };
+        assert!(slide(&take) > 0.09 && slide(&new) < 0.005, "{} at {speed} m/s", slide(&new));
     }
 }
 

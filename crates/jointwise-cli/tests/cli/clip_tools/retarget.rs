@@ -151,6 +151,38 @@ fn character_files_and_scenes_take_the_same_options_and_maps() {
     }
 }
 
+#[test]
+fn an_empty_take_before_the_motion_is_passed_over_everywhere() {
+    let (folder, old) = (folder(), figure());
+    let model = Model::open(folder.path("figure.glb")).unwrap();
+    let punch = model.clips()[clip(&old, "Punch")].clone();
+    let still = jointwise::clip::edit::cut(&punch, 0.0..0.0).unwrap().with_name("Take 001");
+    let takes = [still, punch.with_name("mixamo.com")].map(jointwise_assets::NewClip::new);
+    model.with_clips(&takes).unwrap().to_builder().unwrap().save(folder.path("jab.glb")).unwrap();
+
+    let report = written(&folder, "one-take", "retarget figure.glb jab.glb").1;
+    assert_eq!(names(report["clips"].as_array().unwrap()), ["jab"]);
+    let tables =
+        "clip = [{ name = 'Jab', file = 'jab.glb' }]\nstate = [{ name = 'jab', clip = 'Jab' }]";
+    folder.write("a.character.toml", format!("model = 'figure.glb'\n{tables}"));
+    let play = "model = [{ file = 'figure.glb' }]\nplay = [{ model = 'figure', file = 'jab.glb' }]";
+    let truth = old.worlds(Some(clip(&old, "Punch")), 0.35)[old.node("RightHand")];
+    for scene in [play, "model = [{ file = 'a.character.toml' }]"] {
+        assert!(folder.inspect(scene, 0.35).world("RightHand").abs_diff_eq(truth, 1e-3), "{scene}");
+    }
+}
+
+#[test]
+fn a_map_that_is_written_for_one_export_serves_another() {
+    let folder = with_motion();
+    let model = Model::open(folder.path("figure.glb")).unwrap();
+    let held = model.with_node_above(model.rig().find("Hips").unwrap(), "Armature").unwrap();
+    held.to_builder().unwrap().save(folder.path("held.glb")).unwrap();
+    folder.json(&words("retarget held.glb held.glb --clip Punch -o a.glb --write-map map.toml"));
+    let report = folder.json(&words("retarget held.glb jab.bvh -o b.glb --map map.toml"));
+    assert_eq!(report["map"]["jab.bvh"]["Hips"], "Hips");
+}
+
 #[test_with_models]
 fn a_textured_character_and_an_fbx_one_take_motions_of_every_format() {
     let folder = Folder::new();

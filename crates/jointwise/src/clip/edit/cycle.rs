@@ -26,14 +26,28 @@ const TURN_COST: f32 = 0.1;
 const LEAST_SEAM: f32 = 0.004;
 /// A clip whose ends are this near is a loop already.
 const CLOSED: f32 = 0.01;
+/// A hitch is a stop at the seam: for up to these seconds, at under this share of the speed beside it.
+const HITCH: f64 = 0.05;
+const STOPPED: f32 = 0.01;
 
-/// The seconds of `clip` that loop best: with the least difference in pose and speed between their
-/// ends, for how much happens in between. That is all of a clip which ends as it starts. `up` is the
-/// ground's normal in the rig's space; the ends may differ in place and heading.
+/// The stretch of a clip that loops best.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Cycle {
+    /// From the clip's start.
+    pub seconds: Range<f32>,
+    /// False if the motion never comes back, as in a fall: even these ends then differ by more than
+    /// the frames between them do from the first.
+    pub repeats: bool,
+}
+
+/// The stretch of `clip` with the least difference in pose and speed between its ends, for how much
+/// happens in between. That is all of a clip which ends as it starts, but for a frame that it has
+/// twice there. `up` is the ground's normal in the rig's space; the ends may differ in place and heading.
 ///
 /// # Errors
 /// If a track is for a node that is not in `rig`, or `up` has no direction.
-pub fn find_cycle(rig: &Rig, clip: &Clip, up: Vec3) -> Result<Range<f32>, Error> {
+pub fn find_cycle(rig: &Rig, clip: &Clip, up: Vec3) -> Result<Cycle, Error> {
     let duration = f64::from(clip.duration());
     let keys = clip.tracks().iter().map(|track| track.times().len()).max().unwrap_or(0);
     let rate = frame_rate(clip).unwrap_or(SEARCH_RATE).min((4 * keys).max(2048) as f64 / duration);
@@ -44,15 +58,24 @@ pub fn find_cycle(rig: &Rig, clip: &Clip, up: Vec3) -> Result<Range<f32>, Error>
     };
     let shortest = ((SHORTEST * rate).ceil() as usize).max(2);
     if last <= shortest || keys < 2 {
-        return Ok(0.0..clip.duration());
+        return Ok(Cycle { seconds: 0.0..clip.duration(), repeats: true });
     }
     let clouds = Clouds::new(rig, clip, up, &Vec::from_iter((0..=last).map(time)))?;
     let radius = clouds.radius();
     if clouds.compare(0, last, clouds.width / 2).0 <= CLOSED * radius {
-        return Ok(0.0..clip.duration());
+        // An export whose first key is at frame 1 holds that pose from frame 0.
+        let step = |frame: usize| clouds.compare(frame, frame + 1, clouds.width / 2).0;
+        let most = ((HITCH * rate) as usize).max(1);
+        let stopped = STOPPED * step(most).min(step(last - 1 - most));
+        let first_stops = (0..most).take_while(|&frame| step(frame) < stopped).count();
+        let last_stops = (1..=most).take_while(|&back| step(last - back) < stopped).count();
+        // A motion that stops at both ends eases there.
+        let eases = first_stops > 0 && last_stops > 0;
+        let (from, to) = if eases { (0, last) } else { (first_stops, last - last_stops) };
+        return Ok(Cycle { seconds: time(from)..time(to), repeats: true });
     }
     let stride = (rate / SEARCH_RATE).round().max(1.0) as usize;
-    let (mut best, mut cycle) = (f32::INFINITY, (0, last));
+    let (mut best, mut cycle, mut repeats) = (f32::INFINITY, (0, last), true);
     for from in (0..last).step_by(stride) {
         let reach = if from == 0 { last } else { last.min(from + (LONGEST * rate) as usize) };
         let mut excursion = 0.0;
@@ -61,9 +84,9 @@ pub fn find_cycle(rig: &Rig, clip: &Clip, up: Vec3) -> Result<Range<f32>, Error>
             excursion += aligned;
             // Of several equally good cycles, this prefers one to two.
             let length = ((to - from) as f32).sqrt().sqrt().sqrt();
-            let score = length * (seam + LEAST_SEAM * radius) * (count + 1) as f32 / excursion;
-            if to - from >= shortest && score < best {
-                (best, cycle) = (score, (from, to));
+            let misfit = (seam + LEAST_SEAM * radius) * (count + 1) as f32 / excursion;
+            if to - from >= shortest && length * misfit < best {
+                (best, cycle, repeats) = (length * misfit, (from, to), misfit < 1.0);
             }
         }
     }
@@ -72,7 +95,7 @@ pub fn find_cycle(rig: &Rig, clip: &Clip, up: Vec3) -> Result<Range<f32>, Error>
     let seam = |&(from, to): &(usize, usize)| clouds.compare(from, to, clouds.width).1;
     let near = near.filter(|&(from, to)| to >= from + shortest);
     let (from, to) = near.min_by(|a, b| seam(a).total_cmp(&seam(b))).unwrap_or(cycle);
-    Ok(time(from)..time(to))
+    Ok(Cycle { seconds: time(from)..time(to), repeats })
 }
 
 /// For each frame, points about their mean and then their velocities, with y up.

@@ -26,7 +26,7 @@ mod root;
 mod seam;
 
 pub use cut::{cut, cut_curve};
-pub use cycle::find_cycle;
+pub use cycle::{Cycle, find_cycle};
 pub use frames::{frame_rate, resample};
 pub use mirror::mirror;
 pub use reduce::reduce;

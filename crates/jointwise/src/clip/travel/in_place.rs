@@ -40,7 +40,7 @@ pub(super) fn travelling(
 }
 
 /// `clip`, with `nodes` moved in the rig's space by what `motion` makes of the travel so far.
-fn carried(
+pub(super) fn carried(
     rig: &Rig,
     clip: &Clip,
     nodes: &[NodeId],

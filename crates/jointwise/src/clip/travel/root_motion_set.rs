@@ -4,7 +4,7 @@ use glam::{DVec3, Vec3};
 
 use super::carriers::Carriers;
 use super::figure::Figure;
-use super::in_place::travelling;
+use super::in_place::{carried, travelling};
 use super::rigid_motion::RigidMotion;
 use super::stride::Stride;
 use super::trajectory::{Progress, Trajectory};
@@ -137,6 +137,24 @@ impl RootMotionSet {
         let still = Trajectory::new(self.up, DVec3::ZERO, &[0.0], &[Progress::default()]);
         let path = self.trajectories[index].as_ref().unwrap_or(&still);
         travelling(rig, in_place, nodes, self.origin(index), path)
+    }
+
+    /// Takes that travel out of `nodes` too, which [`extract`](Self::extract) left where they were.
+    /// `under_stand` says that they hang on a root that it took the first part of the origin out of.
+    pub(crate) fn take_from(
+        &self,
+        rig: &Rig,
+        index: usize,
+        in_place: &Clip,
+        nodes: &[NodeId],
+        under_stand: bool,
+    ) -> Result<Clip, Error> {
+        let Extraction { origin, stand, .. } = &self.extractions[index];
+        let first = stand.as_ref().filter(|_| under_stand).map(|stand| stand.0);
+        let origin = first.map_or(*origin, |first| first.inverse().then(*origin));
+        let still = Trajectory::new(self.up, DVec3::ZERO, &[0.0], &[Progress::default()]);
+        let path = self.trajectories[index].as_ref().unwrap_or(&still);
+        carried(rig, in_place, nodes, origin, path, &path.samples().1, RigidMotion::inverse)
     }
 
     /// What one whole loop of clip number `index` does to its figure, in the rig's space.
