@@ -1,9 +1,9 @@
 //! A clip's poses in model space, and the times at which they are taken.
 
-use glam::{Affine3A, Quat};
+use glam::{Affine3A, Quat, Vec3};
 
 use super::Skeleton;
-use super::skeleton::Pose;
+use super::skeleton::{Joint, Pose};
 use crate::clip::{Channel, Interpolation};
 use crate::{Clip, Error, Track, Transform};
 
@@ -13,6 +13,8 @@ const SAMPLE_RATE: f32 = 60.0;
 const MOST_BETWEEN_KEYS: f32 = 240.0;
 /// Keys of different tracks that are closer than this, in seconds, share a sample.
 const SAME_TIME: f32 = 1.0 / 1000.0;
+/// Fewer joints than this may well be keyed onto their parents.
+const FEWEST_COLLAPSED: usize = 8;
 /// Samples times joints.
 const MOST_KEYS: usize = 1 << 26;
 
@@ -20,6 +22,8 @@ pub(super) struct Sampler<'a> {
     skeleton: &'a Skeleton,
     /// By joint.
     tracks: Vec<[Option<&'a Track>; 3]>,
+    /// Whether location keys count from the rest locations.
+    are_offsets: bool,
     pub bases: Vec<Transform>,
     pub worlds: Pose,
 }
@@ -30,7 +34,8 @@ impl<'a> Sampler<'a> {
         let joints = skeleton.joints.iter();
         let tracks = joints.clone().map(|joint| channels.map(|it| clip.track(joint.node, it)));
         let bases = joints.map(|joint| joint.basis).collect();
-        Self { skeleton, tracks: tracks.collect(), bases, worlds: skeleton.rest.clone() }
+        let (are_offsets, worlds) = (collapses(skeleton, clip), skeleton.rest.clone());
+        Self { skeleton, tracks: tracks.collect(), are_offsets, bases, worlds }
     }
 
     /// The pose at `time`, under `root`. Where that is the time of key number `key`, no search is
@@ -41,6 +46,9 @@ impl<'a> Sampler<'a> {
             for track in self.tracks[index].iter().flatten() {
                 apply(track, key, time, basis);
             }
+            if self.are_offsets && self.tracks[index][0].is_some() {
+                basis.location += joint.basis.location;
+            }
             // A joint that is scaled away still has a rotation to pass on.
             if basis.scale.abs().min_element() < 1e-4 * joint.basis.scale.abs().min_element() {
                 basis.scale = joint.basis.scale;
@@ -50,6 +58,20 @@ impl<'a> Sampler<'a> {
         }
         &self.worlds
     }
+}
+
+/// Whether `clip`'s location keys take most bones' lengths away. MakeHuman writes such keys, and
+/// means them as offsets from the rest.
+fn collapses(skeleton: &Skeleton, clip: &Clip) -> bool {
+    let bones = skeleton.joints.iter().filter(|it| it.parent.is_some());
+    let bones = Vec::from_iter(bones.filter(|it| it.basis.location != Vec3::ZERO));
+    let is_lost = |joint: &&&Joint| {
+        let small = 0.01 * f64::from(joint.basis.location.length());
+        clip.track(joint.node, Channel::Location)
+            .is_some_and(|track| track.control_points().all(|key| key.truncate().length() < small))
+    };
+    let lost = bones.iter().filter(is_lost).count();
+    lost >= FEWEST_COLLAPSED && 2 * lost > bones.len()
 }
 
 fn apply(track: &Track, key: usize, time: f32, basis: &mut Transform) {

@@ -150,16 +150,6 @@ impl Skeleton {
                 motion.push(sampler.pose(Affine3A::IDENTITY, 0, time).to_vec());
             }
         }
-        // Location keys of zero collapse a body, and then show nothing of it.
-        let size = |pose: &Pose| -> f32 {
-            let bone = |(joint, world): (&Joint, &Affine3A)| {
-                let parent = joint.parent.filter(|&it| self.joints[it].parent.is_some())?;
-                Some(world.translation.distance(pose[parent].translation))
-            };
-            self.joints.iter().zip(pose).filter_map(bone).sum()
-        };
-        let least = 0.5 * size(&self.rest);
-        motion.retain(|pose| size(pose) >= least);
         Self { motion, ..self }
     }
 

@@ -1,12 +1,13 @@
 //! What cannot be retargeted is an error, and nothing panics.
 
+use jointwise::clip::Channel;
 use jointwise::clip::Interpolation::Linear;
 use jointwise::glam::Vec3;
 use jointwise::retarget::{Retargeter, convert};
 use jointwise::{Clip, Error, Track};
 use jointwise_testkit::Random;
 
-use crate::body::{Body, Export, Pose, Style, flailing};
+use crate::body::{Body, Export, Pose, Style, at, flailing};
 use crate::maps::snake;
 
 #[track_caller]
@@ -92,10 +93,29 @@ fn a_crab_is_no_humanoid() {
 }
 
 #[test]
-fn a_clip_that_collapses_its_skeleton_is_refused() {
+fn a_clip_that_collapses_the_legs_is_refused() {
     let (source, target) = (Export::plain(Body::usual()), Export::plain(Body::new(0.3, 0.3, 0.2)));
-    let zero = |node| Track::location(node, Linear, &[0.0], &[Vec3::ZERO]).unwrap();
-    let clip = Clip::new("Zeros", source.rig.nodes().map(zero).collect()).unwrap();
+    let zero = |name| {
+        let node = source.node(name);
+        Track::location(node, Linear, &[0.0], &[Vec3::ZERO]).unwrap()
+    };
+    let clip = Clip::new("Zeros", ["LeftLeg", "LeftFoot"].map(zero).into()).unwrap();
     let error = convert(&clip, &source.skeleton(), &target.skeleton()).unwrap_err();
     assert!(error.to_string().contains("collapse"), "{error}");
+}
+
+#[test]
+fn location_keys_that_would_collapse_the_whole_body_are_offsets_from_its_rest() {
+    let (source, target) = (Export::plain(Body::usual()), Export::plain(Body::new(0.3, 0.3, 0.2)));
+    let plain = source.clip(flailing(&mut Random::new(5)));
+    let turns = plain.tracks().iter().filter(|it| it.channel() == Channel::Rotation).cloned();
+    let zero = |node| Track::location(node, Linear, &[0.0], &[Vec3::ZERO]).unwrap();
+    let tracks = [turns.clone().collect(), turns.chain(source.rig.nodes().map(zero)).collect()];
+    let [wanted, found] = tracks.map(|tracks| {
+        let clip = Clip::new("Clip", tracks).unwrap();
+        target.played(&convert(&clip, &source.skeleton(), &target.skeleton()).unwrap(), 0.5)
+    });
+    for joint in ["Head", "LeftHand", "RightFoot"] {
+        assert!(at(&found, joint).distance(at(&wanted, joint)) < 1e-4, "{joint}");
+    }
 }
