@@ -20,22 +20,29 @@ const MOST_KEYS: usize = 1 << 26;
 
 pub(super) struct Sampler<'a> {
     skeleton: &'a Skeleton,
-    /// By joint.
+    /// By joint, those that vary.
     tracks: Vec<[Option<&'a Track>; 3]>,
-    /// Whether location keys count from the rest locations.
-    are_offsets: bool,
+    /// By joint, what its location keys count from.
+    origins: Vec<Vec3>,
     pub bases: Vec<Transform>,
     pub worlds: Pose,
 }
 
 impl<'a> Sampler<'a> {
     pub(super) fn new(skeleton: &'a Skeleton, clip: &'a Clip) -> Self {
-        let channels = [Channel::Location, Channel::Rotation, Channel::Scale];
-        let joints = skeleton.joints.iter();
-        let tracks = joints.clone().map(|joint| channels.map(|it| clip.track(joint.node, it)));
-        let bases = joints.map(|joint| joint.basis).collect();
-        let (are_offsets, worlds) = (collapses(skeleton, clip), skeleton.rest.clone());
-        Self { skeleton, tracks: tracks.collect(), are_offsets, bases, worlds }
+        let are_offsets = collapses(skeleton, clip);
+        let (mut tracks, mut origins, mut bases) = (Vec::new(), Vec::new(), Vec::new());
+        for joint in &skeleton.joints {
+            let own = [Channel::Location, Channel::Rotation, Channel::Scale]
+                .map(|channel| clip.track(joint.node, channel));
+            let origin = if are_offsets { joint.basis.location } else { Vec3::ZERO };
+            let mut basis = joint.basis;
+            own.iter().flatten().for_each(|track| apply(track, 0, 0.0, origin, &mut basis));
+            tracks.push(own.map(|track| track.filter(|it| varies(it))));
+            origins.push(origin);
+            bases.push(basis);
+        }
+        Self { skeleton, tracks, origins, bases, worlds: skeleton.rest.clone() }
     }
 
     /// The pose at `time`, under `root`. Where that is the time of key number `key`, no search is
@@ -44,17 +51,14 @@ impl<'a> Sampler<'a> {
         for (index, joint) in self.skeleton.joints.iter().enumerate() {
             let basis = &mut self.bases[index];
             for track in self.tracks[index].iter().flatten() {
-                apply(track, key, time, basis);
-            }
-            if self.are_offsets && self.tracks[index][0].is_some() {
-                basis.location += joint.basis.location;
+                apply(track, key, time, self.origins[index], basis);
             }
             // A joint that is scaled away still has a rotation to pass on.
             if basis.scale.abs().min_element() < 1e-4 * joint.basis.scale.abs().min_element() {
                 basis.scale = joint.basis.scale;
             }
             let above = joint.parent.map_or(root, |parent| self.worlds[parent]);
-            self.worlds[index] = above * joint.parent_inverse * basis.to_affine();
+            self.worlds[index] = above * (joint.parent_inverse * basis.to_affine());
         }
         &self.worlds
     }
@@ -74,23 +78,28 @@ fn collapses(skeleton: &Skeleton, clip: &Clip) -> bool {
     lost >= FEWEST_COLLAPSED && 2 * lost > bones.len()
 }
 
-fn apply(track: &Track, key: usize, time: f32, basis: &mut Transform) {
-    let key = if track.times().len() == 1 { 0 } else { key };
-    let is_on_key = track.times().len() == 1 || track.times().get(key) == Some(&time);
-    if !is_on_key || track.interpolation() == Interpolation::Cubic {
-        return track.apply(time, basis);
+fn apply(track: &Track, key: usize, time: f32, origin: Vec3, basis: &mut Transform) {
+    let is_on_key =
+        track.times().get(key) == Some(&time) && track.interpolation() != Interpolation::Cubic;
+    match (track.channel(), is_on_key.then(|| track.values()[key])) {
+        (Channel::Location, Some(value)) => basis.location = value.truncate(),
+        (Channel::Scale, Some(value)) => basis.scale = value.truncate(),
+        // One step of Newton's method makes a key that is nearly of unit length so.
+        (Channel::Rotation, Some(value)) if value.is_normalized() => {
+            basis.rotation = Quat::from_vec4(value * (1.5 - 0.5 * value.length_squared()));
+        }
+        _ => track.apply(time, basis),
     }
-    let value = track.values()[key];
-    match (track.channel(), value.try_normalize()) {
-        (Channel::Location, _) => basis.location = value.truncate(),
-        (Channel::Scale, _) => basis.scale = value.truncate(),
-        (Channel::Rotation, Some(unit)) => basis.rotation = Quat::from_vec4(unit),
-        (Channel::Rotation, None) => track.apply(time, basis),
+    if track.channel() == Channel::Location {
+        basis.location += origin;
     }
 }
 
 /// Whether `track` changes over time.
 pub(super) fn varies(track: &Track) -> bool {
+    if track.interpolation() != Interpolation::Cubic {
+        return track.values().array_windows().any(|[from, to]| from != to);
+    }
     let first = track.control_points().next();
     track.control_points().any(|point| Some(point) != first)
 }
