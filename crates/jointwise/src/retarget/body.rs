@@ -89,8 +89,10 @@ impl Bodies {
         frames: &mut Frames,
         source: &[Landmarks],
     ) -> Result<Vec<Vec3>, Error> {
-        let lengths = source.iter().map(|marks| marks.legs[0].points.length());
-        if !quantile(lengths, 0.5).is_some_and(|length| (0.5..2.0).contains(&length)) {
+        let length = |side: usize| {
+            quantile(source.iter().map(|marks| marks.legs[side].points.length()), 0.5)
+        };
+        if !(0..2).all(|side| length(side).is_some_and(|it| (0.5..2.0).contains(&it))) {
             return Err(Error::invalid(
                 "the clip",
                 "has location keys that collapse or stretch the legs",

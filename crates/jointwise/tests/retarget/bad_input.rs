@@ -99,8 +99,9 @@ fn a_clip_that_collapses_the_legs_is_refused() {
         let node = source.node(name);
         Track::location(node, Linear, &[0.0], &[Vec3::ZERO]).unwrap()
     };
-    let clip = Clip::new("Zeros", ["LeftLeg", "LeftFoot"].map(zero).into()).unwrap();
-    let error = convert(&clip, &source.skeleton(), &target.skeleton()).unwrap_err();
+    let clip = Clip::new("Zeros", ["RightLeg", "RightFoot"].map(zero).into()).unwrap();
+    let retargeter = Retargeter::new(&source.skeleton(), &target.skeleton(), &[]).unwrap();
+    let error = retargeter.convert(&clip).unwrap_err();
     assert!(error.to_string().contains("collapse"), "{error}");
 }
 
