@@ -48,7 +48,7 @@ impl ByHand {
             layer.time += if layer.time > CLIP_SECONDS { STEP - CLIP_SECONDS } else { STEP };
         }
         let normal = vec3(-SLOPE, 1.0, 0.0).normalize();
-        let ground = |_, _, at: Vec3| Some(Ground::new(SLOPE * at.x, normal));
+        let ground = |_, _, at: Vec3| Some(Ground::new(SLOPE * at.x, normal).even());
         let stages = (
             self.clips.play(&self.cast.base),
             self.clips.blend(&self.cast.over),

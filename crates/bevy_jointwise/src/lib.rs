@@ -52,8 +52,8 @@ mod spring;
 
 pub use convert::{ToBevy, ToJointwise};
 pub use crowd::{
-    Animator, AnimatorEvent, AnimatorGoal, AnimatorMessage, Animators, CharacterAsset, CrowdMember,
-    CrowdPlayback, LayerState,
+    Animator, AnimatorEvent, AnimatorGoal, AnimatorGround, AnimatorMessage, Animators,
+    CharacterAsset, CrowdMember, CrowdPlayback, LayerState,
 };
 pub use ik::{IkGoal, IkReport, IkSolver, IkTarget, JointLimit};
 pub use jointwise::{self, Layer, Limit, Parenting, Unparenting};

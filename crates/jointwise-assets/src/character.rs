@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use jointwise::crowd::{CharacterDescription, Exposed, SpringDescription};
+use jointwise::glam::Vec3;
 use jointwise::{NodeId, Skin};
 
 use crate::{MeshInstance, Model, Result, boxes};
@@ -38,6 +39,16 @@ impl Model {
         description.boxes = boxes::of_nodes(self, &meshes, &description.morphs)
             .map_err(|error| error.in_file(self.0.document.file()))?;
         Ok(description)
+    }
+
+    /// The least and the greatest corner of what each node carries of the meshes, in its own space.
+    /// [`Feet::with_boxes`](jointwise::ik::Feet::with_boxes) measures soles on them.
+    ///
+    /// # Errors
+    /// As for [`meshes`](Self::meshes), which it decodes.
+    pub fn boxes(&self) -> Result<Vec<(NodeId, [Vec3; 2])>> {
+        boxes::of_nodes(self, &self.all_meshes()?, &self.morphs())
+            .map_err(|error| error.in_file(self.0.document.file()))
     }
 
     /// The nodes whose meshes have morph targets, each with its weights at rest.

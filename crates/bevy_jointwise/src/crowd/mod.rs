@@ -22,7 +22,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::cloning::clone_in_tree;
 pub use animator::{
-    Animator, AnimatorEvent, AnimatorGoal, AnimatorMessage, Animators, CharacterAsset, LayerState,
+    Animator, AnimatorEvent, AnimatorGoal, AnimatorGround, AnimatorMessage, Animators,
+    CharacterAsset, LayerState,
 };
 pub(crate) use animator::{Socket, notice_changed_characters, register_asset, run_animators};
 pub(crate) use batch::Crowds;

@@ -31,8 +31,8 @@ pub(super) struct Batch {
     reports: Vec<Report>,
     /// For each chain.
     memory: Vec<Memory>,
-    /// Only for feet: a point of the ground, and its normal.
-    grounds: Vec<Option<[Vec3; 2]>>,
+    /// Only for feet: a point of the ground, its normal and its velocity.
+    grounds: Vec<Option<[Vec3; 3]>>,
     stances: Vec<Stance>,
 }
 
@@ -139,7 +139,11 @@ impl Batch {
                     let mut stance = report.stance;
                     stance.set_weight(resolved.map_or(0.0, |(goal, _)| goal.weight()));
                     self.stances.push(stance);
-                    self.grounds.push(resolved.and_then(|(_, target)| plane(target)));
+                    let (plane, velocity) = (
+                        resolved.and_then(|(_, target)| plane(target)),
+                        goal.ground_velocity.to_jointwise(),
+                    );
+                    self.grounds.push(plane.map(|[point, normal]| [point, normal, velocity]));
                 }
             }
         }
@@ -150,8 +154,11 @@ impl Batch {
         let Self { poses, goals, reports, memory, grounds, stances, .. } = self;
         reports.resize(goals.len(), Report::default());
         let ground = |instance: usize, foot: usize, above: Vec3| {
-            let [point, normal] = grounds[instance * self.layout.tips.len() + foot]?;
-            Some(Ground::new(above.y + (point - above).dot(normal) / normal.y, normal))
+            let [point, normal, velocity] = grounds[instance * self.layout.tips.len() + foot]?;
+            Some(
+                Ground::new(above.y + (point - above).dot(normal) / normal.y, normal)
+                    .with_velocity(velocity),
+            )
         };
         let targets = if self.layout.solver.is_foot() {
             Targets::Ground { elapsed: seconds, ground: &ground, stances }

@@ -44,6 +44,9 @@ pub struct IkGoal {
     /// Goals are solved from the lowest order up, and within one order from the top of the
     /// hierarchy down. Raise it where the target is moved by another goal.
     pub order: i32,
+    /// For [`IkSolver::Foot`]: how the ground's surface moves (m/s, in the world), as a deck does.
+    #[reflect(default)]
+    pub ground_velocity: Vec3,
     solver: IkSolver,
     #[entities]
     root: Root,
@@ -85,7 +88,7 @@ pub enum IkSolver {
     Foot {
         /// The share of the leg's length that the clip may slide a planted foot while it is held.
         lock: f32,
-        /// The seconds over which a sudden change of ground is spread.
+        /// Seconds by which the pelvis follows a sudden change of ground more slowly than by itself.
         easing: f32,
     },
 }
@@ -142,6 +145,7 @@ impl IkGoal {
             twist: 0.0,
             match_rotation: false,
             order: 0,
+            ground_velocity: Vec3::ZERO,
             solver,
             root,
         }

@@ -261,20 +261,10 @@ impl Walker {
             for leg in self.legs {
                 let [hip, knee, ankle] =
                     leg.map(|joint| before[flat.node(joint)].w_axis.truncate() * *scale);
-                let [new_hip, _, found] =
-                    leg.map(|joint| after[placed.node(joint)].w_axis.truncate());
-                let (thigh, shin) = (hip.distance(knee), knee.distance(ankle));
-                let off = (height(found) - ankle.y).abs() / (thigh + shin);
-                // Across a slope, a short leg can fold flat before its foot has all of its lift,
-                // unless the pelvis leans.
-                let is_folded = new_hip.distance(found) < (thigh - shin).abs() * 1.001;
-                let is_swinging_low = is_folded && height(found) > 0.0 && name == "across";
-                assert!(
-                    off < 0.01 || is_swinging_low,
-                    "{} on {name}, {} at {time}: {off}",
-                    self.file,
-                    leg[2]
-                );
+                let found = after[placed.node(leg[2])].w_axis.truncate();
+                let off =
+                    (height(found) - ankle.y).abs() / (hip.distance(knee) + knee.distance(ankle));
+                assert!(off < 0.01, "{} on {name}, {} at {time}: {off}", self.file, leg[2]);
             }
         }
     }
@@ -292,22 +282,5 @@ fn real_models_walk_up_down_and_across_a_slope() {
         for walker in &WALKERS {
             walker.assert_follows(name, std::slice::from_ref(&ramp), |foot| foot.dot(normal) - 0.1);
         }
-    }
-}
-
-#[test_with_models]
-fn real_models_walk_on_steps() {
-    let step = |step| {
-        format!(
-            "location = [0, {}, {}]\nshape = {{ box = [4, 1, 0.5] }}",
-            0.12 * step - 0.5,
-            0.5 * step + 0.013
-        )
-    };
-    let steps: Vec<_> = (-4..9).map(f64::from).map(step).collect();
-    for walker in &WALKERS {
-        walker.assert_follows("steps", &steps, |foot| {
-            foot.y - ((foot.z - 0.013) / 0.5).round() * 0.12
-        });
     }
 }

@@ -8,6 +8,7 @@ mod contacts;
 mod crowds;
 mod errors;
 mod examples;
+mod feet;
 mod growth;
 mod ik;
 mod joints;

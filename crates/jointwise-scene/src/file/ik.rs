@@ -85,9 +85,9 @@ pub struct IkTable<Weight = f32, Target = At<Place>> {
     pub floor: Option<Name>,
     /// `feet`: how far a planted foot is held against sliding, as a share of its leg. Default 0.
     pub lock: Option<At<f32>>,
-    /// Seconds over which `feet` spread the edge of a step, and `aim` a jump of its target. Default 0.
+    /// Seconds by which `feet` slow the pelvis at steps, or over which `aim` spreads a jump of its target. Default 0.
     pub easing: Option<At<f32>>,
-    /// `feet`: the share of the slope that the body leans by. Default 0 for two legs, 1 for more.
+    /// `feet`: the share of the slope that the body leans by. Default 1 past two legs; on two, wide hips roll.
     pub lean: Option<At<f32>>,
 }
 

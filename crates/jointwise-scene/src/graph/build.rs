@@ -282,6 +282,7 @@ impl Draft {
             places: (0..count).map(|copy| place(copy) * self.spacing).collect(),
             disturbed: false,
             was_reset: false,
+            boxes: Arc::default(),
             linked: 0,
         }
     }

@@ -15,7 +15,7 @@ mod shapes;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use jointwise::glam::{Affine3A, Vec3};
 use jointwise::physics::Shape;
@@ -58,9 +58,22 @@ pub struct Crowd {
     was_reset: bool,
     /// How many of its nodes are links.
     linked: usize,
+    /// Measured when feet first need them.
+    boxes: Arc<OnceLock<Vec<(NodeId, [Vec3; 2])>>>,
 }
 
 impl Crowd {
+    /// What each node of the model carries of its meshes. Damaged meshes are told of where they are
+    /// shown, and here count as none.
+    pub fn boxes(&self) -> &[(NodeId, [Vec3; 2])] {
+        match &self.character {
+            Some(character) => &character.description.boxes,
+            None => self.boxes.get_or_init(|| {
+                self.model.as_ref().and_then(|model| model.boxes().ok()).unwrap_or_default()
+            }),
+        }
+    }
+
     /// For the rig, the count and the bases. Parents and worlds are the [`SceneGraph`]'s to give.
     pub fn poses(&self) -> &Poses {
         &self.poses

@@ -12,8 +12,7 @@ pub struct Playhead {
     reached: Option<f64>,
     /// The first frame that `played` has not had, in a scene that needs them all.
     next_frame: usize,
-    /// A copy of `played` at a time between two frames, where locked or eased feet would remember
-    /// having been solved.
+    /// A copy of `played` at a time between two frames, where feet would remember having been solved.
     preview: Option<Player>,
 }
 

@@ -14,7 +14,7 @@ use crate::{Clip, Error, NodeId, Poses, math};
 
 /// Their weights are 1.
 pub(super) fn solvers(
-    CharacterDescription { ik: descriptions, limits, .. }: &CharacterDescription,
+    CharacterDescription { ik: descriptions, limits, boxes, .. }: &CharacterDescription,
     names: &NodeNames,
     rest: &mut Poses,
 ) -> Result<Vec<NamedSolver>, Error> {
@@ -26,7 +26,7 @@ pub(super) fn solvers(
         .map_err(|error| error.within("the limits"))?;
     let mut solvers = Vec::<NamedSolver>::new();
     for ik in descriptions {
-        let solver = named_solver(ik, solvers.last(), &limits, names, rest);
+        let solver = named_solver(ik, solvers.last(), &limits, boxes, names, rest);
         solvers.push(solver.map_err(within("the solver", &ik.name))?);
     }
     Ok(solvers)
@@ -36,6 +36,7 @@ fn named_solver(
     ik: &IkDescription,
     previous: Option<&NamedSolver>,
     limits: &[(NodeId, Limit)],
+    boxes: &[(NodeId, [Vec3; 2])],
     names: &NodeNames,
     rest: &mut Poses,
 ) -> Result<NamedSolver, Error> {
@@ -48,7 +49,10 @@ fn named_solver(
         description.axis = into_tip.transform_vector3(Vec3::Z);
         description.up_axis.get_or_insert(into_tip.transform_vector3(Vec3::Y));
     }
-    let solver = Solver::new(rest.rig(), &description, limits)?;
+    let solver = match Solver::new(rest.rig(), &description, limits)? {
+        Solver::Feet(feet) => Solver::Feet(feet.with_boxes(rest.rig(), boxes)?),
+        other => other,
+    };
     let mut leg_lengths = Vec::new();
     if let Solver::Feet(feet) = &solver {
         for leg in feet.legs() {

@@ -73,7 +73,8 @@ impl Crowd {
     /// teleport. `None` leaves it to the world and the terrain again.
     ///
     /// # Errors
-    /// If the plane is not finite or is upright like a wall, or the effector is no foot.
+    /// If the effector is no foot, or the plane is upright like a wall; or if it is not finite, which
+    /// also leaves the character on its clips for one solve.
     #[inline]
     pub fn set_ground(
         &mut self,
@@ -83,8 +84,13 @@ impl Crowd {
     ) -> Result<(), Error> {
         let (group, at) = self.effector_of_kind(id, foot, true)?;
         let what = || format!("the ground of {}", self.name_of(id, foot));
-        self.groups[group].state.planes[at] =
-            ground.map(|plane| plane.checked(what)).transpose()?;
+        let plane = ground.map(|plane| plane.checked(what)).transpose();
+        let state = &mut self.groups[group].state;
+        state.stances[at].is_refused = ground.is_some_and(|plane| !plane.is_finite());
+        let plane = plane?;
+        if std::mem::replace(&mut state.planes[at], plane).is_some() && plane.is_none() {
+            state.stances[at].forget();
+        }
         Ok(())
     }
 

@@ -1,5 +1,7 @@
 //! A frame's phases, apart and fused. Each call is one pass over the blocks.
 
+use glam::Vec3;
+
 use super::description::RootMotionMode;
 use super::ground::GroundRay;
 #[cfg(feature = "contacts")]
@@ -9,6 +11,7 @@ use super::members::Crowd;
 use super::posing::{Phases, Pose, Posing};
 use super::solving::Solve;
 use crate::Error;
+use crate::ik::Ground;
 #[cfg(feature = "contacts")]
 use crate::physics::World;
 
@@ -55,7 +58,7 @@ impl Crowd {
     /// As [`update`](Self::update), with [`solve_on`](Self::solve_on).
     #[cfg(feature = "contacts")]
     pub fn update_on(&mut self, seconds: f32, world: &World, groups: u32) -> Result<(), Error> {
-        let ray = |foot, leg| body_under(world, groups, foot, leg);
+        let ray = |origin, length| body_under(world, groups, origin, length);
         self.run(Pass { ray: Some(&ray), ..Pass::whole(seconds) })
     }
 
@@ -95,8 +98,17 @@ impl Crowd {
     /// one of `groups`, and moves with it. Leave out the groups of the characters' own bodies.
     #[cfg(feature = "contacts")]
     pub fn solve_on(&mut self, world: &World, groups: u32) -> Result<(), Error> {
-        let ray = |foot, leg| body_under(world, groups, foot, leg);
-        self.run(Pass { solve: true, ray: Some(&ray), ..Pass::default() })
+        self.solve_by_rays(&|origin, length| body_under(world, groups, origin, length))
+    }
+
+    /// As [`solve`](Self::solve), but a foot without ground of its own first asks `cast(origin, length)`
+    /// for the first ground straight down from `origin`, within `length` metres. From inside a wall
+    /// that is `None`. It is called from any thread: twice for a foot, and near an edge some dozens of times.
+    pub fn solve_by_rays(
+        &mut self,
+        cast: &(dyn Fn(Vec3, f32) -> Option<Ground> + Sync),
+    ) -> Result<(), Error> {
+        self.run(Pass { solve: true, ray: Some(cast), ..Pass::default() })
     }
 
     /// Moves the springs on, once for each [`animate`](Self::animate). They follow IK and overrides.

@@ -36,9 +36,13 @@ impl GroundPlane {
         Self { velocity, ..self }
     }
 
+    pub(super) fn is_finite(&self) -> bool {
+        self.point.is_finite() && self.normal.is_finite() && self.velocity.is_finite()
+    }
+
     /// With a normal whose y is 1, so that a height needs no division. `what` names the plane.
     pub(super) fn checked(self, what: impl FnOnce() -> String) -> Result<Self, Error> {
-        if !(self.point.is_finite() && self.normal.is_finite() && self.velocity.is_finite()) {
+        if !self.is_finite() {
             return Err(Error::not_finite(what()));
         }
         let normal = self.normal.as_dvec3().normalize_or_zero();
@@ -80,20 +84,35 @@ impl Terrain {
             }
         }
     }
+
+    /// Likewise where there is no other ground, so that a foot on a `leg` of so many metres need not
+    /// look for edges unless the terrain has them.
+    #[inline]
+    pub(super) fn alone_under(&self, foot: Vec3, leg: impl FnOnce() -> f32) -> Option<Ground> {
+        match self {
+            Self::HeightField(field) if !field.is_even_for(leg()) => self.under(foot),
+            _ => Some(self.under(foot).map_or(Ground::NOWHERE, Ground::even)),
+        }
+    }
 }
 
-/// Finds ground for a foot in the world, whose leg is so many metres long.
+/// Finds ground straight down from a point in the world, within so many metres.
 pub(super) type GroundRay<'a> = &'a (dyn Fn(Vec3, f32) -> Option<Ground> + Sync);
 
-/// The top of the bodies of `groups`, from knee height or so down to what a leg could reach.
-#[cfg(feature = "contacts")]
-pub(super) fn body_under(world: &World, groups: u32, foot: Vec3, leg: f32) -> Option<Ground> {
+/// The origin and the length of the ray that goes down for a `foot` at the height of its last ground:
+/// from above the knee to what a `leg` could reach.
+pub(super) fn ray_for(foot: Vec3, leg: f32) -> (Vec3, f32) {
     /// In leg lengths.
     const ABOVE: f32 = 0.7;
     const BELOW: f32 = 1.3;
-    let origin = foot + Vec3::Y * (ABOVE * leg);
+    (foot + Vec3::Y * (ABOVE * leg), (ABOVE + BELOW) * leg)
+}
+
+/// The top of the bodies of `groups`, within `length` below `origin`.
+#[cfg(feature = "contacts")]
+pub(super) fn body_under(world: &World, groups: u32, origin: Vec3, length: f32) -> Option<Ground> {
     // A foot past the world's bounds is over no body.
-    let hit = world.cast_ray(origin, Vec3::NEG_Y, (ABOVE + BELOW) * leg, groups).ok()??;
+    let hit = world.cast_ray(origin, Vec3::NEG_Y, length, groups).ok()??;
     // A ray that starts in a wall says nothing of the floor.
     let body = world.state(hit.body).ok().filter(|_| hit.distance > 0.0)?;
     let velocity = body.velocity + body.angular_velocity.cross(hit.point - body.center);

@@ -6,6 +6,10 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use crate::Error;
 
+/// Ground is even while its slope changes by less than the first within the second, in legs.
+const GENTLE: f32 = 0.06;
+const SOLE: f32 = 0.3;
+
 /// Heights on a regular grid over x and z. A clone shares them.
 #[derive(Debug, Clone, PartialEq)]
 #[doc(alias = "heightmap")]
@@ -15,6 +19,8 @@ pub struct HeightField {
     columns: usize,
     rows: usize,
     heights: Arc<[f32]>,
+    /// The most by which the slope changes from one cell to the next.
+    crease: f32,
 }
 
 impl HeightField {
@@ -45,7 +51,14 @@ impl HeightField {
             let (row, column) = (index / columns, index % columns);
             return Err(Error::not_finite(format!("the height in row {row}, column {column}")));
         }
-        Ok(Self { origin, spacing, columns, rows, heights: heights.into() })
+        let crease = sharpest_crease(heights, columns, spacing);
+        Ok(Self { origin, spacing, columns, rows, heights: heights.into(), crease })
+    }
+
+    /// Whether the plane under an ankle serves for the whole sole, on a `leg` of so many metres.
+    #[inline]
+    pub(super) fn is_even_for(&self, leg: f32) -> bool {
+        self.crease * (SOLE * leg / self.spacing.min_element()).max(1.0) < GENTLE
     }
 
     /// The height (y) and the unit normal at x and z, or `None` outside the grid.
@@ -68,4 +81,26 @@ impl HeightField {
             Vec2::new(sides.y - sides.x, rises.x + (rises.y - rises.x) * within.x) / self.spacing;
         Some((self.origin.y + height, Vec3::new(-slope.x, 1.0, -slope.y).normalize_or(Vec3::Y)))
     }
+}
+
+/// The largest second difference along x, along z and across a cell, as a slope.
+fn sharpest_crease(heights: &[f32], columns: usize, spacing: Vec2) -> f32 {
+    let mut sharpest = 0f32;
+    for (at, &height) in heights.iter().enumerate() {
+        let ahead = |along_x: usize, along_z: usize| {
+            let found = heights.get(at + along_x + along_z * columns);
+            found.filter(|_| at % columns + along_x < columns).map(|found| found - height)
+        };
+        let bends = [
+            (ahead(2, 0), ahead(1, 0), ahead(1, 0), spacing.x),
+            (ahead(0, 2), ahead(0, 1), ahead(0, 1), spacing.y),
+            (ahead(1, 1), ahead(1, 0), ahead(0, 1), spacing.min_element()),
+        ];
+        for bend in bends {
+            if let (Some(far), Some(first), Some(second), spacing) = bend {
+                sharpest = sharpest.max((far - first - second).abs() / spacing);
+            }
+        }
+    }
+    sharpest
 }

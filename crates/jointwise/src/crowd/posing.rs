@@ -61,7 +61,7 @@ impl Run for Posing<'_> {
         }
         if self.phases.solve.is_some() && self.parts.levels.all[self.phases.level].ik {
             prefetch_following(block.state.goals);
-            prefetch_following(block.state.stances);
+            prefetch_heads(block.state.stances);
             prefetch_following(block.state.planes);
             prefetch_following(block.state.reports);
         }

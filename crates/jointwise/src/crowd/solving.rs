@@ -3,7 +3,7 @@
 use glam::{Mat3, Vec3};
 
 use super::character::NamedSolver;
-use super::ground::{GroundRay, Terrain};
+use super::ground::{GroundRay, Terrain, ray_for};
 use super::machine::Inputs;
 use super::posing::Posing;
 use super::state::StateRange;
@@ -89,11 +89,14 @@ impl Posing<'_> {
             if let Some(plane) = &planes[lane * tips + foot] {
                 return Some(plane.under(at));
             }
-            let on_body = ray.and_then(|ray| {
-                let scale = roots[lane].matrix3.transpose().y_axis.length();
-                ray(at, named.leg_lengths[foot] * scale)
-            });
-            on_body.or_else(|| terrain.under(at))
+            let leg = || named.leg_lengths[foot] * roots[lane].matrix3.transpose().y_axis.length();
+            match ray {
+                Some(ray) => {
+                    let (origin, length) = ray_for(at, leg());
+                    ray(origin, length).or_else(|| terrain.under(at))
+                }
+                None => terrain.alone_under(at, leg),
+            }
         };
         let stances = &mut stances[own.clone()];
         let targets = Targets::Ground { elapsed: seconds, ground: &ground, stances };

@@ -12,6 +12,8 @@ use crate::simd::{Lanes, Mask, Vec3s};
 
 /// A pose that is bent by less than this (a sine, or radians) may be bent the wrong way.
 pub(super) const DOUBTFUL: f32 = 0.17;
+/// A knee that a pose bends backward by less than this sine is hyperextended.
+const HYPEREXTENDED: f32 = 0.35;
 /// A bend at rest whose sine is below this is rounding, and says nothing of how a joint folds.
 const STRAIGHT: f64 = 1e-3;
 
@@ -26,6 +28,8 @@ pub(super) struct BendAxis {
     pub bones: [Vec3; 2],
     /// Of the joint's hinge, if it has one.
     pub sides: Sides,
+    /// Whether the rest pose shows a knee that folds this way and no other.
+    pub is_knee: bool,
 }
 
 /// The two ways in which a hinge can bend a straight limb.
@@ -52,21 +56,24 @@ impl Linkage {
         let spans = [self.span(top, joint), self.span(joint, end)];
         let [upper, lower] = spans.map(|span| (into_frame * span).normalize_or_zero());
         let (mut axis, mut bend) = (upper.cross(lower), upper.cross(lower).length());
+        let along = self.standing.as_dquat() * spans[1].normalize_or(DVec3::X);
+        let tip = self.tips.iter().position(|&tip| tip == end);
+        let hangs = along.y < -0.7;
+        let guess = match hangs {
+            true => DVec3::Y.cross(tip.map_or(DVec3::Z, |tip| self.fronts[tip])),
+            false if along.z.abs() > 0.7 => DVec3::X,
+            false => DVec3::Z,
+        };
+        let side = self.standing.as_dquat().conjugate() * guess.cross(along);
+        let guess = lower.cross(into_frame * side);
         if bend < STRAIGHT {
-            let along = self.standing.as_dquat() * spans[1].normalize_or(DVec3::X);
-            let tip = self.tips.iter().position(|&tip| tip == end);
-            let guess = match along.y < -0.7 {
-                true => DVec3::Y.cross(tip.map_or(DVec3::Z, |tip| self.fronts[tip])),
-                false if along.z.abs() > 0.7 => DVec3::X,
-                false => DVec3::Z,
-            };
-            let side = self.standing.as_dquat().conjugate() * guess.cross(along);
-            (axis, bend) = (lower.cross(into_frame * side), 0.0);
+            (axis, bend) = (guess, 0.0);
         }
+        let is_knee = hangs && axis.normalize_or_zero().dot(guess.normalize_or_zero()) > 0.7;
         let axis = axis.normalize_or(DVec3::Z).as_vec3();
         let (bones, joint) = ([upper.as_vec3(), lower.as_vec3()], &self.joints[joint]);
         let sides = joint.hinge().map(|range| Sides::new(range, joint.axis(), bones));
-        BendAxis { axis, bend: bend as f32, bones, sides: sides.unwrap_or_default() }
+        BendAxis { axis, bend: bend as f32, bones, sides: sides.unwrap_or_default(), is_knee }
     }
 }
 
@@ -79,16 +86,30 @@ impl BendAxis {
 
     /// The unit axis that the bones `upper` and `lower` bend about. As they straighten it gives way
     /// to `usual`, which is [`Self::axis`] in their space: the sooner, the more the rest pose bends.
+    /// A joint that `is_one_way` also folds forward from a hyperextended pose.
     #[inline(always)]
     pub(super) fn axis_of<F: Lanes>(
         &self,
         upper: Vec3s<F>,
         lower: Vec3s<F>,
         usual: Vec3,
+        is_one_way: bool,
     ) -> Vec3s<F> {
         let threshold = self.doubt();
         let mut axis = upper.cross(lower);
-        let bound = upper.length_squared() * lower.length_squared() * (threshold * threshold);
+        let size = upper.length_squared() * lower.length_squared();
+        let onward = axis.dot(Vec3s::splat(usual));
+        if is_one_way && onward.lt(F::zero()).any() {
+            let is_slight = axis.length_squared().lt(size * (HYPEREXTENDED * HYPEREXTENDED));
+            let is_hyperextended =
+                onward.lt(F::zero()) & is_slight & upper.dot(lower).gt(F::zero());
+            axis = Vec3s::select(
+                is_hyperextended,
+                Vec3s::splat(usual).mul_add(onward * -2.0, axis),
+                axis,
+            );
+        }
+        let bound = size * (threshold * threshold);
         let straight = axis.length_squared().lt(bound);
         if straight.any() {
             let favour = (bound.sqrt() - axis.length()) * 2.0;

@@ -73,7 +73,7 @@ pub struct SolverDescription<Node = NodeId> {
     pub floor: Option<(Node, Vec3)>,
     /// For feet, the share of a leg by which a planted foot is held against sliding.
     pub lock: f32,
-    /// For feet and an aim, the seconds over which a sudden change of ground or target is spread.
+    /// Seconds by which feet slow the pelvis at steps, or over which an aim spreads a jump of its target.
     pub easing: f32,
     /// For feet, the share of the slope that the body leans by.
     pub lean: Option<f32>,

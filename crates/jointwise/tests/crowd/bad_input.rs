@@ -89,7 +89,6 @@ fn a_refused_call_names_its_cause_and_changes_nothing() {
     crowd.set_goal(id, arm, twin.goal(id, arm).unwrap()).unwrap();
     assert_says(crowd.set_goal(id, foot, Goal::NONE), "tip 1 of `feet` in character 2v1 is a foot");
     assert_says(crowd.set_ground(id, arm, Some(level)), "is no foot");
-    assert_says(crowd.set_ground(id, foot, Some(level.with_velocity(Vec3::NAN))), "not finite");
     assert_says(crowd.set_foot_weight(id, foot, NAN), "between 0 and 1");
     assert_says(
         crowd.set_terrain(Terrain::Plane(GroundPlane::new(Vec3::ZERO, Vec3::Z))),

@@ -112,6 +112,22 @@ fn a_foots_own_ground_comes_before_the_terrain_until_a_teleport() {
 }
 
 #[test]
+fn ground_that_is_not_finite_leaves_its_character_on_the_clip_for_one_frame() {
+    let mut crowd = standers(0.2);
+    let [other, id] = [(); 2].map(|()| crowd.spawn(at(0.0, 0.0, 0.0)).unwrap());
+    crowd.set_terrain(Terrain::Plane(GroundPlane::new(Vec3::Y * 0.1, Vec3::Y))).unwrap();
+    crowd.update(STEP).unwrap();
+    let bad = GroundPlane::new(Vec3::NAN, Vec3::Y);
+    let error = crowd.set_ground(id, feet(&crowd)[0], Some(bad)).unwrap_err();
+    assert!(error.to_string().contains("not finite"), "{error}");
+    for height in [0.0, 0.1] {
+        crowd.update(STEP).unwrap();
+        assert_soles(&crowd, id, [height; 2]);
+        assert_soles(&crowd, other, [0.1; 2]);
+    }
+}
+
+#[test]
 fn a_locked_foot_holds_through_a_move_but_not_through_a_teleport() {
     let mut crowd = standers(0.2);
     crowd.set_terrain(Terrain::Plane(GroundPlane::new(Vec3::ZERO, Vec3::Y))).unwrap();

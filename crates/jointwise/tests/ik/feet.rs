@@ -1,5 +1,7 @@
 //! Feet on the ground. The command line's tests walk real models over slopes and steps.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use jointwise::glam::{Affine3A, Quat, Vec3};
 use jointwise::ik::{Feet, Ground, Outcome, Report, Stance};
 use jointwise::{Poses, Rig, Transform};
@@ -94,15 +96,38 @@ fn the_pelvis_drops_to_the_lower_foot_but_not_down_a_pit() {
             .map(|height| Ground::new(height, Vec3::Y))
     });
     let hips = [0, 1, 2].map(|index| position(&walker.poses, index, walker.body.hips).y);
-    assert!(Vec3::from(hips).abs_diff_eq(Vec3::new(0.8, 1.0 - 0.7 * 0.9, 1.0), 1e-5), "{hips:?}");
+    assert!(Vec3::from(hips).abs_diff_eq(Vec3::new(0.8, 1.0, 1.0), 1e-5), "{hips:?}");
     assert_eq!(
         [1, 3, 5].map(|foot| walker.reports[foot].outcome()),
-        [Outcome::Reached, Outcome::Short, Outcome::Idle]
+        [Outcome::Reached, Outcome::Idle, Outcome::Idle]
     );
     assert!(
         position(&walker.poses, 0, walker.feet.legs()[0].joints()[1]).z > 0.2,
         "the knee goes forward"
     );
+}
+
+#[test]
+fn a_hyperextended_knee_folds_forward_onto_a_step() {
+    let mut rig = Rig::new();
+    let mut add =
+        |parent, x, y, z| rig.add("", parent, at(Vec3::new(x, y, z), Quat::IDENTITY)).unwrap();
+    let hips = add(None, 0.0, 0.9, 0.0);
+    let [[knee, left], [_, right]] = [0.1, -0.1].map(|x| {
+        let thigh = add(Some(hips), x, 0.0, 0.0);
+        let knee = add(Some(thigh), 0.0, -0.45, 0.0);
+        [knee, add(Some(knee), 0.0, -0.45, 0.0)]
+    });
+    let feet = Feet::new(&rig, hips, &[left, right]).unwrap();
+    let kerb = |_, _, at: Vec3| Some(Ground::new(if at.x > 0.0 { 0.3 } else { 0.0 }, Vec3::Y));
+    for bend in [0.1, 0.0, -0.05, -0.1, -0.2] {
+        let mut poses = Poses::new(&rig, 1);
+        poses.set_basis(0, knee, at(Vec3::Y * -0.45, Quat::from_rotation_x(bend))).unwrap();
+        let (mut stances, mut reports) = ([Stance::default(); 2], [Report::default(); 2]);
+        poses.run(feet.solve(1.0 / 60.0, &kerb, &mut stances, &mut reports)).unwrap();
+        let ahead = position(&poses, 0, knee).z;
+        assert!(ahead > 0.2, "{bend}: {ahead}");
+    }
 }
 
 #[test]
@@ -119,23 +144,45 @@ fn a_locked_foot_stays_while_planted_and_is_let_go_smoothly() {
 }
 
 #[test]
-fn easing_spreads_a_step_for_the_pelvis_and_a_swinging_foot_but_not_a_planted_one() {
-    let mut walker = Walker::new(Transform::IDENTITY, 2, |feet| feet.with_easing(0.15).unwrap());
-    let (normal, lift) = (Vec3::new(0.0, 0.96, -0.28), 1.0 - 0.9 * 0.6f32.cos());
-    let step = |point: Vec3| if point.z > 0.715 { 0.2 } else { 0.0 };
-    let mut last = [lift, 1.0];
-    for frame in 0..120 {
-        walker.step(frame as f32 * 0.01, 0.6, |instance, point| match instance {
-            0 => Some(Ground::new(step(point), Vec3::Y)),
-            _ => slope(normal, point),
+fn ground_that_drops_under_one_foot_is_followed_smoothly_and_more_slowly_with_easing() {
+    let fastest = [0.0, 0.3].map(|easing| {
+        let mut walker =
+            Walker::new(Transform::IDENTITY, 1, |feet| feet.with_easing(easing).unwrap());
+        let (mut last, mut fastest) = ([0.1, 1.0], [0f32; 2]);
+        for frame in 0..240 {
+            let height = |point: Vec3| if frame > 10 && point.x > 0.0 { -0.2 } else { 0.0 };
+            walker.step(0.0, 0.0, |_, point| Some(Ground::new(height(point), Vec3::Y)));
+            let now = [walker.foot(0, 0).y, position(&walker.poses, 0, walker.body.hips).y];
+            fastest = [0, 1].map(|at| fastest[at].max((now[at] - last[at]).abs()));
+            last = now;
+            assert!((walker.foot(0, 1).y - 0.1).abs() < 1e-3, "{frame}: {}", walker.foot(0, 1));
+        }
+        assert!((last[0] + 0.1).abs().max((last[1] - 0.8).abs()) < 2e-3, "{last:?}");
+        assert!(fastest[0].max(fastest[1]) < 0.03, "{fastest:?}");
+        fastest[1]
+    });
+    assert!(fastest[1] < 0.8 * fastest[0], "{fastest:?}");
+}
+
+#[test]
+fn smooth_ground_takes_two_probes_a_foot_and_does_so_again_after_a_step() {
+    let mut walker = Walker::new(Transform::IDENTITY, 2, |feet| feet);
+    for frame in 0..600 {
+        let probes = [0, 0].map(AtomicUsize::new);
+        walker.step(frame as f32 * 0.02, 0.0, |instance, point| {
+            probes[instance].fetch_add(1, Ordering::Relaxed);
+            let ground = Ground::new(if point.z > 4.0 { 0.1 } else { 0.0 }, Vec3::Y);
+            Some(if instance == 0 { ground } else { Ground::new(0.0, Vec3::Y).even() })
         });
-        let now = [walker.foot(0, 0).y, position(&walker.poses, 0, walker.body.hips).y];
-        assert!((now[0] - last[0]).abs().max((now[1] - last[1]).abs()) < 0.06, "{last:?} {now:?}");
-        last = now;
-        assert!((walker.foot(0, 1).y - step(walker.foot(0, 1)) - 0.1).abs() < 1e-4);
-        assert!((walker.foot(1, 0).dot(normal) - lift).abs() < 1e-4);
+        let [scouting, even] = probes.map(AtomicUsize::into_inner);
+        assert_eq!(even, 2);
+        match frame {
+            1..60 | 540.. => assert_eq!(scouting, 4, "{frame}"),
+            180..220 => assert!(scouting > 20, "{frame}"),
+            _ => {}
+        }
     }
-    assert!((last[0] - lift - 0.2).abs().max((last[1] - 1.2).abs()) < 1e-4);
+    assert!((walker.foot(0, 0).y - 0.2).abs() < 1e-5);
 }
 
 /// Instance 0 walks over still ground with a step in it. The others walk over the same on a platform
@@ -168,10 +215,14 @@ fn on_ground_that_gives_its_velocity_feet_do_as_on_still_ground() {
     on_every_level(|| {
         for [told, untold] in [
             strays_on_a_platform(Vec3::X, locked),
-            strays_on_a_platform(Vec3::Y * 5.0, eased),
             strays_on_a_platform(Vec3::new(-1.0, 5.0, 3.0), |feet| eased(locked(feet))),
         ] {
             assert!(told < 1e-4 && untold > 0.1, "{told} {untold}");
+        }
+        // A lift is known by what all feet see alike.
+        for speed in [5.0, -5.0] {
+            let [told, untold] = strays_on_a_platform(Vec3::Y * speed, eased);
+            assert!(told.max(untold) < 1e-4, "{told} {untold}");
         }
     });
 }

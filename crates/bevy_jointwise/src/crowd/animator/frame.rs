@@ -11,6 +11,7 @@ use jointwise::glam::{Affine3A, Quat};
 
 use super::calls::set_parameter;
 use super::goal::let_go;
+use super::ground::Grounds;
 use super::{Animator, AnimatorMessage};
 use crate::crowd::batch::{Batch, Slot, Source};
 use crate::crowd::frame::{Inverses, place_inverse};
@@ -30,6 +31,7 @@ pub(crate) struct Frame<'w, 's> {
     messages: MessageWriter<'w, AnimatorMessage>,
     refusals: MessageWriter<'w, Refusal>,
     pending: ResMut<'w, Pending>,
+    grounds: Grounds<'w>,
 }
 
 pub(crate) fn run_animators(
@@ -66,7 +68,7 @@ pub(crate) fn run_animators(
         frame.place(entity, slot);
     }
     for (_, batch) in character_batches(&mut frame.hierarchy) {
-        batch.crowd.solve().expect("it has just been animated");
+        frame.grounds.solve(&mut batch.crowd).expect("it has just been animated");
     }
 }
 

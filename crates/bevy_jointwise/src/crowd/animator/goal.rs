@@ -2,6 +2,7 @@
 
 use bevy_ecs::entity::MapEntities;
 use bevy_ecs::prelude::*;
+use bevy_math::Vec3;
 use bevy_reflect::prelude::*;
 use jointwise::crowd::{CharacterId, Crowd, EffectorId, GroundPlane};
 use jointwise::{Character, Goal};
@@ -10,7 +11,7 @@ use super::calls::known;
 use crate::crowd::batch::Slot;
 use crate::hierarchy::Hierarchy;
 use crate::ik::{plane, resolve};
-use crate::{IkGoal, IkTarget, Reason};
+use crate::{IkGoal, IkTarget, Reason, ToJointwise};
 
 /// What one of a character's own solvers is to reach or, for feet, to stand on. An entity, a point
 /// or an `Isometry3d` converts to one.
@@ -28,12 +29,16 @@ pub struct AnimatorGoal {
     pub match_rotation: bool,
     /// Which of the solver's tips it is for, from 0. By default, all.
     pub tip: Option<usize>,
+    /// As ground: how its surface moves (m/s, in the world), as a deck does.
+    #[reflect(default)]
+    pub velocity: Vec3,
 }
 
 impl AnimatorGoal {
     /// A goal at full weight.
     pub fn new(target: impl Into<IkTarget>) -> Self {
-        Self { target: target.into(), pole: None, weight: 1.0, match_rotation: false, tip: None }
+        let (target, velocity) = (target.into(), Vec3::ZERO);
+        Self { target, pole: None, weight: 1.0, match_rotation: false, tip: None, velocity }
     }
 
     /// The same, bending toward `pole`.
@@ -52,6 +57,12 @@ impl AnimatorGoal {
     #[must_use]
     pub fn matching_rotation(self) -> Self {
         Self { match_rotation: true, ..self }
+    }
+
+    /// The same, as ground that moves at `velocity`.
+    #[must_use]
+    pub fn with_velocity(self, velocity: Vec3) -> Self {
+        Self { velocity, ..self }
     }
 
     /// The same, for only one of the solver's tips.
@@ -89,7 +100,7 @@ impl NamedGoal {
 
     /// Gives it to the crowd, with its targets where they stand now.
     pub fn apply(&self, hierarchy: &mut Hierarchy, slot: Slot) -> Result<(), Reason> {
-        let AnimatorGoal { target, pole, weight, match_rotation, .. } = self.goal;
+        let AnimatorGoal { target, pole, weight, match_rotation, velocity, .. } = self.goal;
         let mut goal = IkGoal::two_bone(target).with_weight(weight);
         (goal.pole, goal.match_rotation) = (pole, match_rotation);
         let (goal, target) = resolve(&goal, hierarchy)?;
@@ -97,6 +108,7 @@ impl NamedGoal {
         for effector in self.effectors(crowd.character())? {
             if self.is_ground {
                 let ground = plane(target).map(|[point, normal]| GroundPlane::new(point, normal));
+                let ground = ground.map(|it| it.with_velocity(velocity.to_jointwise()));
                 crowd.set_ground(slot.id, effector, ground)?;
                 crowd.set_foot_weight(slot.id, effector, goal.weight())?;
             } else {

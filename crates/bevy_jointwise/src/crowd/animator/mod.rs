@@ -8,6 +8,7 @@ mod binding;
 mod calls;
 mod frame;
 mod goal;
+mod ground;
 #[cfg(feature = "character-files")]
 mod loader;
 mod membership;
@@ -28,6 +29,7 @@ use calls::Call;
 pub(crate) use frame::run_animators;
 pub use goal::AnimatorGoal;
 use goal::NamedGoal;
+pub use ground::AnimatorGround;
 pub(crate) use membership::notice_changed_characters;
 pub(super) use membership::{admit, swap_characters};
 pub use message::{AnimatorEvent, AnimatorMessage};
@@ -127,8 +129,8 @@ impl Animator {
         self.calls.push(Call::Skip(seconds));
     }
 
-    /// Says that this frame's change of the entity's `Transform` is a jump, and no step: locked
-    /// feet let go, ground is not eased, and springs go on as they were.
+    /// Says that this frame's change of the entity's `Transform` is a jump, and no step: the feet
+    /// forget their ground, and springs go on as they were.
     pub fn teleport(&mut self) {
         self.jumped = true;
     }

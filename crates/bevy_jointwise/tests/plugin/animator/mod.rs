@@ -2,6 +2,7 @@
 
 mod calls;
 mod company;
+mod ground;
 mod loading;
 mod model;
 mod springs;

@@ -173,7 +173,7 @@ impl Ik {
         &self.limits.all
     }
 
-    /// Whether feet are locked or eased, so that a frame depends on those before it.
+    /// Whether it places feet, so that a frame depends on those before it.
     pub fn has_memory(&self) -> bool {
         self.has_memory
     }

@@ -1,19 +1,15 @@
 //! One solver's run over a crowd.
 
 use jointwise::Goal;
-use jointwise::glam::Vec3;
-use jointwise::ik::{Feet, Outcome, Rehearsal, Report, Solver, SolverDescription, Stance};
+use jointwise::ik::{Outcome, Rehearsal, Report, Solver, SolverDescription, Stance};
 
 use super::constraint::Constraint;
-use super::ground::Terrain;
+use super::ground::Footing;
 use super::tracking::{Clock, Tracking};
 use super::{GoalView, Worst};
 use crate::graph::{Node, SceneGraph};
 use crate::player::simulated::SimulatedTransforms;
 use crate::problem::{Locate, Result, Span};
-
-/// Ground more than this many leg lengths above a foot is a roof, if there is other ground.
-const HEADROOM: f32 = 3.0;
 
 /// The slices hold one item for each tip of each copy in the crowd.
 #[derive(Clone)]
@@ -34,6 +30,7 @@ pub(super) struct Pass {
     was_apart: Vec<bool>,
     reports: Vec<Report>,
     stances: Vec<Stance>,
+    footing: Footing,
     /// In frames at full weight, and in all others in which it acts.
     worst: Vec<[Option<Worst>; 2]>,
     /// Of the last run.
@@ -56,6 +53,7 @@ impl Pass {
             crowd,
             is_alone: tree_changes || !constraint.is_independent(scene),
             stances: vec![idle; if constraint.ground.is_empty() { 0 } else { count }],
+            footing: Footing::default(),
             description,
             solver,
             topology: scene.topology(),
@@ -69,9 +67,9 @@ impl Pass {
         }
     }
 
-    /// Whether feet are locked or eased, so that a frame depends on those before it.
+    /// Whether it places feet, so that a frame depends on those before it.
     pub(super) fn has_memory(&self) -> bool {
-        !self.stances.is_empty() && (self.description.lock > 0.0 || self.description.easing > 0.0)
+        !self.stances.is_empty()
     }
 
     /// Whether its solver can gain from knowing the motion ahead, and no event changes its chain.
@@ -162,12 +160,9 @@ impl Pass {
         let (Ok(Solver::Feet(feet)), constraint) = (&self.solver, &self.constraints[0]) else {
             return Ok(());
         };
-        let (first, copies) = (constraint.nodes.first(), constraint.nodes.copies.clone());
-        let terrains = Terrain::of_each(&constraint.ground, copies, scene)?;
-        let headroom = leg_length(feet, first, scene)? * HEADROOM;
-        let ground = |copy: usize, _, foot| {
-            terrains.get(copy.checked_sub(first.copy)?)?.under(foot, headroom)
-        };
+        let terrains = self.footing.place(feet, constraint, scene, elapsed)?;
+        let first = constraint.nodes.copies.start;
+        let ground = |copy: usize, _, foot| terrains.under(copy.checked_sub(first)?, foot);
         let stage = feet.solve(elapsed, &ground, &mut self.stances, &mut self.reports);
         scene.poses_mut(self.crowd)?.run(stage).at(constraint.span)?;
         for (goal, stance) in self.goals.iter_mut().zip(&self.stances) {
@@ -228,11 +223,4 @@ impl Pass {
             }
         })
     }
-}
-
-fn leg_length(feet: &Feet, copy: Node, scene: &mut SceneGraph) -> Result<f32> {
-    let mut at = |id| Ok(Vec3::from(scene.world(Node { id, ..copy })?.translation));
-    let [hip, knee, foot]: [Result<Vec3>; 3] = feet.legs()[0].joints().map(&mut at);
-    let knee = knee?;
-    Ok(hip?.distance(knee) + foot?.distance(knee))
 }

@@ -29,7 +29,12 @@ pub(super) fn build(
             }
         }
     }
-    Solver::new(&rig, description, &own_limits)
+    match Solver::new(&rig, description, &own_limits)? {
+        Solver::Feet(feet) => {
+            Ok(Solver::Feet(feet.with_boxes(&rig, scene.crowds()[crowd].boxes())?))
+        }
+        other => Ok(other),
+    }
 }
 
 /// Whether some tip does not now lie under the root.

@@ -1,11 +1,27 @@
 //! Foot IK (foot placement) with pelvis adjustment: fits a clip to uneven ground.
 
+mod gait;
+mod ground;
 mod kernel;
+mod lean;
+mod leg;
+mod pelvis;
+mod planner;
+mod probing;
+mod sole;
+mod stage;
 mod stance;
+mod step;
+mod survey;
+mod watch;
+
+use std::collections::HashSet;
 
 use glam::Vec3;
 
-pub use stance::{Ground, Stance};
+pub use ground::Ground;
+pub(super) use stage::PlaceFeet;
+pub use stance::Stance;
 
 use super::limit::{Limit, unit_axis};
 use super::linkage::{Linkage, share};
@@ -13,17 +29,17 @@ use super::report::Report;
 use super::stage::GoalSolver;
 use super::two_bone::TwoBone;
 use crate::Error;
-use crate::rig::{Batch, NodeId, Poses, Rig, Run, Scratch, Stage, take_mut};
+use crate::rig::{NodeId, Poses, Rig, Stage};
 use crate::simd::{Scalar, lanes_in};
-
-/// Finds the ground for an instance, one of its feet, and the point in the world where that foot is.
-type GroundProbe<'a> = &'a (dyn Fn(usize, usize, Vec3) -> Option<Ground> + Sync);
+use lean::Lean;
+use sole::{Sole, Standing};
 
 /// Fits a clip that was made for a flat floor to the real ground, for any number of legs.
 ///
-/// Each foot stays as high over the ground as the clip has it over the floor, so a swinging foot
-/// keeps its lift, and its sole tilts with the ground. The pelvis goes down or up to where the
-/// lowest foot needs it, and a body on three legs or more also leans with the slope. Up is +y.
+/// Each foot stays as high over the ground as the clip has it over the floor, and its sole tilts
+/// with the ground. Where that has edges, a swinging foot looks ahead to where it will land, lifts
+/// over them, and lands on a tread. The pelvis goes down or up to where the lowest foot needs it,
+/// and a body on three legs or more also leans with the slope. Up is +y.
 ///
 /// ```
 /// use jointwise::glam::Vec3;
@@ -59,9 +75,10 @@ pub struct Feet {
     /// `None` for the instance's root matrix.
     floor: Option<NodeId>,
     floor_normal: Vec3,
-    /// Of each foot over the floor at rest, in the floor's units.
-    rest_heights: Vec<f32>,
-    lean: f32,
+    /// Those of the feet and the nodes under them.
+    boxes: Vec<(NodeId, [Vec3; 2])>,
+    soles: Vec<Sole>,
+    lean: Lean,
     lock: f32,
     easing: f32,
 }
@@ -78,16 +95,46 @@ impl Feet {
         let leg = |&tip: &usize| {
             let [root, tip] =
                 [hip_of(&linkage, &served, tip)?, tip].map(|at| linkage.joints[at].node);
-            TwoBone::new(rig, root, tip)
+            let mut leg = TwoBone::new(rig, root, tip)?;
+            leg.is_leg = true;
+            Ok::<_, Error>(leg)
         };
         let legs: Vec<_> = linkage.tips.iter().map(leg).collect::<Result<_, _>>()?;
         if legs.is_empty() {
             return Err(Error::invalid("a solver for feet", "needs at least one tip"));
         }
-        let (lean, rest_heights) = (if legs.len() > 2 { 1.0 } else { 0.0 }, Vec::new());
-        let (floor, floor_normal) = (None, Vec3::Y);
-        Self { linkage, legs, floor, floor_normal, rest_heights, lean, lock: 0.0, easing: 0.0 }
+        let lean = match linkage.tips[..] {
+            [_] => Lean::Share(0.0),
+            [first, second] => {
+                let hips = [hip_of(&linkage, &served, first)?, hip_of(&linkage, &served, second)?];
+                let bones = linkage.upward(first).take_while(|&joint| joint != hips[0]);
+                let leg: f64 = bones.map(|joint| linkage.bone(joint)).sum();
+                Lean::of_biped((linkage.span(hips[0], hips[1]).length() / leg) as f32)
+            }
+            _ => Lean::Share(1.0),
+        };
+        let (floor, floor_normal, boxes, soles) = (None, Vec3::Y, Vec::new(), Vec::new());
+        Self { linkage, legs, floor, floor_normal, boxes, soles, lean, lock: 0.0, easing: 0.0 }
             .measure(rig)
+    }
+
+    /// Measures the soles on the mesh. `boxes` holds the least and the greatest corner of what a
+    /// node carries, in its own space; those of other nodes than feet and toes are passed over.
+    /// Without any, a sole's size is guessed from the joints.
+    ///
+    /// # Errors
+    /// If an id is stale, or a box of a foot is not finite.
+    pub fn with_boxes(mut self, rig: &Rig, boxes: &[(NodeId, [Vec3; 2])]) -> Result<Self, Error> {
+        let mut own = HashSet::new();
+        for leg in &self.legs {
+            own.extend(rig.subtree(leg.joints()[2])?);
+        }
+        self.boxes = boxes.iter().filter(|(node, _)| own.contains(node)).copied().collect();
+        let bad = self.boxes.iter().find(|(_, [low, high])| !(low.is_finite() && high.is_finite()));
+        match bad {
+            Some(&(node, _)) => Err(Error::not_finite(format!("the box of `{}`", rig.name(node)?))),
+            None => self.measure(rig),
+        }
     }
 
     /// The floor that the clip was made for is the plane through the origin of `node` with `normal`
@@ -131,13 +178,13 @@ impl Feet {
         self.with_legs(|leg| leg.with_tolerance(distance, angle))
     }
 
-    /// The share of the slope between the feet that the body leans by. The default is 0 for two
-    /// legs, and 1 for more.
+    /// The share of the slope between the feet that the body leans by. The default is 1 for
+    /// three legs or more. On two, only hips that are wide for their legs roll, as far as they must.
     ///
     /// # Errors
     /// If `lean` is not from 0 to 1.
     pub fn with_lean(self, lean: f32) -> Result<Self, Error> {
-        Ok(Self { lean: share("`lean`", lean)?, ..self })
+        Ok(Self { lean: Lean::Share(share("`lean`", lean)?), ..self })
     }
 
     /// Holds a planted foot where it landed while the clip slides it by up to `lock` of the leg's
@@ -150,9 +197,8 @@ impl Feet {
         Ok(Self { lock: share("`lock`", lock)?, ..self })
     }
 
-    /// Spreads a sudden change of ground, as at the edge of a step, over about `seconds`, for a
-    /// swinging foot and the pelvis. A planted foot stays on the ground, and a slope is still
-    /// followed exactly. The default is 0.
+    /// Slows the pelvis on ground with edges by about `seconds` more than it is by itself. A foot
+    /// that steps down may then wait for it. The default is 0.
     ///
     /// # Errors
     /// If `seconds` is negative or not finite.
@@ -167,8 +213,9 @@ impl Feet {
 
     /// A stage that places the feet of every character, `elapsed` seconds after the last time.
     ///
-    /// `ground(instance, foot, point)` gives the ground under or over a point in the world, or
-    /// `None` to leave that leg as it is. It is called once for each foot, from any thread.
+    /// `ground(instance, foot, point)` gives the ground at a point in the world, which is about as
+    /// high as that foot's last ground: the highest that is no roof, or `None`. It is called from
+    /// any thread: under each foot, at one spot ahead, and near an edge at some dozens.
     /// `stances` and `reports` hold one for each foot of instance 0, then of instance 1, and so on.
     /// Ground that is not finite is a bad goal, for that character alone.
     pub fn solve<'a>(
@@ -191,7 +238,7 @@ impl Feet {
 
     pub(super) fn scratch_lanes(&self) -> usize {
         let legs = self.legs.iter().map(GoalSolver::scratch_lanes).max().unwrap_or(0);
-        legs + self.legs.len() * lanes_in::<kernel::Foot<Scalar>>()
+        legs + self.legs.len() * lanes_in::<probing::Foot<Scalar>>()
     }
 
     fn with_legs(self, change: impl Fn(TwoBone) -> Result<TwoBone, Error>) -> Result<Self, Error> {
@@ -203,11 +250,10 @@ impl Feet {
         let floor = self.floor.map(|floor| rest.world(0, floor)).transpose()?.unwrap_or_default();
         // A floor that is scaled to zero at rest has no heights; feet then count as never lifted.
         let into_floor = crate::math::invert_affine(floor).unwrap_or(glam::Affine3A::ZERO);
-        let height = |leg: &TwoBone| {
-            let foot = rest.world(0, leg.joints()[2])?.translation;
-            Ok(into_floor.transform_point3(foot.into()).dot(self.floor_normal))
-        };
-        self.rest_heights = self.legs.iter().map(height).collect::<Result<_, Error>>()?;
+        let mut standing =
+            Standing { rest: &mut rest, into_floor, up: self.floor_normal, boxes: &self.boxes };
+        let soles = self.legs.iter().map(|leg| standing.measure(leg.joints()));
+        self.soles = soles.collect::<Result<_, _>>()?;
         Ok(self)
     }
 }
@@ -239,56 +285,4 @@ fn no_leg(linkage: &Linkage, tip: usize) -> Error {
 fn check_seconds(what: &str, seconds: f32) -> Result<f32, Error> {
     let valid = seconds.is_finite() && seconds >= 0.0;
     valid.then_some(seconds).ok_or_else(|| Error::invalid(what, "must be finite, and 0 or more"))
-}
-
-pub(super) struct PlaceFeet<'a> {
-    feet: &'a Feet,
-    elapsed: f32,
-    ground: GroundProbe<'a>,
-    /// The instance that the slices start with.
-    first: usize,
-    stances: &'a mut [Stance],
-    reports: &'a mut [Report],
-}
-
-impl<'a> PlaceFeet<'a> {
-    pub(super) fn new(
-        feet: &'a Feet,
-        elapsed: f32,
-        ground: GroundProbe<'a>,
-        stances: &'a mut [Stance],
-        reports: &'a mut [Report],
-    ) -> Self {
-        Self { feet, elapsed, ground, first: 0, stances, reports }
-    }
-}
-
-impl Run for PlaceFeet<'_> {
-    fn check(&self, poses: &Poses) -> Result<(), Error> {
-        self.feet.linkage.check(poses.rig())?;
-        poses.rig().check_nodes(self.feet.floor.as_slice())?;
-        check_seconds("the elapsed time", self.elapsed)?;
-        Error::check_length("stances", poses.len() * self.feet.legs.len(), self.stances.len())?;
-        Error::check_length("reports", poses.len() * self.feet.legs.len(), self.reports.len())
-    }
-
-    fn take_next(&mut self, instances: usize) -> Self {
-        let stances = take_mut(&mut self.stances, instances * self.feet.legs.len());
-        let reports = take_mut(&mut self.reports, instances * self.feet.legs.len());
-        let next = Self { stances, reports, ..*self };
-        self.first += instances;
-        next
-    }
-
-    fn run_next(&mut self, batch: &mut Batch<'_>, scratch: &mut Scratch) {
-        batch.isa.run((self.take_next(batch.len), batch, scratch));
-    }
-
-    fn cost(&self, _: &Rig) -> usize {
-        self.feet.cost()
-    }
-
-    fn scratch_lanes(&self) -> usize {
-        self.feet.scratch_lanes()
-    }
 }

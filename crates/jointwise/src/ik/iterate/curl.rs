@@ -149,7 +149,7 @@ impl Knee {
         let upper = unit(link.frame.transpose_mul(link.origin - from));
         let lower = unit(link.frame.transpose_mul(to - link.origin));
         if mechanism.joints[self.index].hinge().is_none() {
-            return self.bend_axis.axis_of(upper, lower, self.usual);
+            return self.bend_axis.axis_of(upper, lower, self.usual, false);
         }
         let usual = Vec3s::splat(self.usual);
         if self.bend_axis.sides.other_range < DOUBTFUL {

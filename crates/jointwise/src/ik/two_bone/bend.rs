@@ -111,6 +111,7 @@ impl TwoBone {
             bones.upper.transpose_mul(bones.knee),
             lower,
             self.bend_axis.axis,
+            self.is_leg && self.bend_axis.is_knee,
         );
         let sweep = bones.sweep(lower, axis);
         let circle = sweep.circle();

@@ -35,6 +35,8 @@ pub struct TwoBone {
     /// Whether the caller chose `middle`.
     fixed_middle: bool,
     bend_axis: BendAxis,
+    /// Whether it is a leg of [`Feet`](super::Feet).
+    pub(super) is_leg: bool,
     /// The length of both bones at rest, in the space of the root's basis.
     reach: f32,
     soft: f32,
@@ -61,6 +63,7 @@ impl TwoBone {
             middle: 1,
             fixed_middle: false,
             bend_axis,
+            is_leg: false,
             reach: 0.0,
             soft: 0.0,
             tolerance,
