@@ -15,6 +15,7 @@
 //! ```
 
 mod align;
+mod animals;
 mod body;
 mod contacts;
 mod coverage;

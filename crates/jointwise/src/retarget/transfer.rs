@@ -5,6 +5,7 @@ use glam::{Affine3A, Quat, Vec3};
 
 use super::Skeleton;
 use super::align::{change_of_space, turns};
+use super::animals::Animals;
 use super::body::Bodies;
 use super::frames::Frames;
 use super::geometry::{mean, place, rotation_of};
@@ -25,6 +26,7 @@ pub(super) struct Transfer {
     drives: Vec<Drive>,
     poser: Poser,
     pub bodies: Option<Bodies>,
+    animals: Option<Animals>,
 }
 
 /// How a joint of the target follows the source.
@@ -63,10 +65,12 @@ impl Transfer {
         bones: &[[usize; 2]],
     ) -> Option<Self> {
         let bodies = Bodies::new(source, target, map);
-        let spaces = match &bodies {
-            Some(bodies) => bodies.stances.each_ref().map(|stance| stance.to_body),
+        let (spaces, animals) = match &bodies {
+            Some(bodies) => (bodies.stances.each_ref().map(|stance| stance.to_body), None),
             None => {
-                [change_of_space(map, [&source.rest, &target.rest], bones)?, Affine3A::IDENTITY]
+                let space = change_of_space(map, [&source.rest, &target.rest], bones)?;
+                let animals = Animals::new([source, target], map, bones, space);
+                ([animals.as_ref().map_or(space, |it| it.space), Affine3A::IDENTITY], animals)
             }
         };
         let rest = |it: &Skeleton, space: Affine3A| {
@@ -79,7 +83,7 @@ impl Transfer {
         let above = target.nearest_above(|joint| map.partners[joint].is_some());
         let is_carrier =
             |joint| bodies.as_ref().is_some_and(|it| target.is_above(joint, it.target.hips));
-        let aims = |joint| bodies.as_ref().is_none_or(|it| it.aims(joint));
+        let aims = |joint| bodies.as_ref().map_or(animals.is_none(), |it| it.aims(joint));
         let turns = turns(target, map, poses, bones, aims);
         let parts = bodies.as_ref().map_or(Vec::new(), |it| it.target.bones());
         let drives = map.pairs().map(|(joint, partner)| {
@@ -105,7 +109,7 @@ impl Transfer {
             Drive { joint, partner, sources: sources.iter().map(with_offset).collect(), travel }
         });
         let (drives, poser) = (drives.collect(), Poser::new(target, &rests[1], &parts));
-        Some(Self { spaces, drives, poser, bodies })
+        Some(Self { spaces, drives, poser, bodies, animals })
     }
 
     pub(super) fn convert(
@@ -142,12 +146,14 @@ impl Transfer {
         let times = sample_times(clip, source.joints.len().max(target.joints.len()))?;
         let mut rotations = Vec::with_capacity(times.len() * drives.len());
         let (mut sampler, mut moves, mut marks) = (Sampler::new(source, clip), vec![], vec![]);
+        let mut paws = Vec::new();
         for (frame, &time) in times.iter().enumerate() {
             let pose = sampler.pose(self.spaces[0], frame, time);
             rotations.extend(drives.iter().map(|drive| drive.rotation(pose)));
             marks.extend(
                 self.bodies.iter().map(|it| Landmarks::of(&it.source, &it.stances[0], pose)),
             );
+            paws.extend(self.animals.iter().flat_map(|it| it.goals(pose)));
             moves.extend(travelling.iter().map(|it| it.movement(source, &sampler, self.spaces[0])));
         }
         let turned = drives.iter().map(|drive| drive.joint);
@@ -161,6 +167,13 @@ impl Transfer {
             let points = bodies.adapt(&self.poser, &mut frames, &marks)?;
             paths[bodies.target.hips] = Some(Path { points, is_local: false });
         }
+        if let Some(animals) = &self.animals {
+            let mut pose = target.rest.clone();
+            for frame in 0..frames.times.len() {
+                self.pose(&mut pose, &frames, &paths, frame);
+                animals.step(&mut frames, frame, &pose, &paws);
+            }
+        }
         let mut tracks = self.write(target, &frames, &paths)?;
 
         let scales = |it: &&Drive| it.travel == Travel::Local || self.bodies.is_none();
@@ -173,6 +186,15 @@ impl Transfer {
             }
         }
         Ok(tracks)
+    }
+
+    fn pose(&self, pose: &mut Pose, frames: &Frames, paths: &[Option<Path>], frame: usize) {
+        let location = |joint: usize, at| match &paths[joint] {
+            Some(Path { points, is_local: true }) => at + points[frame],
+            Some(Path { points, .. }) => points[frame],
+            None => at,
+        };
+        self.poser.pose(pose, |joint| frames.get(frame, joint), location);
     }
 
     /// The keys of `frames`, and of `paths`, which are by joint.
@@ -192,12 +214,7 @@ impl Transfer {
         let mut writer = Writer::new(target, self.spaces[1], turned, placed, frames.times.len());
         let mut pose = target.rest.clone();
         for frame in 0..frames.times.len() {
-            let location = |joint: usize, at| match &paths[joint] {
-                Some(Path { points, is_local: true }) => at + points[frame],
-                Some(Path { points, .. }) => points[frame],
-                None => at,
-            };
-            self.poser.pose(&mut pose, |joint| frames.get(frame, joint), location);
+            self.pose(&mut pose, frames, paths, frame);
             for (twist, bodies) in twists() {
                 twist.roll(&bodies.stances[1], &mut pose, |joint| !frames.has(joint));
             }

@@ -1,5 +1,6 @@
 //! Retargeting, on bodies that are built here.
 
+mod animals;
 mod bad_input;
 mod body;
 mod exports;
