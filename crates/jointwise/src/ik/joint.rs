@@ -161,12 +161,17 @@ impl Joint {
     pub(super) fn read<F: Lanes>(&self, rotation: Quats<F>) -> Turn<F> {
         match self.freedom {
             Freedom::Free => rotation,
-            Freedom::Hinge(_) => {
-                let (sin, cos) = (Quats::splat(self.half_turned), Quats::splat(self.rest));
-                self.coordinates(Quats { z: rotation.dot(sin), w: rotation.dot(cos), ..rotation })
-            }
+            Freedom::Hinge(range) => self.read_hinge(range, rotation),
             Freedom::Cone { .. } => self.read_cone(&rotation),
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn read_hinge<F: Lanes>(&self, range: Range, rotation: Quats<F>) -> Turn<F> {
+        let sin = rotation.dot(Quats::splat(self.half_turned));
+        let cos = rotation.dot(Quats::splat(self.rest));
+        let (zero, z) = (F::zero(), range.clamp(range.wrap(atan2(sin, cos) * 2.0)));
+        Turn { x: zero, y: zero, z, w: zero }
     }
 
     #[inline(never)]

@@ -43,6 +43,8 @@ pub(super) enum State {
     Detoured = 3,
     /// It wanders toward the posture whose number stands in place of the attempts.
     Wandering = 4,
+    /// It is guided, and turns faster than the top speed to keep up with its goal.
+    Hurried = 5,
 }
 
 impl State {
@@ -143,7 +145,11 @@ impl<'a> Memories<'a> {
 /// What a plan does with the memory of one character.
 impl Memories<'_> {
     pub(super) fn is_detoured(memory: &[Memory]) -> bool {
-        memory[0].0[0] == State::Detoured.number()
+        memory[0].0[0] == State::Detoured.number() || Self::is_hurried(memory)
+    }
+
+    pub(super) fn is_hurried(memory: &[Memory]) -> bool {
+        memory[0].0[0] == State::Hurried.number()
     }
 
     /// Has it wander toward `posture` in the next solve, or go as it would.

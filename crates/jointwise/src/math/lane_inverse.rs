@@ -29,15 +29,22 @@ impl<F: Lanes> Mat3s<F> {
     /// The inverse, and the lanes in which it can be trusted.
     #[inline(always)]
     pub(crate) fn invert_in_f32(self) -> (Self, F::Mask) {
+        let (rows, determinant, trusted) = self.cofactors();
+        let factor = determinant.recip();
+        let inverse = Self { x: rows.x * factor, y: rows.y * factor, z: rows.z * factor };
+        (inverse.transpose(), trusted)
+    }
+
+    /// The inverse's transpose times the determinant; that; and the lanes in which both can be trusted.
+    #[inline(always)]
+    pub(crate) fn cofactors(self) -> (Self, F, F::Mask) {
         let Self { x, y, z } = self;
         let rows = Self { x: y.cross(z), y: z.cross(x), z: x.cross(y) };
         let determinant = x.dot(rows.x);
         let volume_squared = (floored_square(x) * floored_square(y))
             .mul_add(floored_square(z), F::splat(VOLUME_SQUARED_FLOOR));
         let margin = determinant * MAX_FLATNESS;
-        let factor = determinant.recip();
-        let inverse = Self { x: rows.x * factor, y: rows.y * factor, z: rows.z * factor };
-        (inverse.transpose(), (margin * margin).gt(volume_squared))
+        (rows, determinant, (margin * margin).gt(volume_squared))
     }
 
     #[inline(always)]

@@ -198,7 +198,18 @@ fn write<const N: usize>(floats: &mut [f32], width: usize, lane: usize, slot: us
 }
 
 fn fill<const N: usize>(floats: &mut [f32], width: usize, slot: usize, to: [f32; N]) {
-    for (lanes, value) in floats[slot * N * width..].chunks_exact_mut(width).zip(to) {
-        lanes.fill(value);
+    #[inline(always)]
+    fn each<const N: usize>(floats: &mut [f32], width: usize, to: [f32; N]) {
+        for (index, value) in to.into_iter().enumerate() {
+            floats[index * width..][..width].fill(value);
+        }
+    }
+    let floats = &mut floats[slot * N * width..][..N * width];
+    // With a width that is known, each component is one store and not a loop.
+    match width {
+        4 => each(floats, 4, to),
+        8 => each(floats, 8, to),
+        16 => each(floats, 16, to),
+        _ => each(floats, width, to),
     }
 }

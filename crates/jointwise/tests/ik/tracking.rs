@@ -8,7 +8,8 @@ use jointwise::ik::{Memory, Outcome, Report, Solver, SolverDescription, Targets}
 use jointwise::{Goal, Limit, NodeId, Poses, Transform};
 
 use crate::common::{
-    Arm, CROWD, angle_between, cone, hinge, largest_turn, on_every_level, position, world_rotation,
+    Arm, CROWD, angle_between, at, cone, hinge, largest_turn, on_every_level, position,
+    world_rotation,
 };
 use crate::twins::{Joints, STEP, Twin, Wish};
 
@@ -87,8 +88,13 @@ fn fastest(frames: &[(f32, Report)]) -> f32 {
 #[test]
 fn with_a_plan_every_solver_follows_every_legal_motion() {
     for kind in KINDS {
-        for joints in [Joints::Free, Joints::Cones, Joints::Mixed, Joints::Hinges] {
-            for seed in 0..if joints == Joints::Hinges { 40 } else { 15 } {
+        for joints in [Joints::Free, Joints::Cones, Joints::Mixed, Joints::Askew, Joints::Hinges] {
+            let seeds = match joints {
+                Joints::Askew if kind == TwoBone => 150,
+                Joints::Hinges => 40,
+                _ => 15,
+            };
+            for seed in 0..seeds {
                 let twin = twin(kind, seed, joints);
                 let solver = twin.solver(kind, 0);
                 let worst = twin.follow(&solver, twin.plan(&solver).as_ref());
@@ -117,6 +123,19 @@ fn so_they_do_with_an_orientation_a_pole_two_tips_or_an_aim() {
         }
     }
     assert!(failures.is_empty(), "{failures:?}");
+}
+
+#[test]
+fn nor_does_a_free_chain_spin_a_tip_that_holds_an_orientation() {
+    let mut spun_without_a_plan = 0;
+    for seed in 0..40 {
+        let twin = twin(FullBody, seed, Joints::Free).wishing(Wish::Pose);
+        let solver = twin.solver(FullBody, 0);
+        spun_without_a_plan += usize::from(twin.follow(&solver, None).turn > 15.0);
+        let worst = twin.follow(&solver, twin.plan(&solver).as_ref());
+        assert!(worst.miss < 5e-3 && worst.turn < 15.0, "{seed} {worst:?}");
+    }
+    assert!(spun_without_a_plan > 0);
 }
 
 #[test]
@@ -304,6 +323,22 @@ fn a_knee_that_leaves_full_stretch_does_not_pop() {
         assert!(fastest(&frames) < 15.0 && frames[12..].iter().all(|frame| frame.1.reached()));
         assert!(stage.rotations()[1].to_scaled_axis().z > 1.0);
     }
+}
+
+#[test]
+fn a_hand_stays_on_its_goal_as_the_clip_bends_the_elbow_the_other_way() {
+    let arm = Arm::straight(&[0.3, 0.3]);
+    let mut stage = Stage::of(&arm, TwoBone, &[], |_| {});
+    let (goal, mut cold) = (Goal::at(Vec3::new(0.45, 0.1, 0.0)), Vec::new());
+    for frame in 0..150 {
+        let rotation = Quat::from_rotation_z((0.305 - frame as f32 * 0.01).max(-0.3));
+        let before = stage.rotations();
+        stage.rest().poses.set_basis(0, arm.joints[1], at(Vec3::X * 0.3, rotation)).unwrap();
+        cold = stage.cold(goal);
+        assert!(stage.solve(&[goal])[0].distance() < 1e-3, "{frame}");
+        assert!(frame == 0 || largest_turn(&before, &stage.rotations()).to_degrees() < 15.0);
+    }
+    assert!(largest_turn(&cold, &stage.rotations()) < 1e-5);
 }
 
 #[test]

@@ -19,6 +19,8 @@ pub enum Joints {
     Cones,
     Hinges,
     Mixed,
+    /// Mixed, and bent at rest, with some hinges about any axis.
+    Askew,
 }
 
 /// What the chain takes from its twin.
@@ -51,19 +53,27 @@ pub struct Worst {
 }
 
 impl Twin {
-    /// Bones along y, straight at rest.
+    /// Bones along y.
     pub fn new(seed: u64, bones: usize, joints: Joints) -> Self {
         let mut random = Random::new(seed);
-        let bone = |_| Transform::from_location(Vec3::Y * random.range(0.2, 0.5));
+        let is_askew = joints == Joints::Askew;
+        let bone = |_| {
+            let location = Vec3::Y * random.range(0.2, 0.5);
+            let bend = if is_askew { random.vector(-0.5, 0.5) } else { Vec3::ZERO };
+            at(location, Quat::from_scaled_axis(bend))
+        };
         let rests = Vec::from_iter([Transform::IDENTITY].into_iter().chain((0..bones).map(bone)));
         let (arm, mut limits, mut keys) = (Arm::new(Transform::IDENTITY, &rests), vec![], vec![]);
         for &joint in &arm.joints[..bones] {
             let kind = match joints {
-                Joints::Mixed => [Joints::Free, Joints::Cones, Joints::Hinges][random.below(3)],
+                Joints::Mixed | Joints::Askew => {
+                    [Joints::Free, Joints::Cones, Joints::Hinges][random.below(3)]
+                }
                 kind => kind,
             };
             if kind == Joints::Hinges {
-                let axis = Vec3::AXES[random.below(3)];
+                let axis = Vec3::AXES.get(random.below(3 + usize::from(is_askew)));
+                let axis = axis.copied().unwrap_or_else(|| random.direction());
                 let (min, max) = (random.range(-120.0, -10.0), random.range(30.0, 120.0));
                 limits.push((joint, hinge(axis, min, max)));
                 keys.push([(); 3].map(|()| axis * (random.range(min, max) * 0.9).to_radians()));
@@ -97,7 +107,9 @@ impl Twin {
         let (mut end, mut rotation) = (Vec3::ZERO, Quat::IDENTITY);
         for (keys, &next) in self.keys.iter().zip(&self.arm.joints[1..]).take(bones) {
             rotation *= Quat::from_scaled_axis(keys[span].lerp(keys[span + 1], share));
-            end += rotation * self.arm.rig.rest(next).unwrap().location;
+            let rest = self.arm.rig.rest(next).unwrap();
+            end += rotation * rest.location;
+            rotation *= rest.rotation;
         }
         (end, rotation)
     }
@@ -133,7 +145,8 @@ impl Twin {
 
     /// As a scene does it, which knows the motion ahead.
     pub fn plan(&self, solver: &Solver) -> Option<Plan> {
-        let (mut rehearsal, mut poses) = (Rehearsal::new(solver)?, Poses::new(&self.arm.rig, 1));
+        let (mut rehearsal, mut poses) =
+            (Rehearsal::new(solver, self.wish == Wish::Pose)?, Poses::new(&self.arm.rig, 1));
         for frame in 0..FRAMES {
             rehearsal.record(frame, &mut poses, 0, &self.goals(frame), STEP).unwrap();
         }

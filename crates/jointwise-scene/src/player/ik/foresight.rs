@@ -18,7 +18,7 @@ impl Player {
 
     /// By pass.
     fn rehearsed(&self) -> Option<Vec<Plans>> {
-        if !self.ik.passes.iter().any(|pass| pass.can_plan()) {
+        if !self.ik.passes.iter().any(|pass| pass.rehearsal().is_some()) {
             return None;
         }
         let mut player = self.clone();

@@ -72,17 +72,19 @@ impl Pass {
         !self.stances.is_empty()
     }
 
-    /// Whether its solver can gain from knowing the motion ahead, and no event changes its chain.
-    pub(super) fn can_plan(&self) -> bool {
-        self.was_apart.is_empty()
-            && self.solver.as_ref().is_ok_and(|solver| Rehearsal::new(solver).is_some())
+    /// An empty one, if its solver can gain from knowing the motion ahead and no event changes its
+    /// chain.
+    pub(super) fn rehearsal(&self) -> Option<Rehearsal> {
+        let mut goals = self.constraints.iter().flat_map(|it| &it.goals);
+        let solver = self.solver.as_ref().ok().filter(|_| self.was_apart.is_empty())?;
+        Rehearsal::new(solver, goals.any(|goal| goal.match_rotation))
     }
 
-    /// Has its solves recorded, if it [can plan](Self::can_plan).
+    /// Has its solves recorded, if it has a [`rehearsal`](Self::rehearsal).
     pub(super) fn rehearse(&mut self) {
-        if let (true, Ok(solver)) = (self.can_plan(), &self.solver) {
+        if let Some(empty) = self.rehearsal() {
             let copies = self.constraints.iter().flat_map(|it| it.nodes.copies.clone());
-            self.tracking.rehearse(solver, copies);
+            self.tracking.rehearse(&empty, copies);
         }
     }
 

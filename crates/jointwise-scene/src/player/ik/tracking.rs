@@ -81,9 +81,9 @@ impl Tracking {
         self.next_frame = clock.frame + 1;
     }
 
-    /// Has the solves of `copies` recorded, if a plan can help `solver`.
-    pub fn rehearse(&mut self, solver: &Solver, copies: impl Iterator<Item = usize>) {
-        self.rehearsals = Rehearsal::new(solver).map(|empty| ByCopy {
+    /// Has the solves of `copies` recorded.
+    pub fn rehearse(&mut self, empty: &Rehearsal, copies: impl Iterator<Item = usize>) {
+        self.rehearsals = Some(ByCopy {
             first_frame: usize::MAX,
             items: copies.map(|copy| (copy, empty.clone())).collect(),
         });

@@ -117,7 +117,7 @@ impl<F: Lanes> Solving<'_, F> {
                 let searches = cold.gt((task.0.point.length() - 1.0) * 2.0);
                 let manner =
                     Manner { brisk: goals.has_pole, searches, most_winding: F::splat(f32::MAX) };
-                let mut descent = Descent { task, iterations: chain.iterations, preset: None };
+                let mut descent = Descent { task, iterations: chain.iterations };
                 tracker.follow(mechanism, &mut descent, cold, manner);
                 tracker.remember(mechanism, goals.idle());
             },

@@ -135,7 +135,7 @@ impl FullBody {
                     searches,
                     most_winding: F::splat(f32::MAX),
                 };
-                let mut descent = Descent { task: tree, iterations: self.iterations, preset: None };
+                let mut descent = Descent { task: tree, iterations: self.iterations };
                 tracker.follow(mechanism, &mut descent, cold, manner);
                 tracker.remember(mechanism, idle);
             },

@@ -48,7 +48,12 @@ impl<'a, F: Lanes> Mechanism<'a, F> {
                 let links: &mut [Link<F>] = carve(scratch, joints.len());
                 let dofs = carve(scratch, (joints.len() + 1) * 3);
                 for (joint, link) in joints.iter().zip(links.iter_mut()) {
-                    link.turn = joint.read(batch.basis(joint.node).rotation);
+                    // Apart from the call that a cone makes, a hinge's turn stays in registers.
+                    if let Some(range) = joint.hinge() {
+                        link.turn = joint.read_hinge(range, batch.basis(joint.node).rotation);
+                    } else {
+                        link.turn = joint.read(batch.basis(joint.node).rotation);
+                    }
                 }
                 for (joint, link) in joints.iter().zip(links.iter_mut()) {
                     link.anchor = link.turn;

@@ -9,6 +9,9 @@ use crate::ik::track::top_turn;
 use crate::ik::{Goal, Report, Solver, Targets};
 use crate::{Error, Poses, Transform};
 
+/// A frame over the top speed counts as a miss by this share of the reach.
+const HASTE: f32 = 3e-3;
+
 #[derive(Clone, Copy)]
 pub(super) struct Script<'a> {
     pub rehearsal: &'a Rehearsal,
@@ -97,7 +100,10 @@ impl<'a> Cast<'a> {
         let targets = Targets::Moving { goals: &goals, elapsed, memory: &mut self.memory };
         self.poses.run(solver.solve(targets, &mut reports))?;
 
-        let score = |memory| Score { miss: 0.0, is_detoured: Memories::is_detoured(memory) };
+        let score = |memory| Score {
+            miss: if Memories::is_hurried(memory) { HASTE } else { 0.0 },
+            is_detoured: Memories::is_detoured(memory),
+        };
         let mut scores = Vec::from_iter(self.memory.chunks(solver.memory_len()).map(score));
         let per_reach = if matches!(solver, Solver::Aim(_)) { 0.0 } else { self.reach.recip() };
         for (tip, &joint) in solver.linkage().tips.iter().enumerate() {

@@ -44,12 +44,13 @@ pub struct Plan {
 }
 
 impl Rehearsal {
-    /// An empty one. `None` if `solver` has nothing to gain: it has no limit that could trap it.
-    pub fn new(solver: &Solver) -> Option<Self> {
+    /// An empty one. `None` if `solver` has nothing to gain: no limit could trap it, and it is no
+    /// chain that could spin a tip whose goal `has_rotation`.
+    pub fn new(solver: &Solver, has_rotation: bool) -> Option<Self> {
         let can_be_trapped = match solver {
-            Solver::TwoBone(limb) => limb.may_need_fallback(),
+            Solver::TwoBone(limb) => limb.can_be_trapped(),
             Solver::Chain(_) | Solver::FullBody(_) => {
-                solver.linkage().joints.iter().any(|joint| !joint.is_free())
+                has_rotation || solver.linkage().joints.iter().any(|joint| !joint.is_free())
             }
             Solver::Aim(aim) => aim.gains_from_plan(),
             Solver::Feet(_) => false,
@@ -111,7 +112,9 @@ impl Rehearsal {
         poses: &Poses,
         instance: usize,
     ) -> Result<Option<Plan>, Error> {
-        if !Self::new(solver).is_some_and(|it| it.joints == self.joints && it.tips == self.tips) {
+        if !Self::new(solver, true)
+            .is_some_and(|it| it.joints == self.joints && it.tips == self.tips)
+        {
             return Err(Error::invalid("the solver", "is not the one that was rehearsed"));
         }
         let memory =

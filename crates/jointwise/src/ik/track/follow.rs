@@ -2,7 +2,6 @@
 
 use super::{Pose, Tracker};
 use crate::ik::iterate::{Effort, Mechanism, Task};
-use crate::ik::joint::Turn;
 use crate::simd::{Lanes, Mask};
 
 /// A miss by this share of the reach is as good as none.
@@ -23,22 +22,14 @@ pub(in crate::ik) trait Refine<F: Lanes> {
 }
 
 /// Refines by damped least squares.
-pub(in crate::ik) struct Descent<'a, F, T> {
+pub(in crate::ik) struct Descent<'a, T> {
     pub task: &'a mut T,
     pub iterations: u32,
-    /// A joint that starts from this turn, if it is within so many radians of it.
-    pub preset: Option<(usize, Turn<F>, f32)>,
 }
 
-impl<F: Lanes, T: Task<F>> Refine<F> for Descent<'_, F, T> {
+impl<F: Lanes, T: Task<F>> Refine<F> for Descent<'_, T> {
     #[inline(always)]
     fn refine(&mut self, mechanism: &mut Mechanism<'_, F>, lanes: F::Mask) -> F {
-        if let Some((index, preset, within)) = self.preset {
-            let turn = &mut mechanism.links[index].turn;
-            let is_near = mechanism.joints[index].angle_between(*turn, preset).lt(F::splat(within));
-            *turn = Turn::select(lanes & is_near, preset, *turn);
-            mechanism.forward_kinematics();
-        }
         mechanism.descend(self.task, lanes, Effort::plain(self.iterations)).miss()
     }
 }
@@ -136,10 +127,13 @@ impl<F: Lanes> Tracker<'_, '_, F> {
 
                 self.note(mechanism, Pose::Present);
                 let most = F::select(escapes | unwinds, top, most);
+                let step = self.gap(mechanism, Pose::Last, Pose::Present).min(most);
                 let lags =
                     known & !self.approach(mechanism, [Pose::Last, Pose::Present], most, known);
-                self.detoured = (lags | stuck & known) & warm.min(other).le(F::splat(SLIGHT));
-                self.guided = self.guided | self.detoured;
+                let can_be_met = known & warm.min(other).le(F::splat(SLIGHT));
+                self.detoured = (lags | stuck) & can_be_met;
+                self.hurried = step.gt(top) & can_be_met;
+                self.guided = self.guided | self.detoured | self.hurried;
             },
         );
     }

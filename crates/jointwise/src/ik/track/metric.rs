@@ -30,7 +30,7 @@ impl Joint {
 
     /// Radians along the legal way between two turns. For a cone it is an upper bound.
     #[inline(always)]
-    pub(super) fn angle_between<F: Lanes>(&self, from: Turn<F>, to: Turn<F>) -> F {
+    pub(in crate::ik) fn angle_between<F: Lanes>(&self, from: Turn<F>, to: Turn<F>) -> F {
         if self.is_free() {
             return angle(from, to);
         }

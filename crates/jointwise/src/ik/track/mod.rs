@@ -78,6 +78,8 @@ pub(super) struct Tracker<'a, 'm, F: Lanes> {
     guided: F::Mask,
     /// The lanes that are off a goal which another pose meets.
     detoured: F::Mask,
+    /// The lanes that are over the top speed, to keep up with a goal that can be met.
+    hurried: F::Mask,
     /// The lanes that a plan steers.
     wanders: F::Mask,
     /// Since the last frame: the clip's largest turn, and a goal's longest move in reaches.
@@ -140,6 +142,7 @@ impl<'a, 'm, F: Lanes> Tracker<'a, 'm, F> {
                     known,
                     guided: known & state.gt(State::Known.code()) & !wanders,
                     detoured: F::Mask::splat(false),
+                    hurried: F::Mask::splat(false),
                     wanders,
                     clip_turn,
                     goal_move: F::zero(),
@@ -221,6 +224,7 @@ impl<'a, 'm, F: Lanes> Tracker<'a, 'm, F> {
                 }
                 let state = F::select(self.guided, State::Guided.code(), State::Known.code());
                 let state = F::select(self.detoured, State::Detoured.code(), state);
+                let state = F::select(self.hurried, State::Hurried.code(), state);
                 let state = F::select(self.wanders, State::Wandering.code(), state);
                 let state =
                     F::select(solved & (sum + self.speed).is_finite(), state, State::Empty.code());

@@ -159,7 +159,7 @@ impl TwoBone {
                 let turns = ((straight - self.bend_axis.sides.straight) * TAU.recip()).round();
                 let mut angle = range.clamp(turns.neg_mul_add(F::splat(TAU), angle));
                 // A hinge along the bone changes no distance, so its angle would be all rounding.
-                let only_twists = circle.spread.lt(F::splat(1e-6)) & !oval;
+                let only_twists = circle.spread.lt(F::splat(1e-5)) & !oval;
                 if only_twists.any() {
                     angle = F::select(only_twists, joint.read(bones.middle_rotation).z, angle);
                 }

@@ -4,7 +4,6 @@
 
 use super::TwoBone;
 use crate::ik::goal::{Goal, Goals};
-use crate::ik::joint::set_rotation;
 use crate::ik::report::{Misses, Verdict};
 use crate::rig::{Batch, NodeId};
 use crate::simd::{Lanes, Mask, Quats, Transforms};
@@ -64,10 +63,12 @@ impl TwoBone {
         let area = normal.length();
 
         let origin = frame.transform_point(root.location);
-        let (from_world, valid) = frame.linear.invert_in_f32();
+        // Dividing last, the products need not wait for the division.
+        let (cofactors, determinant, valid) = frame.linear.cofactors();
+        let factor = unit / determinant;
         let goals = &Goals::<F>::gather(goals, 1);
         let offset = goals.target - origin;
-        let target = from_world * offset * unit;
+        let target = cofactors.transpose_mul(offset) * factor;
         let wanted = target.length_squared();
 
         // The cosine and sine of the new bend, each times the product of the bones' lengths.
@@ -76,7 +77,7 @@ impl TwoBone {
         // The limb's new length times the target's distance.
         let lengths = ((cos + cos + sum) * wanted).sqrt();
 
-        let pole = from_world * (goals.pole - origin);
+        let pole = cofactors.transpose_mul(goals.pole - origin) * factor;
         let wanted_normal = pole.cross(target);
         let wanted_area_squared = wanted_normal.length_squared();
         let normals = area * wanted_area_squared.sqrt();
@@ -96,7 +97,7 @@ impl TwoBone {
         let tips = lengths * (upper_squared * area);
         let turn = rolled.nearest_taking(tip, target, tips);
         let (size, full_size) = (turn.dot(turn), normals * tips * 4.0);
-        let per_size = size.sqrt().recip();
+        let per_size = size.sqrt() * size.recip();
 
         let share = lengths / wanted;
         let miss_squared = wanted * ((one - share) * (one - share));
@@ -119,14 +120,15 @@ impl TwoBone {
         [joints[0].node, joints[1].node, joints[2].node]
     }
 
-    /// Sets the rotations in all lanes.
+    /// Sets the rotations in all lanes. The caller marks the root dirty.
     #[inline(always)]
     pub(super) fn store_direct<F: Lanes>(
         &self,
         batch: &mut Batch<'_>,
         [root, middle]: [Quats<F>; 2],
     ) {
-        set_rotation(batch, self.linkage.joints[0].node, root);
-        set_rotation(batch, self.linkage.joints[1].node, middle);
+        let [top, knee, _] = self.bare_joints();
+        root.store(batch.rotation_mut::<F>(top));
+        middle.store(batch.rotation_mut::<F>(knee));
     }
 }

@@ -35,7 +35,9 @@ impl Kernel for (&TwoBone, &mut Job<'_, '_>) {
         let direct = limb.solve_directly::<F>(batch, whole, bare);
         if direct.lanes.all() {
             limb.store_direct(batch, direct.rotations);
-            return direct.misses.report(direct.verdict, reports, 1);
+            direct.misses.report(direct.verdict, reports, 1);
+            // Last, as a call would spill every vector that is still wanted.
+            return batch.mark_dirty(limb.linkage.joints[0].node);
         }
         // Each lane gets the result of its own way, whatever way its neighbours take.
         limb.solve_all::<F>(batch, scratch, goals, reports);
@@ -44,6 +46,7 @@ impl Kernel for (&TwoBone, &mut Job<'_, '_>) {
             *rotation = Quats::select(direct.lanes, *rotation, batch.basis(joint.node).rotation);
         }
         limb.store_direct(batch, rotations);
+        batch.mark_dirty(limb.linkage.joints[0].node);
         let mut theirs = [Report::default(); MAX_WIDTH];
         direct.misses.report(direct.verdict, &mut theirs[..F::WIDTH], 1);
         for (lane, report) in reports.iter_mut().enumerate() {

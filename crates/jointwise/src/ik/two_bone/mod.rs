@@ -4,10 +4,11 @@ mod bend;
 mod direct;
 mod hinged;
 mod kernel;
+mod refine;
 mod sweep;
 mod tracking;
 
-use super::bend_axis::BendAxis;
+use super::bend_axis::{BendAxis, DOUBTFUL};
 use super::goal::Goal;
 use super::iterate::Mechanism;
 use super::joint::{Freedom, Range};
@@ -123,9 +124,15 @@ impl TwoBone {
     }
 
     /// Whether a limit can undo the closed form: one on the root, or a cone on the middle joint.
-    pub(super) fn may_need_fallback(&self) -> bool {
+    fn may_need_fallback(&self) -> bool {
         let joints = &self.linkage.joints;
         !joints[0].is_free() || matches!(joints[self.middle].freedom, Freedom::Cone { .. })
+    }
+
+    /// Whether limits can end the way that it is bent, while another way still reaches.
+    pub(super) fn can_be_trapped(&self) -> bool {
+        let sides = self.bend_axis.sides;
+        self.may_need_fallback() || sides.other_range >= DOUBTFUL && !sides.is_even
     }
 
     fn bones(&self, middle: usize) -> [f64; 2] {

@@ -47,7 +47,8 @@ impl<F: Lanes> Sweep<F> {
     #[inline(always)]
     pub(super) fn is_oval(&self) -> F::Mask {
         let (along, onward) = (self.along.length_squared(), self.onward.length_squared());
-        ((along - onward).abs() + self.along.dot(self.onward).abs()).gt(along * 1e-5)
+        // A hinge along its bone sweeps a point, which rounding gives any shape.
+        ((along - onward).abs() + self.along.dot(self.onward).abs()).gt(along * 1e-5 + 1e-12)
     }
 
     #[inline(always)]

@@ -2,18 +2,14 @@
 
 use super::TwoBone;
 use super::bend::Bones;
-use super::kernel::FALLBACK_ITERATIONS;
+use super::refine::Rebend;
 use crate::ik::goal::Goals;
 use crate::ik::iterate::{Mechanism, Task};
 use crate::ik::report::{Misses, Verdict};
 use crate::ik::stage::Job;
 use crate::ik::tip;
-use crate::ik::track::{Descent, Manner, Tracker};
+use crate::ik::track::{Manner, Tracker};
 use crate::simd::{Kernel, Lanes, Mask, Vec3s};
-
-/// Under a limited root, a knee that is further than these radians from the closed form's has found
-/// another way to bend.
-const SAME_BEND: f32 = 0.8;
 
 /// A job that has memories.
 pub(super) struct Tracking<'a, 'b, 'c>(pub &'a TwoBone, pub &'a mut Job<'b, 'c>);
@@ -27,7 +23,8 @@ impl Kernel for Tracking<'_, '_, '_> {
         let Some(memories) = memories else { return };
         let (goals, mut scratch) = (Goals::<F>::gather(goals, 1), scratch.0.lanes_mut());
         let mut mechanism = Mechanism::load(&limb.linkage, batch, &mut scratch);
-        let solution = limb.solution(&mechanism.space, &Bones::load(limb, batch), &goals);
+        let bones = Bones::load(limb, batch);
+        let solution = limb.solution(&mechanism.space, &bones, &goals);
         let active = solution.valid & mechanism.valid & goals.weight.gt(F::zero());
         let mut tracker = Tracker::recall(memories, &mechanism, active, &mut scratch);
         tracker.see_point(0, mechanism.point(goals.target));
@@ -43,14 +40,11 @@ impl Kernel for Tracking<'_, '_, '_> {
         let cold = task.measure(&mechanism).miss();
         let joints = &limb.linkage.joints;
         let (root, middle, tip) = (&joints[0], &joints[limb.middle], &joints[limb.tip()]);
-        // Under a root that can roll, steps must not find a knee that bends some other way.
-        let keeps_bend = root.is_free() || root.hinge().is_none() && middle.is_free();
-        let within = if root.is_free() { f32::MAX } else { SAME_BEND };
-        let preset = keeps_bend.then_some((limb.middle, mechanism.links[limb.middle].turn, within));
         let (brisk, searches) = (F::Mask::splat(true), F::Mask::splat(limb.may_need_fallback()));
-        let mut descent = Descent { task: &mut task, iterations: FALLBACK_ITERATIONS, preset };
+        let bend = mechanism.links[limb.middle].turn;
+        let mut rebend = Rebend { limb, bones: &bones, task: &mut task, bend };
         let manner = Manner { brisk, searches, most_winding: F::splat(f32::MAX) };
-        tracker.follow(&mut mechanism, &mut descent, cold, manner);
+        tracker.follow(&mut mechanism, &mut rebend, cold, manner);
         tracker.remember(&mechanism, goals.idle());
 
         let weight = F::select(active, goals.weight, F::zero());
