@@ -91,8 +91,8 @@ impl TwoBone {
         self.fit()
     }
 
-    /// Eases into full stretch over the last `soft` share of the reach, so that a knee does not
-    /// snap straight. The tip falls a little short of targets there. The default is 0.
+    /// Eases into full stretch over the last `soft` share of the reach.
+    /// The tip falls a little short of targets there. The default is 0.
     ///
     /// # Errors
     /// If `soft` is not from 0 to 1.
