@@ -100,7 +100,7 @@ impl Bodies {
         }
         let (times, soles) = (frames.times.clone(), self.stances.each_ref().map(|it| it.sole));
         let mut legs = Vec::from_iter(source.iter().map(|marks| marks.legs));
-        let contacts = self.lower_to_floor(&times, &mut legs);
+        let contacts = self.lower_to_floor(&times, source, &mut legs);
         // Over the ankles the legs are as straight as the source's, whatever the feet's height.
         let heels = Vec3::Y * (soles[1][0] - soles[0][0]);
         let mut waists = Vec::from_iter(legs.iter().map(|legs| waist(legs) + heels));
@@ -130,7 +130,12 @@ impl Bodies {
     }
 
     /// Moves the source's `legs` so that its floor is at 0.
-    fn lower_to_floor(&self, times: &[f32], legs: &mut [[Leg; 2]]) -> Contacts {
+    fn lower_to_floor(
+        &self,
+        times: &[f32],
+        marks: &[Landmarks],
+        legs: &mut [[Leg; 2]],
+    ) -> Contacts {
         let Stance { sole, is_grounded, .. } = self.stances[0];
         let lower =
             |legs: &mut [Leg; 2], by: f32| *legs = legs.map(|it| it.moved(Vec3::NEG_Y * by));
@@ -138,7 +143,8 @@ impl Bodies {
         let is_near = contacts.level.abs() < MOST_FLOOR_ERROR;
         let is_elsewhere = !is_grounded && (contacts.stands || contacts.level < 0.0);
         if !self.is_authored && (is_near || is_elsewhere) {
-            legs.iter_mut().for_each(|legs| lower(legs, contacts.level));
+            let level = if is_near { contacts.level } else { floor::level(marks, contacts.level) };
+            legs.iter_mut().for_each(|legs| lower(legs, level));
         }
         let is_known = is_grounded || self.is_twin;
         let Some(drift) = (!is_known).then(|| floor::drift(times, legs, sole)).flatten() else {

@@ -1,17 +1,36 @@
-//! The floor of a capture from video, whose height drifts. All is in body space.
+//! The floor of a capture that states none, and may drift. All is in body space.
 
 use std::collections::HashMap;
 
 use glam::{IVec2, Vec3Swizzles};
 
 use super::contacts::Leg;
-use super::signal::lowest_within;
+use super::landmarks::Landmarks;
+use super::limb::Points;
+use super::signal::{lowest_within, quantile};
 
 /// A foot bears the body if it gets no lower within so many seconds.
 const WINDOW: f32 = 0.2;
 /// In legs: the side of a patch of floor, the unevenness that is no drift, and the most that is.
 const PATCH: f32 = 0.1;
 const DRIFT: [f32; 2] = [0.06, 0.3];
+/// How high the wrist of a hand on the floor is, and how far hands that bear the body are beyond
+/// its feet or shoulders at least. In legs.
+const WRIST_HEIGHT: f32 = 0.04;
+const BEYOND: f32 = 0.3;
+
+/// The floor's height under feet that are still at `feet`. In a handstand the hands show it, and
+/// a body that hangs from them leaves it where the file has it.
+pub(super) fn level(marks: &[Landmarks], feet: f32) -> f32 {
+    let lowest = |height: fn(&Points) -> f32| {
+        quantile(marks.iter().flat_map(|it| &it.arms).map(height), 0.05).unwrap_or(0.0)
+    };
+    match lowest(|arm| arm.end.y) - WRIST_HEIGHT {
+        hands if hands < feet - BEYOND => hands,
+        _ if lowest(|arm| arm.end.y - arm.top.y) > BEYOND => feet.min(0.0),
+        _ => feet,
+    }
+}
 
 /// The floor's height in each frame, if the feet often stand at two heights in one place. Stairs
 /// have one height in each place, and so stay as they are.

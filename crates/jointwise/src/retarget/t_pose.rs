@@ -3,14 +3,14 @@
 use glam::{Affine3A, Quat, Vec3};
 
 use super::Skeleton;
-use super::geometry::{aim, direction, mean, place, roll, rotation_of, snapped, swing};
+use super::geometry::{aim, direction, falloff, mean, place, roll, rotation_of, snapped, swing};
 use super::humanoid::{Humanoid, Limb};
 use super::poser::Poser;
 use super::skeleton::Pose;
 
 /// Where the left and the right arm point.
 const OUTWARD: [Vec3; 2] = [Vec3::X, Vec3::NEG_X];
-/// Rigs lay a joint's axes along the body, so an estimate within so many degrees of that is that.
+/// Most rigs lay a joint's axes along the body, so an estimate within so many degrees of that is that.
 const SNAP: f32 = 25.0;
 
 /// Each joint's rotation in the T-pose, where it is known.
@@ -61,10 +61,12 @@ fn straighten(body: &Humanoid, pose: &Pose) -> Rotations {
     let mut turn = |joint: usize, by: Quat| rotations[joint] = Some(by * rotation_of(&pose[joint]));
     for (side, out) in OUTWARD.into_iter().enumerate() {
         let [hip, knee, ankle] = body.limbs.legs[side];
-        let thigh = swing(direction(pose, hip, knee), Vec3::NEG_Y);
-        turn(hip, thigh);
-        turn(knee, swing(thigh * direction(pose, knee, ankle), Vec3::NEG_Y) * thigh);
+        let (upper, lower) = (direction(pose, hip, knee), direction(pose, knee, ankle));
         let toe = body.toes[side].map_or(Vec3::Z, |toe| direction(pose, ankle, toe).with_y(0.0));
+        let down = swing(upper, Vec3::NEG_Y);
+        let thigh = Quat::from_rotation_y(-turnout(down * (upper - lower), toe)) * down;
+        turn(hip, thigh);
+        turn(knee, swing(thigh * lower, Vec3::NEG_Y) * thigh);
         turn(ankle, if toe.z > 0.2 { swing(toe, Vec3::Z) } else { Quat::IDENTITY });
 
         let [shoulder, elbow, wrist] = body.limbs.arms[side];
@@ -88,6 +90,16 @@ fn straighten(body: &Humanoid, pose: &Pose) -> Rotations {
         turn(wrist, hand);
     }
     rotations
+}
+
+/// How far a leg is turned about the upright, in radians, from where its `knee` bulges and its `toe`
+/// points. With a straight knee, only more than an ankle's usual splay counts.
+fn turnout(knee: Vec3, toe: Vec3) -> f32 {
+    let foot = if toe.z > 0.2 { toe.x.atan2(toe.z) } else { 0.0 };
+    match knee.z > 0.03 {
+        true => knee.x.atan2(knee.z).clamp(foot.min(0.0), foot.max(0.0)),
+        false => foot * (1.0 - falloff(0.25, 0.45, foot.abs())),
+    }
 }
 
 fn has_knuckles(body: &Humanoid, side: usize) -> bool {
@@ -121,10 +133,15 @@ fn estimate(body: &Humanoid, poses: &[Pose]) -> Rotations {
         each.sum::<Vec3>() / poses.len() as f32
     };
     let (limbs, bones) = (&body.limbs, body.bones());
+    let own_bones = limbs.all().into_iter().flat_map(|[top, mid, end]| [(top, mid), (mid, end)]);
+    let is_on_axis = |&(joint, child): &(usize, usize)| {
+        within(joint, &|pose| direction(pose, joint, child)).abs().max_element() > 0.98
+    };
+    let snap = if own_bones.filter(is_on_axis).count() > 4 { SNAP } else { 0.0 };
     for joint in [body.hips].into_iter().chain(body.pelvis) {
         let (left, up) =
             (within(joint, &|it| limbs.left(it)), within(joint, &|it| limbs.spine(it)));
-        rotations[joint] = Some(snapped(aim([left, up], [Vec3::X, Vec3::Y]), SNAP));
+        rotations[joint] = Some(snapped(aim([left, up], [Vec3::X, Vec3::Y]), snap));
     }
     let is_finger = |joint| body.fingers.iter().flatten().any(|finger| finger.contains(&joint));
     for &(joint, leader) in bones.iter().filter(|it| !is_finger(it.0) && Some(it.0) != body.pelvis)
@@ -163,7 +180,7 @@ fn estimate(body: &Humanoid, poses: &[Pose]) -> Rotations {
         let next = trunk.find(|&it| it == joint).and_then(|_| trunk.next());
         let rotation = of_side(0).or_else(|| of_side(1)).or(next.map(|it| toward(it, Vec3::Y)));
         rotations[joint] =
-            Some(if is_foot { usual } else { snapped(rotation.unwrap_or(usual), SNAP) });
+            Some(if is_foot { usual } else { snapped(rotation.unwrap_or(usual), snap) });
     }
     rotations
 }

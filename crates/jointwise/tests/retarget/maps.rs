@@ -144,3 +144,27 @@ fn what_is_no_humanoid_goes_by_equal_names_or_a_given_map() {
         }
     }
 }
+
+#[test]
+fn a_nameless_skinned_body_with_short_limbs_and_leaf_bones_pairs_up() {
+    let source = Export::plain(Body::usual());
+    for (thigh, arm) in [(0.1, 0.5), (0.13, 0.5), (0.16, 0.6), (0.13, 1.0), (0.45, 1.0)] {
+        let mut body = Body::new(thigh, thigh, 0.18);
+        for joint in body.0.iter_mut().filter(|it| it.2.x.abs() > 0.18) {
+            joint.2.x = (0.18 + arm * (joint.2.x.abs() - 0.18)).copysign(joint.2.x);
+        }
+        let toes = ["LeftToeBase", "RightToeBase"].map(|it| (it, Vec3::Z * 0.07));
+        for (role, way) in toes.into_iter().chain([("Head", Vec3::Y * 0.2)]) {
+            let leaf = (format!("{role}Leaf"), body.place(role) + way);
+            body.chain(role, std::iter::once(leaf));
+        }
+        let name = |role: &str| format!("j{}", body.index(role));
+        let target = Export::new(body.clone(), &Style { name: &name, ..Style::default() });
+        let skeleton = target.skeleton().with_weighted_joints(&Vec::from_iter(target.rig.nodes()));
+        let retargeter = Retargeter::new(&source.skeleton(), &skeleton.unwrap(), &[]).unwrap();
+        for (role, ..) in &source.body.0 {
+            let pair = (target.node(role), source.node(role));
+            assert!(retargeter.pairs().contains(&pair), "{role} with thighs of {thigh}");
+        }
+    }
+}

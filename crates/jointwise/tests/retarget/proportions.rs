@@ -147,3 +147,18 @@ fn a_drifting_floor_is_mended_and_stairs_are_not() {
         assert!((ankle - ANKLE - step).abs() < 2e-3, "{ankle} for {stride}");
     }
 }
+
+#[test]
+fn a_capture_on_its_hands_or_hanging_from_them_keeps_its_feet_off_the_floor() {
+    let rest = Pose { travel: Vec3::NEG_Y, ..Pose::default() };
+    let source = Export::new(Body::usual(), &Style { rest, ..Style::default() });
+    let target = Export::plain(Body::new(0.5, 0.4, 0.2));
+    for (pitch, rise) in [(TAU / 2.0, 0.05), (0.0, 0.5)] {
+        let mut pose =
+            Pose { travel: Vec3::Y * rise, ..Pose::default() }.both("Arm", Vec3::Z, 88.0);
+        pose.turns.insert("Hips".into(), Quat::from_rotation_x(pitch));
+        let (found, wanted) =
+            (target.copying(&source, |_| pose.clone()), source.body.worlds(&pose));
+        assert_near(at(&found[9], "Hips"), at(&wanted, "Hips"), 0.01, "the hips");
+    }
+}

@@ -87,3 +87,25 @@ fn a_capture_whose_rest_is_no_pose_is_read_from_its_motion() {
         }
     }
 }
+
+#[test]
+fn legs_that_rest_turned_out_are_turned_back_whole() {
+    let rest = Pose::default().both("UpLeg", Vec3::Y, 30.0);
+    let target = Export::new(Body::usual(), &Style { rest, axes: Some(3), ..Style::default() });
+    assert_copies(&target, &Export::plain(Body::usual()), &mut Random::new(1), "turned out");
+}
+
+#[test]
+fn a_rest_in_mid_stride_leaves_the_head_upright_whatever_its_axes() {
+    let turns = [("LeftUpLeg", -0.5), ("RightUpLeg", 0.35), ("RightLeg", 0.6)];
+    let turns = turns.map(|(role, angle)| (role.into(), Quat::from_rotation_x(angle)));
+    let rest = Pose { turns: turns.into(), ..Pose::default() };
+    for seed in 0..24 {
+        let style = Style { rest: rest.clone(), axes: Some(seed), ..Style::default() };
+        let target = Export::new(Body::usual(), &style);
+        let found = &target.copying(&Export::plain(Body::usual()), |_| Pose::default())[0];
+        for role in ["Hips", "Neck", "Head"] {
+            assert_near(found[role].transform_vector3(Vec3::Y), Vec3::Y, 0.01, role);
+        }
+    }
+}

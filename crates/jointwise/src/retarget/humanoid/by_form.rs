@@ -3,9 +3,11 @@
 
 use std::iter::successors;
 
+use glam::Vec3;
+
 use super::{Limb, Limbs};
 use crate::retarget::Skeleton;
-use crate::retarget::geometry::least;
+use crate::retarget::geometry::{direction, falloff, least};
 use crate::retarget::names::{Meaning, Part};
 
 /// Only so many of the longest branches are tried, at a fork and in all.
@@ -35,7 +37,8 @@ pub(super) fn limbs(skeleton: &Skeleton, meanings: &[Meaning]) -> Option<Limbs> 
     });
     let candidates = |is_arm| -> Vec<Candidate> {
         let split = |tops: &[usize; 2]| {
-            let [left, right] = tops.map(|top| branches.split(top, is_arm));
+            let centre = skeleton.place(tops[0]).midpoint(skeleton.place(tops[1]));
+            let [left, right] = tops.map(|top| branches.split(top, centre, is_arm));
             left.zip(right).map(|(left, right)| ([left.0, right.0], left.1.midpoint(right.1)))
         };
         pairs.iter().filter_map(split).filter(|&(_, cost)| cost < MOST_COST).collect()
@@ -102,18 +105,25 @@ impl<'a> Branches<'a> {
     }
 
     /// The three joints on the longest path from `top` that are most like a limb's, and their cost.
-    fn split(&self, top: usize, is_arm: bool) -> Option<(Limb, f32)> {
+    /// `centre` is half way to the other limb's top.
+    fn split(&self, top: usize, centre: Vec3, is_arm: bool) -> Option<(Limb, f32)> {
         let path = successors(Some(top), |&joint| self.longest[joint].1);
         let path = Vec::from_iter(path.take(MOST_JOINTS));
         let count = path.len();
         let triples = (0..count)
             .flat_map(|end| (0..end).flat_map(move |mid| (0..mid).map(move |it| [it, mid, end])));
-        let best = least(triples, |triple| self.cost(&path, triple, is_arm))?;
-        Some((best.map(|index| path[index]), self.cost(&path, best, is_arm)))
+        let cost = |triple| self.cost(&path, triple, centre, is_arm);
+        least(triples, cost).map(|best| (best.map(|index| path[index]), cost(best)))
     }
 
     /// A sum of squares, each in units of how much bodies differ.
-    fn cost(&self, path: &[usize], [first, mid, end]: [usize; 3], is_arm: bool) -> f32 {
+    fn cost(
+        &self,
+        path: &[usize],
+        [first, mid, end]: [usize; 3],
+        centre: Vec3,
+        is_arm: bool,
+    ) -> f32 {
         let skeleton = self.skeleton;
         let left = |index: usize| self.longest[path[index]].0;
         let upper = skeleton.distance(path[first], path[mid]);
@@ -128,9 +138,20 @@ impl<'a> Branches<'a> {
         let has_fingers = |joint| branches(joint).nth(2).is_some();
         let is_hand = is_arm && branches(path[end]).nth(1).is_some();
         let passes_hand = path[first + 1..end].iter().any(|&joint| has_fingers(joint));
+        // On short limbs, lengths alone would take a clavicle for an upper arm, or a foot for a shin.
+        let shape = if is_arm {
+            3.0 * falloff(0.1, 0.25, skeleton.place(path[first]).distance(centre) / length)
+        } else {
+            let straightness = |pose: &Vec<_>| {
+                direction(pose, path[first], path[mid]).dot(direction(pose, path[mid], path[end]))
+            };
+            let poses = skeleton.bind.iter().chain([&skeleton.rest]);
+            4.0 * falloff(0.4, 0.9, poses.map(straightness).fold(-1.0, f32::max))
+        };
         ((upper / lower).ln() / 0.25).powi(2)
             + lead.powi(2)
-            + ((left(end) / length - 0.25) / 0.3).powi(2)
+            + (((left(end) / length).min(0.75) - 0.25) / 0.3).powi(2)
+            + shape
             + (detour / 0.02).powi(2)
             + 0.3 * skipped
             + 3.0 * (f32::from(u8::from(passes_hand)) - f32::from(u8::from(is_hand)))

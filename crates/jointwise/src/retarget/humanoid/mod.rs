@@ -192,9 +192,9 @@ fn head_by_form(
     let only_child =
         |&joint: &usize| children(joint).next().filter(|_| children(joint).count() == 1);
     let chain = Vec::from_iter(successors(Some(top), only_child).take(MOST_NECK_JOINTS));
-    let is_leaf = |joint| skeleton.subtree(joint).len() == 1 && !skeleton.is_skinned;
+    // A leaf bone at the top of the skull is further from the head than the neck is.
     match chain[..] {
-        [.., neck, head, end] if is_leaf(end) => {
+        [.., neck, head, end] if skeleton.subtree(end).len() == 1 => {
             let is_end = skeleton.distance(head, end) > 1.2 * skeleton.distance(neck, head);
             Some(if is_end { head } else { end })
         }
