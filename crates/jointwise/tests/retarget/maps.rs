@@ -153,8 +153,11 @@ fn a_nameless_skinned_body_with_short_limbs_and_leaf_bones_pairs_up() {
         for joint in body.0.iter_mut().filter(|it| it.2.x.abs() > 0.18) {
             joint.2.x = (0.18 + arm * (joint.2.x.abs() - 0.18)).copysign(joint.2.x);
         }
+        // Either a long skull, or a short one on a neck that leans.
+        let (skull, head) = (if arm < 1.0 { 0.2 } else { 0.06 }, body.index("Head"));
+        body.0[head].2.z = if arm < 1.0 { 0.0 } else { 0.04 };
         let toes = ["LeftToeBase", "RightToeBase"].map(|it| (it, Vec3::Z * 0.07));
-        for (role, way) in toes.into_iter().chain([("Head", Vec3::Y * 0.2)]) {
+        for (role, way) in toes.into_iter().chain([("Head", Vec3::Y * skull)]) {
             let leaf = (format!("{role}Leaf"), body.place(role) + way);
             body.chain(role, std::iter::once(leaf));
         }

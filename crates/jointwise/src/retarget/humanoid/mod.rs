@@ -192,10 +192,12 @@ fn head_by_form(
     let only_child =
         |&joint: &usize| children(joint).next().filter(|_| children(joint).count() == 1);
     let chain = Vec::from_iter(successors(Some(top), only_child).take(MOST_NECK_JOINTS));
-    // A leaf bone at the top of the skull is further from the head than the neck is.
+    // A leaf bone at the top of the skull is far from the head, or stands upright on a neck that leans.
     match chain[..] {
         [.., neck, head, end] if skeleton.subtree(end).len() == 1 => {
-            let is_end = skeleton.distance(head, end) > 1.2 * skeleton.distance(neck, head);
+            let is_far = skeleton.distance(head, end) > 1.2 * skeleton.distance(neck, head);
+            let lean = |from, to| (skeleton.place(to) - skeleton.place(from)).angle_between(up);
+            let is_end = is_far || lean(neck, head) - lean(head, end) > 0.25;
             Some(if is_end { head } else { end })
         }
         _ => chain.last().copied(),
