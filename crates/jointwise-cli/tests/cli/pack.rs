@@ -104,7 +104,7 @@ fn a_bad_file_is_named_with_its_fault() {
     folder.json(&["pack", "puppet.glb", "-o", "good.jwc"]);
     let good = fs::read(folder.path("good.jwc")).unwrap();
     let changed = |at: usize| [&good[..at], &[good[at] ^ 2], &good[at + 1..]].concat();
-    let later = jwc::join(&[jwc::sections(&good), vec![(*b"SPRG", vec![1])]].concat());
+    let later = jwc::join(&[jwc::sections(&good), vec![(*b"NEXT", vec![1])]].concat());
     for (bytes, words) in [
         (good[..good.len() / 2].to_vec(), "cut short"),
         (good[..5].to_vec(), "cut short"),

@@ -1,5 +1,7 @@
 //! What a model's file says of time and length.
 
+use std::collections::HashMap;
+
 use jointwise::glam::{Affine3A, Vec3};
 use jointwise_assets::Model;
 use serde::Serialize;
@@ -46,15 +48,16 @@ fn extent(points: impl Iterator<Item = Vec3>) -> Option<Vec3> {
 /// Not at rest, where a capture may have every bone along one axis.
 fn joints(model: &Model) -> impl Iterator<Item = Vec3> {
     let rig = model.rig();
-    let mut bases = Vec::from_iter(rig.nodes().map(|node| rig.rest(node).unwrap_or_default()));
+    let rests = rig.nodes().map(|node| (node, rig.rest(node).unwrap_or_default()));
+    let mut bases = HashMap::<_, _>::from_iter(rests);
     for track in model.clips().iter().take(1).flat_map(|clip| clip.tracks()) {
-        track.apply(0.0, &mut bases[track.node().index()]);
+        bases.entry(track.node()).and_modify(|basis| track.apply(0.0, basis));
     }
-    let mut worlds: Vec<Affine3A> = Vec::with_capacity(bases.len());
-    for (node, basis) in rig.nodes().zip(bases) {
-        let above = rig.parent(node).ok().flatten().map(|parent| worlds[parent.index()]);
+    let mut worlds = HashMap::<_, Affine3A>::new();
+    for node in rig.nodes() {
+        let above = rig.parent(node).ok().flatten().map(|parent| worlds[&parent]);
         let frame = above.unwrap_or_default() * rig.parent_inverse(node).unwrap_or_default();
-        worlds.push(frame * basis.to_affine());
+        worlds.insert(node, frame * bases[&node].to_affine());
     }
-    worlds.into_iter().map(|world| world.translation.into())
+    worlds.into_values().map(|world| world.translation.into())
 }
