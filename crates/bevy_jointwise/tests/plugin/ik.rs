@@ -211,6 +211,26 @@ fn feet_stand_on_their_grounds_and_lower_the_pelvis() {
 }
 
 #[test]
+fn locked_feet_ride_a_deck_that_gives_its_velocity() {
+    let mut app = app();
+    let figure = Figure::spawn(&mut app, Transform::IDENTITY);
+    let (hips, feet) = (figure.joint("Hips"), ["LeftFoot", "RightFoot"].map(|it| figure.joint(it)));
+    for foot in feet {
+        let locked = IkSolver::Foot { lock: 0.2, easing: 0.0 };
+        let mut goal = IkGoal::from_root(locked, hips, Vec3::ZERO);
+        goal.ground_velocity = Vec3::Z;
+        app.insert(foot, goal);
+    }
+    app.frames(2);
+    let start = app.position(feet[0]);
+    for _ in 0..60 {
+        app.edit(figure.root).translation.z += crate::common::FRAME;
+        app.update();
+    }
+    assert_near(app.position(feet[0]) - start, app.position(figure.root), 1e-3);
+}
+
+#[test]
 fn a_bad_goal_is_refused_alone_and_leaves_the_pose() {
     let mut app = app();
     let [[root, middle, tip], [.., good]] =

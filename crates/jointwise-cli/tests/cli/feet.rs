@@ -270,6 +270,15 @@ fn long_and_short_legs_walk_and_run_up_and_down_stairs() {
 }
 
 #[test]
+fn knees_do_not_snap_straight_on_a_ramp_down() {
+    let walker = figure("Walk", 1.2);
+    let ramp = "shapes = [{ box = [9, 0.01, 20], rotation = { euler = [25, 0, 0] } },
+        { box = [9, 1, 9], location = [0, -3.5, 9] }]";
+    let snap = straightening(&walker.walk(ramp, DVec3::ZERO, ""));
+    assert!(snap < 8.0, "{snap}");
+}
+
+#[test]
 fn stairs_on_a_deck_or_in_a_lift_are_taken_as_still_ones() {
     let walker = figure("Walk", 1.2);
     let stairs = Stairs { riser: 0.17, tread: 0.31, first: 0.83 }.shapes(6.0);

@@ -77,29 +77,23 @@ impl Leg {
 }
 
 impl Knee {
-    /// Raises `target` and draws it in, by a `share` of what keeps the knee from straightening much faster than the
+    /// Raises `target` and draws it in, so that the knee does not straighten much faster than the
     /// clip has it. The hip is raised by `rise`.
-    pub(super) fn steady(
-        &mut self,
-        leg: &Leg,
-        target: Vec3,
-        rise: f32,
-        share: f32,
-        seconds: f32,
-    ) -> Vec3 {
+    pub(super) fn steady(&mut self, leg: &Leg, mut target: Vec3, rise: f32, seconds: f32) -> Vec3 {
         let (hip, clip_bend) = (leg.hip + Vec3::Y * rise, leg.bend_for(leg.stretched(0.0)));
         // A knee that is well bent may go faster.
         let pace = STRAIGHTENING * (1.0 + self.bend * self.bend * 0.5);
         let least = self.bend - (pace * seconds).max(self.clip_bend - clip_bend);
-        let mut target = target;
         if leg.bend_for(hip.distance(target)) < least {
             let highest = leg.rise_for(target, leg.length * (0.5 * least).cos());
-            target.y += (rise - highest).max(0.0) * share;
+            target.y += (rise - highest).max(0.0);
         }
         // Raising does not bring back a foot that is far out to the front or the rear.
-        let furthest =
-            leg.stretched(STRAIGHTEST).min(leg.length * (0.5 * least.clamp(0.0, BENT)).cos());
-        target = target.lerp(hip + (target - hip).clamp_length_max(furthest), share);
+        let furthest = leg.length * (0.5 * least.clamp(0.0, BENT)).cos();
+        let furthest = furthest.min(leg.stretched(STRAIGHTEST));
+        if hip.distance(target) > furthest {
+            target = hip + (target - hip).clamp_length_max(furthest);
+        }
         *self = Self { bend: leg.bend_for(hip.distance(target)), clip_bend };
         target
     }

@@ -177,7 +177,7 @@ impl Planner<'_> {
             let softness = stance.step.map_or(0.0, |step| step.unsinking);
             let mut target = leg.within_reach(stance.target, rise, outward, softness);
             if let Some(step) = &mut stance.step {
-                target = step.knee.steady(&leg, target, rise, softness, seconds);
+                target = step.knee.steady(&leg, target, rise, seconds);
                 step.hang_from(pelvis, was);
             }
             stance.target = ankle.lerp(target, weight);
