@@ -59,13 +59,16 @@ pub struct Crowd {
     /// How many of its nodes are links.
     linked: usize,
     /// Measured when feet first need them.
-    boxes: Arc<OnceLock<Vec<(NodeId, [Vec3; 2])>>>,
+    boxes: Arc<OnceLock<Vec<NodeBox>>>,
 }
+
+/// The least and the greatest corner of what a node carries, in its own space.
+type NodeBox = (NodeId, [Vec3; 2]);
 
 impl Crowd {
     /// What each node of the model carries of its meshes. Damaged meshes are told of where they are
     /// shown, and here count as none.
-    pub fn boxes(&self) -> &[(NodeId, [Vec3; 2])] {
+    pub fn boxes(&self) -> &[NodeBox] {
         match &self.character {
             Some(character) => &character.description.boxes,
             None => self.boxes.get_or_init(|| {
