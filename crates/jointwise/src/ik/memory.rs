@@ -28,6 +28,34 @@ pub(super) enum Slot {
     Solved(usize),
     Incoming(usize),
     Guide(usize),
+    /// That of a [`Wandering`], which has no guide.
+    Pace,
+}
+
+impl Slot {
+    #[inline(always)]
+    fn index(self, tips: usize) -> usize {
+        let joints = 2 + 2 * tips;
+        match self {
+            Self::Header => 0,
+            Self::Travel | Self::Pole => 1,
+            Self::GoalPoint(tip) => 2 + 2 * tip,
+            Self::GoalRotation(tip) => 3 + 2 * tip,
+            Self::Solved(joint) => joints + 3 * joint,
+            Self::Incoming(joint) => joints + 3 * joint + 1,
+            Self::Guide(joint) => joints + 3 * joint + 2,
+            Self::Pace => joints + 2,
+        }
+    }
+}
+
+/// A drift in the null space.
+#[derive(Clone, Copy)]
+pub(super) struct Wandering {
+    /// The number of the seeded pose that it heads for.
+    pub posture: u16,
+    /// Radians in a sixtieth of a second.
+    pub pace: f32,
 }
 
 /// What the rest of a memory holds. A positive state has a last frame.
@@ -102,17 +130,7 @@ impl<'a> Memories<'a> {
 
     #[inline(always)]
     fn index(&self, slot: Slot) -> usize {
-        let joints = 2 + 2 * self.tips;
-        self.first
-            + match slot {
-                Slot::Header => 0,
-                Slot::Travel | Slot::Pole => 1,
-                Slot::GoalPoint(tip) => 2 + 2 * tip,
-                Slot::GoalRotation(tip) => 3 + 2 * tip,
-                Slot::Solved(joint) => joints + 3 * joint,
-                Slot::Incoming(joint) => joints + 3 * joint + 1,
-                Slot::Guide(joint) => joints + 3 * joint + 2,
-            }
+        self.first + slot.index(self.tips)
     }
 
     /// Lanes that have no character get anything.
@@ -152,17 +170,20 @@ impl Memories<'_> {
         memory[0].0[0] == State::Hurried.number()
     }
 
-    /// Has it wander toward `posture` in the next solve, or go as it would.
-    pub(super) fn set_wandering(memory: &mut [Memory], posture: Option<u16>) {
+    /// Has it wander in the next solve, or go as it would.
+    pub(super) fn set_wandering(memory: &mut [Memory], tips: usize, wandering: Option<Wandering>) {
         let Some(Memory([state, _, attempts, _])) = memory.first_mut() else { return };
         let wanders = *state < 0.0 || *state == State::Wandering.number();
-        let states = match posture {
+        let states = match wandering {
             Some(_) => [State::SettingOut, State::Wandering],
             None if wanders => [State::Empty, State::Known],
             None => return,
         };
         *state = states[usize::from(*state > 0.0)].number();
-        *attempts = posture.map_or(0.0, f32::from);
+        *attempts = wandering.map_or(0.0, |it| it.posture.into());
+        if let Some(Wandering { pace, .. }) = wandering {
+            memory[Slot::Pace.index(tips)].0[0] = pace;
+        }
     }
 
     /// Whether both have no last frame, or nearly the same.

@@ -108,6 +108,22 @@ fn with_a_plan_every_solver_follows_every_legal_motion() {
 }
 
 #[test]
+fn so_they_do_where_it_is_fast_and_runs_from_stop_to_stop() {
+    let mut failures = Vec::new();
+    for kind in KINDS {
+        for seed in 0..30 {
+            let twin = Twin::lively(seed, if kind == TwoBone { 2 } else { 3 + seed as usize % 4 });
+            let solver = twin.solver(kind, 0);
+            let worst = twin.follow(&solver, twin.plan(&solver).as_ref());
+            if !(worst.miss < 5e-3 && worst.turn < 15.0) {
+                failures.push((kind, seed, worst));
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{failures:?}");
+}
+
+#[test]
 fn so_they_do_with_an_orientation_a_pole_two_tips_or_an_aim() {
     let wishes =
         [(Ccd, Wish::Pose), (Dls, Wish::Pole), (FullBody, Wish::TwoPoints), (Aim, Wish::Sight)];

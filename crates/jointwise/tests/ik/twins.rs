@@ -41,8 +41,34 @@ pub struct Twin {
     pub wish: Wish,
     pub arm: Arm,
     pub limits: Vec<(NodeId, Limit)>,
-    /// For each joint but the tip: its rotation at 0, 2 and 4 s, as axis times angle.
-    keys: Vec<[Vec3; 3]>,
+    /// For each joint but the tip.
+    motions: Vec<Motion>,
+}
+
+/// Rotations are axis times angle.
+enum Motion {
+    /// At 0, 2 and 4 s.
+    Keys([Vec3; 3]),
+    /// Two sines about `middle`, then a third as twist, with their radians a second and phases.
+    Waves { middle: Vec3, sizes: [Vec3; 3], rates: Vec3, phases: Vec3 },
+}
+
+impl Motion {
+    fn at(&self, frame: usize) -> Quat {
+        match *self {
+            Self::Keys(keys) => {
+                let (span, time) = (usize::from(frame > 120), frame as f32 / 120.0);
+                let share = time - span as f32;
+                let share = share * share * (3.0 - 2.0 * share);
+                Quat::from_scaled_axis(keys[span].lerp(keys[span + 1], share))
+            }
+            Self::Waves { middle, sizes, rates, phases } => {
+                let sines = (rates * frame as f32 * STEP + phases).map(f32::sin);
+                Quat::from_scaled_axis(middle + sizes[0] * sines.x + sizes[1] * sines.y)
+                    * Quat::from_scaled_axis(sizes[2] * sines.z)
+            }
+        }
+    }
 }
 
 /// The worst of a motion: metres from the target, and degrees that a joint turned in a frame.
@@ -88,7 +114,43 @@ impl Twin {
                 axis * (swing * random.range(0.0, 0.9)).to_radians()
             }));
         }
-        Self { wish: Wish::Point, arm, limits, keys }
+        Self {
+            wish: Wish::Point,
+            arm,
+            limits,
+            motions: keys.into_iter().map(Motion::Keys).collect(),
+        }
+    }
+
+    /// Its joints swing from stop to stop at up to 9° a frame, through straight, and are under way
+    /// from the start. Two bones are a cone and a knee, and more are mostly hinges.
+    pub fn lively(seed: u64, bones: usize) -> Self {
+        let mut random = Random::new(seed);
+        let bone = |_| Transform::from_location(Vec3::Y * random.range(0.15, 0.45));
+        let rests = Vec::from_iter([Transform::IDENTITY].into_iter().chain((0..bones).map(bone)));
+        let (arm, mut limits, mut motions) =
+            (Arm::new(Transform::IDENTITY, &rests), vec![], vec![]);
+        for (index, &joint) in arm.joints[..bones].iter().enumerate() {
+            let is_hinge = if bones == 2 { index == 1 } else { random.below(8) > 0 };
+            let (limit, middle, sizes) = if is_hinge {
+                let axis = [Vec3::X, Vec3::Z][random.below(2)];
+                let (min, max) = ([0.0, -30.0, -90.0][random.below(3)], random.range(50.0, 140.0));
+                let sizes = [axis * (max - min) * 0.48, Vec3::ZERO, Vec3::ZERO];
+                (hinge(axis, min, max), axis * (min + max) * 0.5, sizes)
+            } else {
+                let swing = random.range(30.0, 90.0);
+                let sizes = [Vec3::X * swing * 0.68, Vec3::Z * swing * 0.68, Vec3::Y * 28.0];
+                (cone(Vec3::Y, swing, 30.0), Vec3::ZERO, sizes)
+            };
+            limits.push((joint, limit));
+            motions.push(Motion::Waves {
+                middle: middle.map(f32::to_radians),
+                sizes: sizes.map(|size| size.map(f32::to_radians)),
+                rates: random.vector(1.0, 5.0),
+                phases: random.vector(0.0, 6.3),
+            });
+        }
+        Self { wish: Wish::Point, arm, limits, motions }
     }
 
     pub fn wishing(self, wish: Wish) -> Self {
@@ -96,17 +158,14 @@ impl Twin {
     }
 
     pub fn target(&self, frame: usize) -> Vec3 {
-        self.place(frame, self.keys.len()).0
+        self.place(frame, self.motions.len()).0
     }
 
     /// Where the twin's bone number `bones` ends, and how it is turned.
     fn place(&self, frame: usize, bones: usize) -> (Vec3, Quat) {
-        let (span, time) = (usize::from(frame > 120), frame as f32 / 120.0);
-        let share = time - span as f32;
-        let share = share * share * (3.0 - 2.0 * share);
         let (mut end, mut rotation) = (Vec3::ZERO, Quat::IDENTITY);
-        for (keys, &next) in self.keys.iter().zip(&self.arm.joints[1..]).take(bones) {
-            rotation *= Quat::from_scaled_axis(keys[span].lerp(keys[span + 1], share));
+        for (motion, &next) in self.motions.iter().zip(&self.arm.joints[1..]).take(bones) {
+            rotation *= motion.at(frame);
             let rest = self.arm.rig.rest(next).unwrap();
             end += rotation * rest.location;
             rotation *= rest.rotation;
@@ -115,7 +174,7 @@ impl Twin {
     }
 
     fn tips(&self) -> Vec<NodeId> {
-        let halfway = self.arm.joints[self.keys.len() / 2];
+        let halfway = self.arm.joints[self.motions.len() / 2];
         [self.arm.tip()]
             .into_iter()
             .chain((self.wish == Wish::TwoPoints).then_some(halfway))
@@ -123,8 +182,8 @@ impl Twin {
     }
 
     fn goals(&self, frame: usize) -> Vec<Goal> {
-        let (tip, rotation) = self.place(frame, self.keys.len());
-        let halfway = self.place(frame, self.keys.len() / 2).0;
+        let (tip, rotation) = self.place(frame, self.motions.len());
+        let halfway = self.place(frame, self.motions.len() / 2).0;
         match self.wish {
             Wish::Point => vec![Goal::at(tip)],
             Wish::Pose => vec![Goal::at(tip).with_rotation(rotation)],

@@ -2,6 +2,7 @@
 
 use glam::{Affine3A, Mat3, Quat};
 
+use super::population::Choice;
 use super::{Frame, Rehearsal};
 use crate::ik::iterate::ANGLE_WEIGHT;
 use crate::ik::memory::{Memories, Memory};
@@ -27,7 +28,7 @@ pub(super) struct Cast<'a> {
     poses: Poses,
     pub memory: Vec<Memory>,
     /// Of each tip of each character, in the last frame.
-    tip_rotations: Vec<Quat>,
+    tip_rotations: Vec<Option<Quat>>,
     /// The longest way along the bones in the world, in the first frame.
     reach: f32,
 }
@@ -63,7 +64,7 @@ impl<'a> Cast<'a> {
             }
         }
         let memory = vec![Memory::default(); count * solver.memory_len()];
-        let tip_rotations = vec![Quat::IDENTITY; count * rehearsal.tips];
+        let tip_rotations = vec![None; count * rehearsal.tips];
         let mut cast = Self { script, poses, memory, tip_rotations, reach: f32::MIN_POSITIVE };
         cast.pose(0)?;
         let mut depths = vec![0.0; joints.len()];
@@ -111,7 +112,7 @@ impl<'a> Cast<'a> {
             for (character, score) in scores.iter_mut().enumerate() {
                 let at = character * tips + tip;
                 let rotation = self.poses.basis(character, rehearsal.joints[joint])?.rotation;
-                let before = std::mem::replace(&mut self.tip_rotations[at], rotation);
+                let before = self.tip_rotations[at].replace(rotation).unwrap_or(rotation);
                 if counts(&goals[at]) {
                     let jump = (rotation.angle_between(before) - most_turn).max(0.0);
                     let angle = reports[at].angle() + jump;
@@ -121,6 +122,27 @@ impl<'a> Cast<'a> {
             }
         }
         Ok(scores)
+    }
+
+    /// Of each joint of each character, as they were last solved.
+    pub(super) fn rotations(&self) -> Result<Vec<Quat>, Error> {
+        let joints = &self.script.rehearsal.joints;
+        let all = (0..self.poses.len()).flat_map(|at| joints.iter().map(move |&joint| (at, joint)));
+        all.map(|(character, joint)| Ok(self.poses.basis(character, joint)?.rotation)).collect()
+    }
+
+    /// Has each character wander in the next frame as its choice says.
+    pub(super) fn steer(&mut self, choices: &[Choice]) {
+        let Script { rehearsal, solver, .. } = self.script;
+        for (choice, memory) in choices.iter().zip(self.memory.chunks_mut(solver.memory_len())) {
+            Memories::set_wandering(memory, rehearsal.tips, choice.wandering);
+        }
+    }
+
+    /// Has everyone start afresh.
+    pub(super) fn forget(&mut self) {
+        self.memory.fill(Memory::default());
+        self.tip_rotations.fill(None);
     }
 
     /// Makes each character a copy of its parent.

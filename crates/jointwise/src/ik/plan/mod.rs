@@ -5,6 +5,7 @@
 
 mod cast;
 mod particles;
+mod population;
 
 use glam::Affine3A;
 
@@ -131,7 +132,7 @@ impl Plan {
             Some(planned) if Memories::are_alike(planned, memory, self.tips) => {
                 memory.copy_from_slice(planned)
             }
-            _ => Memories::set_wandering(memory, None),
+            _ => Memories::set_wandering(memory, self.tips, None),
         }
     }
 }

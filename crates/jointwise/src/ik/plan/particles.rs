@@ -2,20 +2,25 @@
 //!
 //! Each particle is a character that is solved frame by frame. Some go as the solver would, and the
 //! others wander in the null space. One that loses the goal is replaced by a copy of one that has
-//! it, so the ancestors of a survivor are a continuous path that never loses it.
+//! it, so the ancestors of a survivor are a continuous path that never loses it. One in a crowd of
+//! its like is replaced too, so that every branch keeps some until it ends.
 
 use super::cast::{Cast, Score, Script};
+use super::population::{Choice, Population};
 use crate::Error;
-use crate::ik::memory::{Memories, Memory};
+use crate::ik::memory::{Memory, Wandering};
 use crate::ik::sequence::Sequence;
 
 /// A miss by less than this share of the reach is no loss.
 const NEAR: f32 = 7e-4;
+/// The restarts that look for a pose which meets a missed goal, and in which frames they do.
+const PROBES: usize = 64;
+const PROBE_EVERY: usize = 2;
+/// A path is clearly better if it has less than this share of the loss.
+const GAIN: f32 = 0.5;
 /// For each search in turn: its particles, and whether they start all over the joint space. The
 /// first changes least, as its particles leave the solver's own path only as late as they must.
-const SEARCHES: [(usize, bool); 3] = [(32, false), (64, true), (192, true)];
-/// The seconds for which a particle keeps its posture, on average.
-const PERSISTENCE: f32 = 1.0;
+const SEARCHES: [(usize, bool); 4] = [(32, false), (64, true), (192, true), (512, true)];
 
 /// One way through the frames.
 struct Path {
@@ -23,15 +28,6 @@ struct Path {
     memory: Vec<Memory>,
     /// In each frame, in reaches.
     misses: Vec<f32>,
-}
-
-/// What a path needs of one particle in one frame to be solved again.
-#[derive(Clone, Copy, Default)]
-struct Choice {
-    /// The particle of the frame before that it goes on from.
-    parent: u16,
-    /// What it wanders toward, if it does.
-    posture: Option<u16>,
 }
 
 struct Search<'a> {
@@ -49,17 +45,18 @@ pub(super) fn best_path(script: Script<'_>) -> Result<Option<Vec<Memory>>, Error
     }
     let mut search = Search { script, floors: Vec::new(), random: Sequence(0) };
     let own = search.replay(&vec![None; frames])?;
-    let (mut least, mut best) = (search.loss(&own.misses), None);
+    search.probe()?;
+    let mut best = None;
     for (particles, is_spread) in SEARCHES {
+        let least = search.loss(&best.as_ref().unwrap_or(&own).misses);
         if least == 0.0 {
             break;
         }
-        let postures = search.run(particles, is_spread)?;
-        let path = search.replay(&postures)?;
-        least = search.loss(&best.as_ref().unwrap_or(&own).misses);
-        let loss = search.loss(&path.misses);
-        if loss < least * 0.5 {
-            (least, best) = (loss, Some(path));
+        let Some(steps) = search.run(particles, is_spread, least * GAIN)? else { continue };
+        let path = search.replay(&steps)?;
+        // The search has lowered some floors.
+        if search.loss(&path.misses) < search.loss(&best.as_ref().unwrap_or(&own).misses) * GAIN {
+            best = Some(path);
         }
     }
     Ok(best.map(|path| path.memory))
@@ -87,89 +84,62 @@ impl Search<'_> {
         Ok(scores)
     }
 
-    /// The path of one character that wanders toward these postures, one for each frame.
-    fn replay(&mut self, postures: &[Option<u16>]) -> Result<Path, Error> {
+    /// Finds goals that are within reach, though the solver's own few restarts have missed them.
+    fn probe(&mut self) -> Result<(), Error> {
+        let frames = (0..self.floors.len()).step_by(PROBE_EVERY);
+        let missed = Vec::from_iter(frames.filter(|&frame| self.floors[frame] > NEAR));
+        if missed.is_empty() {
+            return Ok(());
+        }
+        let mut cast = Cast::new(self.script, PROBES)?;
+        for frame in missed {
+            cast.forget();
+            cast.steer(&Population::new(PROBES, true, &mut self.random).choices);
+            self.solve(&mut cast, frame)?;
+        }
+        Ok(())
+    }
+
+    /// The path of one character that wanders as `steps` say, one for each frame.
+    fn replay(&mut self, steps: &[Option<Wandering>]) -> Result<Path, Error> {
         let mut path = Path { memory: Vec::new(), misses: Vec::new() };
         let mut cast = Cast::new(self.script, 1)?;
-        for (frame, &posture) in postures.iter().enumerate() {
-            Memories::set_wandering(&mut cast.memory, posture);
+        for (frame, &step) in steps.iter().enumerate() {
+            cast.steer(&[Choice { parent: 0, wandering: step }]);
             path.memory.extend(&cast.memory);
             path.misses.push(self.solve(&mut cast, frame)?[0].miss);
         }
         Ok(path)
     }
 
-    /// The postures along the path that loses least, and of those wanders least.
-    fn run(&mut self, count: usize, is_spread: bool) -> Result<Vec<Option<u16>>, Error> {
-        let Script { rehearsal, solver, .. } = self.script;
-        let (each, frames) = (solver.memory_len(), rehearsal.frames.len());
-        let mut cast = Cast::new(self.script, count)?;
-        let mut choices = Vec::from_iter((0..count).map(|particle| Choice {
-            parent: particle as u16,
-            posture: (is_spread && particle > 0).then(|| self.posture()),
-        }));
-        // Of each particle's path: its loss, and the frames in which it has wandered.
-        let mut costs = vec![(0.0, 0); count];
-        for frame in 0..frames {
-            let now = choices[frame * count..].to_vec();
-            for (choice, memory) in now.iter().zip(cast.memory.chunks_mut(each)) {
-                Memories::set_wandering(memory, choice.posture);
-            }
-            let scores = self.solve(&mut cast, frame)?;
-            for ((cost, choice), score) in costs.iter_mut().zip(&now).zip(scores) {
-                cost.0 += self.excess(frame, score.miss);
-                cost.1 += usize::from(choice.posture.is_some());
-            }
-            let next = self.resample(&now, &costs, rehearsal.frames[frame].elapsed, is_spread);
-            let parents = Vec::from_iter(next.iter().map(|choice| usize::from(choice.parent)));
-            cast.inherit(&parents);
-            costs = parents.iter().map(|&parent| costs[parent]).collect();
-            choices.extend(next);
-        }
-        let (mut postures, mut particle) = (vec![None; frames], cheapest(&costs));
-        for frame in (0..frames).rev() {
-            particle = choices[(frame + 1) * count + particle].parent.into();
-            postures[frame] = choices[frame * count + particle].posture;
-        }
-        Ok(postures)
-    }
-
-    /// The next frame's particles. The first always goes on from the cheapest as the solver would,
-    /// so that a path returns to the clip once it may.
-    fn resample(
+    /// The steps of the path that loses least, and of those wanders least. `None` as soon as all
+    /// have lost more than `most`.
+    fn run(
         &mut self,
-        now: &[Choice],
-        costs: &[(f32, usize)],
-        elapsed: f32,
+        count: usize,
         is_spread: bool,
-    ) -> Vec<Choice> {
-        let best = cheapest(costs);
-        let is_alive = |&particle: &usize| costs[particle].0 <= costs[best].0 * 2.0;
-        let alive = Vec::from_iter((0..now.len()).filter(is_alive));
-        let choose = |(particle, choice): (usize, &Choice)| {
-            let is_due = self.random.share().abs() < elapsed / PERSISTENCE;
-            let (parent, posture) = match particle {
-                0 => (best, None),
-                _ if !is_alive(&particle) => {
-                    (alive[self.random.below(alive.len())], Some(self.posture()))
-                }
-                _ if is_due && !is_spread && particle % 2 == 0 => (best, Some(self.posture())),
-                _ if is_due => (particle, (self.random.below(4) > 0).then(|| self.posture())),
-                _ => (particle, choice.posture),
-            };
-            Choice { parent: parent as u16, posture }
-        };
-        now.iter().enumerate().map(choose).collect()
+        most: f32,
+    ) -> Result<Option<Vec<Option<Wandering>>>, Error> {
+        let rehearsal = self.script.rehearsal;
+        let frames = rehearsal.frames.len();
+        let mut cast = Cast::new(self.script, count)?;
+        let mut population = Population::new(count, is_spread, &mut self.random);
+        let mut history: Vec<Vec<Choice>> = Vec::new();
+        for frame in 0..frames {
+            cast.steer(&population.choices);
+            history.push(population.choices.clone());
+            let scores = self.solve(&mut cast, frame)?;
+            if population.charge(scores.iter().map(|it| self.excess(frame, it.miss))) > most {
+                return Ok(None);
+            }
+            let elapsed = rehearsal.frames[frame].elapsed;
+            population.resample(&cast.rotations()?, elapsed, &mut self.random);
+            cast.inherit(&Vec::from_iter(population.choices.iter().map(|it| it.parent.into())));
+        }
+        let (mut steps, mut particle) = (vec![None; frames], population.choices[0].parent);
+        for (step, choices) in steps.iter_mut().zip(history).rev() {
+            Choice { parent: particle, wandering: *step } = choices[usize::from(particle)];
+        }
+        Ok(Some(steps))
     }
-
-    fn posture(&mut self) -> u16 {
-        1 + self.random.below(4000) as u16
-    }
-}
-
-fn cheapest(costs: &[(f32, usize)]) -> usize {
-    let order = |&a: &usize, &b: &usize| {
-        costs[a].0.total_cmp(&costs[b].0).then(costs[a].1.cmp(&costs[b].1))
-    };
-    (0..costs.len()).min_by(order).unwrap_or(0)
 }

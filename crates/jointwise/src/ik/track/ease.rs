@@ -30,7 +30,7 @@ impl<F: Lanes> Tracker<'_, '_, F> {
                 }
                 let turned = self.gap(mechanism, Pose::Present, Pose::Cold);
                 let explained = (self.speed * 2.0 + SUDDEN) * self.frames + self.clip_turn * 2.0;
-                let jumps = known & turned.gt(explained.min(self.top_turn()));
+                let jumps = known & turned.gt(explained.min(self.chasing_turn()));
                 self.copy(Pose::Last, Pose::Carried, jumps);
                 let speed = F::select(jumps, explained * 0.5, turned) * self.frames.recip();
                 self.speed = F::select(known, speed, F::zero());
@@ -41,7 +41,7 @@ impl<F: Lanes> Tracker<'_, '_, F> {
                     / (smoothstep(before * seconds.recip()) + TINY);
                 self.blend(mechanism, [Pose::Carried, Pose::Cold], F::one() - kept, known);
                 self.note(mechanism, Pose::Present);
-                let most = self.top_turn();
+                let most = self.chasing_turn();
                 let fast = known & self.gap(mechanism, Pose::Last, Pose::Present).gt(most);
                 self.approach(mechanism, [Pose::Last, Pose::Present], most, fast);
                 self.guided = self.active;

@@ -126,7 +126,7 @@ impl<F: Lanes> Tracker<'_, '_, F> {
                 self.take(mechanism, Pose::Guide, escapes);
 
                 self.note(mechanism, Pose::Present);
-                let most = F::select(escapes | unwinds, top, most);
+                let most = F::select(escapes | unwinds, self.chasing_turn(), most);
                 let step = self.gap(mechanism, Pose::Last, Pose::Present).min(most);
                 let lags =
                     known & !self.approach(mechanism, [Pose::Last, Pose::Present], most, known);

@@ -185,20 +185,28 @@ impl<'a, 'm, F: Lanes> Tracker<'a, 'm, F> {
     /// Where the goal or the clip has jumped, the pose is meant to jump too.
     #[inline(always)]
     fn forget_at_jumps(&mut self) {
-        let frames = self.frames.max(1.0);
+        let (frames, has_speed) = (self.frames.max(1.0), self.known);
         let explained = self.speed.mul_add(F::splat(2.0 * frames), F::splat(SURPRISE * frames));
         self.known = self.known
             & self.goal_move.le(explained.min(F::splat(LEAP)))
             & self.clip_turn.le(F::splat(CUT * frames));
         self.guided = self.guided & self.known;
         self.attempts = F::select(self.known | self.wanders, self.attempts, F::zero());
-        self.speed = self.goal_move * self.frames.recip().min(1e3);
+        // A goal that is seen for the first time may be at full speed already.
+        let speed = self.goal_move * self.frames.recip().min(1e3);
+        self.speed = F::select(has_speed, speed, F::splat(SURPRISE));
     }
 
-    /// The most radians that a joint may turn since the last frame.
+    /// The most radians that a joint may turn since the last frame, unless its goal needs more.
     #[inline(always)]
     fn top_turn(&self) -> F {
-        F::splat(TOP_SPEED * self.frames).max(self.clip_turn * 1.5).max(self.goal_move * 1.5)
+        F::splat(TOP_SPEED * self.frames).max(self.clip_turn * 1.5)
+    }
+
+    /// Likewise for a pose that is off its goal, and must be faster to catch up.
+    #[inline(always)]
+    fn chasing_turn(&self) -> F {
+        self.top_turn().max(self.goal_move * 1.5)
     }
 
     /// Writes the mechanism's pose to memory. `idle` lanes forget; those with a bad goal, which are

@@ -3,10 +3,8 @@
 use super::follow::Refine;
 use super::{Pose, Tracker};
 use crate::ik::iterate::Mechanism;
+use crate::ik::memory::Slot;
 use crate::simd::{Lanes, Mask};
-
-/// Radians in a frame.
-const WANDERING_SPEED: f32 = 0.035;
 
 impl<F: Lanes> Tracker<'_, '_, F> {
     /// For the lanes that wander. One without a last frame starts from its posture.
@@ -22,7 +20,7 @@ impl<F: Lanes> Tracker<'_, '_, F> {
                 self.take(mechanism, Pose::Carried, known);
                 let warm = solver.refine(mechanism, lanes);
                 self.note(mechanism, Pose::Warm);
-                let step = F::splat(WANDERING_SPEED * self.frames);
+                let step = self.memories.read::<F>(Slot::Pace).x * self.frames;
                 self.slide(mechanism, solver, [warm, step], nowhere, known);
                 self.note(mechanism, Pose::Present);
                 self.approach(mechanism, [Pose::Last, Pose::Present], self.top_turn(), known);
