@@ -235,6 +235,11 @@ impl Twin {
             }
             assert!(self.limits.iter().all(|&(at, limit)| excess(&poses, 0, at, limit) < 1e-4));
             let rotations = self.arm.rotations(&poses, 0);
+            if self.wish == Wish::Point {
+                let rest = self.arm.rig.rest(self.arm.tip()).unwrap().rotation;
+                let turned = angle_between(rest, rotations[self.motions.len()]);
+                assert!(turned < 0.01, "the tip has no cause to turn by {turned}");
+            }
             worst.turn = worst.turn.max(largest_turn(&last, &rotations).to_degrees());
             last = rotations;
         }

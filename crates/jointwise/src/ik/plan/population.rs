@@ -11,7 +11,7 @@ const STROLL: f32 = 0.035;
 const RUN: f32 = 0.08;
 /// For one frame only. Two branches meet for an instant, as where a knee is straight, and a
 /// refinement takes a slower particle back to its own.
-const DART: f32 = 0.2;
+const DART: f32 = 0.3;
 /// The seconds for which a particle keeps its posture, on average.
 const PERSISTENCE: f32 = 1.0;
 /// A change of posture is a jerk, and costs as much as strolling for this many frames.

@@ -94,6 +94,9 @@ impl<F: Lanes> Tracker<'_, '_, F> {
             || {
                 let (count, root) = (self.attempts, &mut self.coordinates[mechanism.joints.len()]);
                 root[Pose::Present] = root[Pose::Carried];
+                let is_end = |index: usize| {
+                    !mechanism.joints[index..].iter().any(|joint| joint.parent == Some(index))
+                };
                 for (index, joint) in mechanism.joints.iter().enumerate() {
                     let shares = Vec3s::new(
                         share(count, index * 3),
@@ -101,6 +104,11 @@ impl<F: Lanes> Tracker<'_, '_, F> {
                         share(count, index * 3 + 2),
                     );
                     let own = &mut self.coordinates[index];
+                    // A free end opens no way, and would only be left askew.
+                    if joint.is_free() && is_end(index) {
+                        own[Pose::Present] = own[Pose::Incoming];
+                        continue;
+                    }
                     let anywhere = match joint.hinge() {
                         Some(range) => {
                             let half = F::splat(((range.max - range.min) / 2.0).min(PI));
