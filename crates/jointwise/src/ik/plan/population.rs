@@ -7,11 +7,12 @@ use crate::ik::sequence::Sequence;
 
 /// Radians in a frame: 2°.
 const STROLL: f32 = 0.035;
-/// To get clear of a limit in time.
-const RUN: f32 = 0.08;
+const JOG: f32 = 0.08;
+/// A way that lasts may itself move through the null space at nearly the top speed.
+const RUN: f32 = 0.2;
 /// For one frame only. Two branches meet for an instant, as where a knee is straight, and a
 /// refinement takes a slower particle back to its own.
-const DART: f32 = 0.3;
+const DART: f32 = 0.5;
 /// The seconds for which a particle keeps its posture, on average.
 const PERSISTENCE: f32 = 1.0;
 /// A change of posture is a jerk, and costs as much as strolling for this many frames.
@@ -99,7 +100,8 @@ impl Population {
         }
         next.resize_with(count, || {
             let parent = alive[random.below(alive.len()).min(random.below(alive.len()))];
-            let pace = if self.is_spread { [STROLL, RUN, DART][random.below(3)] } else { STROLL };
+            let pace =
+                if self.is_spread { [STROLL, JOG, RUN, DART][random.below(4)] } else { STROLL };
             (parent, Some(set_out(random, pace)), SWERVE)
         });
         let inherit = |(parent, wandering, swerve): (usize, _, f32)| {
