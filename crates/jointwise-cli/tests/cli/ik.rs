@@ -231,8 +231,9 @@ const WALKERS: [Walker; 3] = [
 ];
 
 impl Walker {
-    /// Walks it over `nodes`, and holds each foot's `height` over them to the clip's over its floor.
-    fn assert_follows(&self, name: &str, nodes: &[String], height: impl Fn(DVec3) -> f64) {
+    /// Walks it over `nodes`, and gives each foot's `height` over them in each frame, less the
+    /// clip's over its floor. In legs.
+    fn lifts(&self, name: &str, nodes: &[String], height: impl Fn(DVec3) -> f64) -> Vec<f64> {
         let file = reference_model(self.file);
         let Self { clip, scale, pelvis, .. } = self;
         let mut walk = format!(
@@ -255,6 +256,7 @@ impl Walker {
             walk += "\nlean = 0.5";
         }
         let placed = Folder::new().bake(&format!("ik-{name}-{pelvis}"), &walk).0;
+        let mut lifts = Vec::new();
         for time in placed.key_times(0) {
             let (before, after) =
                 (flat.worlds(clip, time % duration), placed.worlds(Some(0), time));
@@ -262,11 +264,10 @@ impl Walker {
                 let [hip, knee, ankle] =
                     leg.map(|joint| before[flat.node(joint)].w_axis.truncate() * *scale);
                 let found = after[placed.node(leg[2])].w_axis.truncate();
-                let off =
-                    (height(found) - ankle.y).abs() / (hip.distance(knee) + knee.distance(ankle));
-                assert!(off < 0.01, "{} on {name}, {} at {time}: {off}", self.file, leg[2]);
+                lifts.push((height(found) - ankle.y) / (hip.distance(knee) + knee.distance(ankle)));
             }
         }
+        lifts
     }
 }
 
@@ -280,7 +281,25 @@ fn real_models_walk_up_down_and_across_a_slope() {
             "rotation = {{ axis = {axis}, angle = 20 }}\nshape = {{ box = [20, 0.2, 20] }}"
         );
         for walker in &WALKERS {
-            walker.assert_follows(name, std::slice::from_ref(&ramp), |foot| foot.dot(normal) - 0.1);
+            let lifts = walker.lifts(name, std::slice::from_ref(&ramp), |it| it.dot(normal) - 0.1);
+            assert!(lifts.iter().all(|it| it.abs() < 0.01), "{} {name}: {lifts:?}", walker.file);
         }
+    }
+}
+
+#[test_with_models]
+fn real_models_walk_on_steps() {
+    let step = |step: f64| {
+        let (y, z) = (0.12 * step - 0.5, 0.5 * step + 0.013);
+        format!("location = [0, {y}, {z}]\nshape = {{ box = [4, 1, 0.5] }}")
+    };
+    let steps: Vec<_> = (-4..9).map(f64::from).map(step).collect();
+    for walker in &WALKERS {
+        let lifts =
+            walker.lifts("steps", &steps, |it| it.y - ((it.z - 0.013) / 0.5).round() * 0.12);
+        // Near an edge a foot is higher than the clip has it, by at most about a riser.
+        let down = lifts.iter().filter(|it| it.abs() < 0.01).count();
+        let is_clear = lifts.iter().all(|it| (-0.01..0.4).contains(it));
+        assert!(is_clear && 3 * down > lifts.len(), "{}: {lifts:.2?}", walker.file);
     }
 }
