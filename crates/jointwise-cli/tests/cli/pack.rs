@@ -38,8 +38,11 @@ fn a_packed_model_has_its_nodes_and_clips_and_a_true_report() {
     let bytes = fs::read(folder.path("out.jwc")).unwrap();
     assert_eq!((&report["bytes"], &report["tolerance"]), (&bytes.len().into(), &0.001.into()));
     assert!(report["warnings"].as_array().unwrap().is_empty() && report.get("error").is_none());
-    let [model, packed] = [&source[..], "out.jwc"].map(|file| folder.inspect_file(file, 0.0));
-    assert_eq!(packed.0, model.0);
+    let [mut model, mut packed] = [&source[..], "out.jwc"].map(|it| folder.inspect_file(it, 0.0).0);
+    // It has no meshes, so its size is that of its joints.
+    let [own, whole] = [&mut packed, &mut model].map(|it| it["file"].take());
+    assert_eq!((packed, &own["fps"]), (model, &whole["fps"]));
+    assert!((1.5..whole["size"][1].as_f64().unwrap()).contains(&own["size"][1].as_f64().unwrap()));
 
     let (gltf, clips) = (Gltf::open(&source), report["clips"].as_array().unwrap());
     assert_eq!(clips.len(), gltf.list("animations").len());
