@@ -28,6 +28,11 @@ fn figure(clip: &'static str, speed: f64) -> Walker {
     Walker { file, clip, speed, pelvis: "Hips", ankles: ["LeftFoot", "RightFoot"], reaches: true }
 }
 
+fn knight(clip: &'static str, speed: f64, reaches: bool) -> Walker {
+    let file = reference_model("Knight.glb");
+    Walker { file, clip, speed, pelvis: "hips", ankles: ["foot.l", "foot.r"], reaches }
+}
+
 /// One frame of a bake.
 struct Frame {
     pelvis: DVec3,
@@ -141,6 +146,8 @@ impl Walker {
                 touching * 6 > frames.len() || !self.reaches,
                 "{what}: on the ground in {touching} frames"
             );
+            let fold = greatest(frames.iter().flat_map(|it| it.knees));
+            assert!(fold < 165.0, "{what}: a knee bends by {fold}°");
             let [snap, flat_snap] = [&frames, &flat].map(|frames| straightening(frames));
             assert!(snap < (flat_snap * 1.5).max(12.0), "{what}: {snap}° against {flat_snap}");
         }
@@ -152,12 +159,11 @@ const FLOOR: &str = "shapes = [{ box = [40, 1, 40], location = [0, -0.5, 0] }]";
 /// A joint, a vertex in its frame, and its weight.
 type Share = (usize, DVec3, f64);
 
-/// Some hundred of the vertices that only the feet and shins carry, and mostly the feet.
+/// Some hundred of the vertices that the feet carry by half or more.
 fn foot_vertices(gltf: &Gltf, ankles: [usize; 2]) -> Vec<Vec<Share>> {
     let is_foot = |joint| {
         std::iter::successors(Some(joint), |&it| gltf.parent(it)).any(|it| ankles.contains(&it))
     };
-    let is_shin = |joint| ankles.iter().any(|&ankle| gltf.parent(ankle) == Some(joint));
     let index = |value: &serde_json::Value| value.as_u64().unwrap() as usize;
     let mut vertices = Vec::new();
     for node in gltf.list("nodes").iter().filter(|node| node.get("skin").is_some()) {
@@ -176,7 +182,7 @@ fn foot_vertices(gltf: &Gltf, ankles: [usize; 2]) -> Vec<Vec<Share>> {
                     });
                 let shares: Vec<Share> = shares.collect();
                 let own: f64 = shares.iter().filter(|it| is_foot(it.0)).map(|it| it.2).sum();
-                if own >= 0.5 && shares.iter().all(|it| is_foot(it.0) || is_shin(it.0)) {
+                if own >= 0.5 {
                     vertices.push(shares);
                 }
             }
@@ -263,10 +269,68 @@ fn long_and_short_legs_walk_and_run_up_and_down_stairs() {
     let humanoid = Walker { file: reference_model("humanoid/humanoid.glb"), ..figure("Walk", 1.0) };
     humanoid.assert_takes_stairs(3, 2, Walker::climb_in_a_scene);
     for (clip, speed, reaches) in [("Walking_A", 1.0, true), ("Running_A", 3.0, false)] {
-        let file = reference_model("Knight.glb");
-        Walker { file, clip, speed, pelvis: "hips", ankles: ["foot.l", "foot.r"], reaches }
-            .assert_takes_stairs(4, 2, Walker::climb_in_a_scene);
+        knight(clip, speed, reaches).assert_takes_stairs(4, 2, Walker::climb_in_a_scene);
     }
+}
+
+#[test_with_models]
+fn heels_with_weight_on_a_joint_above_the_pelvis_stay_out_of_the_steps() {
+    let file = reference_model("../characters/mannequin.glb");
+    let (pelvis, ankles) = ("DEF-hips", ["DEF-foot.L", "DEF-foot.R"]);
+    let walker = Walker { file, pelvis, ankles, ..figure("Walk_Loop", 1.06) };
+    let stairs = Stairs { riser: 0.18, tread: 0.27, first: 0.6 };
+    for frames in [walker.climb_in_a_scene(&stairs), walker.climb_in_a_crowd(&stairs, |_| false)] {
+        let depth = greatest(frames.iter().flat_map(|it| &it.skin).map(|&at| stairs.depth(at)));
+        assert!(depth < 0.02, "{depth}");
+    }
+}
+
+#[test]
+fn a_planted_foot_stays_down_wherever_it_meets_a_drop() {
+    let walker = figure("Walk", 1.2);
+    let flat = walker.walk(FLOOR, DVec3::ZERO, "");
+    for edge in [1.7, 1.8, 1.9, 2.0, 2.1, 2.2] {
+        let ledge =
+            format!("shapes = [{{ box = [9, 3, 8], location = [0, -1.5, {}] }}]", edge - 4.0);
+        for (found, flat) in walker.walk(&ledge, DVec3::ZERO, "").iter().zip(&flat) {
+            let off = greatest((0..2).map(|at| (found.ankles[at].y - flat.ankles[at].y).abs()));
+            assert!(off < 0.01, "at {edge}: {off}");
+        }
+    }
+}
+
+#[test]
+fn the_pelvis_is_down_in_time_for_the_first_step_and_the_rest() {
+    let walker = figure("Walk", 1.2);
+    let flat = walker.walk(FLOOR, DVec3::ZERO, "");
+    for (riser, tread) in [(-0.12, 0.34), (-0.15, 0.31)] {
+        let frames = walker.climb_in_a_scene(&Stairs { riser, tread, first: 1.61 });
+        let moved = |pair: &[Frame], at: usize| pair[1].ankles[at] - pair[0].ankles[at];
+        let sinking = frames.windows(2).zip(flat.windows(2)).flat_map(|(found, flat)| {
+            let planted = (0..2).filter(move |&at| moved(flat, at).length() < 1e-3);
+            planted.map(move |at| -moved(found, at).y)
+        });
+        let sinking = greatest(sinking);
+        assert!(sinking < 5e-3, "{riser}: a planted foot still comes down by {sinking} m a frame");
+    }
+}
+
+#[test]
+fn a_knee_does_not_jolt_as_a_jogger_grazes_a_kerb() {
+    let walker = figure("JogAhead", 0.0);
+    let Walker { file, clip, pelvis, ankles, .. } = &walker;
+    let scene = format!(
+        "duration = {SECONDS}
+        model = [{{ file = {file:?}, clip = '{clip}', root_motion = true, rotation = {{ euler = [0, 80, 0] }} }}]
+        ik = [{{ root = '{pelvis}', tips = {ankles:?}, ground = ['ground'] }}]
+        [[node]]\nname = 'ground'
+        shapes = [{{ box = [30, 1, 30], location = [0, -0.5, 0] }}, {{ box = [30, 1, 9], location = [0, -0.35, 4.8] }}]"
+    );
+    let gltf = Folder::new().bake("feet", &scene).0;
+    let frames = walker.frames(&gltf, |frame| gltf.worlds(Some(0), f64::from(frame) / 60.0));
+    let turns = frames.windows(2).flat_map(|it| [0, 1].map(|at| it[1].knees[at] - it[0].knees[at]));
+    let jolt = greatest(turns.map(f64::abs));
+    assert!(jolt < 18.0, "{jolt}");
 }
 
 #[test]

@@ -14,10 +14,11 @@ use crate::{Clip, Error, NodeId, Poses, math};
 
 /// Their weights are 1.
 pub(super) fn solvers(
-    CharacterDescription { ik: descriptions, limits, boxes, .. }: &CharacterDescription,
+    character: &CharacterDescription,
     names: &NodeNames,
     rest: &mut Poses,
 ) -> Result<Vec<NamedSolver>, Error> {
+    let CharacterDescription { ik: descriptions, limits, .. } = character;
     check_unique("solvers", descriptions.iter().map(|ik| &ik.name))?;
     let limits = limits
         .iter()
@@ -26,7 +27,7 @@ pub(super) fn solvers(
         .map_err(|error| error.within("the limits"))?;
     let mut solvers = Vec::<NamedSolver>::new();
     for ik in descriptions {
-        let solver = named_solver(ik, solvers.last(), &limits, boxes, names, rest);
+        let solver = named_solver(ik, solvers.last(), &limits, character, names, rest);
         solvers.push(solver.map_err(within("the solver", &ik.name))?);
     }
     Ok(solvers)
@@ -36,7 +37,7 @@ fn named_solver(
     ik: &IkDescription,
     previous: Option<&NamedSolver>,
     limits: &[(NodeId, Limit)],
-    boxes: &[(NodeId, [Vec3; 2])],
+    CharacterDescription { boxes, skins, .. }: &CharacterDescription,
     names: &NodeNames,
     rest: &mut Poses,
 ) -> Result<NamedSolver, Error> {
@@ -50,7 +51,13 @@ fn named_solver(
         description.up_axis.get_or_insert(into_tip.transform_vector3(Vec3::Y));
     }
     let solver = match Solver::new(rest.rig(), &description, limits)? {
-        Solver::Feet(feet) => Solver::Feet(feet.with_boxes(rest.rig(), boxes)?),
+        Solver::Feet(feet) => {
+            let bears_skin = |node| {
+                boxes.iter().any(|it| it.0 == node)
+                    && skins.iter().any(|it| it.joints().contains(&node))
+            };
+            Solver::Feet(feet.with_boxes(rest.rig(), boxes)?.with_skinned(rest.rig(), bears_skin)?)
+        }
         other => other,
     };
     let mut leg_lengths = Vec::new();
@@ -97,8 +104,8 @@ pub(super) fn unanimated_joints(
     for NamedSolver { solver, .. } in solvers {
         joints.extend(solver.joints().filter(|&joint| !is_animated(joint, Channel::Rotation)));
         if matches!(solver, Solver::Feet(_) | Solver::FullBody(_)) {
-            let root = solver.joints().next();
-            joints.extend(root.filter(|&root| !is_animated(root, Channel::Location)));
+            let moved = solver.joints().take(1).chain(solver.shifted());
+            joints.extend(moved.filter(|&joint| !is_animated(joint, Channel::Location)));
         }
     }
     joints.into_iter().collect()

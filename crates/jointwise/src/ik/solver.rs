@@ -242,7 +242,13 @@ impl Solver {
 
     /// The joints whose bases it may write.
     pub(crate) fn joints(&self) -> impl Iterator<Item = NodeId> {
-        self.linkage().joints.iter().map(|joint| joint.node)
+        self.linkage().joints.iter().map(|joint| joint.node).chain(self.shifted())
+    }
+
+    /// Those of them, besides the root, whose locations it may write.
+    pub(crate) fn shifted(&self) -> impl Iterator<Item = NodeId> {
+        let feet = if let Self::Feet(feet) = self { Some(feet) } else { None };
+        feet.into_iter().flat_map(Feet::shifted)
     }
 
     pub(super) fn linkage(&self) -> &Linkage {

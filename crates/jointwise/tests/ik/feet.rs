@@ -2,9 +2,10 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use jointwise::crowd::{Character, CharacterDescription, Crowd, IkDescription};
 use jointwise::glam::{Affine3A, Quat, Vec3};
 use jointwise::ik::{Feet, Ground, Outcome, Report, Stance};
-use jointwise::{Poses, Rig, Transform};
+use jointwise::{Poses, Rig, Skin, Transform};
 
 use crate::common::*;
 use crate::full_body::Body;
@@ -105,6 +106,70 @@ fn the_pelvis_drops_to_the_lower_foot_but_not_down_a_pit() {
         position(&walker.poses, 0, walker.feet.legs()[0].joints()[1]).z > 0.2,
         "the knee goes forward"
     );
+}
+
+/// Hips at a height of 0.9 under `root`, on legs of 0.5 and 0.3, and a `marker` beside them.
+fn biped() -> Rig {
+    let mut rig = Rig::new();
+    let mut add = |name: &str, parent, x, y, z| {
+        rig.add(name, parent, Transform::from_location(Vec3::new(x, y, z))).unwrap()
+    };
+    let top = add("top", None, 0.0, 0.0, 0.0);
+    let root = add("root", Some(top), 0.0, 0.0, 0.0);
+    add("marker", Some(root), 1.0, 0.0, 0.0);
+    let hips = add("hips", Some(root), 0.0, 0.9, 0.0);
+    for (side, x) in [("left", 0.1), ("right", -0.1)] {
+        let thigh = add(&format!("{side} thigh"), Some(hips), x, 0.0, 0.0);
+        let knee = add(&format!("{side} knee"), Some(thigh), 0.0, -0.5, 0.02);
+        add(side, Some(knee), 0.0, -0.3, -0.02);
+    }
+    rig
+}
+
+#[test]
+fn a_skinned_joint_above_the_pelvis_goes_with_the_ground_and_takes_no_other_along() {
+    let rig = biped();
+    let root = rig.find("root").unwrap();
+    let worlds = |is_skinned: bool| {
+        let mut description = CharacterDescription::new(rig.clone(), Vec::new());
+        description.ik.push(IkDescription::feet("feet", "hips", &["left", "right"]));
+        description.boxes.push((root, [Vec3::ZERO, Vec3::ONE]));
+        if is_skinned {
+            description.skins.push(Skin::new(&[root], &[Affine3A::IDENTITY]).unwrap());
+        }
+        let mut crowd = Crowd::new(&Character::new(description).unwrap());
+        let id = crowd.spawn(Affine3A::IDENTITY).unwrap();
+        for _ in 0..5 {
+            crowd.animate(1.0 / 60.0).unwrap();
+            crowd.solve_by_rays(&|_, _| Some(Ground::new(0.3, Vec3::Y))).unwrap();
+        }
+        ["root", "top", "marker", "hips", "left"]
+            .map(|name| crowd.world(id, rig.find(name).unwrap()).unwrap().translation)
+    };
+    let (skinned, rigid) = (worlds(true), worlds(false));
+    assert!((skinned[0].y - 0.3).abs() < 1e-5 && rigid[0].y == 0.0, "{skinned:?} {rigid:?}");
+    assert!((1..5).all(|at| skinned[at].abs_diff_eq(rigid[at], 1e-5)), "{skinned:?} {rigid:?}");
+}
+
+#[test]
+fn a_foot_that_comes_up_to_its_hip_passes_outside_it() {
+    let rig = biped();
+    let joint = |name| rig.find(name).unwrap();
+    let feet = Feet::new(&rig, joint("hips"), &[joint("left"), joint("right")]).unwrap();
+    let feet = feet.with_lean(0.0).unwrap();
+    let mut last = Vec3::new(0.1, 0.1, 0.0);
+    for height in (0..160).map(|step| step as f32 * 0.005) {
+        let ground = |_, foot, _| Some(Ground::new([height, 0.0][foot], Vec3::Y).even());
+        let (mut stances, mut reports) = ([Stance::default(); 2], [Report::default(); 2]);
+        let mut poses = Poses::new(&rig, 1);
+        poses.run(feet.solve(1.0 / 60.0, &ground, &mut stances, &mut reports)).unwrap();
+        let [hip, knee, ankle] = feet.legs()[0].joints().map(|it| position(&poses, 0, it));
+        let bend = (knee - hip).angle_between(ankle - knee).to_degrees();
+        assert!(bend < 157.0, "{height}: {bend}");
+        assert!((ankle.y - 0.1 - height).abs() < 1e-4, "{height}: {ankle}");
+        assert!(ankle.x > 0.099 && ankle.distance(last) < 0.015, "{height}: {ankle} after {last}");
+        last = ankle;
+    }
 }
 
 #[test]

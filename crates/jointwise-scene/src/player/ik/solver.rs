@@ -31,7 +31,12 @@ pub(super) fn build(
     }
     match Solver::new(&rig, description, &own_limits)? {
         Solver::Feet(feet) => {
-            Ok(Solver::Feet(feet.with_boxes(&rig, scene.crowds()[crowd].boxes())?))
+            let (boxes, model) = (scene.crowds()[crowd].boxes(), &scene.crowds()[crowd].model);
+            let bears_skin = |node| {
+                let mut skins = model.iter().flat_map(|model| model.skins());
+                boxes.iter().any(|it| it.0 == node) && skins.any(|it| it.joints.contains(&node))
+            };
+            Ok(Solver::Feet(feet.with_boxes(&rig, boxes)?.with_skinned(&rig, bears_skin)?))
         }
         other => Ok(other),
     }

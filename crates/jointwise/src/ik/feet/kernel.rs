@@ -14,6 +14,11 @@ use crate::simd::{Kernel, Lanes, Mask, Quats, Vec3s, carve};
 /// On even ground, the pelvis follows a foot down at most this share of a leg below the highest.
 const DEEPEST: f32 = 0.7;
 
+/// The sine of half the least angle between thigh and shin: a knee bends by about 160°.
+const TIGHTEST: f32 = 0.17;
+/// An ankle also stays this share of a leg further from its hip than with the knee folded flat.
+const UNFOLDED: f32 = 0.09;
+
 impl Kernel for (PlaceFeet<'_>, &mut Batch<'_>, &mut Scratch) {
     type Output = ();
 
@@ -52,10 +57,14 @@ impl Kernel for (PlaceFeet<'_>, &mut Batch<'_>, &mut Scratch) {
         if !solver.lean.is_none() {
             place.lean_on_even(feet, batch.len, &mut carriage);
         }
-        solver.move_pelvis(batch, feet, &carriage, good);
-        for (index, (foot, leg)) in feet.iter().zip(&solver.legs).enumerate() {
+        let (pelvis, rise) = solver.move_pelvis(batch, feet, &carriage, good);
+        if !solver.riders.is_empty() {
+            solver.move_riders(batch, feet, rise, good);
+        }
+        for (index, (foot, leg)) in feet.iter_mut().zip(&solver.legs).enumerate() {
+            foot.pass_hip(pelvis, rise);
             let goals = foot.goals(floor_normal, good);
-            leg.solve_lanes(batch, scratch, &goals, &mut place.reports[index..], feet.len());
+            leg.solve_lanes(batch, scratch, &goals, &mut place.reports[index..], solver.legs.len());
         }
     }
 }
@@ -109,11 +118,33 @@ impl<F: Lanes> Foot<F> {
         }
     }
 
-    /// With the hip now at `hip`: how far the pelvis rises for the leg to be as the clip has it, and
-    /// the most for it to reach.
+    /// Takes the target outward, past a hip that has gone up by `rise`, where the knee would
+    /// otherwise fold flat. A fold that the clip has stays. The clip has the pelvis at `pelvis`.
     #[inline(always)]
-    fn headroom(&self, hip: Vec3s<F>) -> [F; 2] {
-        let (was, now) = (self.hip - self.ankle, hip - self.target);
+    fn pass_hip(&mut self, pelvis: Vec3s<F>, rise: F) {
+        let [folded, length] = [self.folded * self.folded, self.length * self.length];
+        let unfolded = self.folded + self.length * UNFOLDED;
+        let nearest_squared =
+            folded.lerp(length, F::splat(TIGHTEST * TIGHTEST)).max(unfolded * unfolded);
+        let mut now = self.target - self.leaned_hip;
+        now.y -= rise;
+        let is_near = now.length_squared().lt(nearest_squared * 4.0) & self.has_ground();
+        if !is_near.any() {
+            return;
+        }
+        let nearest = nearest_squared.sqrt();
+        let outward = unit(Vec3s::new(self.hip.x - pelvis.x, F::zero(), self.hip.z - pelvis.z));
+        let own = way_round(self.ankle - self.hip, outward, nearest);
+        let aside = outward * (way_round(now, outward, nearest) - own).max(F::zero());
+        let climb = self.slope[0].mul_add(aside.x, self.slope[1] * aside.z);
+        let passing = self.target + Vec3s::new(aside.x, climb, aside.z);
+        self.target = Vec3s::select(is_near, passing, self.target);
+    }
+
+    /// How far the pelvis rises for the leg to be as the clip has it, and the most for it to reach.
+    #[inline(always)]
+    fn headroom(&self) -> [F; 2] {
+        let (was, now) = (self.hip - self.ankle, self.leaned_hip - self.target);
         let reach_squared =
             was.length_squared().max(self.length * self.length * (STRAIGHTEST * STRAIGHTEST));
         let aside = now.x.mul_add(now.x, now.z * now.z);
@@ -121,19 +152,39 @@ impl<F: Lanes> Foot<F> {
     }
 }
 
+/// Moves `node`, whose basis is in `space`, up in the world.
+#[inline(always)]
+fn raise<F: Lanes>(batch: &mut Batch<'_>, node: NodeId, space: &Space<F>, by: F, active: F::Mask) {
+    let location = batch.basis::<F>(node).location;
+    let moved = space.from_world.y.mul_add(by, location);
+    let moved = Vec3s::select(active & moved.is_finite(), moved, location);
+    moved.store(batch.location_mut::<F>(node));
+    batch.mark_dirty(node);
+}
+
+/// How far `offset` goes along the unit vector `outward` to be `radius` long or more. It follows a
+/// parabola round that ball, as the ball's own edge would fling the foot aside.
+#[inline(always)]
+fn way_round<F: Lanes>(offset: Vec3s<F>, outward: Vec3s<F>, radius: F) -> F {
+    let (out, squared) = (offset.dot(outward), offset.length_squared());
+    let parabola = radius - (squared - out * out) / (radius * 2.0 + TINY);
+    (parabola - out).min((radius * 2.0 - squared.sqrt()) * 1.5).max(F::zero())
+}
+
 impl Feet {
+    /// Gives where the clip had the pelvis, and how far it went up.
     #[inline(always)]
     fn move_pelvis<F: Lanes>(
         &self,
         batch: &mut Batch<'_>,
-        feet: &[Foot<F>],
+        feet: &mut [Foot<F>],
         carriage: &Carriage<F>,
         good: F::Mask,
-    ) {
+    ) -> (Vec3s<F>, F) {
         let pelvis = self.linkage.joints[0].node;
         let space = Space::<F>::at(batch, pelvis);
         let mut weight = carriage.planned;
-        for foot in feet {
+        for foot in &*feet {
             weight = weight.max(foot.weight);
         }
         let active = good & space.valid & weight.gt(F::zero());
@@ -143,8 +194,9 @@ impl Feet {
         }
         let (mut rise, mut least, mut most) =
             (F::splat(f32::MAX), F::splat(f32::MIN), F::splat(f32::MAX));
-        for (foot, leg) in feet.iter().zip(&self.legs) {
-            let [own, reach] = foot.headroom(batch.world::<F>(leg.joints()[0]).translation);
+        for (foot, leg) in feet.iter_mut().zip(&self.legs) {
+            foot.leaned_hip = batch.world::<F>(leg.joints()[0]).translation;
+            let [own, reach] = foot.headroom();
             let own = own.min(reach);
             // A smooth minimum: a sharp one would snap a straight knee as the feet pass each other.
             let zone = foot.steepness_squared().sqrt() * foot.length * (foot.weight * HANDOVER);
@@ -156,11 +208,38 @@ impl Feet {
         }
         let rise =
             F::select(carriage.planned.gt(F::zero()), carriage.rise.min(most), rise.max(least));
-        let location = batch.basis::<F>(pelvis).location;
-        let moved = space.from_world.y.mul_add(rise, location);
-        let moved = Vec3s::select(active & moved.is_finite(), moved, location);
-        moved.store(batch.location_mut::<F>(pelvis));
-        batch.mark_dirty(pelvis);
+        raise(batch, pelvis, &space, rise, active);
+        (space.to_world.translation, F::select(active, rise, F::zero()))
+    }
+
+    /// They go with the highest foot, so that skin which they share with a foot is never drawn into
+    /// the ground. The pelvis went up by `rise`.
+    #[inline(never)]
+    fn move_riders<F: Lanes>(
+        &self,
+        batch: &mut Batch<'_>,
+        feet: &[Foot<F>],
+        rise: F,
+        good: F::Mask,
+    ) {
+        F::enter(
+            #[inline(always)]
+            || {
+                let mut highest = rise;
+                for foot in feet {
+                    let own = highest.max(foot.target.y - foot.ankle.y);
+                    highest = F::select(foot.has_ground(), own, highest);
+                }
+                // Less is rounding, as on the clip's own floor.
+                let active = good & highest.abs().gt(feet[0].length * 1e-5);
+                if active.any() {
+                    for &(node, way) in &self.riders {
+                        let space = Space::<F>::at(batch, node);
+                        raise(batch, node, &space, highest * way, active & space.valid);
+                    }
+                }
+            },
+        );
     }
 
     /// Tilts the pelvis to the slope `lean`.

@@ -8,6 +8,8 @@ pub(super) const STRAIGHTEST: f32 = 0.985;
 const SOFT: f32 = 0.9;
 /// A knee that is nearly straight straightens by at most this many radians a second.
 const STRAIGHTENING: f32 = 6.0;
+/// One whose foot climbs a riser bends by at most this many.
+const BENDING: f32 = 18.0;
 /// From this many radians on, a knee's bend is worth no foot inside a step.
 const BENT: f32 = 0.5;
 
@@ -40,23 +42,22 @@ impl Leg {
         [lowest - now.y, self.rise_for(target, self.stretched(STRAIGHTEST))]
     }
 
-    /// The place nearest to `target` that the leg reaches with its hip raised by `rise`: over it for a
-    /// foot that must wait for the pelvis, and `outward` of it for one that would meet the hip.
+    /// `target`, or the place over it where the foot waits for a hip that is raised by `rise`.
     /// A `softness` of 1 eases into full stretch.
-    pub(super) fn within_reach(
-        &self,
-        target: Vec3,
-        rise: f32,
-        outward: Vec2,
-        softness: f32,
-    ) -> Vec3 {
-        let [lowest, highest] = self.range(target);
-        let aside = outward * ((lowest - rise) * 0.8).clamp(0.0, self.folded + 0.1 * self.length);
+    pub(super) fn within_reach(&self, target: Vec3, rise: f32, softness: f32) -> Vec3 {
+        let [_, highest] = self.range(target);
         let eased = self.rise_for(target, self.stretched(SOFT)).max(target.y - self.ankle.y);
         let zone = (highest - eased).max(0.0) * softness;
         let over = rise - (highest - zone);
         let lift = if over > 0.0 { over - zone * (over / (zone + 1e-30)).tanh() } else { 0.0 };
-        target + Vec3::new(aside.x, lift, aside.y)
+        target + Vec3::Y * lift
+    }
+
+    /// How much lower the hip must be for a foot that is `shift` further than `spread` from under it.
+    pub(super) fn stoop(&self, spread: Vec2, shift: Vec2) -> f32 {
+        let squared = self.length * self.length;
+        let height = |spread: Vec2| (squared - spread.length_squared()).max(0.25 * squared).sqrt();
+        (height(spread) - height(spread + shift)).max(0.0)
     }
 
     /// A `share` of its length, or the clip's distance from hip to ankle if that is more.
@@ -77,6 +78,12 @@ impl Leg {
 }
 
 impl Knee {
+    /// How far the foot may rise in `seconds` without a jolt of the knee.
+    pub(super) fn give(&self, leg: &Leg, seconds: f32) -> f32 {
+        let turn = BENDING * seconds;
+        0.5 * leg.length * turn * (0.5 * self.bend + 0.25 * turn).min(1.5).sin()
+    }
+
     /// Raises `target` and draws it in, so that the knee does not straighten much faster than the
     /// clip has it. The hip is raised by `rise`.
     pub(super) fn steady(&mut self, leg: &Leg, mut target: Vec3, rise: f32, seconds: f32) -> Vec3 {

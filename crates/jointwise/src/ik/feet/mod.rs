@@ -15,7 +15,7 @@ mod step;
 mod survey;
 mod watch;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use glam::Vec3;
 
@@ -78,6 +78,8 @@ pub struct Feet {
     /// Those of the feet and the nodes under them.
     boxes: Vec<(NodeId, [Vec3; 2])>,
     soles: Vec<Sole>,
+    /// 1 for a joint above the pelvis that goes with the ground, and -1 for a child that does not.
+    riders: Vec<(NodeId, f32)>,
     lean: Lean,
     lock: f32,
     easing: f32,
@@ -114,7 +116,8 @@ impl Feet {
             _ => Lean::Share(1.0),
         };
         let (floor, floor_normal, boxes, soles) = (None, Vec3::Y, Vec::new(), Vec::new());
-        Self { linkage, legs, floor, floor_normal, boxes, soles, lean, lock: 0.0, easing: 0.0 }
+        let (riders, lock, easing) = (Vec::new(), 0.0, 0.0);
+        Self { linkage, legs, floor, floor_normal, boxes, soles, riders, lean, lock, easing }
             .measure(rig)
     }
 
@@ -135,6 +138,30 @@ impl Feet {
             Some(&(node, _)) => Err(Error::not_finite(format!("the box of `{}`", rig.name(node)?))),
             None => self.measure(rig),
         }
+    }
+
+    /// Each joint above the pelvis that `bears_skin` goes up and down with the ground of the highest
+    /// foot, so that heels with some weight on a root joint do not stretch. No other node moves
+    /// with it. The locations of such a joint and its children must be set again before each solve.
+    ///
+    /// # Errors
+    /// If an id is stale.
+    pub fn with_skinned(
+        mut self,
+        rig: &Rig,
+        bears_skin: impl Fn(NodeId) -> bool,
+    ) -> Result<Self, Error> {
+        let mut ways = BTreeMap::<NodeId, f32>::new();
+        let mut node = self.linkage.joints[0].node;
+        while let Some(parent) = rig.parent(node)? {
+            node = parent;
+            if bears_skin(node) {
+                *ways.entry(node).or_default() += 1.0;
+                rig.children(node)?.for_each(|child| *ways.entry(child).or_default() -= 1.0);
+            }
+        }
+        self.riders = ways.into_iter().filter(|&(_, way)| way != 0.0).collect();
+        Ok(self)
     }
 
     /// The floor that the clip was made for is the plane through the origin of `node` with `normal`
@@ -230,6 +257,11 @@ impl Feet {
 
     pub(super) fn linkage(&self) -> &Linkage {
         &self.linkage
+    }
+
+    /// The nodes besides the pelvis whose locations it may write.
+    pub(crate) fn shifted(&self) -> impl Iterator<Item = NodeId> {
+        self.riders.iter().map(|&(node, _)| node)
     }
 
     pub(super) fn cost(&self) -> usize {

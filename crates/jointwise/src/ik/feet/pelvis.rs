@@ -15,6 +15,8 @@ const LEANING: f32 = 0.12;
 const SOONEST: [f32; 2] = [0.2, 0.1];
 /// With the clip's own bob, it goes at most this many times as fast as the feet gain height.
 const BRISKNESS: f32 = 2.0;
+/// Going down, the rate of the stairs is the feet's mean and this many times the steepest's excess.
+const FIRST_STEP: f32 = 1.5;
 /// On stairs it crouches by the first share of a step's climb, up to the second of a leg.
 const CROUCH: [f32; 2] = [0.1, 0.04];
 /// It makes way for a leg that is within this share of its length of folding flat.
@@ -56,6 +58,8 @@ pub(super) struct Pelvis {
 pub(super) struct Outlook {
     /// Over its present level.
     pub rise: f32,
+    /// How much more the pelvis must come down for the leg to reach a foothold that is further out.
+    pub stoop: f32,
     /// How much height its last step gained, and how fast over the whole cycle.
     pub climb: f32,
     pub ascent: f32,
@@ -85,11 +89,11 @@ pub(super) struct Claim {
 impl Claim {
     /// The highest level for when the foot stands.
     fn ceiling(&self) -> f32 {
-        let Outlook { rise, climb, until_landing, is_regular, .. } = self.outlook;
+        let Outlook { rise, stoop, climb, until_landing, is_regular, .. } = self.outlook;
         // A knee that is straight as the weight comes onto it would snap.
         let crouch = (CROUCH[0] * climb.abs()).min(CROUCH[1] * self.length);
         let now = if until_landing == 0.0 { self.level.min(self.range[1]) } else { self.level };
-        now + rise - if is_regular { crouch } else { 0.0 }
+        now + rise - if is_regular { crouch + stoop } else { 0.0 }
     }
 }
 
@@ -173,7 +177,10 @@ impl Pelvis {
         let hurry = greatest(claims.clone().map(|it| 3.0 - 7.5 * speed / it.length)).max(0.75);
         let brisk = BRISKNESS * stairs.max(hurry * gap.abs());
         // Where the clip's own bob goes the same way, the pelvis leaves the climb to that.
-        let [down, up] = [(-brisk - self.bob).min(0.0), (brisk - self.bob).max(0.0)];
+        // On the first step down, only one foot knows of the stairs, and has come partly over the flat.
+        let steepest = greatest(claims.clone().map(|it| -it.outlook.ascent)).max(stairs);
+        let descent = brisk.max(BRISKNESS * (stairs + FIRST_STEP * (steepest - stairs)));
+        let [down, up] = [(-descent - self.bob).min(0.0), (brisk - self.bob).max(0.0)];
         self.rate = self.rate.max(down).min(up);
 
         // On a slope a foot draws the pelvis down with it. At a step it waits for the pelvis.

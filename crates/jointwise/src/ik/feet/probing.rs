@@ -21,6 +21,8 @@ bundle! {
         pub hip: Vec3s<F>,
         pub ankle: Vec3s<F>,
         pub rotation: Quats<F>,
+        /// Where the hip is once the pelvis has leaned.
+        pub leaned_hip: Vec3s<F>,
         /// Of the ankle over the clip's floor, and in legs over where it is at rest.
         pub height: F,
         pub lift: F,

@@ -36,6 +36,7 @@ impl Run for PlaceFeet<'_> {
     fn check(&self, poses: &Poses) -> Result<(), Error> {
         self.feet.linkage.check(poses.rig())?;
         poses.rig().check_nodes(self.feet.floor.as_slice())?;
+        self.feet.shifted().try_for_each(|node| poses.rig().check_nodes(&[node]))?;
         check_seconds("the elapsed time", self.elapsed)?;
         Error::check_length("stances", poses.len() * self.feet.legs.len(), self.stances.len())?;
         Error::check_length("reports", poses.len() * self.feet.legs.len(), self.reports.len())

@@ -212,18 +212,25 @@ impl Survey<'_> {
         Some(Foothold { place, level, slope, is_chosen, flaws })
     }
 
-    /// The best place near `wanted`, as [`judge`](Self::judge) sees it.
+    /// The best place near `wanted`, as [`judge`](Self::judge) sees it, for a body that `is_moving`
+    /// along `way` or stands.
     pub(super) fn foothold(
         &self,
         print: &Footprint,
         wanted: Vec2,
         from: f32,
         way: Vec2,
+        is_moving: bool,
     ) -> Option<Foothold> {
         let mut best = self.judge(print, wanted, from, way)?;
         let mut least = best.flaws;
         let [along, aside] = [print.front * 1.2, print.side * 1.5]
             .map(|shift| shift.clamp_length_max(MOST_SHIFT * self.leg));
+        // A foot that drew back from a drop would be left behind by a body that goes on.
+        let beyond = || self.any(wanted + way * (REACH[1] * self.leg), best.level);
+        let is_brink =
+            least > 0.0 && beyond().is_none_or(|it| it.height < best.level - REACH[0] * self.leg);
+        let along = if is_brink && is_moving { Vec2::ZERO } else { along };
         for share in [0.2, 0.4, 0.6, 0.8, 1.0] {
             for (shift, cost) in [(along, 1.0), (-along, 1.0), (aside, 1.5), (-aside, 1.5)] {
                 let is_better = |flaws: f32| flaws + cost * share < least;

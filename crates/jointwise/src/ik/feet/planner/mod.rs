@@ -125,7 +125,7 @@ impl Planner<'_> {
     /// Plans for the feet's weights as shares of the largest, and then takes that much of the plan.
     fn move_pelvis(&mut self, pelvis: &mut Pelvis) -> Plan {
         let weight = self.stances.iter().map(Stance::weight).fold(0.0, f32::max);
-        let (seconds, floor, place) = (self.seconds, pelvis.floor, pelvis.place);
+        let (seconds, floor) = (self.seconds, pelvis.floor);
         for (index, stance) in self.stances.iter_mut().enumerate() {
             let ankle = (self.leg)(index).ankle;
             let target = if stance.step.is_some() { stance.target } else { ankle };
@@ -152,6 +152,7 @@ impl Planner<'_> {
                 let share = stance.weight() / weight;
                 let (leg, base) = body.leaning(leg);
                 outlook.rise *= share;
+                outlook.stoop *= share;
                 outlook.climb *= share;
                 outlook.ascent *= share;
                 Claim {
@@ -172,10 +173,9 @@ impl Planner<'_> {
         for (index, stance) in self.stances.iter_mut().enumerate() {
             let ankle = (self.leg)(index).ankle;
             let (leg, base) = pelvis.leaning((self.leg)(index));
-            let outward = (leg.hip.xz() - place).normalize_or_zero();
             let rise = pelvis.level - base;
             let softness = stance.step.map_or(0.0, |step| step.unsinking);
-            let mut target = leg.within_reach(stance.target, rise, outward, softness);
+            let mut target = leg.within_reach(stance.target, rise, softness);
             if let Some(step) = &mut stance.step {
                 target = step.knee.steady(&leg, target, rise, seconds);
                 step.hang_from(pelvis, was);

@@ -56,15 +56,15 @@ impl Step {
     /// `most` for that, it waits before the riser while it climbs.
     pub(super) fn keep_out(
         &mut self,
-        Frame { survey, print, .. }: &Frame<'_>,
+        Frame { survey, print, leg, seconds }: &Frame<'_>,
         before: &Self,
         most: f32,
     ) {
         let from = survey.walk(before.place(), self.place(), self.ground);
         let support = |place| survey.support(print, place, from, Some(self.slope));
         let mut found = support(self.place());
-        let highest = before.level + self.slope.dot(self.place() - before.place()) + most;
-        if let Some(blocked) = found.filter(|it| it.least > highest + 0.01 * survey.leg) {
+        let level = before.level + self.slope.dot(self.place() - before.place());
+        if let Some(blocked) = found.filter(|it| it.least > level + most + 0.01 * survey.leg) {
             // A foot that turns or rolls meets a riser even where it was, and then backs off.
             let away = blocked.obstacle.normalize_or_zero() * -survey.leg;
             let places = [0.0, 0.005, 0.015, 0.04, 0.1].map(|back| before.place() + away * back);
@@ -80,8 +80,9 @@ impl Step {
                 (found, self.shift) = (Some(free), place - self.centre);
                 let may_stay =
                     !self.gait.is_swinging && self.shift.length() < MOST_SHIFT * survey.leg;
-                // It goes nowhere else meanwhile, so it may rise faster.
-                let climbed = (highest + 0.5 * most).min(blocked.least);
+                // It goes nowhere else meanwhile, so it may rise faster, if its knee can follow.
+                let climbed =
+                    (level + (1.5 * most).min(self.knee.give(leg, *seconds))).min(blocked.least);
                 self.level = if may_stay { before.level } else { climbed };
             }
         }

@@ -85,7 +85,7 @@ impl Step {
             ..Self::default()
         };
         let way = print.front.normalize_or_zero();
-        if let Some(found) = survey.foothold(print, print.centre, ground, way) {
+        if let Some(found) = survey.foothold(print, print.centre, ground, way, false) {
             (step.level, step.slope) = (found.level, found.slope);
             step.shift = found.place - print.centre;
             step.foothold = Some((found, print.centre));
@@ -166,8 +166,7 @@ impl Step {
         self.shift = self.shift.move_towards(reached - spread, SHIFTING * most);
         self.curb(frame, &before, 2.0 * most);
         self.keep_out(&Frame { print: print.flattened(self.flattening), ..*frame }, &before, most);
-        self.outlook =
-            goal.map(|goal| self.outlook_to(goal, &forecast, frame.survey, pelvis.velocity));
+        self.outlook = goal.map(|goal| self.outlook_to(goal, &forecast, frame, pelvis.velocity));
     }
 
     /// On a step that is `high` over the pelvis's level, the clip's lift would fold the leg flat. A
@@ -186,7 +185,7 @@ impl Step {
         &self,
         goal: f32,
         forecast: &Forecast,
-        survey: Survey<'_>,
+        Frame { survey, leg, .. }: &Frame<'_>,
         velocity: Vec2,
     ) -> Outlook {
         let Forecast { until_landing, until_lift, swing, cycle, is_regular, .. } = *forecast;
@@ -201,8 +200,14 @@ impl Step {
         // A runner's bent knee has room to spare, so the pelvis need not wait for the foot to lift.
         let spare = if is_regular { (swing - 0.5 * cycle).max(0.0) } else { 0.0 };
         let crossing = self.stride.xz().length() / velocity.length().max(survey.leg * 0.5);
+        let landing = self.foothold.filter(|(it, _)| self.gait.is_swinging && it.is_chosen);
+        let stoop = landing.map_or(0.0, |(foothold, _)| {
+            let spread = (leg.ankle - leg.hip).xz() + forecast.way - velocity * until_landing;
+            leg.stoop(spread, foothold.place - self.centre - forecast.way)
+        });
         Outlook {
             rise: goal - self.level,
+            stoop,
             climb,
             ascent: climb / cycle.max(crossing),
             until_landing,

@@ -92,7 +92,7 @@ impl Step {
                     survey.nudge(print, foothold, aside.clamp_length_max(0.03 * survey.leg), way);
                 Some((nudged.unwrap_or(foothold), then))
             }
-            None => survey.foothold(print, expected, ground, way).map(|mut found| {
+            None => survey.foothold(print, expected, ground, way, true).map(|mut found| {
                 // There may be an edge between where it touches down and where it comes to rest.
                 if !found.is_chosen && settling.length() > 0.02 * survey.leg {
                     let touched = survey.judge(print, expected - settling, ground, way);
