@@ -168,7 +168,7 @@ fn raise<F: Lanes>(batch: &mut Batch<'_>, node: NodeId, space: &Space<F>, by: F,
 fn way_round<F: Lanes>(offset: Vec3s<F>, outward: Vec3s<F>, radius: F) -> F {
     let (out, squared) = (offset.dot(outward), offset.length_squared());
     let parabola = radius - (squared - out * out) / (radius * 2.0 + TINY);
-    (parabola - out).min((radius * 2.0 - squared.sqrt()) * 1.5).max(F::zero())
+    (parabola - out).min(radius * 2.0 - squared.sqrt()).max(F::zero())
 }
 
 impl Feet {

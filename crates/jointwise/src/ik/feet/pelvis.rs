@@ -16,11 +16,13 @@ const SOONEST: [f32; 2] = [0.2, 0.1];
 /// With the clip's own bob, it goes at most this many times as fast as the feet gain height.
 const BRISKNESS: f32 = 2.0;
 /// Going down, the rate of the stairs is the feet's mean and this many times the steepest's excess.
-const FIRST_STEP: f32 = 1.5;
+const FIRST_STEP: f32 = 1.25;
 /// On stairs it crouches by the first share of a step's climb, up to the second of a leg.
 const CROUCH: [f32; 2] = [0.1, 0.04];
 /// It makes way for a leg that is within this share of its length of folding flat.
 const ROOM: f32 = 0.25;
+/// Going down at under the first, in legs a second, it counts the second share of a flat fold as room.
+const TUCK: [f32; 2] = [5.0, 0.75];
 /// On an even slope of 1, it passes from one foot to the next over this share of a leg.
 pub(super) const HANDOVER: f32 = 0.6;
 /// A plan is given up once it makes less difference than this share of a leg.
@@ -84,6 +86,8 @@ pub(super) struct Claim {
     /// Of its leg, and the steepness of its ground.
     pub length: f32,
     pub steepness: f32,
+    /// From hip to ankle, with the knee folded flat.
+    pub folded: f32,
 }
 
 impl Claim {
@@ -206,6 +210,7 @@ impl Pelvis {
         let top = greatest(claims.clone().map(|it| it.ceiling())) - self.level;
         let steady = greatest(claims.clone().map(|it| it.outlook.ascent)).max(0.9 * self.rate);
         let (mut rate, mut push, mut onward) = (top.max(0.0) / up, f32::MIN, Some(f32::MAX));
+        let is_descending = claims.clone().map(|it| it.outlook.climb).sum::<f32>() < 0.0;
         for claim in claims {
             let Outlook { rise, ascent, until_landing, until_lift, next, is_regular, .. } =
                 claim.outlook;
@@ -223,7 +228,10 @@ impl Pelvis {
                 .zip(next)
                 .map(|(rate, (rise, until))| rate.min((gap + rise) / until.max(up)));
             // A short leg needs room to fold before its foot is up, whatever the lower foot says.
-            let room = (claim.range[0] + ROOM * claim.length).min(claim.level) - self.level;
+            // One with unlike bones would so keep the lower foot from its tread, and passes the hip.
+            let tucks = is_descending && self.velocity.length() < TUCK[0] * claim.length;
+            let spare = ROOM * claim.length - if tucks { TUCK[1] * claim.folded } else { 0.0 };
+            let room = (claim.range[0] + spare.max(0.0)).min(claim.level) - self.level;
             push = push.max(room / down);
             if rise > 0.0 {
                 push = push.max((room + rise) / claim.outlook.until_folding.max(down));

@@ -161,6 +161,7 @@ impl Planner<'_> {
                     outlook,
                     length: leg.length,
                     steepness: slope.length(),
+                    folded: leg.folded,
                 }
             });
             pelvis.advance(claims.clone(), seconds, self.feet.easing);
