@@ -230,10 +230,12 @@ const WALKERS: [Walker; 3] = [
     },
 ];
 
+type Heights = Vec<Vec<[f64; 2]>>;
+
 impl Walker {
-    /// Walks it over `nodes`, and gives each foot's `height` over them in each frame, less the
-    /// clip's over its floor. In legs.
-    fn lifts(&self, name: &str, nodes: &[String], height: impl Fn(DVec3) -> f64) -> Vec<f64> {
+    /// Walks it over `nodes`. For each foot and frame, gives its `height` over them and the clip's
+    /// over its floor, in legs.
+    fn heights(&self, name: &str, nodes: &[String], height: impl Fn(DVec3) -> f64) -> Heights {
         let file = reference_model(self.file);
         let Self { clip, scale, pelvis, .. } = self;
         let mut walk = format!(
@@ -256,18 +258,19 @@ impl Walker {
             walk += "\nlean = 0.5";
         }
         let placed = Folder::new().bake(&format!("ik-{name}-{pelvis}"), &walk).0;
-        let mut lifts = Vec::new();
+        let mut feet = vec![Vec::new(); self.legs.len()];
         for time in placed.key_times(0) {
             let (before, after) =
                 (flat.worlds(clip, time % duration), placed.worlds(Some(0), time));
-            for leg in self.legs {
+            for (leg, foot) in self.legs.iter().zip(&mut feet) {
                 let [hip, knee, ankle] =
                     leg.map(|joint| before[flat.node(joint)].w_axis.truncate() * *scale);
                 let found = after[placed.node(leg[2])].w_axis.truncate();
-                lifts.push((height(found) - ankle.y) / (hip.distance(knee) + knee.distance(ankle)));
+                let length = hip.distance(knee) + knee.distance(ankle);
+                foot.push([height(found) / length, ankle.y / length]);
             }
         }
-        lifts
+        feet
     }
 }
 
@@ -281,8 +284,10 @@ fn real_models_walk_up_down_and_across_a_slope() {
             "rotation = {{ axis = {axis}, angle = 20 }}\nshape = {{ box = [20, 0.2, 20] }}"
         );
         for walker in &WALKERS {
-            let lifts = walker.lifts(name, std::slice::from_ref(&ramp), |it| it.dot(normal) - 0.1);
-            assert!(lifts.iter().all(|it| it.abs() < 0.01), "{} {name}: {lifts:?}", walker.file);
+            let feet = walker.heights(name, std::slice::from_ref(&ramp), |it| it.dot(normal) - 0.1);
+            for [found, clip] in feet.concat() {
+                assert!((found - clip).abs() < 0.01, "{} {name}: {found} for {clip}", walker.file);
+            }
         }
     }
 }
@@ -295,11 +300,13 @@ fn real_models_walk_on_steps() {
     };
     let steps: Vec<_> = (-4..9).map(f64::from).map(step).collect();
     for walker in &WALKERS {
-        let lifts =
-            walker.lifts("steps", &steps, |it| it.y - ((it.z - 0.013) / 0.5).round() * 0.12);
-        // Near an edge a foot is higher than the clip has it, by at most about a riser.
-        let down = lifts.iter().filter(|it| it.abs() < 0.01).count();
-        let is_clear = lifts.iter().all(|it| (-0.01..0.4).contains(it));
-        assert!(is_clear && 3 * down > lifts.len(), "{}: {lifts:.2?}", walker.file);
+        let height = |foot: DVec3| foot.y - ((foot.z - 0.013) / 0.5).round() * 0.12;
+        for foot in walker.heights("steps", &steps, height) {
+            // A swing may spend the clip's lift on an edge, but never goes below a planted foot.
+            let planted = foot.iter().map(|it| it[1]).fold(f64::MAX, f64::min);
+            let is_clear = foot.iter().all(|it| it[0] > planted - 0.01);
+            let lands = foot.iter().any(|it| it[0] < planted + 0.03);
+            assert!(is_clear && lands, "{}: {foot:.2?}", walker.file);
+        }
     }
 }
