@@ -18,10 +18,8 @@ use super::survey::{Foothold, Survey};
 const AGILITY: f32 = 0.03;
 /// Seconds in which a sole that the clip has in its floor comes out.
 const UNSINKING: f32 = 0.2;
-/// A foot rises at no more than this share of the clip's top speed.
+/// A foot rises at no more than this share of the clip's top speed, and in all goes at twice that.
 const BRISKNESS: f32 = 0.85;
-/// In all it goes at no more than this many times that, which leaves room for its way round the hip.
-const HURRY: f32 = 1.8;
 /// It shifts at no more than this share of the speed at which it rises.
 const SHIFTING: f32 = 0.4;
 /// A shift takes it no further than this share of its leg from under the hip.
@@ -166,7 +164,7 @@ impl Step {
         let reached =
             (spread + self.shift).clamp_length_max(spread.length().max(SPREAD * leg.length));
         self.shift = self.shift.move_towards(reached - spread, SHIFTING * most);
-        self.curb(frame, &before, HURRY * most);
+        self.curb(frame, &before, 2.0 * most);
         self.keep_out(&Frame { print: print.flattened(self.flattening), ..*frame }, &before, most);
         self.outlook = goal.map(|goal| self.outlook_to(goal, &forecast, frame, pelvis.velocity));
     }
