@@ -26,7 +26,9 @@ const FRAME: f32 = 1.0 / 60.0;
 const TOP_SPEED: f32 = 0.244;
 /// A goal has jumped if it moves this share of the reach further than its last speed explains.
 const SURPRISE: f32 = 0.1;
-/// It has also jumped if it moves this share of the reach at all.
+/// The reaches in a frame that a new goal is taken to have. With more, a pole that appears is no jump.
+const FIRST_SPEED: f32 = 0.09;
+/// A goal has also jumped if it moves this share of the reach at all.
 const LEAP: f32 = 0.3;
 /// A clip has cut if it turns a joint by this many radians in a frame.
 const CUT: f32 = 0.8;
@@ -194,7 +196,7 @@ impl<'a, 'm, F: Lanes> Tracker<'a, 'm, F> {
         self.attempts = F::select(self.known | self.wanders, self.attempts, F::zero());
         // A goal that is seen for the first time may be at full speed already.
         let speed = self.goal_move * self.frames.recip().min(1e3);
-        self.speed = F::select(has_speed, speed, F::splat(SURPRISE));
+        self.speed = F::select(has_speed, speed, F::splat(FIRST_SPEED));
     }
 
     /// The most radians that a joint may turn since the last frame, unless its goal needs more.
