@@ -61,8 +61,13 @@ impl Kernel for (PlaceFeet<'_>, &mut Batch<'_>, &mut Scratch) {
         if !solver.riders.is_empty() {
             solver.move_riders(batch, feet, rise, good);
         }
+        // A pelvis joint may lie behind the hips, and a way out from there would add to the stride.
+        let middle = match &*feet {
+            [first, second] => (first.hip + second.hip) * F::splat(0.5),
+            _ => pelvis,
+        };
         for (index, (foot, leg)) in feet.iter_mut().zip(&solver.legs).enumerate() {
-            foot.pass_hip(pelvis, rise);
+            foot.pass_hip(middle, rise);
             let goals = foot.goals(floor_normal, good);
             leg.solve_lanes(batch, scratch, &goals, &mut place.reports[index..], solver.legs.len());
         }
@@ -119,9 +124,9 @@ impl<F: Lanes> Foot<F> {
     }
 
     /// Takes the target outward, past a hip that has gone up by `rise`, where the knee would
-    /// otherwise fold flat. A fold that the clip has stays. The clip has the pelvis at `pelvis`.
+    /// otherwise fold flat. A fold that the clip has stays. Outward is away from `middle`.
     #[inline(always)]
-    fn pass_hip(&mut self, pelvis: Vec3s<F>, rise: F) {
+    fn pass_hip(&mut self, middle: Vec3s<F>, rise: F) {
         let [folded, length] = [self.folded * self.folded, self.length * self.length];
         let unfolded = self.folded + self.length * UNFOLDED;
         let nearest_squared =
@@ -133,7 +138,7 @@ impl<F: Lanes> Foot<F> {
             return;
         }
         let nearest = nearest_squared.sqrt();
-        let outward = unit(Vec3s::new(self.hip.x - pelvis.x, F::zero(), self.hip.z - pelvis.z));
+        let outward = unit(Vec3s::new(self.hip.x - middle.x, F::zero(), self.hip.z - middle.z));
         let own = way_round(self.ankle - self.hip, outward, nearest);
         let aside = outward * (way_round(now, outward, nearest) - own).max(F::zero());
         let climb = self.slope[0].mul_add(aside.x, self.slope[1] * aside.z);
