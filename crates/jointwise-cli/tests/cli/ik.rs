@@ -230,11 +230,11 @@ const WALKERS: [Walker; 3] = [
     },
 ];
 
-type Heights = Vec<Vec<[f64; 2]>>;
+type Heights = Vec<Vec<[f64; 3]>>;
 
 impl Walker {
     /// Walks it over `nodes`. For each foot and frame, gives its `height` over them and the clip's
-    /// over its floor, in legs.
+    /// over its floor, in legs; and the leg's length.
     fn heights(&self, name: &str, nodes: &[String], height: impl Fn(DVec3) -> f64) -> Heights {
         let file = reference_model(self.file);
         let Self { clip, scale, pelvis, .. } = self;
@@ -267,7 +267,7 @@ impl Walker {
                     leg.map(|joint| before[flat.node(joint)].w_axis.truncate() * *scale);
                 let found = after[placed.node(leg[2])].w_axis.truncate();
                 let length = hip.distance(knee) + knee.distance(ankle);
-                foot.push([height(found) / length, ankle.y / length]);
+                foot.push([height(found) / length, ankle.y / length, length]);
             }
         }
         feet
@@ -285,7 +285,7 @@ fn real_models_walk_up_down_and_across_a_slope() {
         );
         for walker in &WALKERS {
             let feet = walker.heights(name, std::slice::from_ref(&ramp), |it| it.dot(normal) - 0.1);
-            for [found, clip] in feet.concat() {
+            for [found, clip, _] in feet.concat() {
                 assert!((found - clip).abs() < 0.01, "{} {name}: {found} for {clip}", walker.file);
             }
         }
@@ -305,7 +305,11 @@ fn real_models_walk_on_steps() {
             // A swing may spend the clip's lift on an edge, but never goes below a planted foot.
             let planted = foot.iter().map(|it| it[1]).fold(f64::MAX, f64::min);
             let is_clear = foot.iter().all(|it| it[0] > planted - 0.01);
-            let lands = foot.iter().any(|it| it[0] < planted + 0.03);
+            // A foot as long as the tread stands with its toes on the next one.
+            let stands_at = |riser: f64| {
+                foot.iter().filter(|it| (it[0] - planted - riser / it[2]).abs() < 0.03).count()
+            };
+            let lands = stands_at(0.0) + stands_at(0.12) > 6;
             assert!(is_clear && lands, "{}: {foot:.2?}", walker.file);
         }
     }
